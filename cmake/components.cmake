@@ -1,0 +1,25 @@
+find_package(GTest QUIET)
+add_custom_target(unit_tests)
+
+# comber_component(NAME USES...) builds src/NAME/*.cpp as comber_NAME, and tests/unit/NAME/*.cpp as NAME_tests.
+# A component that generates code or needs a library says so in src/NAME/component.cmake.
+function(comber_component name)
+  set(folder ${PROJECT_SOURCE_DIR}/src/${name})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB extra CONFIGURE_DEPENDS ${folder}/component.cmake)
+  add_library(comber_${name} STATIC ${sources} ${PROJECT_SOURCE_DIR}/cmake/empty.cpp)
+  target_include_directories(comber_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/generated)
+  list(TRANSFORM ARGN PREPEND comber_ OUTPUT_VARIABLE uses)
+  target_link_libraries(comber_${name} PUBLIC ${uses})
+  if(extra)
+    include(${extra})
+  endif()
+
+  file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cpp)
+  if(tests AND GTest_FOUND)
+    add_executable(${name}_tests EXCLUDE_FROM_ALL ${tests})
+    target_compile_options(${name}_tests PRIVATE -O0)
+    target_link_libraries(${name}_tests PRIVATE comber_${name} GTest::gtest_main)
+    add_dependencies(unit_tests ${name}_tests)
+  endif()
+endfunction()

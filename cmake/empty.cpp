@@ -1,0 +1,1 @@
+// Lets a component exist before its first source file.

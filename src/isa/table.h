@@ -1,0 +1,136 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "isa/instruction.h"
+#include "isa/target.h"
+
+namespace comber::isa {
+
+enum class Format : uint8_t {
+  none,
+  sop1,
+  sop2,
+  sopk,
+  sopc,
+  sopp,
+  smem,
+  vop1,
+  vop2,
+  vopc,
+  vop3,
+  vop3p,
+  ds,
+  flat,
+  global,
+  scratch,
+  mubuf,
+  mtbuf,
+  other,  ///< Image, export, tensor and interpolation instructions.
+};
+
+/// Where an instruction executes. `trans` and `matrix` are vector ALU work too; `control` is waits, nops and messages.
+enum class Unit : uint8_t { none, salu, branch, control, smem, valu, trans, matrix, lds, vmem, flat };
+constexpr bool is_vector_alu(Unit unit) { return unit == Unit::valu || unit == Unit::trans || unit == Unit::matrix; }
+
+/// How a slot reads constants and modifiers. `field` is an immediate held in the encoding.
+enum class ValueType : uint8_t {
+  b16,
+  b32,
+  b64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  pk_b16,
+  pk_f16,
+  pk_bf16,
+  pk_f32,
+  lane_mask,
+  tuple,
+  field
+};
+
+/// What a slot may hold in the opcode's most general form.
+enum class Accepts : uint8_t { none = 0, sgpr = 1, vgpr = 2, agpr = 4, inline_constant = 8, literal = 16, absent = 32 };
+COMBER_FLAGS(Accepts)
+
+struct Slot {
+  ValueType type;
+  uint8_t dwords;   ///< Zero when it depends on the wave size, the chip or the modifiers.
+  Accepts accepts;  ///< On any chip; `accepts()` narrows it.
+};
+
+/// What an instruction does besides reading and writing its operands.
+enum class Effect : uint32_t {
+  none = 0,
+  reads_exec = 1 << 0,
+  writes_exec = 1 << 1,
+  reads_scc = 1 << 2,
+  writes_scc = 1 << 3,
+  reads_vcc = 1 << 4,
+  reads_m0 = 1 << 5,
+  reads_mode = 1 << 6,
+  writes_mode = 1 << 7,
+  may_raise = 1 << 8,  ///< May raise a floating-point exception.
+  loads = 1 << 9,      ///< From the memory that its format addresses.
+  stores = 1 << 10,
+  atomic = 1 << 11,  ///< With `loads` and `stores`; DS atomics have it too.
+  to_lds = 1 << 12,  ///< A transfer that also stores to LDS.
+  from_lds = 1 << 13,
+  asynchronous = 1 << 14,  ///< A transfer with a counter of its own.
+  cache_control = 1 << 15,
+  side_effects = 1 << 16,  ///< Never deleted, nor moved past another such instruction.
+  jumps = 1 << 17,
+  ends_flow = 1 << 18,      ///< The next instruction is not reached from this one.
+  cross_lane = 1 << 19,     ///< Reads lanes other than its own.
+  ignores_exec = 1 << 20,   ///< Writes its vector result in inactive lanes too.
+  tied_result = 1 << 21,    ///< The last source is the first result's register.
+  early_clobber = 1 << 22,  ///< The result must not overlap a source, except an identical accumulator.
+  message = 1 << 23,
+  indexes_registers = 1 << 24,  ///< Reaches registers through m0.
+};
+COMBER_FLAGS(Effect)
+
+/// A row of the ISA table.
+struct Row {
+  Format format;
+  Unit unit;
+  uint8_t chips;  ///< One bit per Chip.
+  uint8_t def_count;
+  uint8_t use_count;
+  uint8_t access_bytes;  ///< Per lane and per address, for a memory instruction.
+  Effect effects;
+  Opcode swapped;  ///< Gives the same result with the first two sources exchanged; `invalid` if none does.
+  std::array<Slot, Instruction::max_operands> slots;
+
+  [[nodiscard]] bool has(Effect effect) const { return has_any(effects, effect); }
+};
+
+extern const Row rows[];  // NOLINT(modernize-avoid-c-arrays): its length is generated.
+inline const Row& row(Opcode opcode) { return rows[static_cast<unsigned>(opcode)]; }
+
+/// The chip-independent name, as spelt in `Opcode`.
+std::string_view name(Opcode opcode);
+std::optional<Opcode> find_opcode(std::string_view name);
+
+bool has_form(const Target& target, Opcode opcode, Form form);
+/// What slot `index` (results first) may hold on this chip in this form.
+Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index);
+/// The passes of a matrix instruction, as the chip's manual counts them.
+unsigned matrix_passes(const Target& target, Opcode opcode);
+
+bool is_inline_constant(const Target& target, ValueType type, uint64_t bits);
+
+/// The immediate byte offsets that a memory format can encode and the chip handles correctly.
+struct OffsetRange {
+  int32_t least;
+  int32_t most;
+  [[nodiscard]] bool holds(int64_t offset) const { return offset >= least && offset <= most; }
+};
+OffsetRange offset_range(const Target& target, Format format);
+
+}  // namespace comber::isa

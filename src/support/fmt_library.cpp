@@ -1,0 +1,9 @@
+// Debian ships {fmt} only as a shared library. Compiling its definitions here keeps Comber statically linked.
+#include <fmt/format-inl.h>
+
+namespace fmt::detail {
+template dragonbox::decimal_fp<float> dragonbox::to_decimal(float) noexcept;
+template dragonbox::decimal_fp<double> dragonbox::to_decimal(double) noexcept;
+template thousands_sep_result<char> thousands_sep_impl(locale_ref);
+template char decimal_point_impl(locale_ref);
+}  // namespace fmt::detail
