@@ -1,0 +1,17 @@
+# The tables are generated while configuring, so that isa/opcodes.h exists before anything is compiled or linted.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+set(isa_generator ${PROJECT_SOURCE_DIR}/tools/isa_generate)
+set(isa_output ${PROJECT_BINARY_DIR}/generated/isa)
+file(GLOB isa_inputs CONFIGURE_DEPENDS ${folder}/data/*.txt ${isa_generator}/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${isa_inputs})
+
+set(isa_digest "")
+foreach(input ${isa_inputs})
+  file(MD5 ${input} digest)
+  string(APPEND isa_digest ${digest})
+endforeach()
+if(NOT isa_digest STREQUAL "${COMBER_ISA_DIGEST}" OR NOT EXISTS ${isa_output}/opcodes.h)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -B ${isa_generator}/generate.py ${folder}/data ${isa_output}
+                  COMMAND_ERROR_IS_FATAL ANY)
+  set(COMBER_ISA_DIGEST ${isa_digest} CACHE INTERNAL "The inputs that the ISA tables were generated from")
+endif()
