@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "support/options.h"
+#include "support/program.h"
+
+namespace comber::isa {
+struct Target;
+}
+
+namespace comber::ir {
+
+struct Function;
+
+/// What a pass may know beyond its function.
+struct PassContext {
+  const isa::Target& target;
+  const PassOptions& options;
+  const Program& program;
+};
+
+struct Pass {
+  const char* name;
+  void (*run)(Function&, const PassContext&);
+  uint8_t least_level = 0;  ///< The lowest -O level that runs it.
+};
+
+}  // namespace comber::ir

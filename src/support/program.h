@@ -1,0 +1,148 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/flags.h"
+#include "support/memory_access.h"
+
+// What a module declares, apart from its code. Import writes it and emission reads it; both IRs point into it.
+namespace comber {
+
+/// An index into Program::symbols.
+using SymbolId = uint32_t;
+inline constexpr SymbolId no_symbol = ~SymbolId{0};
+
+enum class Linkage : uint8_t { internal, external, weak };
+enum class Visibility : uint8_t { normal, hidden, protected_symbol };
+
+struct Symbol {
+  enum class Kind : uint8_t { function, variable };
+  std::string name;
+  Kind kind = Kind::function;
+  Linkage linkage = Linkage::external;
+  Visibility visibility = Visibility::normal;
+  bool defined = true;  ///< Only variables may be left to the loader; their address comes from the GOT.
+  uint32_t index = 0;   ///< Into the module's functions or Program::variables. An alias repeats its target's.
+};
+
+/// A variable in global or constant memory. LDS variables are plain addresses after import.
+struct Variable {
+  struct Pointer {
+    uint64_t offset;
+    SymbolId symbol;
+    int64_t addend;
+  };
+  SymbolId symbol = no_symbol;
+  uint64_t size = 0;
+  uint32_t alignment = 1;
+  bool read_only = false;
+  std::vector<uint8_t> bytes;     ///< Empty if all are zero.
+  std::vector<Pointer> pointers;  ///< 64-bit addresses inside the initialiser.
+};
+
+/// What the hardware or the runtime hands to a kernel.
+enum class Input : uint8_t {
+  workitem_id_x,
+  workitem_id_y,
+  workitem_id_z,
+  workgroup_id_x,
+  workgroup_id_y,
+  workgroup_id_z,
+  dispatch_ptr,
+  queue_ptr,
+  kernarg_ptr,
+  implicitarg_ptr,
+  dispatch_id,
+  flat_scratch_init,
+  wave_scratch_offset,
+};
+constexpr uint32_t input_bit(Input input) { return uint32_t{1} << static_cast<unsigned>(input); }
+
+/// One entry of a kernel's `.args` metadata, hidden ones included. Empty strings are left out.
+struct KernelArgument {
+  std::string value_kind;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  uint32_t pointee_align = 0;
+  std::string name;
+  std::string type_name;
+  std::string address_space;
+  std::string access;
+  std::string actual_access;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+  bool is_pipe = false;
+};
+
+struct KernelInterface {
+  std::vector<KernelArgument> arguments;
+  uint32_t kernarg_size = 0;
+  uint32_t kernarg_align = 4;
+  uint32_t implicit_offset = 0;  ///< Where the hidden arguments start.
+  uint32_t preload_bytes = 0;    ///< The end of the leading `inreg` arguments.
+  uint32_t lds_bytes = 0;
+  uint32_t gds_bytes = 0;
+  bool uniform_group_size = false;
+  std::optional<std::array<uint32_t, 3>> required_group_size;
+  std::optional<std::array<uint32_t, 3>> group_size_hint;
+  std::string vector_type_hint;
+};
+
+/// `shader` is amdgpu_ps, amdgpu_cs and their kin: arguments arrive in registers, and there is no descriptor.
+enum class FunctionKind : uint8_t { kernel, callable, shader };
+
+/// MODE at a function's entry; rounding is to nearest. Denormal fields are as encoded: 0 flushes, 3 keeps.
+struct FloatMode {
+  uint8_t denormals_f32 = 3;
+  uint8_t denormals_f16_f64 = 3;
+  bool ieee = true;
+  bool dx10_clamp = true;
+};
+
+struct FunctionInfo {
+  SymbolId symbol = no_symbol;
+  FunctionKind kind = FunctionKind::kernel;
+  FloatMode mode;
+  bool changes_mode = false;  ///< It is strictfp, or writes MODE.
+  bool address_taken = false;
+  bool recursive = false;  ///< In a cycle of the call graph, where an indirect call may reach any taken address.
+  bool calls_indirectly = false;
+  std::vector<SymbolId> callees;   ///< Direct ones, each once.
+  uint32_t max_group_size = 1024;  ///< For a callable function, the largest among the kernels that reach it.
+  uint32_t min_waves = 0;          ///< amdgpu-waves-per-eu; zero is no limit, as in the next three.
+  uint32_t max_waves = 0;
+  uint32_t max_vgprs = 0;
+  uint32_t max_sgprs = 0;
+  std::vector<uint64_t> alias_domains;
+  KernelInterface kernel;
+};
+
+struct SourceLocation {
+  uint32_t file = 0;
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+struct SourceFile {
+  std::string directory;
+  std::string name;
+};
+
+struct Program {
+  std::vector<Symbol> symbols;
+  std::vector<Variable> variables;
+  std::vector<FunctionInfo> functions;
+  std::vector<SourceFile> files;
+  std::vector<SourceLocation> locations{1};  ///< Instructions hold an index; zero is no location.
+  std::vector<std::string> printf_formats;
+  std::optional<std::array<uint32_t, 2>> opencl_version;
+  std::string module_assembly;
+  uint32_t code_object_version = 6;
+};
+
+}  // namespace comber
