@@ -1,0 +1,7 @@
+#include "sync/passes.h"
+
+namespace comber::sync {
+
+std::span<const mir::Pass> passes() { return {}; }
+
+}  // namespace comber::sync
