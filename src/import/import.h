@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/function.h"
+#include "isa/target.h"
+#include "support/error.h"
+#include "support/options.h"
+
+namespace comber::import {
+
+/// `automatic` reads text with our own reader, and hands LLVM's whatever that one does not know or finds wrong.
+/// The other two are for tests: `own` fails instead of handing over.
+enum class Reader : uint8_t { automatic, llvm, own };
+
+struct Request {
+  std::string_view bytes;       ///< LLVM IR, as text or bitcode.
+  std::string_view file_name;   ///< For messages.
+  std::string_view cpu;         ///< -mcpu: a chip or a target id. If empty, the module must name one.
+  std::string_view attributes;  ///< -mattr.
+  std::string_view triple;      ///< -mtriple; if empty, the module's.
+  PassOptions options;
+  bool locations = true;    ///< Keep source locations. They never change the code.
+  bool exits_soon = false;  ///< The process ends after this module, so the reader's memory need not be freed.
+  Reader reader = Reader::automatic;
+};
+
+struct Imported {
+  ir::Module module;
+  isa::Target target;
+  std::vector<Diagnostic> warnings;
+};
+
+/// Reads and verifies LLVM IR, and lowers it to the mid-level IR.
+///
+/// Ensures   every value is a b1, a b16 or whole dwords; LDS variables are addresses; kernel arguments are laid out;
+///           callable functions take the inputs that they need as parameters; every memory access is described.
+/// Errors    Throws Error, with the file and, where known, the position or the function.
+/// Cost      Linear in the input.
+Imported import_module(const Request& request);
+
+}  // namespace comber::import
