@@ -1,0 +1,21 @@
+#include "cli/commands.h"
+
+namespace comber::cli {
+
+// Each is defined in <name>_command.cpp.
+std::unique_ptr<Command> make_compile_command();
+
+namespace {
+
+constexpr CommandEntry entries[] = {
+    {"compile", make_compile_command, "Compile LLVM IR to assembly, an object file or a loadable code object",
+     "  comber compile -mcpu=gfx942 matmul.ll -o matmul.hsaco\n"
+     "  comber compile -mcpu=gfx1100 --verify --stats matmul.bc -o matmul.s\n"
+     "  clang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx90a -O3 -emit-llvm -c a.cl -o - | comber compile - -o a.o"},
+};
+
+}  // namespace
+
+std::span<const CommandEntry> commands() { return entries; }
+
+}  // namespace comber::cli
