@@ -43,8 +43,8 @@ constexpr Bank bank_of(Reg r) { return r < reg::v0 ? Bank::sgpr : r < reg::a0 ? 
 
 /// Which of an opcode's encodings an instruction uses.
 enum class Form : uint8_t {
-  native,  ///< The row's own format: `_e32` for VOP1, VOP2 and VOPC.
-  e64,     ///< VOP1, VOP2 or VOPC, widened to VOP3.
+  native,  ///< The opcode's own format on the chip: `_e32` for VOP1, VOP2 and VOPC.
+  e64,     ///< VOP1, VOP2 or VOPC, widened to VOP3. Where an opcode is only VOP3, this encodes as `native` does.
   sdwa,
   dpp,  ///< On the row's own format.
   dpp8,
@@ -63,6 +63,7 @@ enum class OperandMod : uint8_t {
   op_sel = 8,           ///< The high half: op_sel on a source or a result, or `.h`. Registers keep their dword number.
   op_sel_hi = 16,       ///< The bit as encoded, so an ordinary packed source has it set.
   forced_literal = 32,  ///< Encoded as a literal although an inline constant would do.
+  long_literal = 64,    ///< Encoded as a 64-bit literal although a shorter constant would do.
 };
 COMBER_FLAGS(OperandMod)
 
@@ -144,7 +145,8 @@ struct Modifiers {
 ///   Buffer  load: data <- vaddr, descriptor, soffset   store: <- vaddr, descriptor, soffset, data
 ///           atomic: old or none <- vaddr, descriptor, soffset, data        to LDS: <- vaddr, descriptor, soffset
 /// A result that is also read (v_fmac, v_writelane, s_cmov, s_addk, d16 loads) is repeated as the last source.
-/// Buffer loads to LDS are opcodes of their own, such as `buffer_load_lds_dword`.
+/// v_swap and v_permlane*_swap are: vdst, src0 <- src0, vdst. A buffer or scalar atomic's result is the start of its
+/// data. Buffer loads to LDS are opcodes of their own, such as `buffer_load_lds_dword`.
 struct Instruction {
   static constexpr unsigned max_operands = 7;
 

@@ -92,19 +92,21 @@ enum class Effect : uint32_t {
   early_clobber = 1 << 22,  ///< The result must not overlap a source, except an identical accumulator.
   message = 1 << 23,
   indexes_registers = 1 << 24,  ///< Reaches registers through m0.
+  writes_m0 = 1 << 25,
+  exchanges = 1 << 26,  ///< The second result is the first source's register.
 };
 COMBER_FLAGS(Effect)
 
 /// A row of the ISA table.
 struct Row {
-  Format format;
+  Format format;  ///< On the oldest chip; a few vector opcodes move between VOP2 and VOP3, see `format_of`.
   Unit unit;
   uint8_t chips;  ///< One bit per Chip.
   uint8_t def_count;
   uint8_t use_count;
   uint8_t access_bytes;  ///< Per lane and per address, for a memory instruction.
   Effect effects;
-  Opcode swapped;  ///< Gives the same result with the first two sources exchanged; `invalid` if none does.
+  Opcode swapped;  ///< Gives the same result with the first two sources exchanged; `invalid` if no chip has one.
   std::array<Slot, Instruction::max_operands> slots;
 
   [[nodiscard]] bool has(Effect effect) const { return has_any(effects, effect); }
@@ -120,10 +122,24 @@ std::optional<Opcode> find_opcode(std::string_view name);
 bool has_form(const Target& target, Opcode opcode, Form form);
 /// What slot `index` (results first) may hold on this chip in this form.
 Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index);
-/// The passes of a matrix instruction, as the chip's manual counts them.
-unsigned matrix_passes(const Target& target, Opcode opcode);
+/// Which of neg, abs, sext, op_sel and op_sel_hi slot `index` may carry on this chip in this form.
+OperandMod accepted_mods(const Target& target, Opcode opcode, Form form, unsigned index);
+bool accepts_clamp(const Target& target, Opcode opcode, Form form);
+bool accepts_omod(const Target& target, Opcode opcode, Form form);
+/// The format of `Form::native` on this chip; `none` if the chip lacks the opcode.
+Format format_of(const Target& target, Opcode opcode);
+/// The width of slot `index` on this chip at this wave size. A flat or global vaddr is given as it is without saddr.
+unsigned slot_dwords(const Target& target, Opcode opcode, unsigned index, const Modifiers& modifiers = {});
+/// Distinct SGPRs and literals that the opcode may read, counting an implicit vcc or m0.
+unsigned constant_bus_limit(const Target& target, Opcode opcode);
+/// `Effect::early_clobber`, or an erratum of this chip with the same consequence.
+bool is_early_clobber(const Target& target, Opcode opcode);
+/// The passes of a matrix instruction, as the chip's manual counts them. Narrow formats make f8f6f4 opcodes faster.
+unsigned matrix_passes(const Target& target, Opcode opcode, const Modifiers& modifiers = {});
 
 bool is_inline_constant(const Target& target, ValueType type, uint64_t bits);
+/// Whether a literal can give source slot `index` these bits. Only 64-bit slots have values that none can.
+bool fits_literal(const Target& target, Opcode opcode, unsigned index, uint64_t bits);
 
 /// The immediate byte offsets that a memory format can encode and the chip handles correctly.
 struct OffsetRange {
