@@ -16,7 +16,9 @@ find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# libstdc++ 12 calls a deprecated function inside std::stable_sort.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-deprecated-declarations
+                    -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld-22 -Wl,--gc-sections)
 
 include(cmake/components.cmake)

@@ -79,5 +79,4 @@ Status run_program(std::span<char*> words) {
 }  // namespace
 }  // namespace comber::cli
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only reporting an error can still throw.
 int main(int count, char** words) { return static_cast<int>(comber::cli::run_program({words + 1, words + count})); }

@@ -38,7 +38,7 @@ class YamlReader {
   }
 
   msgpack::DocNode convert_scalar(yaml::ScalarNode& node, llvm::StringRef key) {
-    llvm::SmallString<64> storage;
+    llvm::SmallVector<char, 64> storage;
     const llvm::StringRef text = node.getValue(storage);
     const bool is_name = key == ".name" || key == ".symbol" || key == ".type_name";
     if (!is_name && !node.getRawTag().ends_with("str")) {
