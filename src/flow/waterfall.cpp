@@ -1,0 +1,135 @@
+#include "flow/waterfall.h"
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "ir/cfg.h"
+#include "ir/intrinsics.h"
+
+namespace comber::flow {
+namespace {
+
+using ir::BlockId;
+using ir::Flag;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+/// One bit for each argument that the hardware takes from SGPRs.
+unsigned scalar_arguments(const ir::Function& function, const ir::Inst& inst) {
+  if (inst.op == Op::call_indirect) return 1;
+  if (inst.op < Op::load || inst.op > Op::from_lds) return 0;
+  const ir::Memory& memory = function.memory[inst.aux];
+  constexpr unsigned descriptor_and_scalar_offset = 0b101;
+  unsigned positions = memory.access.space == Space::buffer ? descriptor_and_scalar_offset : 0;
+  if (inst.op == Op::to_lds && !memory.asynchronous) positions |= 1U << memory.address_args();
+  return positions;
+}
+
+unsigned divergent_scalar_arguments(const ir::Function& function, Value value) {
+  unsigned positions = 0;
+  for (unsigned rest = scalar_arguments(function, function[value]); rest != 0; rest &= rest - 1) {
+    const int position = std::countr_zero(rest);
+    if (function[function.arg(value, position)].divergent()) positions |= 1U << position;
+  }
+  return positions;
+}
+
+/// Fills the header of one loop with reads of the first lane, and the test for lanes that agree.
+class FirstLaneReader {
+ public:
+  FirstLaneReader(ir::Function& function, BlockId header, uint32_t location)
+      : function_(function), header_(header), location_(location) {}
+
+  Value read(Value value) {
+    const ir::Inst inst = function_[value];
+    if (!inst.divergent()) return value;
+    if (inst.type == Type::b32) return read_dword(value);
+    std::vector<Value> parts;
+    if (inst.op == Op::concat) {
+      // Often only a descriptor's base differs between lanes.
+      for (uint32_t i = 0; i < inst.arg_count; ++i) parts.push_back(read(function_.arg(value, i)));
+    } else {
+      for (uint32_t i = 0; i < dwords(inst.type); ++i) {
+        parts.push_back(read_dword(add(Op::extract, Type::b32, Flag::divergent, i, std::array{value})));
+      }
+    }
+    return add(Op::concat, inst.type, Flag::none, 0, parts);
+  }
+
+  [[nodiscard]] Value agrees() const { return agrees_; }
+
+ private:
+  Value add(Op op, Type type, Flag flags, uint32_t aux, std::span<const Value> arguments) {
+    return ir::append(function_, header_, {.op = op, .type = type, .flags = flags, .aux = aux, .location = location_},
+                      arguments);
+  }
+
+  Value read_dword(Value value) {
+    const auto readfirstlane = static_cast<uint32_t>(ir::Intrinsic::readfirstlane);
+    const Value first = add(Op::intrinsic, Type::b32, Flag::none, readfirstlane, std::array{value});
+    const auto eq = static_cast<uint32_t>(ir::IntPredicate::eq);
+    const Value equal = add(Op::icmp, Type::b1, Flag::divergent, eq, std::array{first, value});
+    agrees_ =
+        agrees_ == ir::no_value ? equal : add(Op::bit_and, Type::b1, Flag::divergent, 0, std::array{agrees_, equal});
+    return first;
+  }
+
+  ir::Function& function_;
+  BlockId header_;
+  uint32_t location_;
+  Value agrees_ = ir::no_value;
+};
+
+void link(ir::Function& function, BlockId from, std::initializer_list<BlockId> succs) {
+  function.blocks[from].succs = succs;
+  for (const BlockId succ : succs) function.blocks[succ].preds.push_back(from);
+}
+
+void wrap(ir::Function& function, BlockId block, uint32_t position, unsigned arguments) {
+  const Value operation = function.blocks[block].insts[position];
+  const BlockId rest = ir::split_block(function, block, position + 1);
+  for (const BlockId succ : function.blocks[rest].succs) {
+    if (function.blocks[succ].loop_latch == block) function.blocks[succ].loop_latch = rest;
+  }
+  const BlockId header = ir::add_block(function);
+  const BlockId body = ir::add_block(function);
+  const BlockId latch = ir::add_block(function);
+  function.blocks[header].divergent_loop = true;
+  function.blocks[header].loop_latch = latch;
+  function.blocks[block].insts.pop_back();
+  function.blocks[body].insts.push_back(operation);
+  function[operation].block = body;
+
+  FirstLaneReader reader(function, header, function[operation].location);
+  for (; arguments != 0; arguments &= arguments - 1) {
+    const int argument = std::countr_zero(arguments);
+    const Value uniform = reader.read(function.arg(operation, argument));
+    function.args(operation)[argument] = uniform;
+  }
+  for (const BlockId from : {block, body}) ir::append(function, from, {.op = Op::jump});
+  for (const BlockId from : {header, latch}) {
+    ir::append(function, from, {.op = Op::branch, .flags = Flag::divergent}, std::array{reader.agrees()});
+  }
+  link(function, block, {header});
+  link(function, header, {body, latch});
+  link(function, body, {latch});
+  link(function, latch, {rest, header});
+}
+
+}  // namespace
+
+bool add_waterfall_loops(ir::Function& function) {
+  const auto count = static_cast<BlockId>(function.blocks.size());
+  for (BlockId block = 0; block < count; ++block) {
+    // Backwards, so that each instruction moves once.
+    for (auto position = static_cast<uint32_t>(function.blocks[block].insts.size()); position-- > 0;) {
+      const unsigned arguments = divergent_scalar_arguments(function, function.blocks[block].insts[position]);
+      if (arguments != 0) wrap(function, block, position, arguments);
+    }
+  }
+  return function.blocks.size() != count;
+}
+
+}  // namespace comber::flow

@@ -1,0 +1,99 @@
+#include <algorithm>
+
+#include "linearise/plan.h"
+#include "mir/effects.h"
+#include "support/error.h"
+
+namespace comber::linearise {
+namespace {
+
+using isa::Effect;
+using isa::Unit;
+using mir::BlockId;
+using mir::Pseudo;
+
+/// The cost of running with no lane, in issue slots, above which a branch is cheaper.
+constexpr unsigned most_without_skip = 12;
+constexpr unsigned must_skip = most_without_skip + 1;
+constexpr unsigned memory_cost = 4;
+
+unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst) {
+  switch (inst.pseudo) {
+    case Pseudo::none: break;
+    case Pseudo::phi:
+    case Pseudo::lane_phi:
+    case Pseudo::jump:
+    case Pseudo::wave_barrier:
+    case Pseudo::sched_barrier:
+    case Pseudo::sched_group_barrier:
+    case Pseudo::iglp_opt: return 0;
+    case Pseudo::gather: {
+      const mir::Operand& result = function.defs(inst)[0];
+      return result.is_reg() && result.id == mir::abi::stack_pointer ? must_skip : 1;
+    }
+    case Pseudo::branch_lanes:
+    case Pseudo::symbol_address: return 2;
+    default: return must_skip;
+  }
+  constexpr Effect needs_lanes = Effect::side_effects | Effect::writes_mode | Effect::writes_exec | Effect::message |
+                                 Effect::cache_control | Effect::cross_lane | Effect::ignores_exec | Effect::jumps |
+                                 Effect::ends_flow | Effect::indexes_registers;
+  if (has_any(mir::effects_of(function, inst), needs_lanes) || has_any(inst.modifiers.flags, isa::Flag::gds)) {
+    return must_skip;
+  }
+  switch (isa::row(inst.opcode).unit) {
+    case Unit::salu:
+    case Unit::valu: return 1;
+    case Unit::trans:
+    case Unit::lds:
+    case Unit::vmem:
+    case Unit::flat: {
+      // The memory model surrounds these with waits and cache operations.
+      const std::span<const MemoryAccess> accesses = function.accesses_of(inst);
+      const bool ordered =
+          !accesses.empty() && (accesses[0].ordering > Ordering::monotonic || accesses[0].has(AccessFlag::is_volatile));
+      return ordered ? must_skip : memory_cost;
+    }
+    default: return must_skip;
+  }
+}
+
+/// Whether a scalar phi tells the edges apart, so that an edge taken with no lane would spoil it.
+bool has_scalar_choice(const mir::Function& function, const mir::Block& block) {
+  for (const mir::Inst& phi : block.insts) {
+    if (!is_phi(phi)) break;
+    if (phi.pseudo == Pseudo::lane_phi) continue;
+    const mir::Operand* seen = nullptr;
+    for (const mir::Operand& source : function.uses(phi)) {
+      if (source.kind == mir::Operand::Kind::undef) continue;
+      if (seen != nullptr && *seen != source) return true;
+      seen = &source;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void plan_skips(const mir::Function& function, std::vector<Step>& steps) {
+  // Per block, the cost of its subtree. A child that is skipped adds only its branch.
+  std::vector<unsigned> costs(steps.size());
+  for (auto id = static_cast<BlockId>(steps.size() - 1); id > 0; --id) {
+    Step& step = steps[id];
+    const mir::Block& block = function.blocks[id];
+    if (step.entry == Entry::absorbed) continue;
+    // A join that does not gather counts on being reached with lanes, as a loop does.
+    if (step.gathers() ? has_scalar_choice(function, block) : block.preds.size() > 1) {
+      for (const BlockId pred : block.preds) costs[pred] = must_skip;
+    }
+    unsigned cost = costs[id];
+    for (size_t i = 0; i < block.insts.size() && cost < must_skip; ++i) {
+      cost += cost_without_lanes(function, block.insts[i]);
+    }
+    step.skipped = step.may_be_empty && cost >= must_skip;
+    COMBER_ASSERT(!step.skipped || step.waiting != mir::no_block);
+    costs[step.parent] = std::min(must_skip, costs[step.parent] + (step.skipped ? 1 : cost));
+  }
+}
+
+}  // namespace comber::linearise
