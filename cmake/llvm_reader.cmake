@@ -7,4 +7,6 @@ separate_arguments(llvm_archives)
 
 add_library(llvm_reader INTERFACE)
 target_include_directories(llvm_reader SYSTEM INTERFACE ${llvm_includes})
-target_link_libraries(llvm_reader INTERFACE ${llvm_archives} libz.a libzstd.a)
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+target_link_libraries(llvm_reader INTERFACE ${llvm_archives} ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE})

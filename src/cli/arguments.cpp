@@ -22,6 +22,7 @@ std::string with_dashes(std::string_view names) {
 struct Arguments::Parser {
   CLI::App app;
   std::string heading = "Options";
+  std::map<std::string, std::string> implied_values;
 
   template <typename T>
   CLI::Option* add(std::string_view name, T& value, std::string_view meaning, std::string_view help) {
@@ -38,6 +39,8 @@ struct Arguments::Parser {
     const size_t equals = word.find('=');
     const std::string name = word.substr(start, equals - start);
     if (name.size() == 1) return "-" + name + (equals == std::string::npos ? "" : word.substr(equals + 1));
+    const auto implied = implied_values.find("--" + word.substr(start));
+    if (implied != implied_values.end()) return implied->first + "=" + implied->second;
     if (app.get_option_no_throw("--" + name) != nullptr) return "--" + word.substr(start);
     if (name.size() == 2 && name[0] == 'O') return "-" + name;
     // Anything else but a number or a path after one letter is a misspelt long option, not that letter's value.
@@ -83,6 +86,13 @@ void Arguments::choice(std::string_view name, std::string& value, std::initializ
                        std::string_view help) {
   const std::vector<std::string> allowed(choices.begin(), choices.end());
   parser_->add(name, value, CLI::detail::join(allowed, "|"), help)->check(CLI::IsMember(allowed));
+}
+
+void Arguments::optional_choice(std::string_view name, std::string& value, std::initializer_list<const char*> choices,
+                                std::string_view help) {
+  const std::vector<std::string> allowed(choices.begin(), choices.end());
+  parser_->add(name, value, "[=" + CLI::detail::join(allowed, "|") + "]", help)->check(CLI::IsMember(allowed));
+  parser_->implied_values.emplace(with_dashes(name), allowed.front());
 }
 
 void Arguments::operand(std::string_view meaning, std::string& value, std::string_view help) {

@@ -33,6 +33,9 @@ class Arguments {
   void list(std::string_view name, std::vector<std::string>& values, std::string_view meaning, std::string_view help);
   void choice(std::string_view name, std::string& value, std::initializer_list<const char*> choices,
               std::string_view help);
+  /// The flag alone means the first choice; another one follows `=`.
+  void optional_choice(std::string_view name, std::string& value, std::initializer_list<const char*> choices,
+                       std::string_view help);
   /// Required operands.
   void operand(std::string_view meaning, std::string& value, std::string_view help);
   void operands(std::string_view meaning, std::vector<std::string>& values, std::string_view help);

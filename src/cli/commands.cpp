@@ -4,6 +4,7 @@ namespace comber::cli {
 
 // Each is defined in <name>_command.cpp.
 std::unique_ptr<Command> make_compile_command();
+std::unique_ptr<Command> make_uniformity_command();
 
 namespace {
 
@@ -12,6 +13,8 @@ constexpr CommandEntry entries[] = {
      "  comber compile -mcpu=gfx942 matmul.ll -o matmul.hsaco\n"
      "  comber compile -mcpu=gfx1100 --verify --stats matmul.bc -o matmul.s\n"
      "  clang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx90a -O3 -emit-llvm -c a.cl -o - | comber compile - -o a.o"},
+    {"uniformity", make_uniformity_command, "Print the IR, with DIVERGENT: before each divergent value and branch",
+     "  comber uniformity -mcpu=gfx942 matmul.ll | grep DIVERGENT"},
 };
 
 }  // namespace

@@ -1,0 +1,97 @@
+#include "driver/compile.h"
+
+#include <algorithm>
+
+#include "driver/compilation.h"
+#include "driver/statistics.h"
+#include "flow/passes.h"
+#include "ir/text.h"
+
+namespace comber::driver {
+namespace {
+
+template <typename Action>
+auto in_file(std::string_view name, Action action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    if (error.diagnostic.file.empty()) error.diagnostic.file = name;
+    throw;
+  }
+}
+
+void write_output(const emit::FinishedModule& module, const Options& options, Result& result) {
+  result.kernels = kernel_statistics(module);
+  if (options.file_type == FileType::assembly) {
+    result.output = emit::print_assembly(module);
+    return;
+  }
+  if (options.keep_assembly) result.assembly = emit::print_assembly(module);
+  if (!module.program.module_assembly.empty()) fail("module-level assembly needs -filetype=asm");
+  object::Object object = emit::build_object(module);
+  result.output = options.file_type == FileType::object ? object::write_relocatable(object)
+                                                        : object::write_linked(std::move(object));
+}
+
+std::string time_table(std::span<const Step> steps, std::span<const Clock::duration> times) {
+  Clock::duration total{};
+  for (const Clock::duration time : times) total += time;
+  std::string text = fmt::format("{:>10} {:>6}  pass\n", "ms", "%");
+  const auto add_row = [&](Clock::duration time, std::string_view name) {
+    const std::chrono::duration<double, std::milli> milliseconds = time;
+    text += fmt::format("{:10.3f} {:6.1f}  {}\n", milliseconds.count(), 100 * milliseconds / total, name);
+  };
+  for (size_t index = 0; index < steps.size(); ++index) add_row(times[index], steps[index].name);
+  add_row(total, "total");
+  return text;
+}
+
+Result compile_module(std::string_view input, std::string_view name, const Options& options, std::string& log) {
+  const std::vector<Step> steps = choose_steps(options, kind_of_input(name));
+  const Clock::time_point start = Clock::now();
+  Source source(input, name, options);
+  const Clock::duration reading = Clock::now() - start;
+
+  Compilation compilation(source, steps, options);
+  compilation.run_all(log);
+
+  const Clock::time_point compiled = Clock::now();
+  Result result{.target = source.target.id(), .warnings = std::move(source.warnings)};
+  if (steps.back().kind == StepKind::emit) {
+    write_output(compilation.finished(), options, result);
+  } else {
+    result.output = compilation.text();
+  }
+  if (options.inspection.time_passes) {
+    std::vector<Clock::duration> times = compilation.step_times();
+    times.front() += reading;
+    if (steps.back().kind == StepKind::emit) times.back() += Clock::now() - compiled;
+    log += time_table(steps, times);
+  }
+  for (Diagnostic& warning : result.warnings) {
+    if (warning.file.empty()) warning.file = name;
+  }
+  return result;
+}
+
+}  // namespace
+
+Result compile(std::string_view input, std::string_view name, const Options& options, std::string* log) {
+  std::string unwanted_log;
+  return in_file(name, [&] { return compile_module(input, name, options, log != nullptr ? *log : unwanted_log); });
+}
+
+std::string show_uniformity(std::string_view input, std::string_view name, const Options& options) {
+  return in_file(name, [&] {
+    if (kind_of_input(name) == StepKind::mir) fail("uniformity is found before selection, and this is machine IR");
+    Source source(input, name, options);
+    const std::vector<Step> all = whole_pipeline();
+    std::vector<Step> steps{all.front()};
+    for (const ir::Pass& pass : flow::shape_passes()) steps.push_back(*std::ranges::find(all, &pass, &Step::ir_pass));
+    std::string log;
+    Compilation(source, steps, options).run_all(log);
+    return ir::print(source.module, {.mark_divergent = true});
+  });
+}
+
+}  // namespace comber::driver

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "driver/compile.h"
+#include "ir/pass.h"
+#include "mir/function.h"
+
+namespace comber::driver {
+
+/// Steps of one kind are consecutive, and kinds come in this order.
+enum class StepKind : uint8_t { import, ir, select, mir, emit };
+
+struct Step {
+  std::string_view name;
+  StepKind kind;
+  uint8_t least_level = 0;
+  const ir::Pass* ir_pass = nullptr;
+  const mir::Pass* mir_pass = nullptr;
+  bool printed = false;
+};
+
+/// Every step, from `import` to `emit`.
+std::vector<Step> whole_pipeline();
+
+/// The steps that the options ask for, on an input that is already of the kind `input`. Reading is always the first.
+std::vector<Step> choose_steps(const Options& options, StepKind input);
+
+}  // namespace comber::driver

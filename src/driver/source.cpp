@@ -1,0 +1,51 @@
+#include "driver/source.h"
+
+#include "import/import.h"
+#include "ir/text.h"
+#include "mir/text.h"
+#include "support/file.h"
+
+namespace comber::driver {
+namespace {
+
+import::Reader reader_named(std::string_view name) {
+  if (name == "llvm") return import::Reader::llvm;
+  return name == "own" ? import::Reader::own : import::Reader::automatic;
+}
+
+}  // namespace
+
+StepKind kind_of_input(std::string_view name) {
+  if (name.ends_with(".mir")) return StepKind::mir;
+  return name.ends_with(".ir") ? StepKind::ir : StepKind::import;
+}
+
+Source::Source(std::string_view input, std::string_view name, const Options& options) {
+  const StepKind kind = kind_of_input(name);
+  if (kind == StepKind::import) {
+    import::Imported imported = import::import_module({.bytes = input,
+                                                       .file_name = name,
+                                                       .cpu = options.cpu,
+                                                       .attributes = options.attributes,
+                                                       .triple = options.triple,
+                                                       .options = options.passes,
+                                                       .locations = options.line_tables,
+                                                       .exits_soon = options.exits_soon,
+                                                       .reader = reader_named(options.inspection.reader)});
+    target = imported.target;
+    module = std::move(imported.module);
+    warnings = std::move(imported.warnings);
+  } else {
+    if (options.cpu.empty()) fail("Comber's own IR names no chip; give one with -mcpu");
+    target = isa::parse_target(options.cpu, options.attributes);
+    if (kind == StepKind::ir) module = ir::parse(without_byte_order_mark(input));
+    if (kind == StepKind::mir) {
+      std::vector<mir::Function> parsed = mir::parse(without_byte_order_mark(input), target, module.program);
+      machine_functions.resize(module.program.functions.size());
+      for (mir::Function& function : parsed) machine_functions[function.index] = std::move(function);
+    }
+  }
+  if (options.code_object_version != 0) module.program.code_object_version = options.code_object_version;
+}
+
+}  // namespace comber::driver

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "driver/compile.h"
+#include "driver/pipeline.h"
+#include "ir/function.h"
+#include "mir/function.h"
+
+namespace comber::driver {
+
+/// What a file's name says that it holds: `ir`, `mir`, or `import` for LLVM IR.
+StepKind kind_of_input(std::string_view name);
+
+/// An input that has been read. Machine functions point into it, so it never moves.
+struct Source {
+  Source(std::string_view input, std::string_view name, const Options& options);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  isa::Target target;
+  ir::Module module;                             ///< For machine IR text, only the program.
+  std::vector<mir::Function> machine_functions;  ///< Only for machine IR text; beside Program::functions.
+  std::vector<Diagnostic> warnings;
+};
+
+}  // namespace comber::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "driver/call_graph.h"
+
+namespace comber::driver {
+
+class GroupJob {
+ public:
+  virtual ~GroupJob() = default;
+  virtual void run(uint32_t group) = 0;
+  /// A guess at the time that the group takes, in any unit.
+  [[nodiscard]] virtual uint64_t cost(uint32_t group) const = 0;
+};
+
+/// Runs the job for every group, each after its callees, on up to `threads` threads, the caller's among them.
+/// If jobs throw, the exception of the earliest group comes back, as it would from one thread.
+void run_groups(std::span<const CallGroup> groups, unsigned threads, GroupJob& job);
+
+}  // namespace comber::driver

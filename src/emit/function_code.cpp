@@ -1,0 +1,358 @@
+#include "emit/function_code.h"
+
+#include <algorithm>
+
+#include "emit/long_branches.h"
+#include "isa/codec.h"
+#include "isa/features.h"
+#include "isa/opcodes.h"
+#include "isa/parser.h"
+#include "isa/printer.h"
+#include "isa/table.h"
+#include "isa/wait_counts.h"
+#include "mir/text.h"
+#include "object/assembly_text.h"
+#include "object/descriptor.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace comber::emit {
+namespace {
+
+using isa::Opcode;
+using mir::Pseudo;
+using object::RelocationType;
+using Kind = isa::Operand::Kind;
+
+/// Dwords between the places that are offered to islands.
+constexpr uint32_t site_spacing = 1024;
+
+isa::Operand sgpr(unsigned first, unsigned count = 1) {
+  return {.kind = Kind::reg, .count = static_cast<uint8_t>(count), .reg = static_cast<isa::Reg>(first)};
+}
+isa::Operand constant(uint64_t value) { return {.kind = Kind::constant, .count = 1, .value = value}; }
+
+isa::Instruction make(Opcode opcode, std::initializer_list<isa::Operand> operands) {
+  const isa::Row& row = isa::row(opcode);
+  isa::Instruction instruction{.opcode = opcode, .def_count = row.def_count, .use_count = row.use_count};
+  std::ranges::copy(operands, instruction.operands.begin());
+  return instruction;
+}
+
+/// One sweep over a function, with a fixed plan for its long branches.
+class Encoder {
+ public:
+  Encoder(const mir::Function& function, const BranchPlan& plan, bool with_text)
+      : function_(function),
+        target_(function.target),
+        plan_(plan),
+        with_text_(with_text),
+        label_positions_(std::max<size_t>(plan.label_count, function.blocks.size())) {
+    out_.resources = function.resources;
+  }
+
+  /// False if a branch does not reach.
+  bool encode() {
+    size_t instructions = 0;
+    for (const mir::Block& block : function_.blocks) instructions += block.insts.size();
+    out_.code.reserve(2 * instructions + object::preload_prologue_bytes / 4);
+    if (needs_preload_prologue()) emit_preload_prologue();
+    for (Label label = 0; label < function_.blocks.size(); ++label) {
+      place(label);
+      const std::vector<mir::Inst>& insts = function_.blocks[label].insts;
+      for (size_t index = 0; index < insts.size(); ++index) {
+        const mir::Inst& inst = insts[index];
+        if (position() - island_dwords_ >= next_site_ && !in_assembly_ && clause_left_ == 0) offer_site();
+        if (inst.location != location_ && inst.location != 0) mark_location(inst.location);
+        if (inst.pseudo != Pseudo::none) {
+          emit_pseudo(inst);
+        } else if (inst.form == isa::Form::dual_x) {
+          COMBER_ASSERT(index + 1 < insts.size());
+          emit_pair(inst, insts[++index]);
+        } else {
+          emit_real(inst);
+        }
+      }
+    }
+    return patch_branches();
+  }
+
+  [[nodiscard]] BranchPlan route(uint32_t reach) const {
+    return route_long_branches(branches_, label_positions_, sites_, reach);
+  }
+  FunctionCode take() { return std::move(out_); }
+
+ private:
+  [[nodiscard]] uint32_t position() const { return out_.code.size(); }
+  [[nodiscard]] std::string label_text(Label label) const { return fmt::format(".LBB{}_{}", function_.index, label); }
+
+  void place(Label label) {
+    label_positions_[label] = position();
+    if (with_text_) out_.text.append(label_text(label)).append(":\n");
+  }
+
+  void mark_location(uint32_t location) {
+    location_ = location;
+    const SourceLocation& place = function_.program->locations[location];
+    if (place.line == 0) return;
+    if (!out_.locations.empty() && out_.locations.back().offset == 4 * position()) out_.locations.pop_back();
+    out_.locations.push_back({4 * position(), location});
+    if (with_text_) out_.text += fmt::format("\t.loc\t{} {} {}\n", place.file + 1, place.line, place.column);
+  }
+
+  void count_registers(unsigned first, unsigned count) {
+    mir::Resources& resources = out_.resources;
+    const auto raise = [&](uint16_t& used, unsigned base) { used = std::max<unsigned>(used, first + count - base); };
+    if (first >= isa::reg::a0) {
+      raise(resources.agprs, isa::reg::a0);
+    } else if (first >= isa::reg::v0) {
+      raise(resources.vgprs, isa::reg::v0);
+    } else if (first < isa::reg::vcc) {
+      raise(resources.sgprs, isa::reg::s0);
+    } else if (first < isa::reg::ttmp0) {
+      resources.uses_vcc = true;
+    }
+  }
+
+  isa::Operand convert(const mir::Operand& operand, const mir::Inst& inst) {
+    isa::Operand result{.count = operand.count, .mods = operand.mods, .select = operand.select};
+    if (operand.is_reg()) {
+      result.kind = Kind::reg;
+      result.reg = static_cast<isa::Reg>(operand.id);
+      count_registers(operand.id, operand.count);
+    } else if (operand.is_constant()) {
+      result.kind = Kind::constant;
+      result.value = operand.constant_bits();
+    } else if (!operand.is_none()) {
+      fail("internal error, please report it: an operand was not lowered: {}", mir::to_text(function_, inst));
+    }
+    return result;
+  }
+
+  isa::Instruction convert(const mir::Inst& inst) {
+    // The old value of a DPP or SDWA instruction has no slot.
+    const isa::Row& row = isa::row(inst.opcode);
+    isa::Instruction instruction{.opcode = inst.opcode,
+                                 .form = inst.form,
+                                 .def_count = static_cast<uint8_t>(inst.def_count),
+                                 .use_count = static_cast<uint8_t>(std::min<uint32_t>(inst.use_count, row.use_count)),
+                                 .modifiers = inst.modifiers};
+    const unsigned count = instruction.def_count + instruction.use_count;
+    COMBER_ASSERT(count <= isa::Instruction::max_operands);
+    for (unsigned slot = 0; slot < count; ++slot) {
+      instruction.operands[slot] = convert(function_.operands[inst.first_operand + slot], inst);
+    }
+    return instruction;
+  }
+
+  void emit(const isa::Instruction& instruction, std::string_view symbol = {}) {
+    isa::encode(target_, instruction, out_.code);
+    ++out_.counts.all;
+    if (!with_text_) return;
+    out_.text += '\t';
+    isa::print(target_, instruction, out_.text, symbol);
+    out_.text += '\n';
+  }
+
+  void emit_pair(const mir::Inst& first, const mir::Inst& second) {
+    const isa::Instruction x = convert(first);
+    const isa::Instruction y = convert(second);
+    isa::encode_dual(target_, x, y, out_.code);
+    ++out_.counts.all;
+    if (!with_text_) return;
+    out_.text += '\t';
+    isa::print_dual(target_, x, y, out_.text);
+    out_.text += '\n';
+  }
+
+  void emit_real(const mir::Inst& inst) {
+    const isa::Row& row = isa::row(inst.opcode);
+    const std::span<const mir::Operand> uses = function_.uses(inst);
+    if (clause_left_ != 0) --clause_left_;
+    if (row.has(isa::Effect::reads_vcc)) out_.resources.uses_vcc = true;
+    if (row.format == isa::Format::sopp && !uses.empty() && uses[0].kind == mir::Operand::Kind::block) {
+      emit_branch(inst.opcode, plan_.targets.empty() ? uses[0].id : plan_.targets[next_branch_++]);
+      return;
+    }
+    if (row.unit == isa::Unit::control) {
+      if (inst.opcode == Opcode::s_clause) clause_left_ = (uses[0].id & 63) + 1;
+      out_.counts.nops += inst.opcode == Opcode::s_nop;
+      out_.counts.waits += isa::is_counter_wait(inst.opcode);
+    }
+    const isa::Instruction instruction = convert(inst);
+    try {
+      emit(instruction);
+    } catch (Error& error) {
+      error.diagnostic.message = fmt::format("cannot encode `{}`: {}", mir::to_text(function_, inst), error.what());
+      throw;
+    }
+  }
+
+  void emit_branch(Opcode opcode, Label label) {
+    branches_.push_back({position(), label});
+    emit(make(opcode, {constant(0)}), with_text_ ? label_text(label) : std::string());
+  }
+
+  bool patch_branches() {
+    return std::ranges::all_of(branches_, [&](const Branch& branch) {
+      const int64_t distance = int64_t{label_positions_[branch.target]} - branch.position - 1;
+      out_.code[branch.position] |= static_cast<uint16_t>(distance);
+      return fits_signed(distance, 16);
+    });
+  }
+
+  void offer_site() {
+    const uint32_t site = position() - island_dwords_;
+    sites_.push_back(site);
+    next_site_ = site + site_spacing;
+    if (next_island_ == plan_.islands.size() || plan_.islands[next_island_].position != site) return;
+    const Island& island = plan_.islands[next_island_++];
+    emit_branch(Opcode::s_branch, island.after);
+    for (const Island::Hop& hop : island.hops) {
+      place(hop.label);
+      emit_branch(Opcode::s_branch, hop.target);
+    }
+    place(island.after);
+    island_dwords_ = position() - site;
+  }
+
+  void emit_pseudo(const mir::Inst& inst) {
+    for (const mir::Operand& result : function_.defs(inst)) {
+      if (result.is_reg()) count_registers(result.id, result.count);
+    }
+    switch (inst.pseudo) {
+      case Pseudo::entry:
+      case Pseudo::wave_barrier:
+      case Pseudo::sched_barrier:
+      case Pseudo::sched_group_barrier:
+      case Pseudo::iglp_opt: return;
+      case Pseudo::asm_begin:
+      case Pseudo::asm_end:
+        in_assembly_ = inst.pseudo == Pseudo::asm_begin;
+        if (with_text_) out_.text += in_assembly_ ? "\t;;#ASMSTART\n" : "\t;;#ASMEND\n";
+        return;
+      case Pseudo::symbol_address:
+        emit_address(convert(function_.defs(inst)[0], inst).reg, function_.uses(inst)[0].id);
+        return;
+      case Pseudo::call: emit_call(inst); return;
+      default: fail("internal error, please report it: not lowered: {}", mir::to_text(function_, inst));
+    }
+  }
+
+  void emit_call(const mir::Inst& inst) {
+    const mir::Operand& callee = function_.uses(inst)[0];
+    const isa::Operand link = sgpr(mir::abi::return_address, 2);
+    const bool direct = callee.kind == mir::Operand::Kind::symbol;
+    count_registers(link.reg, link.count);
+    if (direct) emit_address(link.reg, callee.id);
+    emit(make(Opcode::s_swappc_b64, {link, direct ? link : convert(callee, inst)}));
+  }
+
+  /// The hazard pass does not see inside an address's expansion. Where a scalar write can overtake an earlier vector
+  /// read of the register, the write is waited for at once.
+  void settle_scalar_write() {
+    const bool overtakes = target_.has(isa::Feature::dual_issue) && !target_.has(isa::Feature::literal64) &&
+                           (target_.wave_size == 64 || target_.has(isa::Feature::split_counters));
+    if (!overtakes) return;
+    emit(make(Opcode::s_waitcnt_depctr,
+              {constant(isa::with_dependency_wait(isa::no_dependency_wait, isa::Dependency::sa_sdst, 0))}));
+  }
+
+  void emit_address(isa::Reg pair, SymbolId id) {
+    const bool defined = function_.program->symbols[id].defined;
+    emit(make(Opcode::s_getpc_b64, {sgpr(pair, 2)}));
+    const uint32_t counter = position();
+    settle_scalar_write();
+    // These chips extend the 48-bit program counter with zeros.
+    if (target_.has(isa::Feature::split_counters) && !target_.has(isa::Feature::literal64)) {
+      emit(make(Opcode::s_sext_i32_i16, {sgpr(pair + 1), sgpr(pair + 1)}));
+    }
+    add_distance(Opcode::s_add_u32, pair, id, defined ? RelocationType::rel32_lo : RelocationType::gotpcrel32_lo,
+                 counter);
+    add_distance(Opcode::s_addc_u32, pair + 1, id, defined ? RelocationType::rel32_hi : RelocationType::gotpcrel32_hi,
+                 counter);
+  }
+
+  void add_distance(Opcode opcode, isa::Reg half, SymbolId id, RelocationType type, uint32_t counter) {
+    const uint32_t literal = position() + 1;
+    const uint32_t addend = 4 * (literal - counter);
+    std::string text;
+    if (with_text_) {
+      text = fmt::format("{}{}+{}", operand_name(target_, function_.program->symbols[id], id),
+                         object::relocation_suffix(type), addend);
+    }
+    emit(make(opcode, {sgpr(half), sgpr(half), {.kind = Kind::symbol, .count = 1}}), text);
+    out_.relocations.push_back({uint64_t{4} * literal, type, id, addend});
+    settle_scalar_write();
+  }
+
+  /// Chips with split counters have no firmware that ignores the request to preload.
+  [[nodiscard]] bool needs_preload_prologue() const {
+    return function_.resources.preloaded_dwords != 0 && !target_.has(isa::Feature::split_counters);
+  }
+
+  void emit_preload_prologue() {
+    constexpr std::array loads{Opcode::s_load_dword, Opcode::s_load_dwordx2, Opcode::s_load_dwordx4,
+                               Opcode::s_load_dwordx8};
+    const mir::Resources& resources = function_.resources;
+    const auto has = [&](Input input) { return (resources.inputs & input_bit(input)) != 0 ? 1U : 0U; };
+    COMBER_ASSERT(has(Input::kernarg_ptr));
+    const unsigned arguments = 2 * (has(Input::dispatch_ptr) + has(Input::queue_ptr));
+    const unsigned first = resources.user_sgprs - resources.preloaded_dwords;
+    for (unsigned reg = first; reg < resources.user_sgprs;) {
+      unsigned width = 8;
+      while (reg + width > resources.user_sgprs || reg % std::min(width, 4U) != 0) width /= 2;
+      isa::Instruction load = make(loads[std::countr_zero(width)], {sgpr(reg, width), sgpr(arguments, 2)});
+      load.modifiers.immediate = static_cast<int32_t>(4 * (reg - first));
+      emit(load);
+      reg += width;
+    }
+    isa::WaitCounts loaded;
+    loaded[isa::Counter::lgkm] = 0;
+    emit(make(Opcode::s_waitcnt, {constant(isa::pack_wait(target_, Opcode::s_waitcnt, loaded))}));
+    emit(make(Opcode::s_branch, {constant(object::preload_prologue_bytes / 4 - position() - 1)}),
+         with_text_ ? label_text(0) : std::string());
+    out_.code.resize(object::preload_prologue_bytes / 4, nop_word);
+    if (with_text_) out_.text += "\t.p2align\t8\n";
+    out_.counts = {};
+  }
+
+  const mir::Function& function_;
+  const isa::Target& target_;
+  const BranchPlan& plan_;
+  bool with_text_;
+  FunctionCode out_;
+  std::vector<uint32_t> label_positions_;
+  std::vector<Branch> branches_;
+  std::vector<uint32_t> sites_;
+  uint32_t next_site_ = site_spacing;
+  uint32_t island_dwords_ = 0;
+  uint32_t next_island_ = 0;
+  uint32_t next_branch_ = 0;
+  uint32_t clause_left_ = 0;
+  uint32_t location_ = 0;
+  bool in_assembly_ = false;
+};
+
+}  // namespace
+
+FunctionCode encode_function(const mir::Function& function, bool with_text) {
+  const BranchPlan no_islands;
+  Encoder direct(function, no_islands, with_text);
+  if (direct.encode()) return direct.take();
+  for (const uint32_t room : {1024U, 8192U, 28672U}) {
+    const BranchPlan plan = direct.route(branch_reach - room);
+    Encoder relaxed(function, plan, with_text);
+    if (relaxed.encode()) return relaxed.take();
+  }
+  fail("more than 7,000 different long branches pass one point");
+}
+
+std::string operand_name(const isa::Target& target, const Symbol& symbol, SymbolId id) {
+  const bool replaceable = symbol.linkage != Linkage::internal && symbol.visibility == Visibility::normal;
+  std::string name = object::symbol_text(symbol.name);
+  if (!symbol.defined || (!replaceable && name == symbol.name && !isa::parse_register(target, name))) return name;
+  return name == symbol.name ? fmt::format(".L{}$local", name) : fmt::format(".L{}$local", id);
+}
+
+}  // namespace comber::emit

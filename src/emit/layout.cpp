@@ -1,0 +1,69 @@
+#include "emit/layout.h"
+
+#include <algorithm>
+
+#include "emit/kernel.h"
+#include "isa/features.h"
+#include "isa/opcodes.h"
+#include "object/assembly_text.h"
+
+namespace comber::emit {
+
+Home home_of(const Variable& variable) {
+  if (!variable.pointers.empty()) return Home::data;
+  if (variable.read_only) return Home::rodata;
+  return variable.bytes.empty() ? Home::bss : Home::data;
+}
+
+unsigned alignment_of(const FunctionInfo& info) { return info.kind == FunctionKind::callable ? 4 : kernel_alignment; }
+
+EndPadding end_padding(const isa::Target& target) {
+  constexpr uint32_t code_end_word = 0xbf9f0000;
+  if (target.has(isa::Feature::unified_agprs)) return {64, 16 * 64 / 4, nop_word};
+  if (!target.supports(isa::Opcode::s_code_end)) return {};
+  const unsigned line_bytes = target.processor->generation >= 11 ? 128 : 64;
+  return {line_bytes, 3 * line_bytes / 4, code_end_word};
+}
+
+object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
+  const Symbol& symbol = program.symbols[id];
+  const bool function = symbol.kind == Symbol::Kind::function;
+  object::OutputSymbol result{.name = symbol.name,
+                              .type = function ? object::SymbolType::function : object::SymbolType::object};
+  if (symbol.linkage == Linkage::internal) return result;
+  result.binding = symbol.linkage == Linkage::weak ? object::Binding::weak : object::Binding::global;
+  if (symbol.visibility == Visibility::hidden) result.visibility = object::Visibility::hidden;
+  if (symbol.visibility == Visibility::protected_symbol) result.visibility = object::Visibility::protected_;
+  return result;
+}
+
+std::string module_metadata(const FinishedModule& module) {
+  const Program& program = module.program;
+  const std::string target = object::target_name(module.target);
+  object::Metadata metadata{.printf_formats = {program.printf_formats.begin(), program.printf_formats.end()},
+                            .target = target,
+                            .version = {1, program.code_object_version >= 5 ? 2U : 1U}};
+  std::vector<std::string> symbols(module.functions.size());
+  for (size_t index = 0; index < module.functions.size(); ++index) {
+    const FinishedFunction& function = module.functions[index];
+    if (!function.descriptor) continue;
+    object::KernelMetadata& kernel = metadata.kernels.emplace_back(
+        kernel_metadata(module.target, program, program.functions[index], function.total, *function.descriptor));
+    kernel.symbol = symbols[index].append(kernel.name).append(".kd");
+  }
+  return object::write_metadata(metadata);
+}
+
+std::vector<object::LineFile> line_files(const FinishedModule& module) {
+  std::vector<object::LineFile> files;
+  if (std::ranges::all_of(module.functions,
+                          [](const FinishedFunction& function) { return function.own.locations.empty(); })) {
+    return files;
+  }
+  for (const SourceFile& file : module.program.files) {
+    files.push_back({file.name.starts_with('/') ? "" : file.directory, file.name.empty() ? "<unknown>" : file.name});
+  }
+  return files;
+}
+
+}  // namespace comber::emit

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "emit/layout.h"
+#include "emit/module.h"
+#include "object/assembly_text.h"
+#include "support/error.h"
+
+namespace comber::emit {
+namespace {
+
+class AssemblyPrinter {
+ public:
+  explicit AssemblyPrinter(const FinishedModule& module)
+      : module_(module),
+        program_(module.program),
+        files_(line_files(module)),
+        function_names_(program_.functions.size()),
+        variable_names_(program_.variables.size()),
+        referenced_(program_.symbols.size()) {
+    for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
+      const Symbol& symbol = program_.symbols[id];
+      if (symbol.defined)
+        (symbol.kind == Symbol::Kind::function ? function_names_ : variable_names_)[symbol.index].push_back(id);
+    }
+    size_t size = 0;
+    for (const FinishedFunction& function : module.functions) {
+      for (const object::Relocation& relocation : function.own.relocations) referenced_[relocation.symbol] = true;
+      size += function.own.text.size() + 8192;
+    }
+    text_.reserve(size);
+  }
+
+  std::string print() {
+    object::print_target(module_.target, program_.code_object_version, text_);
+    enter(Home::text);
+    if (!program_.module_assembly.empty()) text_ += program_.module_assembly + "\n\t.text\n";
+    print_code();
+    for (size_t index = 0; index < program_.variables.size(); ++index) print_variable(index);
+    for (size_t index = 0; index < module_.functions.size(); ++index) {
+      const auto& descriptor = module_.functions[index].descriptor;
+      if (!descriptor) continue;
+      enter(Home::rodata);
+      align(descriptor_alignment);
+      object::print_descriptor(module_.target, program_.symbols[program_.functions[index].symbol].name, *descriptor,
+                               text_);
+    }
+    for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
+      if (!program_.symbols[id].defined && referenced_[id]) print_attributes(id);
+    }
+    if (!files_.empty()) object::print_compile_unit(files_.front(), ".Lcode_begin", ".Lcode_end", text_);
+    object::print_metadata(module_metadata(module_), text_);
+    return std::move(text_);
+  }
+
+ private:
+  void enter(Home home) {
+    constexpr std::array directives{"\t.text\n", "\t.section\t.rodata,\"a\",@progbits\n", "\t.data\n",
+                                    "\t.section\t.bss,\"aw\",@nobits\n"};
+    text_ += directives[static_cast<unsigned>(home)];
+  }
+
+  void align(unsigned alignment) { text_ += fmt::format("\t.p2align\t{}\n", std::countr_zero(alignment)); }
+
+  void print_attributes(SymbolId id) {
+    const object::OutputSymbol symbol = output_symbol(program_, id);
+    object::print_attributes(symbol.name, symbol.type, symbol.binding, symbol.visibility, text_);
+  }
+
+  /// Defines a symbol and its aliases here.
+  void print_labels(std::span<const SymbolId> names, uint64_t size) {
+    for (const SymbolId id : names) {
+      const std::string name = object::symbol_text(program_.symbols[id].name);
+      print_attributes(id);
+      text_ += fmt::format("\t.size\t{0}, {1}\n{0}:\n", name, size);
+      const std::string local = referenced_[id] ? operand_name(module_.target, program_.symbols[id], id) : name;
+      if (local != name) text_ += local + ":\n";
+    }
+  }
+
+  void print_code() {
+    if (module_.functions.empty()) return;
+    for (size_t index = 0; index < files_.size(); ++index) {
+      text_ += fmt::format("\t.file\t{} {} {}\n", index + 1, object::quoted(files_[index].directory),
+                           object::quoted(files_[index].name));
+    }
+    if (!files_.empty()) text_ += ".Lcode_begin:\n";
+    for (size_t index = 0; index < module_.functions.size(); ++index) {
+      const FunctionCode& function = module_.functions[index].own;
+      text_ += '\n';
+      align(alignment_of(program_.functions[index]));
+      print_labels(function_names_[index], 4 * function.code.size());
+      const bool starts_with_location = !function.locations.empty() && function.locations.front().offset == 0;
+      if (!files_.empty() && !starts_with_location) text_ += "\t.loc\t1 0 0\n";
+      text_ += function.text;
+    }
+    if (!files_.empty()) text_ += ".Lcode_end:\n";
+    const EndPadding padding = end_padding(module_.target);
+    if (padding.dwords == 0) return;
+    text_ += fmt::format("\t.p2alignl {0}, {1:#x}\n\t.fill {2}, 4, {1:#x}\n\n", std::countr_zero(padding.alignment),
+                         padding.word, padding.dwords);
+  }
+
+  void print_contents(const Variable& variable, uint64_t from, uint64_t to) {
+    const uint64_t given = std::clamp<uint64_t>(variable.bytes.size(), from, to);
+    if (given > from) object::print_bytes({reinterpret_cast<const char*>(&variable.bytes[from]), given - from}, text_);
+    if (to > given) text_ += fmt::format("\t.zero\t{}\n", to - given);
+  }
+
+  void print_variable(size_t index) {
+    const Variable& variable = program_.variables[index];
+    if (variable_names_[index].empty()) return;
+    enter(home_of(variable));
+    align(variable.alignment);
+    print_labels(variable_names_[index], variable.size);
+    std::vector<Variable::Pointer> pointers = variable.pointers;
+    std::ranges::sort(pointers, {}, &Variable::Pointer::offset);
+    uint64_t offset = 0;
+    for (const Variable::Pointer& pointer : pointers) {
+      print_contents(variable, offset, pointer.offset);
+      text_ +=
+          fmt::format("\t.quad\t{}{:+}\n", object::symbol_text(program_.symbols[pointer.symbol].name), pointer.addend);
+      referenced_[pointer.symbol] = referenced_[pointer.symbol] || !program_.symbols[pointer.symbol].defined;
+      offset = pointer.offset + 8;
+    }
+    print_contents(variable, offset, variable.size);
+  }
+
+  const FinishedModule& module_;
+  const Program& program_;
+  std::vector<object::LineFile> files_;
+  std::vector<std::vector<SymbolId>> function_names_;
+  std::vector<std::vector<SymbolId>> variable_names_;
+  std::vector<bool> referenced_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string print_assembly(const FinishedModule& module) { return AssemblyPrinter(module).print(); }
+
+}  // namespace comber::emit

@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <array>
+
+#include "emit/layout.h"
+#include "emit/module.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace comber::emit {
+namespace {
+
+using object::OutputSection;
+using object::OutputSymbol;
+using object::RelocationType;
+using object::SectionFlag;
+
+constexpr uint32_t absent = ~0U;
+
+struct Place {
+  uint32_t section = object::undefined_section;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+class ObjectBuilder {
+ public:
+  explicit ObjectBuilder(const FinishedModule& module)
+      : module_(module),
+        program_(module.program),
+        object_{.target = module.target, .version = program_.code_object_version},
+        symbol_indices_(program_.symbols.size(), absent) {
+    sections_.fill(absent);
+  }
+
+  object::Object build() {
+    place_code();
+    for (const Variable& variable : program_.variables) variables_.push_back(place_variable(variable));
+    for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
+      if (program_.symbols[id].defined) symbol_index(id);
+    }
+    for (size_t index = 0; index < functions_.size(); ++index) {
+      relocate_code(index);
+      if (const auto& descriptor = module_.functions[index].descriptor) add_descriptor(index, *descriptor);
+    }
+    for (size_t index = 0; index < variables_.size(); ++index) relocate_variable(index);
+    object_.sections.push_back(object::metadata_section(module_metadata(module_)));
+    add_lines();
+    return std::move(object_);
+  }
+
+ private:
+  /// Makes the section, and the symbol for its start, on first use.
+  uint32_t section_index(Home home) {
+    uint32_t& index = sections_[static_cast<unsigned>(home)];
+    if (index != absent) return index;
+    constexpr std::array names{".text", ".rodata", ".data", ".bss"};
+    constexpr std::array flags{SectionFlag::execute, SectionFlag::none, SectionFlag::write, SectionFlag::write};
+    index = object_.sections.size();
+    object_.sections.push_back({.name = names[static_cast<unsigned>(home)],
+                                .type = home == Home::bss ? object::SectionType::zeros : object::SectionType::bits,
+                                .flags = SectionFlag::load | flags[static_cast<unsigned>(home)]});
+    section_symbols_.push_back(add_symbol({.section = index, .type = object::SymbolType::section}));
+    return index;
+  }
+
+  uint32_t add_symbol(OutputSymbol symbol) {
+    object_.symbols.push_back(std::move(symbol));
+    return object_.symbols.size() - 1;
+  }
+
+  Place reserve(Home home, uint64_t alignment, uint64_t size) {
+    const uint32_t index = section_index(home);
+    OutputSection& section = object_.sections[index];
+    const uint64_t offset = align_up(section.size(), alignment);
+    section.alignment = std::max(section.alignment, alignment);
+    if (home == Home::bss) {
+      section.zeros = offset + size;
+    } else {
+      section.bytes.resize(offset + size);
+    }
+    return {index, offset, size};
+  }
+
+  static void append_words(OutputSection& text, std::span<const uint32_t> words) {
+    text.bytes.append(reinterpret_cast<const char*>(words.data()), words.size_bytes());
+  }
+  static void pad(OutputSection& text, unsigned alignment, uint32_t word) {
+    text.alignment = std::max<uint64_t>(text.alignment, alignment);
+    while (text.bytes.size() % alignment != 0) append_words(text, {&word, 1});
+  }
+
+  void place_code() {
+    const uint32_t index = section_index(Home::text);
+    OutputSection& text = object_.sections[index];
+    const EndPadding padding = end_padding(module_.target);
+    size_t room = size_t{4} * padding.dwords + padding.alignment;
+    for (const FinishedFunction& function : module_.functions) room += 4 * function.own.code.size() + kernel_alignment;
+    text.bytes.reserve(room);
+    for (size_t function = 0; function < module_.functions.size(); ++function) {
+      const std::vector<uint32_t>& code = module_.functions[function].own.code;
+      pad(text, alignment_of(program_.functions[function]), nop_word);
+      functions_.push_back({index, text.bytes.size(), 4 * code.size()});
+      append_words(text, code);
+    }
+    code_end_ = text.bytes.size();
+    if (code_end_ == 0) return;
+    pad(text, padding.alignment, padding.word);
+    append_words(text, std::vector<uint32_t>(padding.dwords, padding.word));
+  }
+
+  Place place_variable(const Variable& variable) {
+    if (!program_.symbols[variable.symbol].defined) return {};
+    const Place place = reserve(home_of(variable), variable.alignment, variable.size);
+    COMBER_ASSERT(variable.bytes.size() <= variable.size);
+    if (!variable.bytes.empty())
+      std::ranges::copy(variable.bytes, &object_.sections[place.section].bytes[place.offset]);
+    return place;
+  }
+
+  [[nodiscard]] Place place_of(SymbolId id) const {
+    const Symbol& symbol = program_.symbols[id];
+    if (!symbol.defined) return {};
+    return (symbol.kind == Symbol::Kind::function ? functions_ : variables_)[symbol.index];
+  }
+
+  uint32_t symbol_index(SymbolId id) {
+    if (symbol_indices_[id] != absent) return symbol_indices_[id];
+    OutputSymbol symbol = output_symbol(program_, id);
+    const Place place = place_of(id);
+    symbol.section = place.section;
+    symbol.offset = place.offset;
+    symbol.size = place.size;
+    return symbol_indices_[id] = add_symbol(std::move(symbol));
+  }
+
+  /// Code refers to a defined symbol through its section, which no other library can replace.
+  void relocate_code(size_t function) {
+    for (object::Relocation relocation : module_.functions[function].own.relocations) {
+      const Place place = place_of(relocation.symbol);
+      relocation.offset += functions_[function].offset;
+      relocation.addend += static_cast<int64_t>(place.offset);
+      relocation.symbol = place.section == object::undefined_section ? symbol_index(relocation.symbol)
+                                                                     : section_symbols_[place.section];
+      object_.sections[functions_[function].section].relocations.push_back(relocation);
+    }
+  }
+
+  void relocate_variable(size_t variable) {
+    const Place& place = variables_[variable];
+    for (const Variable::Pointer& pointer : program_.variables[variable].pointers) {
+      const uint32_t symbol = symbol_index(pointer.symbol);
+      object_.sections[place.section].relocations.push_back(
+          {place.offset + pointer.offset, RelocationType::abs64, symbol, pointer.addend});
+    }
+  }
+
+  void add_descriptor(size_t function, const object::KernelDescriptor& descriptor) {
+    const Place place = reserve(Home::rodata, descriptor_alignment, object::descriptor_bytes);
+    OutputSection& rodata = object_.sections[place.section];
+    std::ranges::copy(object::encode_descriptor(module_.target, descriptor), &rodata.bytes[place.offset]);
+    const uint32_t entry = symbol_index(program_.functions[function].symbol);
+    rodata.relocations.push_back(
+        {place.offset + object::descriptor_entry_field, RelocationType::rel64, entry, object::descriptor_entry_field});
+
+    OutputSymbol& kernel = object_.symbols[entry];
+    OutputSymbol symbol{kernel.name + ".kd",        place.section,  place.offset,     place.size,
+                        object::SymbolType::object, kernel.binding, kernel.visibility};
+    // The descriptor holds a distance to the code, so that must not be replaceable.
+    if (kernel.visibility == object::Visibility::normal) kernel.visibility = object::Visibility::protected_;
+    add_symbol(std::move(symbol));
+  }
+
+  void add_lines() {
+    const std::vector<object::LineFile> files = line_files(module_);
+    if (files.empty()) return;
+    object::LineSequence sequence{.start_symbol = section_symbols_[section_index(Home::text)], .size = code_end_};
+    for (size_t function = 0; function < functions_.size(); ++function) {
+      const auto start = static_cast<uint32_t>(functions_[function].offset);
+      const std::vector<LocationMark>& marks = module_.functions[function].own.locations;
+      // Line zero says that the code before a function's first location comes from nowhere.
+      if (marks.empty() || marks.front().offset != 0) sequence.rows.push_back({.offset = start, .file = 1});
+      for (const LocationMark& mark : marks) {
+        const SourceLocation& location = program_.locations[mark.location];
+        sequence.rows.push_back({start + mark.offset, location.file + 1, location.line, location.column});
+      }
+    }
+    object::add_line_table(object_, files, sequence);
+  }
+
+  const FinishedModule& module_;
+  const Program& program_;
+  object::Object object_;
+  std::array<uint32_t, 4> sections_{};     ///< By Home.
+  std::vector<uint32_t> section_symbols_;  ///< By section.
+  std::vector<uint32_t> symbol_indices_;   ///< By SymbolId.
+  std::vector<Place> functions_;
+  std::vector<Place> variables_;
+  uint64_t code_end_ = 0;
+};
+
+}  // namespace
+
+object::Object build_object(const FinishedModule& module) { return ObjectBuilder(module).build(); }
+
+}  // namespace comber::emit
