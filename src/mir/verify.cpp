@@ -126,7 +126,9 @@ class Verifier {
       case Pseudo::branch_mask:
       case Pseudo::branch_lanes: require(block.succs.size() == 2, "a branch has two successors"); break;
       case Pseudo::entry: require(block_ == 0, "entry belongs in the first block"); break;
-      case Pseudo::fence: require(inst_->access_count == 1, "a fence has one memory operand"); break;
+      case Pseudo::fence:
+        require(inst_->access_count + uses.size() == 1, "a fence has a memory operand, or what it drains");
+        break;
       case Pseudo::call: require(!uses.empty(), "a call needs a target"); break;
       case Pseudo::sched_barrier:
       case Pseudo::iglp_opt: require(uses.size() == 1, "it takes one constant"); break;

@@ -1,0 +1,207 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "isa/target.h"
+#include "support/flags.h"
+
+// Pairs of instructions that software must keep apart. Distances are from AMD's manuals (sections "Manually Inserted
+// Wait States" and "Dependency Resolution") and from llc's hazard pass; where the two differ, the larger stands.
+namespace comber::mir {
+
+/// What the first instruction did, and so which registers it concerns.
+enum class Cause : uint8_t {
+  valu_writes_vector,  ///< Not a matrix instruction.
+  valu_writes_sgpr,    ///< vcc and exec included.
+  valu_writes_exec,
+  trans_writes,
+  trans_reads,
+  partial_write,  ///< SDWA, op_sel or a byte select places the result.
+  dot_writes,
+  agpr_move,  ///< v_accvgpr_read or v_accvgpr_write.
+  agpr_written,
+  salu_writes_m0,
+  sets_hardware_register,
+  sets_vskip,
+  sets_priority,
+  wide_store_reads,  ///< More than two dwords of data, which are read late.
+  vector_atomic,
+  short_xdl_writes,  ///< XDL is a matrix product of types narrower than f32; a short one takes two passes.
+  xdl_writes,
+  sgemm_writes,
+  short_sgemm_writes,  ///< Besides sgemm_writes.
+  short_dgemm_writes,
+  dgemm_writes,
+  xdl_reads_accumulator,
+  sgemm_reads_accumulator,
+  wmma_writes,
+  wmma_reads_factors,
+  slow_wmma_writes,
+  slow_wmma_reads_factors,
+};
+inline constexpr unsigned cause_count = 27;
+
+/// What the second instruction is.
+enum class Trait : uint32_t {
+  none = 0,
+  plain = 1 << 0,  ///< Vector ALU work that is neither transcendental nor a matrix product.
+  trans = 1 << 1,
+  xdl = 1 << 2,
+  sgemm = 1 << 3,
+  dgemm = 1 << 4,
+  wmma = 1 << 5,
+  vmem = 1 << 6,  ///< Flat included.
+  lds = 1 << 7,
+  smem = 1 << 8,
+  dpp = 1 << 9,
+  reads_lane = 1 << 10,
+  writes_lane = 1 << 11,
+  permutes_lanes = 1 << 12,
+  swaps_lanes = 1 << 13,
+  dot = 1 << 14,
+  div_fmas = 1 << 15,
+  fma_f64 = 1 << 16,
+  writes_agpr = 1 << 17,
+  reads_m0 = 1 << 18,
+  reads_zero_flag = 1 << 19,  ///< vccz or execz, as data.
+  gets_register = 1 << 20,
+  sets_register = 1 << 21,
+  sets_denormals = 1 << 22,
+  returns_from_trap = 1 << 23,
+
+  valu = plain | trans,
+  mfma = xdl | sgemm | dgemm,
+  memory = vmem | lds,
+  any_vector = valu | mfma | memory,
+};
+COMBER_FLAGS(Trait)
+
+/// Which registers of the second instruction must meet those of the first.
+enum class Meeting : uint8_t {
+  always,
+  source,
+  result,
+  source_or_result,
+  factor,             ///< Any source but the accumulator.
+  same_accumulator,   ///< Exactly the first's result, in an instruction of as many passes.
+  other_accumulator,  ///< Any other overlap with the accumulator.
+  unless_dot_chain,   ///< A source or result, except the accumulator of the same opcode.
+  lane_select,
+  vcc,
+  hardware_register,
+};
+
+/// What counts as distance, and makes up for too little.
+enum class Remedy : uint8_t {
+  nops,           ///< Wait states: any instruction, or s_nop.
+  vector_nops,    ///< Vector ALU instructions, or v_nop.
+  vector_move,    ///< A vector ALU instruction that is no v_nop.
+  wait_for_valu,  ///< Vector ALU instructions, two transcendental ones, a memory instruction, or a wait for va_vdst.
+};
+
+/// In a distance: the first instruction's passes.
+inline constexpr uint8_t passes = 64;
+
+struct HazardRule {
+  Cause first;
+  Trait then;
+  Meeting where;
+  std::array<uint8_t, isa::chip_count> distance;
+  Remedy remedy = Remedy::nops;
+};
+
+namespace hazard_table {
+
+using enum Cause;
+using enum Meeting;
+using T = Trait;
+
+// clang-format off
+inline constexpr auto rules = std::to_array<HazardRule>({
+  //                                                                 gfx908      gfx90a      gfx942      gfx950      1030 1100 1201 1250
+  {valu_writes_vector,      T::dpp,                source_or_result,  {2,          2,          2,          2}},
+  {valu_writes_vector,      T::reads_lane,         source,            {0,          0,          1,          1}},
+  {valu_writes_vector,      T::swaps_lanes,        source_or_result,  {0,          0,          0,          2}},
+  {valu_writes_vector,      T::mfma,               factor,            {2,          2,          2,          2}},
+  {valu_writes_vector,      T::mfma,               source,            {1,          2,          2,          2}},
+  {valu_writes_vector,      T::writes_agpr,        source,            {2}},
+  {valu_writes_sgpr,        T::vmem,               source,            {5,          5,          5,          5}},
+  {valu_writes_sgpr,        T::reads_lane | T::writes_lane, lane_select, {4,       4,          4,          4}},
+  {valu_writes_sgpr,        T::div_fmas,           vcc,               {4,          4,          4,          4}},
+  {valu_writes_sgpr,        T::reads_zero_flag,    always,            {5,          5,          5,          5}},
+  {valu_writes_sgpr,        T::valu | T::mfma,     source,            {0,          0,          2,          2}},
+  {valu_writes_exec,        T::dpp | T::vmem,      always,            {5,          5,          5,          5}},
+  {valu_writes_exec,        T::mfma | T::swaps_lanes, always,         {4,          4,          4,          4}},
+  {valu_writes_exec,        T::reads_lane | T::writes_lane, always,   {0,          0,          4,          4}},
+  {valu_writes_exec,        T::writes_agpr,        always,            {4}},
+  {trans_writes,            T::plain | T::mfma,    source,            {0,          0,          1,          1}},
+  {partial_write,           T::valu | T::mfma,     source_or_result,  {0,          0,          1,          1}},
+  {dot_writes,              T::any_vector,         unless_dot_chain,  {0,          3,          3,          3}},
+  {agpr_move,               T::memory,             source,            {2}},
+  {agpr_move,               T::memory,             always,            {1}},
+  {agpr_written,            T::mfma,               factor,            {3}},
+  {agpr_written,            T::valu,               source,            {3}},
+  {salu_writes_m0,          T::reads_m0,           always,            {1,          1,          1,          1}},
+  {sets_hardware_register,  T::gets_register | T::sets_register, hardware_register, {2, 2,     2,          2}},
+  {sets_hardware_register,  T::returns_from_trap,  always,            {1,          1,          1,          1}},
+  {sets_vskip,              T::any_vector | T::gets_register, always, {2,          2,          2,          2}},
+  {sets_priority,           T::gets_register,      always,            {0,          0,          0,          0,          0,   0,   1,   1}},
+  {wide_store_reads,        T::valu | T::mfma,     result,            {1,          1,          2,          2}},
+  {wide_store_reads,        T::memory,             result,            {1,          1,          1,          1}},
+  {vector_atomic,           T::sets_denormals,     always,            {0,          0,          0,          0,          3}},
+
+  {short_xdl_writes,        T::mfma,               same_accumulator,  {0,          0,          2,          2}},
+  {short_xdl_writes,        T::xdl,                other_accumulator, {2,          2,          3,          4}},
+  {short_xdl_writes,        T::sgemm,              other_accumulator, {2,          2,          3,          3}},
+  {short_xdl_writes,        T::dgemm,              other_accumulator, {0,          3,          3,          3}},
+  {short_xdl_writes,        T::mfma,               factor,            {4,          5,          5,          5}},
+  {short_xdl_writes,        T::valu | T::memory,   source,            {4,          5,          5,          5}},
+  {short_xdl_writes,        T::valu | T::memory,   result,            {1,          5,          5,          5}},
+  {xdl_writes,              T::xdl | T::sgemm,     other_accumulator, {2,          passes,     passes + 1, passes + 2}},
+  {xdl_writes,              T::dgemm,              other_accumulator, {0,          passes + 1, passes + 1, passes + 2}},
+  {xdl_writes,              T::mfma,               factor,            {4,          passes + 3, passes + 3, passes + 4}},
+  {xdl_writes,              T::valu | T::memory,   source,            {passes + 2, passes + 3, passes + 3, passes + 4}},
+  {xdl_writes,              T::valu | T::memory,   result,            {passes - 1, passes + 3, passes + 3, passes + 4}},
+  {sgemm_writes,            T::xdl,                other_accumulator, {2,          passes,     passes,     0}},
+  {sgemm_writes,            T::sgemm,              other_accumulator, {2,          passes,     passes,     passes}},
+  {sgemm_writes,            T::dgemm,              other_accumulator, {0,          passes + 1, passes,     passes}},
+  {sgemm_writes,            T::mfma,               factor,            {4,          passes + 3, passes + 2, passes + 2}},
+  {sgemm_writes,            T::valu | T::memory,   source,            {passes + 2, passes + 3, passes + 2, passes + 2}},
+  {sgemm_writes,            T::valu | T::memory,   result,            {passes - 1, passes + 3, passes + 2, passes + 2}},
+  {short_sgemm_writes,      T::mfma,               same_accumulator,  {0,          0,          2,          2}},
+  {short_dgemm_writes,      T::dgemm,              same_accumulator,  {0,          4,          4,          4}},
+  {short_dgemm_writes,      T::dgemm,              other_accumulator, {0,          4,          4,          4}},
+  {short_dgemm_writes,      T::sgemm,              other_accumulator, {0,          0,          4,          4}},
+  {short_dgemm_writes,      T::mfma,               factor,            {0,          6,          6,          6}},
+  {short_dgemm_writes,      T::valu | T::memory,   source_or_result,  {0,          6,          6,          6}},
+  {short_dgemm_writes,      T::memory,             source,            {0,          9,          9,          9}},
+  {short_dgemm_writes,      T::fma_f64,            always,            {0,          2,          2,          2}},
+  {short_dgemm_writes,      T::memory,             always,            {0,          1}},
+  {dgemm_writes,            T::dgemm,              other_accumulator, {0,          9,          9,          17}},
+  {dgemm_writes,            T::sgemm,              other_accumulator, {0,          0,          9,          17}},
+  {dgemm_writes,            T::mfma,               factor,            {0,          11,         11,         19}},
+  {dgemm_writes,            T::valu,               source_or_result,  {0,          11,         11,         19}},
+  {dgemm_writes,            T::memory,             result,            {0,          11,         11,         11}},
+  {dgemm_writes,            T::memory,             source,            {0,          18,         18,         18}},
+  {dgemm_writes,            T::fma_f64,            always,            {0,          2,          2,          2}},
+  {dgemm_writes,            T::memory,             always,            {0,          1}},
+  {xdl_reads_accumulator,   T::valu | T::memory,   result,            {passes - 3, passes - 1, passes - 1, passes - 1}},
+  {sgemm_reads_accumulator, T::valu | T::memory,   result,            {passes - 3, passes - 1}},
+
+  //                                                                  CDNA        1030 1100 1201 1250
+  {trans_writes,            T::valu | T::wmma,     source,            {0, 0, 0, 0, 0,   6},            Remedy::wait_for_valu},
+  {trans_writes,            T::plain | T::wmma,    source,            {0, 0, 0, 0, 0,   0,   0,   1},  Remedy::vector_nops},
+  {trans_reads,             T::plain | T::wmma,    result,            {0, 0, 0, 0, 0,   0,   0,   1},  Remedy::vector_nops},
+  {valu_writes_exec,        T::permutes_lanes,     always,            {0, 0, 0, 0, 0,   1,   1,   0},  Remedy::vector_move},
+  {wmma_writes,             T::wmma,               factor,            {0, 0, 0, 0, 0,   1,   1,   5},  Remedy::vector_nops},
+  {wmma_writes,             T::valu,               source_or_result,  {0, 0, 0, 0, 0,   0,   0,   4},  Remedy::vector_nops},
+  {wmma_reads_factors,      T::valu,               result,            {0, 0, 0, 0, 0,   0,   0,   4},  Remedy::vector_nops},
+  {slow_wmma_writes,        T::wmma,               factor,            {0, 0, 0, 0, 0,   1,   1,   9},  Remedy::vector_nops},
+  {slow_wmma_writes,        T::valu,               source_or_result,  {0, 0, 0, 0, 0,   0,   0,   8},  Remedy::vector_nops},
+  {slow_wmma_reads_factors, T::valu,               result,            {0, 0, 0, 0, 0,   0,   0,   8},  Remedy::vector_nops},
+});
+// clang-format on
+
+}  // namespace hazard_table
+}  // namespace comber::mir

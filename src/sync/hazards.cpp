@@ -1,0 +1,148 @@
+#include "sync/hazards.h"
+
+#include <algorithm>
+
+#include "isa/opcodes.h"
+#include "isa/wait_counts.h"
+#include "mir/hazard_tracker.h"
+
+namespace comber::sync {
+namespace {
+
+using isa::Opcode;
+using mir::BlockId;
+using mir::Gap;
+using mir::HazardTracker;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+
+constexpr unsigned longest_nop = 16;
+/// s_getpc_b64, two additions and s_swappc_b64.
+constexpr unsigned direct_call_length = 4;
+
+class HazardResolver {
+ public:
+  explicit HazardResolver(mir::Function& function)
+      : function_(function), tracker_(function), entries_(function.blocks.size()) {}
+
+  void run() {
+    if (function_.info().kind == FunctionKind::callable) {
+      tracker_.assume_foreign_code();
+      entries_[0] = tracker_.events();
+    }
+    for (BlockId block = 0; block < entries_.size(); ++block) {
+      walk(block, true);
+      for (const BlockId succ : function_.blocks[block].succs) {
+        if (HazardTracker::join(entries_[succ], tracker_.events()) && succ <= block) revisits_.push_back(succ);
+      }
+    }
+    while (!revisits_.empty()) {
+      const BlockId block = revisits_.back();
+      revisits_.pop_back();
+      tracker_.clear();
+      walk(block, false);
+      for (const BlockId succ : function_.blocks[block].succs) {
+        if (HazardTracker::join(entries_[succ], tracker_.events())) revisits_.push_back(succ);
+      }
+    }
+  }
+
+ private:
+  struct Insertion {
+    uint32_t position;
+    Gap gap;
+  };
+
+  /// A later walk follows only the events of the block's entry.
+  void walk(BlockId block, bool first) {
+    std::vector<Inst>& insts = function_.blocks[block].insts;
+    tracker_.events() = entries_[block];
+    insertions_.clear();
+    for (uint32_t position = 0; position < insts.size() && (first || !tracker_.events().empty()); ++position) {
+      const Inst& inst = insts[position];
+      const mir::Trait traits = tracker_.traits_of(inst);
+      const Gap gap = gap_before(inst, traits);
+      if (!gap.is_empty()) {
+        insertions_.push_back({position, gap});
+        tracker_.pass(gap);
+      }
+      if (is_call(inst)) {
+        tracker_.assume_foreign_code();
+      } else if (first) {
+        tracker_.issue(inst, traits);
+      } else {
+        tracker_.pass(inst, traits);
+      }
+    }
+    if (!insertions_.empty()) insert_gaps(insts);
+  }
+
+  static bool is_call(const Inst& inst) { return inst.pseudo == Pseudo::call || inst.opcode == Opcode::s_swappc_b64; }
+
+  [[nodiscard]] Gap gap_before(const Inst& inst, mir::Trait traits) const {
+    if (is_call(inst) || inst.opcode == Opcode::s_setpc_b64) {
+      return tracker_.gap_before_leaving(function_.uses(inst)[0].kind == Operand::Kind::symbol ? direct_call_length
+                                                                                               : 1);
+    }
+    if (inst.form == isa::Form::dual_y) return {};
+    const Gap gap = tracker_.gap_before(inst, traits);
+    if (inst.form != isa::Form::dual_x) return gap;
+    const Inst& partner = (&inst)[1];
+    const Gap other = tracker_.gap_before(partner, tracker_.traits_of(partner));
+    return {std::max(gap.wait_states, other.wait_states), std::max(gap.vector_nops, other.vector_nops),
+            gap.vector_move || other.vector_move, gap.wait_for_valu || other.wait_for_valu};
+  }
+
+  void add(Opcode opcode, const Inst& next, std::initializer_list<Operand> results,
+           std::initializer_list<Operand> sources) {
+    output_.push_back(function_.make({.opcode = opcode, .location = next.location}, results, sources));
+  }
+
+  void fill(const Gap& gap, const Inst& next) {
+    unsigned missing = gap.wait_states;
+    if (missing != 0 && !output_.empty() && output_.back().opcode == Opcode::s_nop &&
+        !output_.back().has(mir::InstFlag::verbatim)) {
+      uint32_t& extra_states = function_.uses(output_.back())[0].id;
+      const unsigned added = std::min(missing, longest_nop - std::min(extra_states + 1, longest_nop));
+      extra_states += added;
+      missing -= added;
+    }
+    for (; missing != 0; missing -= std::min(missing, longest_nop)) {
+      add(Opcode::s_nop, next, {}, {Operand::constant(std::min(missing, longest_nop) - 1)});
+    }
+    for (unsigned i = 0; i < gap.vector_nops; ++i) add(Opcode::v_nop, next, {}, {});
+    if (gap.vector_move) add(Opcode::v_mov_b32, next, {Operand::reg(isa::reg::v0)}, {Operand::reg(isa::reg::v0)});
+    if (gap.wait_for_valu) {
+      add(Opcode::s_waitcnt_depctr, next, {},
+          {Operand::constant(isa::with_dependency_wait(isa::no_dependency_wait, isa::Dependency::va_vdst, 0))});
+    }
+  }
+
+  void insert_gaps(std::vector<Inst>& insts) {
+    output_.clear();
+    output_.reserve(insts.size() + insertions_.size() + 2);
+    auto copied = insts.begin();
+    for (const Insertion& insertion : insertions_) {
+      const auto next = insts.begin() + insertion.position;
+      output_.insert(output_.end(), copied, next);
+      fill(insertion.gap, *next);
+      copied = next;
+    }
+    output_.insert(output_.end(), copied, insts.end());
+    insts.swap(output_);
+  }
+
+  mir::Function& function_;
+  HazardTracker tracker_;
+  std::vector<std::vector<HazardTracker::Event>> entries_;
+  std::vector<BlockId> revisits_;
+  std::vector<Insertion> insertions_;
+  std::vector<Inst> output_;
+};
+
+}  // namespace
+
+void resolve_hazards(mir::Function& function) { HazardResolver(function).run(); }
+
+}  // namespace comber::sync
