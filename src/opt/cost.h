@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace comber::opt {
+
+/// Roughly how many issue slots of the vector unit an instruction takes; zero if it only renames registers.
+inline unsigned cost(const ir::Function& function, ir::Value value) {
+  using ir::Op;
+  const ir::Inst& inst = function[value];
+  const bool is_wide = inst.type == ir::Type::b64;
+  switch (inst.op) {
+    case Op::concat:
+    case Op::extract:
+    case Op::trunc16:
+    case Op::fneg:
+    case Op::fabs: return 0;
+    case Op::zext:
+    case Op::sext: return 1;
+    case Op::mul: return is_wide ? 6 : 2;
+    case Op::umul_high:
+    case Op::smul_high: return 2;
+    case Op::intrinsic: return dwords(inst.type);
+    default: return (inst.op >= Op::hw_rcp && inst.op <= Op::hw_cos ? 3 : 1) * (is_wide ? 2 : 1);
+  }
+}
+
+}  // namespace comber::opt

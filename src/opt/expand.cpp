@@ -1,0 +1,156 @@
+#include "opt/expand.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "ir/cfg.h"
+#include "ir/known_bits.h"
+#include "isa/opcodes.h"
+#include "isa/target.h"
+#include "opt/expansions.h"
+
+namespace comber::opt {
+namespace {
+
+using ir::Builder;
+using ir::FloatPredicate;
+using ir::IntPredicate;
+
+bool has_propagating_extremes(const isa::Target& target) { return target.supports(isa::Opcode::v_minimum_f32); }
+
+Value to_flat(Builder& b, Value offset, uint32_t space) {
+  const Value address = b.concat(offset, b.op(Op::aperture, Type::b32, {}, space));
+  return b.select(b.icmp_imm(IntPredicate::ne, offset, ~uint64_t{0}), address, b.b64(0));
+}
+
+Value saturate_wide(Builder& b, Op op, Value x, Value y) {
+  if (op == Op::usub_sat) return b.select(b.icmp(IntPredicate::ugt, x, y), b.sub(x, y), b.b64(0));
+  const Value plain = op == Op::ssub_sat ? b.sub(x, y) : b.add(x, y);
+  if (op == Op::uadd_sat) return b.select(b.icmp(IntPredicate::ult, plain, x), b.b64(~uint64_t{0}), plain);
+  const Value should_fall = b.icmp_imm(op == Op::ssub_sat ? IntPredicate::sgt : IntPredicate::slt, y, 0);
+  const Value overflows = b.bit_xor(should_fall, b.icmp(IntPredicate::slt, plain, x));
+  return b.select(overflows, b.bit_xor(b.ashr_imm(plain, 63), b.b64(uint64_t{1} << 63)), plain);
+}
+
+Value wide_magnitude(Builder& b, Value x) {
+  const Value sign = b.ashr_imm(b.high(x), 31);
+  const Value signs = b.concat(sign, sign);
+  return b.sub(b.bit_xor(x, signs), signs);
+}
+
+Value round_away(Builder& b, Value x) {
+  const Type type = b.type(x);
+  const Value whole = b.unary(Op::ftrunc, x);
+  const Value goes_on = b.fcmp(FloatPredicate::oge, b.unary(Op::fabs, b.binary(Op::fsub, x, whole)), b.real(type, 0.5));
+  return b.binary(Op::fadd, whole, b.binary(Op::copysign, b.select(goes_on, b.real(type, 1), b.real(type, 0)), x));
+}
+
+class Expansion {
+ public:
+  Expansion(ir::Function& function, const ir::PassContext& context) : function_(function), context_(context) {}
+
+  void run() {
+    if (!any_instruction(function_, [&](Value value) { return needs_expansion(value); })) return;
+    const size_t blocks = function_.blocks.size();
+    Rewriter rewriter(function_, context_);
+    rewriter.run([&](Value value) {
+      return needs_expansion(value) ? expand_one(rewriter.builder, value) : rewriter.keep(value);
+    });
+    if (function_.blocks.size() != blocks) ir::order_blocks(function_);
+  }
+
+ private:
+  bool needs_expansion(Value value) {
+    const ir::Inst& inst = function_[value];
+    switch (inst.op) {
+      case Op::to_flat:
+      case Op::from_flat:
+      case Op::udiv:
+      case Op::sdiv:
+      case Op::urem:
+      case Op::srem: return true;
+      case Op::umul_high:
+      case Op::smul_high:
+      case Op::uadd_sat:
+      case Op::usub_sat:
+      case Op::sadd_sat:
+      case Op::ssub_sat:
+      case Op::iabs: return inst.type == Type::b64;
+      case Op::fminimum:
+      case Op::fmaximum: return !has_propagating_extremes(context_.target);
+      case Op::fconvert:
+      case Op::sitofp:
+      case Op::uitofp:
+      case Op::fptosi:
+      case Op::fptoui: return !is_native_conversion(inst.op, inst.type, function_[function_.arg(value, 0)].type);
+      case Op::to_bfloat: return !context_.target.supports(isa::Opcode::v_cvt_pk_bf16_f32);
+      case Op::atomic:
+        if (uses_.empty()) uses_ = count_uses(function_);
+        return !is_native_atomic(function_, context_, value, uses_[value] != 0);
+      default: return inst.op >= Op::fdiv && inst.op <= Op::cos;
+    }
+  }
+
+  Value expand_one(Builder& b, Value value) {
+    const ir::Inst inst = function_[value];
+    const Flag ambient = inst.flags & (Flag::reads_mode | Flag::may_raise | Flag::whole_wave);
+    b.set_ambient_flags(ambient);
+    Value result = no_value;
+    if (inst.op == Op::atomic) {
+      result = expand_atomic(b, context_.target, value);
+    } else {
+      ir::Node node{inst.op, inst.type, inst.flags & ~Flag::divergent, inst.aux, inst.arg_count};
+      std::copy_n(function_.args(value).begin(), inst.arg_count, node.args.begin());
+      result = sequence(b, node);
+    }
+    b.set_ambient_flags(Flag::none);
+    if (inst.op >= Op::udiv && inst.op <= Op::srem) b.assume(result, function_.known[value]);
+    return result;
+  }
+
+  Value sequence(Builder& b, const ir::Node& node) const {
+    const Value x = node.args[0];
+    const Value y = node.args[1];
+    switch (node.op) {
+      case Op::to_flat: return to_flat(b, x, node.aux);
+      case Op::from_flat: return b.select(b.icmp_imm(IntPredicate::ne, x, 0), b.low(x), b.b32(~uint32_t{0}));
+      case Op::udiv:
+      case Op::sdiv:
+      case Op::urem:
+      case Op::srem: return expand_division(b, node);
+      case Op::umul_high:
+      case Op::smul_high: return multiply_high(b, node.op, x, y);
+      case Op::uadd_sat:
+      case Op::usub_sat:
+      case Op::sadd_sat:
+      case Op::ssub_sat: return saturate_wide(b, node.op, x, y);
+      case Op::iabs: return wide_magnitude(b, x);
+      case Op::fminimum:
+      case Op::fmaximum: return propagating_extreme(b, context_.target, node.op, x, y, node.flags);
+      case Op::fdiv: return expand_fdiv(b, node);
+      case Op::fsqrt: return expand_fsqrt(b, node);
+      case Op::frem: return expand_frem(b, node);
+      case Op::round_away: return round_away(b, x);
+      case Op::to_bfloat: return round_to_bfloat(b, context_.target, x, node.flags);
+      default:
+        return node.op <= Op::cos ? expand_transcendental(b, node) : convert(b, node.op, node.type, x, node.flags);
+    }
+  }
+
+  ir::Function& function_;
+  const ir::PassContext& context_;
+  std::vector<uint32_t> uses_;  ///< Counted only in functions with atomics.
+};
+
+}  // namespace
+
+Value propagating_extreme(Builder& b, const isa::Target& target, Op op, Value x, Value y, Flag flags) {
+  if (has_propagating_extremes(target)) return b.binary(op, x, y, flags);
+  const Value number = b.binary(op == Op::fminimum ? Op::fmin : Op::fmax, x, y, flags | Flag::no_nans);
+  return b.select(b.fcmp(FloatPredicate::ord, x, y, flags), number,
+                  b.real(b.type(x), std::numeric_limits<double>::quiet_NaN()));
+}
+
+void expand(ir::Function& function, const ir::PassContext& context) { Expansion(function, context).run(); }
+
+}  // namespace comber::opt

@@ -1,0 +1,180 @@
+// Division, square root and remainder of floats.
+#include <array>
+#include <limits>
+
+#include "ir/evaluate.h"
+#include "ir/match.h"
+#include "opt/expansions.h"
+
+namespace comber::opt {
+namespace {
+
+using ir::Builder;
+using ir::FloatPredicate;
+
+Value widen(Builder& b, Value half) { return b.convert(Op::fconvert, Type::b32, half); }
+Value exponent(Builder& b, Value x) { return b.convert(Op::frexp_exponent, Type::b32, x); }
+Value ldexp(Builder& b, Value x, Value power) { return b.binary(Op::ldexp, x, power); }
+Value either(Builder& b, Value condition, int32_t number) { return b.select(condition, b.b32(number), b.b32(0)); }
+
+/// One Newton step towards 1 / d.
+Value refine_reciprocal(Builder& b, Value d, Value r) { return fma(b, residual(b, d, r, b.real(b.type(d), 1)), r, r); }
+
+/// The hardware's division steps. Scaling leaves denormals between them, which aux asks selection to keep.
+Value divide_exactly(Builder& b, Value n, Value d) {
+  const Type type = b.type(n);
+  const uint32_t needs_denormals = type == Type::b32 ? 1 : 0;
+  const auto step = [&](Value x, Value y, Value z) { return b.op(Op::fma, type, {x, y, z}, needs_denormals); };
+  const Value divisor = b.ternary(Op::div_scale, d, d, n);
+  const Value minus_divisor = fneg(b, divisor);
+  Value inverse = b.unary(Op::hw_rcp, divisor);
+  for (unsigned i = 0; i < dwords(type); ++i) {
+    inverse = step(step(minus_divisor, inverse, b.real(type, 1)), inverse, inverse);
+  }
+  const Value dividend = b.ternary(Op::div_scale, n, d, n);
+  const Value was_scaled = b.convert(Op::div_scale_flag, Type::b1, dividend);
+  Value quotient = b.op(Op::fmul, type, {dividend, inverse}, needs_denormals);
+  if (type == Type::b32) quotient = step(step(minus_divisor, quotient, dividend), inverse, quotient);
+  const Value error = step(minus_divisor, quotient, dividend);
+  return b.ternary(Op::div_fixup, b.op(Op::div_fmas, type, {error, inverse, quotient, was_scaled}), d, n);
+}
+
+/// A quotient of halves is a midpoint exactly, or further from one than the refined float's error.
+Value divide_halves(Builder& b, Value n, Value d) {
+  const Value inverse = b.unary(Op::hw_rcp, widen(b, d));
+  const Value rough = fmul(b, widen(b, n), inverse);
+  const Value quotient = fma(b, residual(b, widen(b, d), rough, widen(b, n)), inverse, rough);
+  return b.ternary(Op::div_fixup, b.convert(Op::fconvert, Type::b16, quotient), d, n);
+}
+
+/// Within 1 ulp, denormals included.
+Value scaled_reciprocal(Builder& b, Value d) {
+  if (b.mode().denormals_f32 == 0) return b.unary(Op::hw_rcp, d);
+  return ldexp(b, b.unary(Op::hw_rcp, b.unary(Op::frexp_mantissa, d)), b.neg(exponent(b, d)));
+}
+
+/// Within 2.5 ulp.
+Value divide_roughly(Builder& b, Value n, Value d) {
+  if (b.mode().denormals_f32 == 0) {
+    const Value is_huge = b.fcmp(FloatPredicate::ogt, b.unary(Op::fabs, d), b.real(Type::b32, 0x1p96));
+    const Value scale = b.select(is_huge, b.real(Type::b32, 0x1p-32), b.real(Type::b32, 1));
+    return fmul(b, scale, fmul(b, n, b.unary(Op::hw_rcp, fmul(b, d, scale))));
+  }
+  const Value inverse = b.unary(Op::hw_rcp, b.unary(Op::frexp_mantissa, d));
+  return ldexp(b, fmul(b, b.unary(Op::frexp_mantissa, n), inverse), b.sub(exponent(b, n), exponent(b, d)));
+}
+
+Value divide_approximately(Builder& b, Value n, Value d, Flag flags) {
+  const ir::Matcher m(b.function());
+  if (b.type(n) != Type::b64) {
+    const Value inverse = m.is(d, Op::hw_sqrt) ? b.unary(Op::hw_rsq, m.arg(d, 0)) : b.unary(Op::hw_rcp, d);
+    return b.binary(Op::fmul, n, inverse, flags);
+  }
+  const Value inverse = refine_reciprocal(b, d, refine_reciprocal(b, d, b.unary(Op::hw_rcp, d)));
+  const Value quotient = fmul(b, n, inverse);
+  return fma(b, residual(b, d, quotient, n), inverse, quotient);
+}
+
+/// Moves a root that is within 1 ulp to the nearest float. Zeros, infinities and NaNs fail both tests.
+Value nearest_root(Builder& b, Value x, Value root) {
+  const Value below = b.add_imm(root, ~uint64_t{0});
+  const Value above = b.add_imm(root, 1);
+  const Value is_high = b.fcmp(FloatPredicate::ole, residual(b, below, root, x), b.b32(0));
+  const Value is_low = b.fcmp(FloatPredicate::ogt, residual(b, above, root, x), b.b32(0));
+  return b.select(is_low, above, b.select(is_high, below, root));
+}
+
+/// Goldschmidt's iteration on the root and half its reciprocal, then two Newton steps.
+Value double_root(Builder& b, Value x) {
+  constexpr uint32_t zero_or_infinity = 0x260;
+  const Value half = b.real(Type::b64, 0.5);
+  const Value is_tiny = b.fcmp(FloatPredicate::olt, x, b.real(Type::b64, 0x1p-767));
+  const Value scaled = ldexp(b, x, either(b, is_tiny, 256));
+  const Value guess = b.unary(Op::hw_rsq, scaled);
+  Value root = fmul(b, scaled, guess);
+  Value slope = fmul(b, guess, half);
+  const Value error = residual(b, slope, root, half);
+  root = fma(b, root, error, root);
+  slope = fma(b, slope, error, slope);
+  for (int i = 0; i < 2; ++i) root = fma(b, residual(b, root, root, scaled), slope, root);
+  const Value is_own_root = b.op(Op::fclass, Type::b1, {scaled, b.b32(zero_or_infinity)});
+  return b.select(is_own_root, scaled, ldexp(b, root, either(b, is_tiny, -128)));
+}
+
+/// Long division of the mantissas, 16 bits of quotient at a time. Every remainder is exact.
+Value exact_remainder(Builder& b, Value x, Value y) {
+  const Type type = b.type(x);
+  const Value x_size = b.unary(Op::fabs, x);
+  const Value y_size = b.unary(Op::fabs, y);
+  const Value dividend = b.unary(Op::frexp_mantissa, x_size);
+  const Value divisor = b.unary(Op::frexp_mantissa, y_size);
+  const Value inverse = b.unary(Op::hw_rcp, divisor);
+  const Value scale = exponent(b, y);
+  const Value distance = b.sub(exponent(b, x), scale);
+
+  const BlockId loop = b.new_block();
+  const BlockId exit = b.new_block();
+  b.jump(loop);
+  b.set_block(loop);
+  const Value rest = b.phi(type);
+  const Value bits_left = b.phi(Type::b32);
+  const Value step = b.binary(Op::smin, bits_left, b.b32(16));
+  const Value shifted = ldexp(b, rest, step);
+  const Value next = residual(b, b.unary(Op::round_even, fmul(b, shifted, inverse)), divisor, shifted);
+  const Value still_left = b.sub(bits_left, step);
+  b.branch(b.icmp_imm(ir::IntPredicate::sgt, still_left, 0), loop, exit);
+  b.set_phi_args(rest, std::array{dividend, next});
+  b.set_phi_args(bits_left, std::array{distance, still_left});
+
+  b.set_block(exit);
+  const Value zero = b.constant(type, 0);
+  const Value positive = b.select(b.fcmp(FloatPredicate::olt, next, zero), b.binary(Op::fadd, next, divisor), next);
+  const Value reduced = b.binary(Op::copysign, ldexp(b, positive, scale), x);
+  const Value is_finite = b.fcmp(FloatPredicate::olt, x_size, b.real(type, std::numeric_limits<double>::infinity()));
+  return b.select(b.bit_and(is_finite, b.fcmp(FloatPredicate::one, y, zero)),
+                  b.select(b.fcmp(FloatPredicate::olt, x_size, y_size), x, reduced),
+                  b.real(type, std::numeric_limits<double>::quiet_NaN()));
+}
+
+}  // namespace
+
+Value expand_fdiv(Builder& b, const ir::Node& node) {
+  const Value n = node.args[0];
+  const Value d = node.args[1];
+  const std::optional<uint64_t> numerator = b.constant_bits(n);
+  const bool is_reciprocal =
+      numerator && (ir::to_real(node.type, *numerator) == 1 || ir::to_real(node.type, *numerator) == -1);
+  const bool may_invert = is_reciprocal || has_any(node.flags, Flag::reciprocal);
+  if (has_any(node.flags, Flag::approximate)) return divide_approximately(b, n, d, node.flags);
+  if (node.type == Type::b16) {
+    return may_invert ? b.binary(Op::fmul, n, b.unary(Op::hw_rcp, d), node.flags) : divide_halves(b, n, d);
+  }
+  if (node.type == Type::b32 && node.aux >= 2 && may_invert) {
+    const Value inverse = scaled_reciprocal(b, d);
+    return b.binary(Op::fmul, n, inverse, node.flags);
+  }
+  return node.type == Type::b32 && node.aux >= 5 ? divide_roughly(b, n, d) : divide_exactly(b, n, d);
+}
+
+Value expand_fsqrt(Builder& b, const ir::Node& node) {
+  const Value x = node.args[0];
+  if (node.type == Type::b64) return double_root(b, x);
+  const bool within_ulp = node.aux >= 2;
+  if (node.type == Type::b16 || has_any(node.flags, Flag::approximate) || (within_ulp && b.mode().denormals_f32 == 0)) {
+    return b.unary(Op::hw_sqrt, x, node.flags);
+  }
+  // Scaling keeps the argument and the residuals clear of denormals.
+  const Value is_tiny = b.fcmp(FloatPredicate::olt, x, b.real(Type::b32, 0x1p-64));
+  const Value scaled = ldexp(b, x, either(b, is_tiny, 64));
+  const Value root = b.unary(Op::hw_sqrt, scaled);
+  return ldexp(b, within_ulp ? root : nearest_root(b, scaled, root), either(b, is_tiny, -32));
+}
+
+Value expand_frem(Builder& b, const ir::Node& node) {
+  const Value x = node.args[0];
+  const Value y = node.args[1];
+  if (node.type != Type::b16) return exact_remainder(b, x, y);
+  return b.convert(Op::fconvert, Type::b16, exact_remainder(b, widen(b, x), widen(b, y)));
+}
+
+}  // namespace comber::opt

@@ -1,0 +1,108 @@
+// Exponentials, logarithms and sines, from the hardware's base-2 and per-turn instructions, which flush denormals.
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "ir/match.h"
+#include "ir/properties.h"
+#include "opt/expansions.h"
+#include "support/error.h"
+
+namespace comber::opt {
+namespace {
+
+using ir::FloatPredicate;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+double log2_of_base(Op op) {
+  if (op == Op::exp2 || op == Op::log2) return 1;
+  return op == Op::exp || op == Op::log ? std::numbers::log2e : std::numbers::ln10 / std::numbers::ln2;
+}
+
+/// Builds on floats.
+class Transcendental {
+ public:
+  Transcendental(ir::Builder& builder, Flag flags) : b_(builder), flags_(flags) {}
+
+  Value exponential(Value x, double base) {
+    if (base == 1) return exp2(x);
+    if (!has(Flag::approximate)) return accurate_exponential(x, base);
+    if (base == std::numbers::log2e) return exp2(fmul(b_, x, real(base)));
+    // The constant's head has few bits, so that the large product is nearly exact.
+    const double head = std::trunc(base * 0x1p10) * 0x1p-10;
+    return fmul(b_, exp2(fmul(b_, x, real(head))), b_.unary(Op::hw_exp2, fmul(b_, x, real(base - head))));
+  }
+
+  Value logarithm(Value x, double base) {
+    const ir::Matcher m(b_.function());
+    const bool was_half = m.is(x, Op::fconvert) && m.type(m.arg(x, 0)) == Type::b16;
+    const Value is_tiny = flushes() || was_half ? b_.b1(false) : b_.fcmp(FloatPredicate::olt, x, real(0x1p-126));
+    const Value binary = b_.unary(Op::hw_log2, b_.binary(Op::ldexp, x, b_.select(is_tiny, b_.b32(32), b_.b32(0))));
+    const Value excess = b_.select(is_tiny, real(32 / base), real(0));
+    if (base == 1 || has(Flag::approximate)) return fma(b_, binary, real(1 / base), fneg(b_, excess));
+    const auto [head, tail] = product(binary, 1 / base);
+    Value result = b_.binary(Op::fadd, head, tail);
+    if (!has(Flag::no_infinities)) {
+      result = b_.select(b_.fcmp(FloatPredicate::olt, b_.unary(Op::fabs, binary), real(infinity)), result, binary);
+    }
+    return b_.binary(Op::fsub, result, excess);
+  }
+
+ private:
+  Value real(double number) { return b_.real(Type::b32, number); }
+  [[nodiscard]] bool has(Flag flag) const { return has_any(flags_, flag); }
+  [[nodiscard]] bool flushes() const { return b_.mode().denormals_f32 == 0; }
+
+  Value exp2(Value x) {
+    if (flushes()) return b_.unary(Op::hw_exp2, x);
+    const Value is_tiny = b_.fcmp(FloatPredicate::olt, x, real(-126));
+    const Value raised = b_.binary(Op::fadd, x, b_.select(is_tiny, real(64), real(0)));
+    return b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, raised), b_.select(is_tiny, b_.b32(-64), b_.b32(0)));
+  }
+
+  /// `x * factor` as a rounded product and what it lacks.
+  std::pair<Value, Value> product(Value x, double factor) {
+    const auto nearest = static_cast<float>(factor);
+    const double upper = nearest > factor ? std::nextafter(nearest, 0.0F) : nearest;
+    const Value head = fmul(b_, x, real(upper));
+    return {head, fma(b_, x, real(factor - upper), fma(b_, x, real(upper), fneg(b_, head)))};
+  }
+
+  Value accurate_exponential(Value x, double base) {
+    const auto [head, tail] = product(x, base);
+    const Value whole = b_.unary(Op::round_even, head);
+    const Value fraction = b_.binary(Op::fadd, b_.binary(Op::fsub, head, whole), tail);
+    const Value power = b_.convert(Op::fptosi, Type::b32, whole);
+    Value result = b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, fraction), power);
+    result = b_.select(b_.fcmp(FloatPredicate::olt, x, real(-151 / base)), real(0), result);
+    if (has(Flag::no_infinities)) return result;
+    return b_.select(b_.fcmp(FloatPredicate::ogt, x, real(129 / base)), real(infinity), result);
+  }
+
+  ir::Builder& b_;
+  Flag flags_;
+};
+
+}  // namespace
+
+Value expand_transcendental(ir::Builder& b, const ir::Node& node) {
+  if (node.type == Type::b64) fail("'{}' on doubles has no instruction; call the device library", ir::name(node.op));
+  const Value x = node.args[0];
+  if (node.op == Op::sin || node.op == Op::cos) {
+    const Value turns = fmul(b, x, b.real(node.type, std::numbers::inv_pi / 2));
+    return b.unary(node.op == Op::sin ? Op::hw_sin : Op::hw_cos, turns);
+  }
+  const bool is_exponential = node.op <= Op::exp10;
+  const double base = log2_of_base(node.op);
+  if (node.type == Type::b32) {
+    Transcendental builder(b, node.flags);
+    return is_exponential ? builder.exponential(x, base) : builder.logarithm(x, base);
+  }
+  if (!is_exponential) return fmul(b, b.unary(Op::hw_log2, x), b.real(Type::b16, 1 / base));
+  if (base == 1) return b.unary(Op::hw_exp2, x);
+  const Value scaled = fmul(b, b.convert(Op::fconvert, Type::b32, x), b.real(Type::b32, base));
+  return b.convert(Op::fconvert, Type::b16, b.unary(Op::hw_exp2, scaled));
+}
+
+}  // namespace comber::opt

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "opt/rewriter.h"
+
+// The sequences that `expand` uses. Each builds at the builder's place and returns the result.
+namespace comber::opt {
+
+/// udiv, sdiv, urem or srem.
+Value expand_division(ir::Builder& b, const ir::Node& node);
+/// umul_high or smul_high of either width.
+Value multiply_high(ir::Builder& b, Op op, Value x, Value y);
+
+Value expand_fdiv(ir::Builder& b, const ir::Node& node);
+Value expand_fsqrt(ir::Builder& b, const ir::Node& node);
+Value expand_frem(ir::Builder& b, const ir::Node& node);
+/// exp, exp2, exp10, log, log2, log10, sin or cos.
+Value expand_transcendental(ir::Builder& b, const ir::Node& node);
+
+/// Whether selection takes this fconvert, sitofp, uitofp, fptosi or fptoui.
+bool is_native_conversion(Op op, Type to, Type from);
+/// Any conversion, in native steps. With Flag::nsw, a 64-bit result that is out of range may be anything.
+Value convert(ir::Builder& b, Op op, Type to, Value x, Flag flags = Flag::none);
+
+bool is_native_atomic(const ir::Function& function, const ir::PassContext& context, Value atomic, bool result_is_used);
+Value expand_atomic(ir::Builder& b, const isa::Target& target, Value atomic);
+/// fminimum or fmaximum, natively if the chip can.
+Value propagating_extreme(ir::Builder& b, const isa::Target& target, Op op, Value x, Value y, Flag flags);
+/// to_bfloat, natively if the chip can.
+Value round_to_bfloat(ir::Builder& b, const isa::Target& target, Value x, Flag flags);
+
+inline Value fmul(ir::Builder& b, Value x, Value y) { return b.binary(Op::fmul, x, y); }
+inline Value fma(ir::Builder& b, Value x, Value y, Value z) { return b.ternary(Op::fma, x, y, z); }
+inline Value fneg(ir::Builder& b, Value x) { return b.unary(Op::fneg, x); }
+/// `z - x * y`, rounded once.
+inline Value residual(ir::Builder& b, Value x, Value y, Value z) { return fma(b, fneg(b, x), y, z); }
+
+}  // namespace comber::opt

@@ -1,0 +1,168 @@
+#include "opt/simplify.h"
+
+#include <algorithm>
+
+#include "ir/cfg.h"
+#include "ir/match.h"
+#include "opt/demanded_bits.h"
+#include "opt/phi_facts.h"
+#include "opt/rewriter.h"
+#include "opt/tidy_blocks.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr unsigned max_rounds = 3;
+
+/// The one value that a phi merges, apart from itself; no_value if there are several.
+Value sole_argument(const ir::Function& function, Value phi) {
+  Value sole = no_value;
+  for (const Value arg : function.args(phi)) {
+    if (arg == phi || arg == sole) continue;
+    if (sole != no_value) return no_value;
+    sole = arg;
+  }
+  return sole;
+}
+
+/// One forward stream through the builder.
+class Refolder : ir::Matcher {
+ public:
+  Refolder(ir::Function& function, const ir::PassContext& context)
+      : Matcher(function),
+        f_(function),
+        rewriter_(function, context),
+        b_(rewriter_.builder),
+        demanded_(find_demanded_bits(function)),
+        inexact_(function.insts.size()) {}
+
+  /// Returns whether an edge went.
+  bool run() {
+    rewriter_.reuse_across_blocks();
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      const std::vector<BlockId>& preds = f_.blocks[block].preds;
+      if (block != 0 && preds.empty()) {
+        while (!f_.blocks[block].succs.empty()) ir::remove_edge(f_, block, f_.blocks[block].succs.back());
+        continue;
+      }
+      entered_from_above_ = std::any_of(preds.begin(), preds.end(), [&](BlockId pred) { return pred < block; });
+      rewriter_.stream(block, [&](Value value) { return visit(value); });
+      fold_branch(block);
+    }
+    finish_narrowed_phis();
+    rewriter_.replaced.apply_to_phis(f_);
+    if (lost_edge_) ir::order_blocks(f_);
+    remove_trivial_phis();
+    return lost_edge_;
+  }
+
+ private:
+  Value visit(Value value) {
+    const bool is_partly_read = demanded_[value] != all_demanded(type(value));
+    const bool has_inexact_args = any_inexact_ && forget_if_args_changed(value);
+    const bool is_phi = f_[value].op == Op::phi;
+    Value result = is_phi ? visit_phi(value) : is_partly_read ? narrow(b_, value, demanded_[value]) : no_value;
+    const bool differs = is_partly_read && (has_inexact_args || (result != no_value && result != value));
+    if (result == no_value) result = b_.refold(value);
+    if (differs) {
+      if (result >= inexact_.size()) inexact_.resize(size_t{result} * 2);
+      inexact_[result] = 1;
+      any_inexact_ = true;
+    }
+    return result;
+  }
+
+  /// Promises about an instruction's result do not survive a change in the unread bits of its arguments.
+  bool forget_if_args_changed(Value value) {
+    const std::span<const Value> args = function_.args(value);
+    if (std::none_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; })) {
+      return false;
+    }
+    if (f_[value].op > Op::sbfe) return false;
+    f_[value].flags &= ~(Flag::nuw | Flag::nsw | Flag::exact);
+    if (demanded_[value] != all_demanded(type(value))) f_.known[value] = {};
+    return true;
+  }
+
+  Value visit_phi(Value phi) {
+    if (entered_from_above_) {
+      if (const Value sole = sole_argument(f_, phi); sole != no_value) return sole;
+      b_.assume(phi, known_bits_of_phi(f_, phi));
+    }
+    if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
+      const Value low = b_.phi(Type::b32);
+      b_.assume(low, {known(phi).zero, known(phi).one, 1});
+      narrowed_.push_back(low);
+      const std::vector<Value> wide_args(function_.args(phi).begin(), function_.args(phi).end());
+      b_.set_phi_args(low, wide_args);
+      return b_.zext(Type::b64, low);
+    }
+    std::vector<Value>& list = f_.blocks[b_.block()].insts;
+    list.insert(std::partition_point(list.begin(), list.end(), [&](Value v) { return f_[v].op == Op::phi; }), phi);
+    return phi;
+  }
+
+  /// Narrowed phis hold their wide arguments until every block has been seen.
+  void finish_narrowed_phis() {
+    for (const Value low : narrowed_) {
+      for (unsigned position = 0; position < f_[low].arg_count; ++position) {
+        b_.set_block(f_.blocks[f_[low].block].preds[position]);
+        const Value half = b_.low(rewriter_.replaced(arg(low, position)));
+        f_.args(low)[position] = half;
+      }
+    }
+  }
+
+  void fold_branch(BlockId block) {
+    const Value branch = f_.terminator(block);
+    if (f_[branch].op != Op::branch) return;
+    const Value condition = arg(branch, 0);
+    std::vector<BlockId>& succs = f_.blocks[block].succs;
+    if (is_constant(condition) || is(condition, Op::undef)) {
+      ir::remove_edge(f_, block, succs[equals(condition, 0) ? 0 : 1]);
+      lost_edge_ = true;
+    } else if (is_not(condition)) {
+      f_.args(branch)[0] = arg(condition, 0);
+      std::swap(succs[0], succs[1]);
+    }
+  }
+
+  /// Loop phis whose argument from the back edge turned out to be the phi itself.
+  void remove_trivial_phis() {
+    bool found = false;
+    for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
+      for (const Value phi : ir::phis(f_, block)) {
+        if (found) rewriter_.replaced.apply(f_, phi);
+        const Value sole = sole_argument(f_, phi);
+        if (sole == no_value || is_constant(sole)) continue;
+        rewriter_.replaced.set(phi, sole);
+        found = true;
+      }
+    }
+    if (found) rewriter_.replaced.apply_everywhere(f_);
+  }
+
+  ir::Function& f_;
+  Rewriter rewriter_;
+  ir::Builder& b_;
+  std::vector<uint64_t> demanded_;
+  std::vector<uint8_t> inexact_;  ///< Stands for a value that it equals only in the demanded bits.
+  std::vector<Value> narrowed_;
+  bool any_inexact_ = false;
+  bool entered_from_above_ = false;
+  bool lost_edge_ = false;
+};
+
+}  // namespace
+
+void simplify(ir::Function& function, const ir::PassContext& context) {
+  remove_dead_code(function);
+  for (unsigned round = 0; round < max_rounds; ++round) {
+    tidy_blocks(function, context.options.level > 0);
+    const bool lost_edge = Refolder(function, context).run();
+    remove_dead_code(function);
+    if (!lost_edge) break;
+  }
+}
+
+}  // namespace comber::opt
