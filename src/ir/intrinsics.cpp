@@ -5,12 +5,15 @@
 namespace comber::ir {
 namespace {
 
-constexpr std::array infos{
+constexpr auto infos = std::to_array<IntrinsicInfo>({
 #define INTRINSIC(id, name, uniformity, behaviour, ...) \
   IntrinsicInfo{name, Uniformity::uniformity, Behaviour::behaviour},
 #include "ir/intrinsics.def"
+#define INSTRUCTION(name, uniformity, behaviour, ...) INTRINSIC(unnamed, name, uniformity, behaviour)
+#include "ir/instruction_intrinsics.def"
+#undef INSTRUCTION
 #undef INTRINSIC
-};
+});
 
 }  // namespace
 

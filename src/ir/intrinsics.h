@@ -18,6 +18,9 @@ enum class Intrinsic : uint16_t {
 #undef INTRINSIC
 };
 
+/// The rows of ir/instruction_intrinsics.def are numbered from here.
+inline constexpr unsigned named_intrinsic_count = static_cast<unsigned>(Intrinsic::debugtrap) + 1;
+
 enum class Uniformity : uint8_t { follows_arguments, always_uniform, divergent };
 
 enum class Behaviour : uint8_t {

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <bit>
+
+#include "select/lowering.h"
+#include "select/memory.h"
+
+namespace comber::select {
+namespace {
+
+/// Puts what fits of `offset` in the immediate, and returns the rest: a round number, which neighbours share.
+int64_t split_offset(const Selector& s, isa::Format format, int64_t offset, Address& address) {
+  const isa::OffsetRange range = isa::offset_range(s.target, format);
+  // DS and scratch instructions check the register's part of an address by itself.
+  const bool fits = range.holds(offset) && (offset >= 0 || format == isa::Format::global);
+  address.modifiers.immediate = static_cast<int32_t>(fits         ? offset
+                                                     : offset < 0 ? 0
+                                                                  : offset % (int64_t{range.most} + 1));
+  return offset - address.modifiers.immediate;
+}
+
+Operand base_plus(Selector& s, Value base, int64_t addend) {
+  return addend == 0 ? s.get(base) : add_constant64(s, s.part(base, 0), s.part(base, 1), addend);
+}
+
+void address_global(Selector& s, Value base, Value lane, int64_t offset, Address& address) {
+  const int64_t rest = split_offset(s, isa::Format::global, offset, address);
+  const bool no_lane = s.is_constant(lane, 0);
+  if (no_lane && !s.is_scalar(base)) {
+    address.append(s.copy_to(base_plus(s, base, rest), Bank::vgpr));
+    address.append({});
+    return;
+  }
+  COMBER_ASSERT(!s.in[base].divergent());
+  const bool in_lane = no_lane && rest >= 0;
+  address.append(in_lane ? s.copy_to(number(rest), Bank::vgpr) : s.vgpr(lane));
+  address.append(in_lane || rest == 0 ? s.sgpr(base) : s.copy_to(base_plus(s, base, rest), Bank::sgpr));
+}
+
+void address_scratch(Selector& s, Value base, int64_t offset, Address& address) {
+  Operand start = s.get(base);
+  if (s.is(base, Op::frame_address) && s.out.uses_frame_pointer) {
+    offset += s.slot_offsets[s.in[base].aux];
+    start = Operand::reg(mir::abi::frame_pointer);
+  } else if (start.is_constant()) {
+    offset += start.id;
+    start = number(0);
+  }
+  start = add(s, start, number(split_offset(s, isa::Format::scratch, offset, address)));
+  const bool vector = s.is_vector(start);
+  const bool needs_scalar = !vector && !(is_number(start, 0) && s.target.has(Feature::scratch_without_address));
+  address.append(vector ? start : Operand{});
+  address.append(!needs_scalar ? Operand{} : start.is_reg() ? start : s.copy_to(start, Bank::sgpr));
+}
+
+/// The range check covers the lane offset and the immediate but not the scalar offset, so nothing moves to that.
+void address_buffer(Selector& s, Value value, int64_t offset, Address& address) {
+  Operand lane = s.get(s.arg(value, 1));
+  if (lane.is_constant()) {
+    offset = static_cast<uint32_t>(offset + lane.id);
+    lane = number(0);
+  }
+  lane = add(s, lane, number(split_offset(s, isa::Format::mubuf, offset, address)));
+  const bool has_lane = !is_number(lane, 0);
+  if (has_lane) address.modifiers.flags |= isa::Flag::offen;
+  if (s.in.memory[s.in[value].aux].indexed) {
+    address.modifiers.flags |= isa::Flag::idxen;
+    address.append(has_lane ? s.run({s.part(s.arg(value, 3)), lane}, Bank::vgpr) : s.vgpr(s.arg(value, 3)));
+  } else {
+    address.append(has_lane ? s.copy_to(lane, Bank::vgpr) : Operand{});
+  }
+  COMBER_ASSERT(!s.in[s.arg(value, 0)].divergent() && !s.in[s.arg(value, 2)].divergent());
+  address.append(s.sgpr(s.arg(value, 0)));
+  const Operand scalar = s.get(s.arg(value, 2));
+  if (is_number(scalar, 0) && s.target.has(Feature::null_register)) return address.append(Operand::reg(isa::reg::null));
+  const bool is_inline = scalar.is_constant() && scalar.id <= 64 && !s.target.has(Feature::null_register);
+  address.append(is_inline ? scalar : s.copy_to(scalar, Bank::sgpr));
+}
+
+void address_ds(Selector& s, Value base, Space space, int64_t offset, Address& address) {
+  Operand start = s.get(base);
+  if (start.is_constant()) {
+    offset = static_cast<uint32_t>(offset + start.id);
+    start = number(0);
+  }
+  address.append(s.offset_address(start, split_offset(s, isa::Format::ds, offset, address)));
+  if (space != Space::gds) return;
+  if (!s.target.has(Feature::gds)) fail("{} has no GDS (address space 2)", s.target.processor->name);
+  const uint32_t size = s.out.info().kernel.gds_bytes;
+  s.set_register(isa::reg::m0, number(size != 0 ? size : 0xffff));
+  address.modifiers.flags |= isa::Flag::gds;
+}
+
+}  // namespace
+
+Family family_of(Space space) {
+  switch (space) {
+    case Space::flat: return Family::flat;
+    case Space::global:
+    case Space::constant: return Family::global;
+    case Space::scratch: return Family::scratch;
+    case Space::buffer: return Family::buffer;
+    case Space::lds:
+    case Space::gds: return Family::ds;
+  }
+  COMBER_UNREACHABLE("unknown address space");
+}
+
+Address select_address(Selector& s, Value value, uint32_t extra) {
+  const ir::Memory& memory = s.in.memory[s.in[value].aux];
+  const Value base = s.arg(value, 0);
+  const int64_t offset = int64_t{memory.offset} + extra;
+  const Family family = family_of(memory.access.space);
+  COMBER_ASSERT(family == Family::global || family == Family::buffer || s.is_constant(s.arg(value, 1), 0));
+  Address address;
+  address.modifiers.cache = memory.cache;
+  switch (family) {
+    case Family::flat:
+      address.append(s.copy_to(base_plus(s, base, split_offset(s, isa::Format::flat, offset, address)), Bank::vgpr));
+      address.append({});
+      break;
+    case Family::global: address_global(s, base, s.arg(value, 1), offset, address); break;
+    case Family::scratch: address_scratch(s, base, offset, address); break;
+    case Family::buffer: address_buffer(s, value, offset, address); break;
+    case Family::ds: address_ds(s, base, memory.access.space, offset, address); break;
+  }
+  return address;
+}
+
+MemoryAccess slice(MemoryAccess access, uint32_t offset, unsigned bytes) {
+  if (access.has(AccessFlag::known_range)) {
+    access.begin += static_cast<int32_t>(offset);
+    access.end -= std::max(0, static_cast<int32_t>(access.bytes - offset - bytes));
+  }
+  access.displacement += static_cast<int32_t>(offset);
+  access.align_log2 = std::min<unsigned>(access.align_log2, std::countr_zero(offset));
+  access.bytes = bytes;
+  return access;
+}
+
+}  // namespace comber::select

@@ -1,0 +1,115 @@
+// Calls, returns, the stack, and addresses that are known only when the code is loaded.
+#include <algorithm>
+
+#include "select/lowering.h"
+#include "support/bits.h"
+
+namespace comber::select {
+namespace {
+
+using enum Opcode;
+
+constexpr uint32_t stack_alignment = 16;
+
+/// Copies values into v0 and up, all at once, and appends those registers.
+void pass_in_vgprs(Selector& s, std::span<const Value> values, std::vector<Operand>& registers) {
+  std::vector<Operand> parts;
+  for (const Value value : values) {
+    for (unsigned i = 0; i < ir::dwords(s.in[value].type); ++i) parts.push_back(s.part(value, i));
+  }
+  constexpr unsigned widest = 32;
+  for (unsigned first = 0; first < parts.size(); first += widest) {
+    const unsigned count = std::min<unsigned>(widest, parts.size() - first);
+    registers.push_back(Operand::reg(isa::reg::v0 + first, count));
+    s.emit({.pseudo = mir::Pseudo::gather}, std::span(&registers.back(), 1), std::span(&parts[first], count));
+  }
+}
+
+Operand round_up(Selector& s, Operand value, uint32_t alignment) {
+  return bitwise(s, Op::bit_and, add(s, value, number(alignment - 1)), number(-alignment));
+}
+
+Operand aperture(Selector& s, Space space) {
+  // Where hardware computes flat scratch addresses from a base, there is no private aperture.
+  const Operand source = Operand::reg(space == Space::lds ? isa::reg::shared_base : isa::reg::private_base, 2);
+  return dword_of(s.salu(s_mov_b64, {source}), 1);
+}
+
+}  // namespace
+
+void lay_out_frame(Selector& s) {
+  const FunctionInfo& info = s.out.info();
+  mir::Resources& resources = s.out.resources;
+  s.out.uses_frame_pointer = info.kind == FunctionKind::callable;
+  s.out.uses_stack_pointer = s.out.uses_frame_pointer || info.calls_indirectly || !info.callees.empty();
+  if (s.in.slots.empty()) return;
+  constexpr uint32_t unused = ~0U;
+  s.slot_offsets.assign(s.in.slots.size(), unused);
+  for (const ir::Block& block : s.in.blocks) {
+    for (const Value value : block.insts) {
+      if (!s.is(value, Op::frame_address) || s.slot_offsets[s.in[value].aux] != unused) continue;
+      const ir::StackSlot& slot = s.in.slots[s.in[value].aux];
+      const uint64_t offset = align_up<uint64_t>(resources.frame_bytes, std::max(slot.alignment, 4U));
+      const uint64_t end = align_up<uint64_t>(offset + slot.size, 4);
+      const uint32_t limit = s.target.processor->max_scratch_per_wave / s.target.wave_size;
+      if (end > limit) fail("the stack needs {} bytes per lane, and the limit is {}", end, limit);
+      s.slot_offsets[s.in[value].aux] = offset;
+      resources.frame_bytes = end;
+      resources.frame_alignment = std::max(resources.frame_alignment, slot.alignment);
+    }
+  }
+}
+
+void select_stack(Selector& s, Value value) {
+  const ir::Inst& inst = s.in[value];
+  const Operand stack_pointer = Operand::reg(mir::abi::stack_pointer);
+  switch (inst.op) {
+    case Op::frame_address: {
+      const Operand offset = number(s.slot_offsets[inst.aux]);
+      return s.define(value, s.out.uses_frame_pointer
+                                 ? s.salu(s_add_i32, {Operand::reg(mir::abi::frame_pointer), offset})
+                                 : offset);
+    }
+    case Op::symbol_address: {
+      const Operand address = s.fresh(Bank::sgpr, 2);
+      s.emit({.pseudo = mir::Pseudo::symbol_address}, {address}, {Operand::symbol(inst.aux)});
+      const MemoryAccess entry{
+          .space = Space::constant, .align_log2 = 3, .flags = AccessFlag::load | AccessFlag::invariant, .bytes = 8};
+      return s.define(value,
+                      s.out.program->symbols[inst.aux].defined ? address : load_scalars(s, address, {}, 0, 2, entry));
+    }
+    case Op::aperture: return s.define(value, aperture(s, static_cast<Space>(inst.aux)));
+    default: break;
+  }
+  s.out.uses_stack_pointer = true;
+  if (inst.op == Op::stack_restore) return s.set_register(mir::abi::stack_pointer, s.scalar(s.get(s.arg(value, 0))));
+  const Operand top = s.salu(s_mov_b32, {stack_pointer});
+  if (inst.op == Op::stack_save) return s.define(value, top);
+  s.out.resources.dynamic_stack = true;
+  const Operand start = inst.aux > stack_alignment ? round_up(s, top, inst.aux) : top;
+  s.set_register(mir::abi::stack_pointer,
+                 add(s, start, round_up(s, s.scalar(s.get(s.arg(value, 0))), stack_alignment)));
+  s.define(value, start);
+}
+
+void select_call(Selector& s, Value value) {
+  const bool direct = s.is(value, Op::call);
+  std::vector<Operand> sources{direct ? Operand::symbol(s.in[value].aux) : s.sgpr(s.arg(value, 0))};
+  pass_in_vgprs(s, s.in.args(value).subspan(direct ? 0 : 1), sources);
+  const unsigned count = s.facts.use_count(value) != 0 ? ir::dwords(s.in[value].type) : 0;
+  const Operand registers = Operand::reg(isa::reg::v0, count);
+  s.out.uses_stack_pointer = true;
+  s.emit({.pseudo = mir::Pseudo::call}, std::span(&registers, count != 0 ? 1 : 0), sources);
+  if (count == 0) return;
+  const Operand result = s.fresh(Bank::vgpr, count);
+  s.emit({.pseudo = mir::Pseudo::gather}, {result}, {registers});
+  s.define(value, result);
+}
+
+void select_return(Selector& s, Value value) {
+  std::vector<Operand> registers;
+  pass_in_vgprs(s, s.in.args(value), registers);
+  s.emit({.pseudo = mir::Pseudo::ret}, {}, registers);
+}
+
+}  // namespace comber::select

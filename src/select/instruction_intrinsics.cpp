@@ -1,0 +1,244 @@
+// Intrinsics that are one instruction, driven by ir/instruction_intrinsics.def.
+#include <algorithm>
+#include <cstring>
+
+#include "select/intrinsics.h"
+
+namespace comber::select {
+namespace {
+
+using isa::Accepts;
+using isa::ValueType;
+
+/// What becomes of one argument.
+enum class Role : uint8_t {
+  end,
+  src0,
+  src1,
+  src2,
+  src3,
+  src4,
+  ignored,
+  to_m0,
+  clamp,
+  cbsz,
+  abid,
+  blgp,
+  selector,
+  immediate,
+  reuse_a,
+  reuse_b,
+  bound_ctrl,
+  fetch_inactive,
+  neg0,
+  neg1,       ///< Negates a source, or marks its elements as signed.
+  modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
+  high0,
+  high1,
+  high_result,  ///< op_sel.
+  byte3,
+  byte4,  ///< Picks a byte of a source, through op_sel and op_sel_hi.
+  scale_row_a,
+  scale_format_a,
+  scale_row_b,
+  scale_format_b,
+};
+
+struct Recipe {
+  Opcode opcode;
+  std::array<Role, 14> roles;
+};
+
+using enum Opcode;
+using enum Role;
+constexpr auto recipes = std::to_array<Recipe>({
+#define INSTRUCTION(name, uniformity, behaviour, opcode, ...) {opcode, {__VA_ARGS__}},
+#include "ir/instruction_intrinsics.def"
+#undef INSTRUCTION
+});
+
+bool is_packed(ValueType type) { return type >= ValueType::pk_b16 && type <= ValueType::pk_f32; }
+bool is_float(ValueType type) { return type >= ValueType::f16 && type <= ValueType::f64; }
+
+/// Among the rows of one name, the first that the chip has and whose result is as wide as the call's.
+const Recipe& choose_recipe(const Selector& s, Value value) {
+  const uint32_t first = s.in[value].aux;
+  const char* name = ir::info(static_cast<ir::Intrinsic>(first)).name;
+  const Type type = s.in[value].type;
+  unsigned chips = 0;
+  for (uint32_t id = first; id - ir::named_intrinsic_count < recipes.size() &&
+                            std::strcmp(ir::info(static_cast<ir::Intrinsic>(id)).name, name) == 0;
+       ++id) {
+    const Recipe& recipe = recipes[id - ir::named_intrinsic_count];
+    const isa::Row& row = isa::row(recipe.opcode);
+    chips |= row.chips;
+    if (!s.supports(recipe.opcode)) continue;
+    if (row.def_count == 0 || type == Type::none) return recipe;
+    const bool is_half = row.slots[0].type == ValueType::f16 || row.slots[0].type == ValueType::bf16;
+    const unsigned dwords = isa::slot_dwords(s.target, recipe.opcode, 0) * (row.has(isa::Effect::exchanges) ? 2 : 1);
+    if (dwords == ir::dwords(type) && (type != Type::b16 || is_half || row.slots[0].type == ValueType::b16) &&
+        (type != Type::b32 || row.slots[0].type != ValueType::f16))
+      return recipe;
+  }
+  if ((chips >> static_cast<unsigned>(s.target.chip()) & 1) == 0) refuse_intrinsic(s, value, chips);
+  fail("llvm.amdgcn.{} has no form with a {}-bit result on {} with waves of {} lanes", name, ir::bit_width(type),
+       s.target.processor->name, s.target.wave_size);
+}
+
+/// Builds the instruction from a recipe.
+class InstructionBuilder {
+ public:
+  InstructionBuilder(Selector& selector, Value value, const Recipe& recipe)
+      : s(selector), value_(value), inst_{.opcode = recipe.opcode} {
+    arguments_.fill(ir::no_value);
+    for (unsigned i = 0; i < s.in[value].arg_count; ++i) apply(recipe.roles[i], s.arg(value, i));
+    drop_zero_scales();
+  }
+
+  void emit() {
+    const isa::Row& row = isa::row(inst_.opcode);
+    if (isa::has_form(s.target, inst_.opcode, isa::Form::e64) && row.format <= isa::Format::vopc)
+      inst_.form = isa::Form::e64;
+    std::array<Operand, isa::Instruction::max_operands> storage;
+    const std::span sources(storage.data(), row.use_count);
+    for (unsigned i = 0; i < sources.size(); ++i) sources[i] = source(row, i);
+    if (isa::is_vector_alu(row.unit) && row.unit != isa::Unit::matrix) s.legalise(inst_, sources);
+    if (m0_ != ir::no_value) s.set_register(isa::reg::m0, s.scalar(s.get(m0_)));
+    if (row.unit == isa::Unit::control) inst_.flags |= mir::InstFlag::verbatim;
+
+    std::array<Operand, 2> results;
+    for (unsigned i = 0; i < row.def_count; ++i)
+      results[i] = s.fresh(bank_for(i), isa::slot_dwords(s.target, inst_.opcode, i, inst_.modifiers));
+    results[0].mods = result_mods_;
+    s.emit(inst_, std::span(results.data(), row.def_count), sources);
+    attach_access(row);
+    if (row.def_count == 0) return;
+    if (row.has(isa::Effect::exchanges)) return s.define(value_, plain(results[0]), results[1]);
+    s.define(value_,
+             s.out.banks[results[0].id] == Bank::agpr ? s.copy_to(plain(results[0]), Bank::vgpr) : plain(results[0]));
+  }
+
+ private:
+  void apply(Role role, Value argument) {
+    COMBER_ASSERT(role != end);
+    if (role <= src4) {
+      arguments_[static_cast<unsigned>(role) - static_cast<unsigned>(src0)] = argument;
+    } else if (role == to_m0) {
+      m0_ = argument;
+    } else if (role != ignored) {
+      apply_immediate(role, s.immediate(argument));
+    }
+  }
+
+  void apply_immediate(Role role, uint32_t bits) {
+    isa::Modifiers& modifiers = inst_.modifiers;
+    const auto flag = [&](isa::Flag which) { modifiers.flags |= bits != 0 ? which : isa::Flag::none; };
+    const auto mod = [&](unsigned bit, OperandMod which) { return (bits >> bit & 1) != 0 ? which : OperandMod::none; };
+    switch (role) {
+      case clamp: flag(isa::Flag::clamp); break;
+      case reuse_a: flag(isa::Flag::reuse_a); break;
+      case reuse_b: flag(isa::Flag::reuse_b); break;
+      case bound_ctrl: flag(isa::Flag::bound_ctrl); break;
+      case fetch_inactive: flag(isa::Flag::fetch_inactive); break;
+      case cbsz: modifiers.cbsz = bits; break;
+      case abid: modifiers.abid = bits; break;
+      case blgp: modifiers.blgp = bits; break;
+      case selector: modifiers.selector = bits; break;
+      case immediate: modifiers.immediate = static_cast<int32_t>(bits); break;
+      case neg0:
+      case neg1: mods_[role == neg0 ? 0 : 1] |= mod(0, OperandMod::neg); break;
+      case modifier2: mods_[2] |= mod(0, OperandMod::neg) | mod(1, OperandMod::neg_hi); break;
+      case high0:
+      case high1: mods_[role == high0 ? 0 : 1] |= mod(0, OperandMod::op_sel); break;
+      case high_result: result_mods_ |= mod(0, OperandMod::op_sel); break;
+      case byte3:
+      case byte4: mods_[role == byte3 ? 3 : 4] |= mod(0, OperandMod::op_sel) | mod(1, OperandMod::op_sel_hi); break;
+      case scale_row_a: modifiers.scale_a |= bits & 1; break;
+      case scale_format_a: modifiers.scale_a |= bits << 1; break;
+      case scale_row_b: modifiers.scale_b |= bits & 1; break;
+      case scale_format_b: modifiers.scale_b |= bits << 1; break;
+      default: COMBER_UNREACHABLE("not an immediate role");
+    }
+  }
+
+  /// Two constant zero scales ask for the unscaled MFMA.
+  void drop_zero_scales() {
+    const bool small = inst_.opcode == v_mfma_scale_f32_16x16x128_f8f6f4;
+    if (!small && inst_.opcode != v_mfma_scale_f32_32x32x64_f8f6f4) return;
+    if (s.is_constant(arguments_[3], 0) && s.is_constant(arguments_[4], 0))
+      inst_.opcode = small ? v_mfma_f32_16x16x128_f8f6f4 : v_mfma_f32_32x32x64_f8f6f4;
+  }
+
+  [[nodiscard]] Accepts accepts(unsigned slot) const { return isa::accepts(s.target, inst_.opcode, inst_.form, slot); }
+  [[nodiscard]] Bank bank_for(unsigned slot) const {
+    return has_any(accepts(slot), Accepts::vgpr)   ? Bank::vgpr
+           : has_any(accepts(slot), Accepts::agpr) ? Bank::agpr
+                                                   : Bank::sgpr;
+  }
+
+  /// A zero accumulator needs no registers, except where its bank is forced: that chip misreads the constant.
+  Operand matrix_source(Value argument, unsigned slot) {
+    std::array<Operand, 32> parts;
+    const unsigned count =
+        std::min(ir::dwords(s.in[argument].type), isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers));
+    for (unsigned i = 0; i < count; ++i) parts[i] = s.part(argument, i);
+    const bool zero =
+        std::all_of(parts.begin(), parts.begin() + count, [](const Operand& part) { return is_number(part, 0); });
+    if (zero && has_all(accepts(slot), Accepts::inline_constant | Accepts::vgpr)) return number(0);
+    return count == ir::dwords(s.in[argument].type) ? s.in_bank(argument, bank_for(slot))
+                                                    : s.run(std::span(parts.data(), count), bank_for(slot));
+  }
+
+  Operand lds_address(Value address) {
+    const bool has_offset =
+        s.is(address, Op::add) && s.is(s.arg(address, 1), Op::constant) && s.in[s.arg(address, 1)].aux <= 0xffff;
+    if (has_offset) inst_.modifiers.immediate = static_cast<int32_t>(s.in[s.arg(address, 1)].aux);
+    return s.vgpr(has_offset ? s.arg(address, 0) : address);
+  }
+
+  Operand source(const isa::Row& row, unsigned index) {
+    const Value argument = arguments_[index];
+    const unsigned slot = row.def_count + index;
+    const ValueType type = row.slots[slot].type;
+    if (argument == ir::no_value)
+      return row.has(isa::Effect::tied_result) && index + 1 == row.use_count ? Operand::undef() : Operand{};
+    if (type == ValueType::field) return number(s.immediate(argument) & 0xffff);
+    if (row.unit == isa::Unit::matrix) return with(matrix_source(argument, slot), mods_[index]);
+    if (row.unit == isa::Unit::lds && index == 0) return lds_address(argument);
+    if (!isa::is_vector_alu(row.unit)) {
+      const Operand operand = s.get(argument);
+      const bool fits = operand.is_constant() && operand.count == 1 && has_any(accepts(slot), Accepts::literal);
+      return fits ? operand : s.in_bank(argument, bank_for(slot));
+    }
+    const OperandMod allowed = isa::accepted_mods(s.target, inst_.opcode, inst_.form, slot);
+    const bool takes_modifiers = is_float(type) && has_all(allowed, OperandMod::neg | OperandMod::abs) &&
+                                 (type == ValueType::f16) == (s.in[argument].type == Type::b16);
+    Operand operand = takes_modifiers ? float_source(s, argument) : s.get(argument);
+    if (is_packed(type) && operand.is_constant()) operand = s.copy_to(operand, Bank::sgpr);
+    return with(operand,
+                mods_[index] | (row.format == isa::Format::vop3p ? allowed & OperandMod::op_sel_hi : OperandMod::none));
+  }
+
+  void attach_access(const isa::Row& row) {
+    if (!row.has(isa::Effect::loads) || row.has(isa::Effect::stores)) return;
+    s.attach({.space = row.unit == isa::Unit::lds ? Space::lds : Space::global,
+              .flags = AccessFlag::load,
+              .bytes = row.access_bytes});
+  }
+
+  Selector& s;
+  Value value_;
+  mir::Inst inst_;
+  std::array<Value, isa::Instruction::max_operands> arguments_{};
+  std::array<OperandMod, isa::Instruction::max_operands> mods_{};
+  OperandMod result_mods_ = OperandMod::none;
+  Value m0_ = ir::no_value;
+};
+
+}  // namespace
+
+void select_instruction_intrinsic(Selector& s, Value value) {
+  InstructionBuilder(s, value, choose_recipe(s, value)).emit();
+}
+
+}  // namespace comber::select

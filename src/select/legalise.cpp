@@ -1,0 +1,251 @@
+// The operand rules of ALU instructions: forms, literals and the constant bus.
+#include <algorithm>
+
+#include "select/selector.h"
+
+namespace comber::select {
+namespace {
+
+using isa::Accepts;
+using isa::Form;
+using isa::Format;
+using isa::ValueType;
+
+bool has_short_form(const isa::Row& row) {
+  return row.format == Format::vop1 || row.format == Format::vop2 || row.format == Format::vopc;
+}
+bool is_16_bit(ValueType type) { return type == ValueType::b16 || type == ValueType::f16 || type == ValueType::bf16; }
+bool is_float(ValueType type) {
+  return type == ValueType::f16 || type == ValueType::bf16 || type == ValueType::f32 || type == ValueType::f64;
+}
+ValueType source_type(const isa::Row& row, unsigned index) { return row.slots[row.def_count + index].type; }
+
+/// Whether every slot is one dword of data, apart from a comparison's result: no carry, mask or tied operand.
+bool has_simple_slots(const isa::Row& row) {
+  return has_short_form(row) && row.def_count == 1 && row.use_count <= 2 && !row.has(isa::Effect::tied_result) &&
+         !row.has(isa::Effect::cross_lane);
+}
+
+/// The scalar values and the literal that one vector instruction reads.
+class ConstantBus {
+ public:
+  explicit ConstantBus(unsigned limit) : limit_(limit) {}
+
+  bool take(const Operand& operand) {
+    const Operand wanted = plain(operand);
+    const auto end = taken_.begin() + count_;
+    if (std::find(taken_.begin(), end, wanted) != end) return true;
+    if (count_ == limit_) return false;
+    taken_[count_++] = wanted;
+    return true;
+  }
+  [[nodiscard]] bool can_take_literal(const Operand& literal) const {
+    return std::none_of(taken_.begin(), taken_.begin() + count_,
+                        [&](const Operand& other) { return other.is_constant() && other != plain(literal); });
+  }
+  [[nodiscard]] bool is_full() const { return count_ == limit_; }
+
+ private:
+  std::array<Operand, 2> taken_;
+  unsigned count_ = 0;
+  unsigned limit_;
+};
+
+unsigned bus_limit(const isa::Target& target, Opcode opcode) {
+  return isa::constant_bus_limit(target, opcode) - (isa::row(opcode).has(isa::Effect::reads_vcc) ? 1 : 0);
+}
+
+/// A 64-bit literal is encoded in 32 bits: the upper half of a double, or an integer that extends either way.
+bool fits_literal(const Operand& operand, ValueType type) {
+  if (operand.count == 1) return true;
+  if (type == ValueType::f64) return operand.kind == Operand::Kind::high_constant;
+  return type == ValueType::b64 && operand.kind == Operand::Kind::constant && static_cast<int32_t>(operand.id) >= 0;
+}
+
+}  // namespace
+
+Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
+  const isa::Row& row = isa::row(opcode);
+  std::array<Operand, 3> legal;
+  std::optional<uint32_t> literal;
+  unsigned count = 0;
+  for (const Operand& source : sources) {
+    const isa::Slot& slot = row.slots[row.def_count + count];
+    Operand operand = source.kind == Operand::Kind::undef ? Operand::constant(0, source.count) : scalar(source);
+    if (operand.is_constant() && slot.type != ValueType::field &&
+        !has_any(slot.accepts, Accepts::literal | Accepts::inline_constant)) {
+      operand = copy_to(operand, Bank::sgpr);
+    } else if (operand.is_constant() && slot.type != ValueType::field &&
+               !isa::is_inline_constant(target, slot.type, operand.constant_bits())) {
+      if (fits_literal(operand, slot.type) && literal.value_or(operand.id) == operand.id) {
+        literal = operand.id;
+      } else {
+        operand = copy_to(operand, Bank::sgpr);
+      }
+    }
+    legal[count++] = operand;
+  }
+  const Operand result = row.def_count != 0 ? fresh(Bank::sgpr, row.slots[0].dwords) : Operand{};
+  emit({.opcode = opcode}, std::span(&result, row.def_count), std::span(legal.data(), count));
+  return result;
+}
+
+Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const isa::Modifiers& modifiers) {
+  const isa::Row& row = isa::row(opcode);
+  COMBER_ASSERT(sources.size() == row.use_count);
+  std::array<Operand, isa::Instruction::max_operands> storage;
+  std::copy(sources.begin(), sources.end(), storage.begin());
+  const std::span legal(storage.data(), sources.size());
+  mir::Inst inst{.opcode = opcode, .modifiers = modifiers};
+  if (has_short_form(row) && isa::has_form(target, opcode, Form::e64)) inst.form = Form::e64;
+  const bool any_origin = std::any_of(legal.begin(), legal.end(), [&](const Operand& source) {
+    return source.is_value() && origins_[source.id].kind != Origin::Kind::other;
+  });
+  if (any_origin && !fold_dpp(inst, legal) && !fold_sdwa(inst, legal)) fold_op_sel(inst, legal);
+  legalise(inst, legal);
+
+  std::array<Operand, 2> results;
+  for (unsigned i = 0; i < row.def_count; ++i) {
+    const isa::Slot& slot = row.slots[i];
+    const Bank bank = has_any(slot.accepts, Accepts::vgpr) ? Bank::vgpr : Bank::sgpr;
+    results[i] = slot.type == ValueType::lane_mask ? fresh_mask() : fresh(bank, slot.dwords);
+  }
+  emit(inst, std::span(results.data(), row.def_count), legal);
+  if (is_16_bit(row.slots[0].type) && has_simple_slots(row) && target.has(Feature::zeroes_high_half))
+    origin(results[0]).high_half_zero = true;
+  return results[0];
+}
+
+const Origin* Selector::origin_if(const Operand& operand, Origin::Kind kind) const {
+  if (!operand.is_value() || operand.count != 1) return nullptr;
+  const Origin& made = origins_[operand.id];
+  return made.kind == kind && made.block == block_ ? &made : nullptr;
+}
+
+bool Selector::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
+  const isa::Row& row = isa::row(inst.opcode);
+  if (!has_simple_slots(row) || row.format == Format::vopc || inst.modifiers != isa::Modifiers{}) return false;
+  for (unsigned i = 0; i < sources.size(); ++i) {
+    const Origin* move = origin_if(sources[i], Origin::Kind::dpp);
+    const Opcode opcode = i == 0 ? inst.opcode : row.swapped;
+    if (move == nullptr || !move->single_use || opcode == Opcode::invalid || !isa::has_form(target, opcode, Form::dpp))
+      continue;
+    if (sources.size() == 2 && (!is_vector(sources[1 - i]) || sources[1 - i].count != 1)) continue;
+    if (is_16_bit(source_type(row, i)) && target.has(Feature::true16)) continue;
+    std::swap(sources[0], sources[i]);
+    sources[0] = with(move->source, sources[0].mods);
+    inst.opcode = opcode;
+    inst.form = Form::dpp;
+    inst.modifiers = {.immediate = move->dpp_control, .flags = isa::Flag::bound_ctrl, .row_mask = 15, .bank_mask = 15};
+    return true;
+  }
+  return false;
+}
+
+bool Selector::fold_sdwa(mir::Inst& inst, std::span<Operand> sources) {
+  const isa::Row& row = isa::row(inst.opcode);
+  if (!has_simple_slots(row) || !isa::has_form(target, inst.opcode, Form::sdwa)) return false;
+  std::array<Operand, 2> folded;
+  bool any = false;
+  for (unsigned i = 0; i < sources.size(); ++i) {
+    const ValueType type = source_type(row, i);
+    folded[i] = sources[i];
+    // A literal would have to move to an SGPR, which costs the instruction that SDWA saves.
+    if (sources[i].is_constant() && !isa::is_inline_constant(target, type, sources[i].constant_bits()) &&
+        target.has(Feature::vop3_literal))
+      return false;
+    const Origin* field = origin_if(sources[i], Origin::Kind::subword);
+    if (field == nullptr) continue;
+    if (is_float(type) ? type == ValueType::f32 || field->select < isa::Select::word0 : !field->single_use) continue;
+    folded[i] = with(field->source, sources[i].mods);
+    folded[i].select = field->select;
+    if (field->sign_extended && !is_float(type)) folded[i].mods |= OperandMod::sext;
+    any = true;
+  }
+  if (!any) return false;
+  std::copy_n(folded.begin(), sources.size(), sources.begin());
+  inst.form = Form::sdwa;
+  return true;
+}
+
+void Selector::fold_op_sel(const mir::Inst& inst, std::span<Operand> sources) {
+  const isa::Row& row = isa::row(inst.opcode);
+  if (row.format == Format::vop3p) return;
+  const bool has_op_sel = target.has(Feature::true16) ? inst.form == Form::e64 && row.format != Format::vopc : false;
+  const bool always_has = inst.opcode == Opcode::v_fma_f16 || inst.opcode == Opcode::v_pack_b32_f16 ||
+                          inst.opcode == Opcode::v_div_fixup_f16 || inst.opcode == Opcode::v_min3_f16 ||
+                          inst.opcode == Opcode::v_max3_f16 || inst.opcode == Opcode::v_med3_f16;
+  if (!has_op_sel && !always_has) return;
+  for (unsigned i = 0; i < sources.size(); ++i) {
+    const Origin* field = origin_if(sources[i], Origin::Kind::subword);
+    if (field != nullptr && field->select == isa::Select::word1 && source_type(row, i) == ValueType::f16) {
+      sources[i] = with(field->source, sources[i].mods | OperandMod::op_sel);
+    }
+  }
+}
+
+/// Where VOP3 has no literal, the 32-bit form takes one as its first source.
+bool Selector::use_short_literal_form(mir::Inst& inst, std::span<Operand> sources) {
+  const isa::Row& row = isa::row(inst.opcode);
+  if (!has_simple_slots(row) || row.format == Format::vopc || inst.modifiers != isa::Modifiers{}) return false;
+  if (sources.front().mods != OperandMod::none || sources.back().mods != OperandMod::none) return false;
+  const unsigned position = sources[0].is_constant() ? 0 : sources.size() - 1;
+  const Operand literal = sources[position];
+  if (!literal.is_constant() || isa::is_inline_constant(target, source_type(row, position), literal.constant_bits()) ||
+      !fits_literal(literal, source_type(row, position))) {
+    return false;
+  }
+  if (position == 1) {
+    if (row.swapped == Opcode::invalid || !supports(row.swapped)) return false;
+    inst.opcode = row.swapped;
+    std::swap(sources[0], sources[1]);
+  }
+  if (sources.size() == 2) sources[1] = copy_to(sources[1], Bank::vgpr);
+  inst.form = Form::native;
+  return true;
+}
+
+void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
+  if (inst.form == Form::e64 && !target.has(Feature::vop3_literal) && use_short_literal_form(inst, sources)) return;
+  const isa::Row& row = isa::row(inst.opcode);
+  ConstantBus bus(bus_limit(target, inst.opcode));
+  // Masks have no other way in, so they take the bus first.
+  for (unsigned i = 0; i < sources.size(); ++i) {
+    if (source_type(row, i) != ValueType::lane_mask) continue;
+    if (!sources[i].is_reg()) sources[i] = copy_to(sources[i], Bank::sgpr);
+    bus.take(sources[i]);
+  }
+  for (unsigned i = 0; i < sources.size(); ++i) {
+    Operand& source = sources[i];
+    const ValueType type = source_type(row, i);
+    if (type == ValueType::lane_mask || source.is_none()) continue;
+    if (is_vector(source) && has_any(row.slots[row.def_count + i].accepts, Accepts::vgpr)) continue;
+    const Accepts accepts = isa::accepts(target, inst.opcode, inst.form, row.def_count + i);
+    if (source.kind == Operand::Kind::undef && has_any(accepts, Accepts::inline_constant) && source.count <= 2)
+      source.kind = Operand::Kind::constant;
+    if (source.is_constant()) {
+      if (type == ValueType::field ||
+          (has_any(accepts, Accepts::inline_constant) && isa::is_inline_constant(target, type, source.constant_bits())))
+        continue;
+      if (has_any(accepts, Accepts::literal) && fits_literal(source, type) && bus.can_take_literal(source) &&
+          bus.take(source))
+        continue;
+      if (has_any(accepts, Accepts::sgpr) && !bus.is_full()) source = copy_to(source, Bank::sgpr);
+    }
+    if (!has_any(accepts, Accepts::vgpr)) {
+      source = copy_to(source, Bank::sgpr);
+    } else if (!has_any(accepts, Accepts::sgpr) || !(source.is_value() || source.is_reg()) || !bus.take(source)) {
+      source = copy_to(source, Bank::vgpr);
+    }
+  }
+}
+
+bool Selector::fits_constant_bus(std::initializer_list<Operand> sources) const {
+  ConstantBus bus(target.processor->constant_bus_limit);
+  return std::all_of(sources.begin(), sources.end(), [&](const Operand& source) {
+    return is_vector(source) || (source.is_constant() && isa::is_inline_constant(target, ValueType::b32, source.id)) ||
+           bus.take(source);
+  });
+}
+
+}  // namespace comber::select

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "select/selector.h"
+
+// One entry point for each family of operations, and what the families lend each other.
+namespace comber::select {
+
+void select_entry(Selector& s);
+void lay_out_frame(Selector& s);
+void select_repacking(Selector& s, Value value);
+void select_integer(Selector& s, Value value);
+void select_logic(Selector& s, Value value);
+void select_wide_integer(Selector& s, Value value);
+void select_mask_logic(Selector& s, Value value);
+void select_comparison(Selector& s, Value value);
+void select_choice(Selector& s, Value value);
+void select_float(Selector& s, Value value);
+void select_conversion(Selector& s, Value value);
+void select_packed(Selector& s, Value value);
+void select_stack(Selector& s, Value value);
+void select_call(Selector& s, Value value);
+void select_return(Selector& s, Value value);
+void select_intrinsic(Selector& s, Value value);
+void select_inline_assembly(Selector& s, Value value);
+
+/// Makes scc equal to a uniform b1.
+void set_scc(Selector& s, Value condition);
+/// A b1's mask with the bits of inactive lanes clear.
+Operand active_mask(Selector& s, Value condition);
+
+/// bit_and, bit_or or bit_xor of two dwords, on the unit that their banks allow.
+Operand bitwise(Selector& s, Op op, Operand a, Operand b);
+/// shl, lshr or ashr of a dword, likewise.
+Operand shift(Selector& s, Op op, Operand value, Operand amount);
+Operand add(Selector& s, Operand a, Operand b);
+/// `width` bits from `offset`, extended. Vector readers may then take them through SDWA or op_sel.
+Operand bit_field(Selector& s, Operand value, unsigned offset, unsigned width, bool is_signed, bool single_use);
+/// A b64 value plus a constant, as a run.
+Operand add_constant64(Selector& s, Operand low, Operand high, int64_t addend);
+
+/// One scalar load of 1, 2, 4, 8 or 16 dwords, or 3 where the chip has that. `index` may be absent.
+Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset, unsigned dwords,
+                     const MemoryAccess& access);
+
+/// Fails, saying which chips (one bit per isa::Chip) have `what`.
+[[noreturn]] void refuse_on_this_chip(const Selector& s, std::string_view what, unsigned chips);
+
+/// A floating-point source, with negations and absolute values as modifiers.
+Operand float_source(Selector& s, Value value);
+
+/// Opcodes for half, float and double.
+struct ByWidth {
+  Opcode f16, f32, f64;
+  [[nodiscard]] Opcode operator[](Type type) const { return type == Type::b16 ? f16 : type == Type::b32 ? f32 : f64; }
+};
+
+void remove_dead_code(mir::Function& function);
+
+}  // namespace comber::select
