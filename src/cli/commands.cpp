@@ -4,6 +4,7 @@ namespace comber::cli {
 
 // Each is defined in <name>_command.cpp.
 std::unique_ptr<Command> make_compile_command();
+std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_uniformity_command();
 
 namespace {
@@ -13,6 +14,10 @@ constexpr CommandEntry entries[] = {
      "  comber compile -mcpu=gfx942 matmul.ll -o matmul.hsaco\n"
      "  comber compile -mcpu=gfx1100 --verify --stats matmul.bc -o matmul.s\n"
      "  clang -x cl -target amdgcn-amd-amdhsa -mcpu=gfx90a -O3 -emit-llvm -c a.cl -o - | comber compile - -o a.o"},
+    {"run", make_run_command, "Run launch files on the strict emulator, and compare their results",
+     "  comber run -mcpu=gfx942 matmul.json\n"
+     "  comber run --code matmul.hsaco --stats matmul.json\n"
+     "  comber run --quiet launches/"},
     {"uniformity", make_uniformity_command, "Print the IR, with DIVERGENT: before each divergent value and branch",
      "  comber uniformity -mcpu=gfx942 matmul.ll | grep DIVERGENT"},
 };

@@ -1,0 +1,131 @@
+// Gives waves their turns.
+#include "emu/emulator.h"
+
+#include <list>
+
+#include "emu/machine/dispatch.h"
+#include "emu/machine/trace.h"
+#include "emu/timing/model.h"
+#include "isa/features.h"
+#include "support/error.h"
+
+namespace comber::emu {
+namespace {
+
+/// A wave runs this many instructions before the next has its turn. Long turns make a missing barrier show.
+constexpr unsigned turn_length = 4096;
+/// Workgroups run one after another. One that takes this long may be waiting for a later one, which then joins it.
+constexpr uint64_t patience = 1 << 20;
+constexpr size_t most_resident_groups = 16;
+
+class Scheduler {
+ public:
+  Scheduler(const Dispatch& dispatch, Machine& machine, const Options& options, TimingModel* timing)
+      : dispatch_(dispatch), machine_(machine), options_(options), timing_(timing) {}
+
+  void run();
+
+ private:
+  void start_next(Group& group) { dispatch_.start(machine_, group, started_groups_++); }
+  void run_round(Group& group);
+  void run_turn(Wave& wave);
+  void observe(const Wave& wave, const Step& step);
+
+  const Dispatch& dispatch_;
+  Machine& machine_;
+  const Options& options_;
+  TimingModel* timing_;
+  uint64_t started_groups_ = 0;
+  uint64_t last_end_ = 0;  ///< The count of instructions when a wave last ended.
+};
+
+void Scheduler::observe(const Wave& wave, const Step& step) {
+  if (options_.trace != nullptr) print_trace(options_.trace, wave, step);
+  if (timing_ != nullptr) timing_->record(wave, step);
+}
+
+void Scheduler::run_turn(Wave& wave) {
+  const bool checks_wait_states = wave.target.has(isa::Feature::software_wait_states);
+  const bool observed = options_.trace != nullptr || timing_ != nullptr;
+  const Step* step = nullptr;
+  try {
+    for (unsigned count = 0; count < turn_length && wave.state == Wave::State::running; ++count) {
+      step = &machine_.program.fetch(wave.pc, wave.register_window);
+      wave.counters.check(wave, *step);
+      if (checks_wait_states) wave.recent.append(wave, *step);
+      const uint64_t next = wave.pc += step->bytes;
+      step->run(wave, *step);
+      ++machine_.report.instructions;
+      if (wave.pc != next) wave.recent.note_jump(*step);
+      if (observed) observe(wave, *step);
+      if (machine_.report.instructions - last_end_ > options_.step_limit) {
+        fail("stopped at the step limit: no wave has ended for {} instructions", options_.step_limit);
+      }
+    }
+  } catch (const Program::Undecodable& error) {
+    fail("{}{}", error.cause, step == nullptr ? "" : "; reached after " + wave.describe(*step));
+  } catch (const Error& error) {
+    fail("{}: {}", wave.describe(*step), error.what());
+  }
+  if (wave.state == Wave::State::ended) last_end_ = machine_.report.instructions;
+  if (wave.state == Wave::State::yielding) wave.state = Wave::State::running;
+}
+
+void Scheduler::run_round(Group& group) {
+  for (Wave& wave : group.waves) {
+    if (wave.state == Wave::State::running) run_turn(wave);
+  }
+}
+
+void Scheduler::run() {
+  std::list<Group> resident;
+  uint64_t last_start = 0;
+  while (!resident.empty() || started_groups_ < dispatch_.group_count()) {
+    const uint64_t now = machine_.report.instructions;
+    const bool is_overdue = now - std::max(last_start, last_end_) > patience && resident.size() < most_resident_groups;
+    if (started_groups_ < dispatch_.group_count() && (resident.empty() || is_overdue)) {
+      start_next(resident.emplace_back());
+      last_start = now;
+    }
+    for (Group& group : resident) {
+      run_round(group);
+      if (group.live_waves != 0) continue;
+      if (timing_ != nullptr) timing_->finish_group(group);
+      if (started_groups_ < dispatch_.group_count()) start_next(group);
+    }
+    resident.remove_if([](const Group& group) { return group.live_waves == 0; });
+  }
+}
+
+const object::Kernel& find_kernel(const object::CodeObject& code, std::string_view name) {
+  constexpr size_t most_listed = 8;
+  if (const object::Kernel* kernel = code.find_kernel(name)) return *kernel;
+  std::string names = code.kernels.empty() ? "none" : "";
+  for (size_t index = 0; index < std::min(code.kernels.size(), most_listed); ++index) {
+    names += fmt::format("{}'{}'", index == 0 ? "" : ", ", code.kernels[index].name);
+  }
+  fail("there is no kernel '{}'; the code has {}{}", name, names, code.kernels.size() > most_listed ? " and more" : "");
+}
+
+}  // namespace
+
+Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {
+  if (code.relocatable) {
+    const std::string linked = object::link(code);
+    return run_kernel(object::read_code_object(linked), launch, options);
+  }
+  const object::Kernel& kernel = find_kernel(code, launch.kernel);
+  Memory memory;
+  const Dispatch dispatch(code, kernel, launch, memory);
+  Machine machine(kernel.target, memory, dispatch.code(), dispatch.register_limits());
+  machine.scratch_bytes = dispatch.scratch_bytes();
+  if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
+
+  std::optional<TimingModel> timing;
+  if (options.statistics) timing.emplace(machine, dispatch);
+  Scheduler(dispatch, machine, options, timing ? &*timing : nullptr).run();
+  if (timing) machine.report.statistics = timing->finish();
+  return std::move(machine.report);
+}
+
+}  // namespace comber::emu

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "emu/statistics.h"
+
+namespace comber::object {
+struct CodeObject;
+}
+
+namespace comber::emu {
+
+/// One explicit argument of a kernel.
+struct Argument {
+  enum class Kind : uint8_t { value, buffer, local, null };
+
+  Kind kind = Kind::null;
+  /// A value's bytes, or a buffer, which the kernel changes in place. Overlapping buffers alias in the kernel too.
+  std::span<uint8_t> bytes;
+  uint32_t local_bytes = 0;
+};
+
+struct Launch {
+  std::string kernel;
+  std::array<uint32_t, 3> groups{1, 1, 1};
+  std::array<uint32_t, 3> group_size{1, 1, 1};
+  std::array<uint64_t, 3> global_offset{};
+  uint32_t dimensions = 0;  ///< Zero: as many as the sizes need.
+  uint32_t dynamic_lds = 0;
+  uint32_t stack = 16384;  ///< Bytes per lane, for a kernel whose stack has no fixed size.
+  std::vector<Argument> arguments;
+};
+
+struct Options {
+  /// Wave-instructions that may run without any wave ending.
+  uint64_t step_limit = 100'000'000;
+  bool statistics = false;
+  std::FILE* trace = nullptr;  ///< Receives every instruction with its results.
+};
+
+struct Report {
+  uint64_t instructions = 0;       ///< Wave-instructions executed.
+  std::vector<std::string> races;  ///< LDS races between waves, one for each pair of instructions.
+  Statistics statistics;           ///< Only if asked for.
+};
+
+/// Runs a kernel to its end.
+///
+/// Fails if the launch does not fit the kernel, or if the code breaks a rule of the machine (docs/emulator.md lists
+/// them); the message then names the instruction, the wave and the lane.
+Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options = {});
+
+}  // namespace comber::emu

@@ -1,0 +1,208 @@
+#include "emu/launch/launch_file.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "emu/float_formats.h"
+#include "support/bits.h"
+#include "support/error.h"
+#include "support/file.h"
+
+namespace comber::emu {
+namespace {
+
+using Json = nlohmann::json;
+
+Json parse_json(const std::string& text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    const std::string_view before = std::string_view(text).substr(0, std::max<size_t>(error.byte, 1) - 1);
+    const std::string_view cause = error.what();
+    throw Error({.line = static_cast<uint32_t>(std::count(before.begin(), before.end(), '\n') + 1),
+                 .column = static_cast<uint32_t>(before.size() - before.rfind('\n')),
+                 .message = fmt::format("not valid JSON: {}", cause.substr(cause.find(": ") + 2))});
+  } catch (const Json::out_of_range&) {
+    fail("not valid JSON: a number is too large");
+  }
+}
+
+/// A misspelt key would silently skip a comparison, so none is ignored.
+void allow_keys(const Json& object, std::initializer_list<std::string_view> known) {
+  for (const auto& [key, value] : object.items()) {
+    if (std::find(known.begin(), known.end(), key) == known.end()) fail("unknown key '{}'", key);
+  }
+}
+
+const Json& required(const Json& object, const char* key) {
+  if (!object.contains(key)) fail("'{}' is missing", key);
+  return object[key];
+}
+
+std::string to_text(const Json& value, std::string_view key) {
+  if (!value.is_string()) fail("'{}' must be a string", key);
+  return value.get<std::string>();
+}
+
+template <typename T>
+T to_count(const Json& value, std::string_view key, T least = 0) {
+  if (!value.is_number_unsigned() || value.get<uint64_t>() < least ||
+      value.get<uint64_t>() > std::numeric_limits<T>::max()) {
+    fail("'{}' takes whole numbers from {} to {}", key, least, std::numeric_limits<T>::max());
+  }
+  return value.get<T>();
+}
+
+template <typename T>
+std::array<T, 3> to_triple(const Json& value, std::string_view key, T least) {
+  if (!value.is_array() || value.empty() || value.size() > 3) fail("'{}' must list one to three numbers", key);
+  std::array<T, 3> triple{least, least, least};
+  for (size_t axis = 0; axis < value.size(); ++axis) triple[axis] = to_count(value[axis], key, least);
+  return triple;
+}
+
+std::optional<double> tolerance(const Json& entry, const char* key) {
+  if (!entry.contains(key)) return std::nullopt;
+  if (!entry[key].is_number() || entry[key].get<double>() < 0) fail("'{}' must be a number, at least 0", key);
+  return entry[key].get<double>();
+}
+
+std::string resolve(const std::string& folder, const std::string& path) {
+  return path.starts_with('/') ? path : folder + path;
+}
+
+Array load_array(const std::string& path) {
+  try {
+    return parse_npy(read_file(path));
+  } catch (const Error& error) {
+    fail("{}: {}", path, error.what());
+  }
+}
+
+Expectation read_expectation(const Json& entry, const std::string& folder, size_t buffer_bytes) {
+  Expectation expectation{.array = load_array(resolve(folder, to_text(entry["expect"], "expect"))),
+                          .rtol = tolerance(entry, "rtol"),
+                          .atol = tolerance(entry, "atol"),
+                          .ulp = tolerance(entry, "ulp")};
+  if (expectation.array.bytes.size() != buffer_bytes) {
+    fail("the buffer has {} bytes, but the expected array has {}", buffer_bytes, expectation.array.bytes.size());
+  }
+  if (entry.contains("as")) {
+    if (to_text(entry["as"], "as") != "bf16" || expectation.array.type.bytes != 2) {
+      fail("'as' must be \"bf16\", on an array of 16-bit elements");
+    }
+    expectation.array.type.kind = ElementType::Kind::bf16;
+  }
+  if (entry.contains("stride") || entry.contains("compare")) {
+    expectation.stride = to_count<uint64_t>(required(entry, "stride"), "stride", 1);
+    expectation.compared = to_count<uint64_t>(required(entry, "compare"), "compare", 1);
+  }
+  return expectation;
+}
+
+std::vector<uint8_t> parse_hex(const std::string& text) {
+  std::vector<uint8_t> bytes(text.size() / 2);
+  bool valid = text.size() % 2 == 0;
+  for (size_t i = 0; valid && i < bytes.size(); ++i) {
+    const char* digits = &text[2 * i];
+    valid = std::from_chars(digits, digits + 2, bytes[i], 16).ptr == digits + 2;
+  }
+  if (!valid) fail("'bytes' must be pairs of hexadecimal digits");
+  return bytes;
+}
+
+uint64_t integer_bits(const Json& value, const std::string& key, unsigned width) {
+  const bool fits = value.is_number_unsigned() ? value.get<uint64_t>() <= low_mask(width)
+                                               : value.is_number_integer() && fits_signed(value.get<int64_t>(), width);
+  if (!fits) fail("'{}' must be a whole number that fits {} bits", key, width);
+  return value.get<uint64_t>();
+}
+
+uint64_t float_bits(const Json& value, const std::string& key, unsigned width) {
+  if (!value.is_number()) fail("'{}' must be a number; give an infinity or a NaN as 'bytes'", key);
+  const auto number = value.get<double>();
+  return width == 64 ? std::bit_cast<uint64_t>(number) : (width == 32 ? f32_format : f16_format).encode(number);
+}
+
+std::vector<uint8_t> read_scalar(const std::string& key, const Json& value) {
+  unsigned width = 0;
+  std::from_chars(key.data() + 1, key.data() + key.size(), width);
+  const uint64_t bits = key[0] == 'i' ? integer_bits(value, key, width) : float_bits(value, key, width);
+  std::vector<uint8_t> bytes(width / 8);
+  std::memcpy(bytes.data(), &bits, bytes.size());
+  return bytes;
+}
+
+Argument read_argument(const Json& entry, const std::string& folder, LaunchFile::Storage& storage) {
+  if (!entry.is_object()) fail("must be an object such as {{\"i32\": 1}}");
+  if (entry.contains("buffer")) {
+    allow_keys(entry, {"buffer", "expect", "rtol", "atol", "ulp", "as", "stride", "compare"});
+    storage.bytes = load_array(resolve(folder, to_text(entry["buffer"], "buffer"))).bytes;
+    if (entry.contains("expect")) storage.expectation = read_expectation(entry, folder, storage.bytes.size());
+    return {.kind = Argument::Kind::buffer, .bytes = storage.bytes};
+  }
+  allow_keys(entry, {"i8", "i16", "i32", "i64", "f16", "f32", "f64", "bytes", "local", "null"});
+  if (entry.size() != 1) fail("must give exactly one value");
+  const std::string key = entry.begin().key();
+  const Json& value = entry.front();
+  if (key == "local") return {.kind = Argument::Kind::local, .local_bytes = to_count<uint32_t>(value, key)};
+  if (key == "null") {
+    if (value != true) fail("'null' must be true");
+    return {};
+  }
+  storage.bytes = key == "bytes" ? parse_hex(to_text(value, key)) : read_scalar(key, value);
+  return {.kind = Argument::Kind::value, .bytes = storage.bytes};
+}
+
+Launch read_geometry(const Json& root) {
+  Launch launch{.kernel = to_text(required(root, "kernel"), "kernel"),
+                .groups = to_triple<uint32_t>(required(root, "groups"), "groups", 1),
+                .group_size = to_triple<uint32_t>(required(root, "group_size"), "group_size", 1)};
+  if (root.contains("global_offset")) {
+    launch.global_offset = to_triple<uint64_t>(root["global_offset"], "global_offset", 0);
+  }
+  if (root.contains("dimensions")) launch.dimensions = to_count<uint32_t>(root["dimensions"], "dimensions", 1);
+  if (root.contains("dynamic_lds")) launch.dynamic_lds = to_count<uint32_t>(root["dynamic_lds"], "dynamic_lds");
+  if (root.contains("stack")) launch.stack = to_count<uint32_t>(root["stack"], "stack");
+  return launch;
+}
+
+}  // namespace
+
+LaunchFile::LaunchFile(const std::string& path) {
+  const Json root = parse_json(read_file(path));
+  if (!root.is_object()) fail("a launch file holds one JSON object");
+  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  launch_ = read_geometry(root);
+  if (root.contains("module")) module_ = resolve(folder, to_text(root["module"], "module"));
+
+  const Json& entries = required(root, "args");
+  if (!entries.is_array()) fail("'args' must be a list");
+  storage_.resize(entries.size());
+  for (size_t index = 0; index < entries.size(); ++index) {
+    try {
+      launch_.arguments.push_back(read_argument(entries[index], folder, storage_[index]));
+    } catch (const Error& error) {
+      fail("argument {}: {}", index, error.what());
+    }
+  }
+}
+
+std::vector<std::string> LaunchFile::mismatches() const {
+  std::vector<std::string> messages;
+  for (size_t index = 0; index < storage_.size(); ++index) {
+    const auto& [bytes, expectation] = storage_[index];
+    if (!expectation) continue;
+    if (const auto mismatch = find_mismatch(bytes, *expectation)) {
+      messages.push_back(fmt::format("argument {}: {}", index, *mismatch));
+    }
+  }
+  return messages;
+}
+
+}  // namespace comber::emu

@@ -1,0 +1,105 @@
+#include "emu/machine/counters.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "emu/machine/machine.h"
+#include "isa/features.h"
+#include "support/error.h"
+
+namespace comber::emu {
+namespace {
+
+bool has_result(const Operation& operation) {
+  return operation.lanes != 0 && operation.step->instruction.def_count != 0 && is_present(operation.step->def(0));
+}
+
+const char* counter_name(const isa::Target& target, unsigned counter) {
+  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt"};
+  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt"};
+  return target.has(isa::Feature::split_counters) ? split[counter] : joined[counter];
+}
+
+}  // namespace
+
+void Counters::reset(const isa::Target& target) {
+  for (auto& queue : queues_) queue.clear();
+  writers_.fill(0);
+  unfinished_results_ = 0;
+  const bool split = target.has(isa::Feature::split_counters);
+  const bool counts_stores = target.has(isa::Feature::store_counter);
+  merged_ = {Counter::load, counts_stores ? Counter::store : Counter::load, Counter::lds,
+             split ? Counter::scalar : Counter::lds, Counter::async};
+  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63};
+  loads_overwrite_in_order_ = !split;
+}
+
+void Counters::count_result(const Operation& operation, int change) {
+  if (!has_result(operation)) return;
+  const isa::Operand& result = operation.step->def(0);
+  for (unsigned offset = 0; offset < result.count; ++offset) writers_[result.reg + offset] += change;
+  unfinished_results_ += change;
+}
+
+void Counters::issue(Counter counter, const Operation& operation) {
+  if (operation.order == Order::unordered && !has_result(operation) && operation.lds_time == 0) return;
+  const auto index = static_cast<unsigned>(merged(counter));
+  queues_[index].push_back(operation);
+  count_result(operation, 1);
+  // The wave stalls rather than let a counter overflow.
+  if (queues_[index].size() > capacity_[index]) wait(counter, capacity_[index]);
+}
+
+void Counters::wait(Counter counter, unsigned most_left) {
+  // If an operation is unfinished, so are all later ones of its order; with too many of those, it must have finished.
+  std::vector<Operation>& queue = queues_[static_cast<unsigned>(merged(counter))];
+  std::array<unsigned, static_cast<unsigned>(Order::async_store) + 1> later{};
+  auto kept = queue.end();
+  for (auto at = queue.end(); at != queue.begin();) {
+    const Operation& operation = *--at;
+    const unsigned behind = operation.order == Order::unordered ? 0 : later[static_cast<unsigned>(operation.order)]++;
+    if (behind >= most_left) {
+      count_result(operation, -1);
+    } else {
+      *--kept = operation;
+    }
+  }
+  queue.erase(queue.begin(), kept);
+}
+
+void Counters::check_lanes(const Wave& wave, const Step& step, const RegisterUse& use) const {
+  const bool is_scalar = use.first < isa::reg::v0;
+  const uint64_t lanes = is_scalar || step.touches_all_lanes ? ~uint64_t{0} : wave.exec();
+  const bool follows = use.written && step.order != Order::unordered &&
+                       (step.order != Order::vector_memory || loads_overwrite_in_order_);
+  for (unsigned counter = 0; counter < counter_count; ++counter) {
+    for (const Operation& operation : queues_[counter]) {
+      if (!has_result(operation) || (follows && operation.order == step.order)) continue;
+      const RegisterUse& result = operation.step->registers[0];
+      const isa::Reg shared = std::max(result.first, use.first);
+      if (shared >= result.first + result.count || shared >= use.first + use.count) continue;
+      if ((operation.lanes & lanes) == 0 || (result.halves & use.halves) == 0) continue;
+      fail("{}{} {} before {} has written it: a wait for {} is missing or too weak",
+           is_scalar ? "it " : fmt::format("lane {} ", std::countr_zero(operation.lanes & lanes)),
+           use.written ? "overwrites" : "reads", register_name(shared), wave.machine.program.describe(*operation.step),
+           counter_name(wave.target, counter));
+    }
+  }
+}
+
+void Counters::list_lds_times(std::vector<uint32_t>& times) const {
+  times.clear();
+  for (const auto& queue : queues_) {
+    for (const Operation& operation : queue) {
+      if (operation.lds_time != 0) times.push_back(operation.lds_time);
+    }
+  }
+}
+
+bool Counters::is_unfinished(uint32_t lds_time) const {
+  return std::any_of(queues_.begin(), queues_.end(), [&](const auto& queue) {
+    return std::any_of(queue.begin(), queue.end(), [&](const Operation& entry) { return entry.lds_time == lds_time; });
+  });
+}
+
+}  // namespace comber::emu

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "emu/machine/step.h"
+
+namespace comber::emu {
+
+/// Chips without a counter of their own for stores or for scalar loads use `load` and `lds` for them.
+enum class Counter : uint8_t { load, store, lds, scalar, async };
+inline constexpr unsigned counter_count = 5;
+
+/// A memory operation that no wait has covered yet.
+struct Operation {
+  const Step* step = nullptr;
+  uint64_t lanes = 0;     ///< Those in which it writes its result.
+  uint32_t lds_time = 0;  ///< Its time on the LDS clock; zero if it does not touch LDS.
+  Order order = Order::unordered;
+};
+
+/// A wave's unfinished memory operations. One finishes only when a wait, or a full counter, proves that it has.
+///
+/// Results are written at issue. That cannot be told from writing them last, because touching them earlier is a fault.
+class Counters {
+ public:
+  void reset(const isa::Target& target);
+
+  /// The counter that this chip uses for the kind of operation that `counter` names.
+  [[nodiscard]] Counter merged(Counter counter) const { return merged_[static_cast<unsigned>(counter)]; }
+  void issue(Counter counter, const Operation& operation);
+  void wait(Counter counter, unsigned most_left);
+
+  /// Fails if the instruction touches a register that an unfinished operation writes.
+  void check(const Wave& wave, const Step& step) const {
+    if (unfinished_results_ == 0) return;
+    for (unsigned index = 0; index < step.register_count; ++index) check(wave, step, step.registers[index]);
+  }
+  void check(const Wave& wave, const Step& step, const RegisterUse& use) const {
+    unsigned writers = 0;
+    for (unsigned offset = 0; offset < use.count; ++offset) writers |= writers_[use.first + offset];
+    if (writers != 0) check_lanes(wave, step, use);
+  }
+
+  /// The times of the unfinished operations on LDS.
+  void list_lds_times(std::vector<uint32_t>& times) const;
+  [[nodiscard]] bool is_unfinished(uint32_t lds_time) const;
+
+ private:
+  void count_result(const Operation& operation, int change);
+  void check_lanes(const Wave& wave, const Step& step, const RegisterUse& use) const;
+
+  unsigned unfinished_results_ = 0;
+  std::array<uint8_t, isa::reg::end> writers_{};
+  std::array<std::vector<Operation>, counter_count> queues_;
+  std::array<Counter, counter_count> merged_{};
+  std::array<uint8_t, counter_count> capacity_{};
+  bool loads_overwrite_in_order_ = false;
+};
+
+}  // namespace comber::emu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "emu/machine/machine.h"
+#include "object/code_object.h"
+
+namespace comber::emu {
+
+/// What the runtime and the hardware do before a kernel's first instruction: loading the code, laying out the
+/// arguments, and giving each wave its registers.
+class Dispatch {
+ public:
+  /// Fails if the launch does not fit the kernel.
+  Dispatch(const object::CodeObject& code, const object::Kernel& kernel, const Launch& launch, Memory& memory);
+
+  [[nodiscard]] Program::Code code() const { return code_; }
+  [[nodiscard]] RegisterLimits register_limits() const;
+  [[nodiscard]] uint32_t scratch_bytes() const { return scratch_bytes_; }
+  [[nodiscard]] uint32_t lds_bytes() const { return lds_bytes_; }
+  [[nodiscard]] uint32_t group_lanes() const { return group_lanes_; }
+  [[nodiscard]] uint64_t group_count() const;
+
+  /// Makes `group` the workgroup with this number, counting along x first.
+  void start(Machine& machine, Group& group, uint64_t number) const;
+
+ private:
+  void check_geometry();
+  void load_code(const object::CodeObject& code);
+  void write_arguments();
+  void write_argument(size_t index, const object::ArgumentMetadata& slot);
+  [[nodiscard]] uint64_t hidden_argument(std::string_view kind) const;
+  void write_packet();
+  [[nodiscard]] uint32_t dimensions() const;
+
+  void start_wave(Wave& wave, uint32_t seed) const;
+  void set_user_sgprs(Wave& wave) const;
+  void set_system_sgprs(Wave& wave) const;
+  void set_workitem_ids(Wave& wave) const;
+
+  const object::Kernel& kernel_;
+  const object::KernelDescriptor& descriptor_;
+  const Launch& launch_;
+  Memory& memory_;
+  Program::Code code_;
+  std::span<uint8_t> arguments_;
+  uint64_t arguments_address_ = 0;
+  uint64_t packet_address_ = 0;
+  uint64_t queue_address_ = 0;
+  uint64_t lds_bytes_ = 0;
+  uint32_t scratch_bytes_ = 0;
+  uint32_t group_lanes_ = 0;
+};
+
+}  // namespace comber::emu

@@ -1,0 +1,50 @@
+#include "emu/machine/machine.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace comber::emu {
+
+bool Machine::is_new_race(uint32_t first_step, uint32_t second_step) {
+  constexpr size_t most_reported = 16;
+  const uint64_t pair = uint64_t{std::min(first_step, second_step)} << 32 | std::max(first_step, second_step);
+  if (raced_pairs.size() == most_reported || std::count(raced_pairs.begin(), raced_pairs.end(), pair) != 0)
+    return false;
+  raced_pairs.push_back(pair);
+  return true;
+}
+
+void Group::signal_barrier(Wave& wave) {
+  if (wave.awaited_barrier > released_barriers) fail("it signals the barrier again without having waited for it");
+  lds.arrive(wave);
+  wave.awaited_barrier = released_barriers + 1;
+  ++arrived_waves;
+  release_if_complete();
+}
+
+void Group::await_barrier(Wave& wave) const {
+  // The last wave to arrive runs on, so that the order of turns varies from one barrier to the next.
+  wave.state = wave.awaited_barrier > released_barriers ? Wave::State::at_barrier : Wave::State::running;
+}
+
+void Group::end_wave(Wave& wave) {
+  wave.counters.reset(wave.target);
+  lds.arrive(wave);
+  wave.state = Wave::State::ended;
+  if (wave.awaited_barrier > released_barriers) --arrived_waves;
+  --live_waves;
+  release_if_complete();
+}
+
+void Group::release_if_complete() {
+  if (arrived_waves == 0 || arrived_waves < live_waves) return;
+  arrived_waves = 0;
+  ++released_barriers;
+  lds.release();
+  for (Wave& wave : waves) {
+    if (wave.state == Wave::State::at_barrier) wave.state = Wave::State::running;
+  }
+}
+
+}  // namespace comber::emu

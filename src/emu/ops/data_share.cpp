@@ -1,0 +1,237 @@
+// DS instructions: LDS and GDS accesses, and the shuffles that go through the LDS's crossbar.
+#include <cstring>
+
+#include "emu/machine/machine.h"
+#include "emu/ops/access.h"
+#include "emu/ops/bind.h"
+#include "emu/ops/bit_math.h"
+#include "emu/timing/bank_conflicts.h"
+#include "support/error.h"
+
+namespace comber::emu {
+namespace {
+
+using Kind = MemoryOp::Kind;
+using Space = Location::Space;
+
+uint32_t offset_of(const Step& step) { return step.modifiers().immediate & 0xffff; }
+
+void finish(Wave& wave, const Step& step, uint32_t lds_time = 0) {
+  wave.counters.issue(Counter::lds, {&step, wave.exec(), lds_time, step.order});
+}
+
+uint32_t begin(Wave& wave, const Step& step) {
+  wave.lds_cycles = wave.lds_conflicts = 0;
+  if (step.has(isa::Flag::gds)) return 0;
+  const Kind kind = step.memory.kind;
+  return wave.group.lds.begin(wave, step,
+                              kind == Kind::load    ? Lds::Access::read
+                              : kind == Kind::store ? Lds::Access::write
+                                                    : Lds::Access::atomic);
+}
+
+/// For GDS, M0 holds the base above the size.
+Location locate(const Wave& wave, const Step& step, uint32_t address, unsigned lane) {
+  if (!step.has(isa::Flag::gds)) return {address, Space::lds};
+  const uint32_t size = wave.m0() & 0xffff;
+  if (uint64_t{address} + step.memory.bytes > size) {
+    fail("lane {} is out of bounds, at GDS address {}: M0 gives a size of {} bytes", lane, address, size);
+  }
+  return {address + (wave.m0() >> 16), Space::gds};
+}
+
+void access(Wave& wave, const Step& step, const Lanes& bases, uint32_t offset, std::span<const isa::Operand> data,
+            unsigned dword) {
+  Locations locations;
+  for (const unsigned lane : EachLane{wave.exec()}) locations[lane] = locate(wave, step, bases[lane] + offset, lane);
+  if (wave.machine.counts_lds_cycles) count_bank_cycles(wave, step, locations);
+  access_memory(wave, step, locations, wave.exec(), data, dword);
+}
+
+void run_one_address(Wave& wave, const Step& step) {
+  const uint32_t time = begin(wave, step);
+  access(wave, step, wave.vgpr(step.use(0).reg), offset_of(step), step.instruction.uses().subspan(1), 0);
+  if (step.memory.transposed_bits != 0 && wave.exec() != 0) transpose_result(wave, step);
+  finish(wave, step, time);
+}
+
+/// Step::detail is the unit of the two offsets.
+void run_two_addresses(Wave& wave, const Step& step) {
+  const uint32_t time = begin(wave, step);
+  const Lanes bases = wave.vgpr(step.use(0).reg);
+  for (unsigned part = 0; part < 2; ++part) {
+    const auto data =
+        step.memory.kind == Kind::load ? std::span<const isa::Operand>{} : step.instruction.uses().subspan(1 + part, 1);
+    access(wave, step, bases, (offset_of(step) >> part * 8 & 0xff) * step.detail, data, part * step.memory.bytes / 4);
+  }
+  finish(wave, step, time);
+}
+
+void run_by_lane(Wave& wave, const Step& step) {
+  const uint32_t time = begin(wave, step);
+  Lanes bases;
+  for (unsigned lane = 0; lane < max_lanes; ++lane) bases[lane] = (wave.m0() & 0xffff) + lane * 4;
+  access(wave, step, bases, offset_of(step), step.instruction.uses(), 0);
+  finish(wave, step, time);
+}
+
+/// Applies one atomic for the whole wave; every lane gets the old value.
+void change_counter(Wave& wave, const Step& step, uint8_t* counter, AtomicOp op, uint32_t value) {
+  uint32_t old = 0;
+  std::memcpy(&old, counter, 4);
+  const uint32_t changed = apply_atomic(op, 4, old, value, 0);
+  std::memcpy(counter, &changed, 4);
+  for (const unsigned lane : EachLane{wave.exec()}) wave.vgpr(step.def(0).reg)[lane] = old;
+}
+
+uint8_t* gds_counter(Wave& wave, uint32_t offset) {
+  const uint32_t address = ((wave.m0() >> 16) + offset) & ~3U;
+  if (address >= wave.machine.gds.size()) fail("it is out of bounds, at GDS address {}", address);
+  return &wave.machine.gds[address];
+}
+
+template <AtomicOp Op>
+void count_lanes(Wave& wave, const Step& step) {
+  const uint32_t time = begin(wave, step);
+  if (wave.exec() != 0) {
+    uint8_t* counter = step.has(isa::Flag::gds)
+                           ? gds_counter(wave, offset_of(step))
+                           : wave.group.lds.modify(wave.m0() + offset_of(step), 4, std::countr_zero(wave.exec()));
+    change_counter(wave, step, counter, Op, std::popcount(wave.exec()));
+  }
+  finish(wave, step, time);
+}
+
+/// Hardware serves waves in the order of their creation; here they are served as they come.
+void count_in_order(Wave& wave, const Step& step) {
+  if (wave.exec() != 0) {
+    change_counter(wave, step, gds_counter(wave, offset_of(step) & 0xff),
+                   (offset_of(step) >> 12 & 1) != 0 ? AtomicOp::swap : AtomicOp::add,
+                   wave.lane_value(step.use(0), std::countr_zero(wave.exec())));
+  }
+  finish(wave, step);
+}
+
+void write_shuffled(Wave& wave, const Step& step, const Lanes& values) {
+  for (const unsigned lane : EachLane{wave.exec()}) wave.vgpr(step.def(0).reg)[lane] = values[lane];
+  wave.lds_cycles = wave.lane_count / 32;
+  wave.lds_conflicts = 0;
+  finish(wave, step);
+}
+
+/// gfx10 and gfx11 permute each half of a 64-lane wave by itself.
+unsigned addressed_lane(const Wave& wave, const Step& step, unsigned lane) {
+  const unsigned generation = wave.target.processor->generation;
+  const unsigned reach = generation == 10 || generation == 11 ? 32 : wave.lane_count;
+  return lane / reach * reach + (wave.vgpr(step.use(0).reg)[lane] + offset_of(step)) / 4 % reach;
+}
+
+unsigned swizzled_lane(const Wave&, const Step& step, unsigned lane) {
+  const uint32_t pattern = offset_of(step);
+  const unsigned mask = pattern & 31;
+  const unsigned amount = pattern >> 5 & 31;
+  unsigned from = ((lane & mask) | amount) ^ pattern >> 10;
+  if (pattern >= 0xe000) {
+    from = reverse_bits(lane & 31, 5) >> std::popcount(mask) | (lane & mask);
+  } else if (pattern >= 0xc000) {
+    from = (lane & mask) | (((pattern & 0x400) != 0 ? lane - amount : lane + amount) & ~mask);
+  } else if (pattern >= 0x8000) {
+    from = (lane & ~3U) | (pattern >> lane % 4 * 2 & 3);
+  }
+  return (lane & 32) | (from & 31);
+}
+
+template <unsigned (*SourceLane)(const Wave&, const Step&, unsigned), bool ReadsInactive = false>
+void pull(Wave& wave, const Step& step) {
+  const Lanes& source = wave.vgpr(step.instruction.uses().back().reg);
+  Lanes values{};
+  for (const unsigned lane : EachLane{wave.exec()}) {
+    const unsigned from = SourceLane(wave, step, lane);
+    if (ReadsInactive || (wave.exec() >> from & 1) != 0) values[lane] = source[from];
+  }
+  write_shuffled(wave, step, values);
+}
+
+void push(Wave& wave, const Step& step) {
+  Lanes values{};
+  for (const unsigned lane : EachLane{wave.exec()})
+    values[addressed_lane(wave, step, lane)] = wave.vgpr(step.use(1).reg)[lane];
+  write_shuffled(wave, step, values);
+}
+
+constexpr auto special_handlers = std::to_array<Named<Handler>>({
+    {"bpermute_b32", pull<addressed_lane>},
+    {"bpermute_fi_b32", pull<addressed_lane, true>},
+    {"swizzle_b32", pull<swizzled_lane>},
+    {"permute_b32", push},
+    {"append", count_lanes<AtomicOp::add>},
+    {"consume", count_lanes<AtomicOp::sub>},
+    {"ordered_count", count_in_order},
+    {"nop", [](Wave& wave, const Step& step) { finish(wave, step); }},
+});
+
+/// By the operation and the first letter of its type.
+constexpr auto atomics = std::to_array<Named<AtomicOp>>({
+    {"wrxchg_b", AtomicOp::swap},
+    {"cmpst_b", AtomicOp::compare_store},
+    {"cmpstore_b", AtomicOp::compare_swap},
+    {"cmpst_f", AtomicOp::float_compare_store},
+    {"cmpstore_f", AtomicOp::float_compare_swap},
+    {"add_u", AtomicOp::add},
+    {"sub_u", AtomicOp::sub},
+    {"rsub_u", AtomicOp::reverse_sub},
+    {"sub_clamp_u", AtomicOp::sub_clamp},
+    {"cond_sub_u", AtomicOp::sub_if_enough},
+    {"inc_u", AtomicOp::increment},
+    {"dec_u", AtomicOp::decrement},
+    {"min_i", AtomicOp::signed_min},
+    {"max_i", AtomicOp::signed_max},
+    {"min_u", AtomicOp::unsigned_min},
+    {"max_u", AtomicOp::unsigned_max},
+    {"and_b", AtomicOp::bit_and},
+    {"or_b", AtomicOp::bit_or},
+    {"xor_b", AtomicOp::bit_xor},
+    {"mskor_b", AtomicOp::mask_or},
+    {"add_f", AtomicOp::float_add},
+    {"min_f", AtomicOp::float_min},
+    {"max_f", AtomicOp::float_max},
+    {"pk_add_f", AtomicOp::packed_f16_add},
+    {"pk_add_b", AtomicOp::packed_bf16_add},
+});
+
+/// The element size of a transposing read; zero for any other.
+unsigned transposed_bits(std::string_view name) {
+  if (name == "load_tr16_b128") return 16;
+  const size_t at = name.find("_tr_b");
+  if (at == std::string_view::npos) return 0;
+  name.remove_prefix(at + 5);
+  return take_number(name);
+}
+
+}  // namespace
+
+bool bind_data_share(Step& step) {
+  const std::string_view name = step.name.substr(3);
+  step.order = step.has(isa::Flag::gds) ? Order::gds : Order::lds;
+  const Kind kind = name.starts_with("read") || name == "load_tr16_b128" ? Kind::load
+                    : name.starts_with("write")                          ? Kind::store
+                                                                         : Kind::atomic;
+  step.memory = parse_data_type(name, kind, step.row->access_bytes);
+  step.memory.transposed_bits = transposed_bits(name);
+  step.run = find_named(special_handlers, name).value_or(nullptr);
+  if (step.run != nullptr) return true;
+
+  const size_t type = name.rfind('_');
+  std::string_view operation = name.substr(0, type);
+  remove_suffix(operation, "_rtn");
+  step.detail = step.memory.bytes * (remove_suffix(operation, "st64") ? 64 : 1);
+  step.run = remove_suffix(operation, "2")   ? run_two_addresses
+             : operation.ends_with("addtid") ? run_by_lane
+                                             : run_one_address;
+  if (kind != Kind::atomic) return true;
+  step.memory.atomic =
+      find_named(atomics, std::string(operation).append(name.substr(type, 2))).value_or(AtomicOp::none);
+  return step.memory.atomic != AtomicOp::none;
+}
+
+}  // namespace comber::emu
