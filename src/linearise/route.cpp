@@ -115,7 +115,7 @@ class RoutePlanner {
     Step& step = steps_[block];
     const BlockId target = function_.blocks[block].succs[0];
     step.next = std::min(target, nearest_waiting());
-    if (target <= block && steps_[block - 1].exit == Exit::narrow) {
+    if (target <= block && steps_[block - 1].exit == Exit::narrow && steps_[block - 1].next == block) {
       step.exit = Exit::repeat;
     } else if (step.next == target) {
       nodes_[target].entered_directly = true;

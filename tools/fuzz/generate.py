@@ -1,0 +1,228 @@
+"""Makes the random program of a seed. Each seed enables its own few features, so that rare ones meet often."""
+import random
+from dataclasses import dataclass, replace
+
+from .arithmetic import Arithmetic, Maker, binary, resize
+from .ir_types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, ODD_INTEGERS, VOID, Type
+from .lanes import cross_lane
+from .memory import Memory, fits_own_memory, store_result
+from .program import CONTEXT, OWN_BYTES, Expression, Function, Program, Statement
+
+# Each feature, with the chance that a program has it.
+FEATURES = {
+    "narrow": 0.5, "wide": 0.5, "odd": 0.2, "float": 0.45, "half": 0.25, "bfloat": 0.1, "double": 0.25, "vectors": 0.3,
+    "ifs": 0.8, "loops": 0.6, "escapes": 0.6, "switches": 0.3, "mazes": 0.25, "lds": 0.35, "private": 0.3, "atomics": 0.25,
+    "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "pressure": 0.15,
+}
+
+
+@dataclass(frozen=True)
+class Machine:
+    wave_size: int
+    descriptor_flags: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """What may stand at a point of a function."""
+    depth: int = 0
+    loops: int = 0
+    converges: bool = True  # It is certain which lanes come here together.
+
+
+class _FunctionMaker:
+    def __init__(self, rng: random.Random, features: set[str], machine: Machine, program: Program, is_kernel: bool) -> None:
+        self.rng, self.features, self.machine, self.program, self.is_kernel = rng, features, machine, program, is_kernel
+        kinds = {"narrow": [I8, I16], "wide": [I64], "odd": rng.sample(ODD_INTEGERS, 2), "float": [FLOAT], "half": [HALF],
+                 "bfloat": [BFLOAT, FLOAT], "double": [DOUBLE]}
+        self.scalars = [I1, I32, I32] + [kind for feature, group in kinds.items() if feature in features for kind in group]
+        self.lengths = rng.sample((2, 2, 3, 4, 4, 8), 2) if "vectors" in features else []
+        self.arithmetic = Arithmetic(rng, self.scalars, self.lengths)
+        bases = ["%own"] + [f"%{name}" for name in ("lds", "private") if name in features and (is_kernel or name != "lds")]
+        self.memory = Memory(rng, bases, machine.descriptor_flags)
+        count = rng.randint(14, 30) if "pressure" in features and is_kernel else rng.randint(1, 6)
+        self.variables = [I32] + [self.random_type() for _ in range(count)]  # The first one traces the path taken.
+        self.uniform_share = rng.choice((0.1, 0.4, 0.8))
+        self.uniform = [False] + [self.wants_uniform() for _ in range(count)]
+        self.parameters = [] if is_kernel else [self.random_type() for _ in range(rng.randint(0, 3))]
+        self.budget = rng.choice((3, 6, 10, 16, 28) if is_kernel else (1, 3, 6))
+        self.all_active = program.group_size % machine.wave_size == 0
+        self.has_returned = False
+
+    def wants_uniform(self) -> bool:
+        return self.rng.random() < self.uniform_share
+
+    def random_type(self) -> Type:
+        kind = self.rng.choice(self.scalars)
+        if self.lengths and kind.bits in (8, 16, 32, 64) and self.rng.random() < 0.5:
+            return replace(kind, length=min(self.rng.choice(self.lengths), 256 // kind.bits))
+        return kind
+
+    def read(self, variable: int) -> Expression:
+        kind = self.variables[variable]
+        return Expression(kind, f"$r = load {kind}, ptr addrspace(5) %v{variable}")
+
+    def write(self, variable: int, value: Expression) -> Statement:
+        return Statement("do", [Expression(VOID, f"store {value.type} $0, ptr addrspace(5) %v{variable}", [value])])
+
+    def source(self, uniform: bool) -> Expression:
+        """An i32 that no compiler can know."""
+        if uniform:
+            return Expression(I32, self.rng.choice(("%n", "%group" if self.is_kernel else "%n")))
+        return Expression(I32, f"$r = mul i32 %tid, {self.rng.choice((1, 4, 8, 16, 37))}")
+
+    def leaf(self, kind: Type, uniform: bool) -> Expression:
+        roll = self.rng.random()
+        fitting = [i for i, held in enumerate(self.variables) if held == kind and (self.uniform[i] or not uniform)]
+        if roll < 0.25:
+            return Expression(kind, kind.random_constant(self.rng))
+        if roll < 0.8 and fitting:
+            return self.read(self.rng.choice(fitting))
+        if kind in self.parameters:
+            return Expression(kind, f"%a{self.parameters.index(kind)}")
+        source = self.source(uniform or self.wants_uniform())
+        if kind == I32 and self.rng.random() < 0.5:
+            return source
+        if not uniform and fits_own_memory(kind) and self.rng.random() < 0.4:
+            return self.memory.load_own(kind, self.operands(0, False))
+        return self.memory.load_input(kind, source)
+
+    def operands(self, depth: int, uniform: bool) -> Maker:
+        return lambda kind: self.expression(kind, depth, uniform or self.rng.random() < self.uniform_share / 3)
+
+    def expression(self, kind: Type, depth: int, uniform: bool) -> Expression:
+        if depth <= 0 or self.rng.random() < 0.2:
+            return self.leaf(kind, uniform)
+        return self.arithmetic.operation(kind, self.operands(depth - 1, uniform))
+
+    def condition(self, opaque: bool = False) -> Expression:
+        """Often a test of input data, which is true in some lanes or rounds and false in others."""
+        uniform = self.wants_uniform()
+        if not opaque and self.rng.random() < 0.5:
+            return self.expression(I1, 2, uniform)
+        mixed = binary("add", self.memory.load_input(I32, self.source(uniform)), self.leaf(I32, uniform))
+        limit = self.rng.choice((3, 30, 128, 128, 220))
+        # Where lanes must meet, not even the reducer may make this constant: code before it would leave its loop.
+        lines = f"$tp = getelementptr i32, ptr addrspace(1) %in, i32 {self.rng.randrange(256, 512)}\n" \
+                "$tsalt = load i32, ptr addrspace(1) $tp\n" if opaque else "$tsalt = add i32 0, 0\n"
+        return Expression(I1, f"{lines}$tsum = xor i32 $0, $tsalt\n$tlow = and i32 $tsum, 255\n$r = icmp ult i32 $tlow, {limit}", [mixed])
+
+    def mix_into_variable(self, value: Expression) -> Statement:
+        if value.type in self.variables[1:] and self.rng.random() < 0.7:
+            return self.write(self.rng.choice([i for i, kind in enumerate(self.variables) if kind == value.type]), value)
+        if value.type.float_name or value.type.length:
+            self.variables.append(value.type)
+            self.uniform.append(False)
+            return self.write(len(self.variables) - 1, value)
+        return self.write(0, binary("add", self.read(0), resize(value, I32)))
+
+    def call(self, operand: Maker) -> Expression:
+        callee = self.rng.choice(self.program.functions)
+        twin = self.rng.choice([other for other in self.program.functions
+                                if (other.result, other.parameters) == (callee.result, callee.parameters)])
+        arguments = "".join(f", {kind} ${i + 1}" for i, kind in enumerate(callee.parameters))
+        lines, target = "", f"@$p.{callee.name}"
+        if twin is not callee:
+            lines, target = f"$tcallee = select i1 $0, ptr {target}, ptr @$p.{twin.name}\n", "$tcallee"
+        return Expression(callee.result, f"{lines}$r = call {callee.result} {target}({CONTEXT}, i32 0{arguments})",
+                          [self.condition(), *map(operand, callee.parameters)])
+
+    def simple(self, place: Place) -> Statement:
+        rng, operand = self.rng, self.operands(1, False)
+        choice = rng.choice(["assign"] * 4 + ["store", "trace"] + sorted(self.features & {"atomics", "buffers", "calls", "lanes", "lds"}))
+        whole_group = self.is_kernel and place.depth == 0 and not self.has_returned
+        if choice == "trace":
+            return self.write(0, Expression(I32, f"$tscaled = mul i32 $0, 5\n$r = add i32 $tscaled, {rng.randrange(64)}", [self.read(0)]))
+        if choice == "store" and fits_own_memory(kind := self.random_type()):
+            return Statement("do", [self.memory.store_own(kind, operand)])
+        if choice == "atomics" and self.is_kernel and rng.random() < 0.5:
+            return Statement("do", [self.memory.atomic_shared(self.operands(1, self.wants_uniform()))])
+        if choice == "atomics":
+            return self.mix_into_variable(self.memory.atomic_own(operand))
+        if choice == "buffers":
+            return self.mix_into_variable(self.memory.load_buffer(operand))
+        if choice == "calls" and self.program.functions and place.loops < 2:
+            return self.mix_into_variable(self.call(operand))
+        if choice == "lanes" and self.is_kernel and place.converges:
+            return self.mix_into_variable(cross_lane(rng, self.machine.wave_size, whole_group and self.all_active, operand))
+        if choice == "lds" and whole_group:
+            return self.mix_into_variable(self.memory.load_neighbour(self.program.group_size, operand))
+        variable = rng.randrange(1, len(self.variables))
+        return self.write(variable, self.expression(self.variables[variable], rng.randint(0, 3), self.uniform[variable]))
+
+    def maze(self, place: Place) -> Statement:
+        rooms = self.rng.randint(3, 7)
+        backwards = self.rng.choice((0, 0.2, 0.4))
+        links = [(self.rng.randint(1 if self.rng.random() < backwards else i + 1, rooms), i + 1) for i in range(rooms)]
+        links = [pair[::self.rng.choice((1, -1))] for pair in links]
+        inner = replace(place, depth=place.depth + 2, loops=place.loops + 1, converges=False)
+        return Statement("maze", [self.condition() for _ in links], [self.body(inner, 1) for _ in links],
+                         links=[(pair[0], pair[1]) for pair in links])
+
+    def statement(self, place: Place) -> Statement:
+        rng = self.rng
+        self.budget -= 1
+        shapes = sorted(self.features & {"ifs", "loops", "escapes", "switches", "mazes"})
+        if not shapes or self.budget <= 0 or place.depth > 4 or rng.random() < 0.5:
+            return self.simple(place)
+        shape, inner = rng.choice(shapes + (["ifs"] if "ifs" in shapes else [])), replace(place, depth=place.depth + 1)
+        if shape == "loops" and place.loops < 3:
+            bound = self.expression(I32, 1, self.wants_uniform())
+            return Statement(rng.choice(("while", "repeat")), [bound], [self.body(replace(inner, loops=place.loops + 1), 4)])
+        if shape == "escapes" and (place.loops or rng.random() < 0.3):
+            kind = rng.choice(("break", "break", "continue", "return")) if place.loops else "return"
+            self.has_returned |= kind == "return"
+            return Statement(kind, [self.condition("lanes" in self.features)], [self.body(replace(inner, converges=False), 1)],
+                             rng.choice((0, 0, 1, 2)))
+        if shape == "switches":
+            bodies = [self.body(inner, 1) for _ in range(rng.randint(2, 5))]
+            return Statement("switch", [self.expression(I32, 1, self.wants_uniform())], bodies, rng.getrandbits(5) & rng.getrandbits(5))
+        if shape == "mazes" and place.loops < 2:
+            return self.maze(place)
+        if "ifs" in shapes:
+            return Statement("if", [self.condition()], [self.body(inner, 3), self.body(inner, rng.choice((0, 2)))])
+        return self.simple(place)
+
+    def body(self, place: Place, most: int) -> list[Statement]:
+        return [self.statement(place) for _ in range(self.rng.randint(min(1, most // 2), most))]
+
+    def whole_body(self) -> list[Statement]:
+        body = [self.write(i, self.memory.load_input(kind, self.source(self.uniform[i])))
+                for i, kind in enumerate(self.variables) if i > 0 and self.rng.random() < 0.85]
+        while self.budget > 0:
+            body.append(self.statement(Place()))
+        return body
+
+    def kernel(self) -> Function:
+        body, stores, offset = self.whole_body(), [], OWN_BYTES
+        for variable in range(len(self.variables)):
+            store, offset = store_result(self.read(variable), offset)
+            stores.append(store)
+        self.program.lane_bytes = -(-offset // 16) * 16
+        return Function("", VOID, [], self.variables, body, stores)
+
+    def helper(self) -> Function:
+        name, result = f"f{len(self.program.functions)}", self.random_type()
+        if self.program.functions and self.rng.random() < 0.6:
+            result, self.parameters = self.program.functions[-1].result, self.program.functions[-1].parameters
+        body = self.whole_body()
+        if self.rng.random() < 0.3:
+            arguments = "".join(f", {kind} ${i}" for i, kind in enumerate(self.parameters))
+            again = Expression(result, f"$tdeeper = add i32 %depth, 1\n$r = call {result} @$p.{name}({CONTEXT}, i32 $tdeeper{arguments})",
+                               [self.leaf(kind, False) for kind in self.parameters])
+            test = Expression(I1, "$tshallow = icmp ult i32 %depth, 2\n$r = and i1 $tshallow, $0", [self.condition()])
+            body.append(Statement("recurse", [test], [[self.mix_into_variable(again)], []]))
+        trace = Expression(VOID, f"$tp = getelementptr i8, ptr addrspace(1) %own, i32 {OWN_BYTES - 4}\n"
+                           "store i32 $0, ptr addrspace(1) $tp", [self.read(0)])
+        return Function(name, result, self.parameters, self.variables, body, [self.expression(result, 2, False), trace])
+
+
+def generate(seed: int, machine: Machine, without: frozenset[str] = frozenset()) -> Program:
+    rng = random.Random(seed)
+    features = {name for name, chance in FEATURES.items() if rng.random() < chance} - without
+    groups, group_size = rng.choice(((1, 64), (1, 64), (1, 64), (2, 64), (1, 128), (1, 40), (2, 7), (1, 96)))
+    program = Program(f"k{seed}", [], groups, group_size, OWN_BYTES, seed)
+    for _ in range(rng.randint(1, 3) if "calls" in features else 0):
+        program.functions.append(_FunctionMaker(rng, features, machine, program, is_kernel=False).helper())
+    program.functions.append(_FunctionMaker(rng, features, machine, program, is_kernel=True).kernel())
+    return program

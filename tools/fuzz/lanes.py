@@ -1,0 +1,42 @@
+"""Random cross-lane operations. `host_runtime.c` says what each one does."""
+import random
+
+from .arithmetic import Maker, resize
+from .ir_types import I1, I32, Type
+from .program import Expression
+
+
+def _intrinsic(name: str, arguments: str, *operands: Expression, kind: Type = I32) -> Expression:
+    return Expression(kind, f"$m\n$r = call {kind} @llvm.amdgcn.{name}({arguments})", list(operands))
+
+
+def _dpp(rng: random.Random, operand: Maker) -> Expression:
+    quad_perm, row_shift_left, row_shift_right, row_rotate_right = 0, 0x100, 0x110, 0x120
+    kind = rng.choice((quad_perm, row_shift_left, row_shift_right, row_rotate_right))
+    control = kind + (rng.getrandbits(8) if kind == quad_perm else rng.randint(1, 15))
+    rows, banks = (rng.choice((15, 15, rng.getrandbits(4))) for _ in range(2))
+    return _intrinsic("update.dpp.i32", f"i32 $0, i32 $1, i32 {control}, i32 {rows}, i32 {banks}, i1 {rng.getrandbits(1)}",
+                      operand(I32), operand(I32))
+
+
+def cross_lane(rng: random.Random, wave_size: int, all_active: bool, operand: Maker) -> Expression:
+    """An i32. Operations that name a lane are made only where all lanes are active."""
+    mask = Type(wave_size)
+    choice = rng.choice(("ballot", "count", "first", "dpp") + (("readlane", "writelane", "permute") if all_active else ()))
+    if choice in ("ballot", "count"):
+        ballot = _intrinsic(f"ballot.{mask}", "i1 $0", operand(I1), kind=mask)
+        if choice == "count":
+            return Expression(I32, "$r = call i32 @llvm.amdgcn.mbcnt.lo(i32 $0, i32 $1)", [resize(ballot, I32), operand(I32)])
+        return resize(Expression(mask, f"$thigh = lshr {mask} $0, {wave_size // 2}\n$r = add {mask} $0, $thigh", [ballot]), I32)
+    if choice == "first":
+        return _intrinsic("readfirstlane.i32", "i32 $0", operand(I32))
+    if choice == "dpp":
+        return _dpp(rng, operand)
+    if choice == "readlane":
+        return _intrinsic("readlane.i32", f"i32 $0, i32 {rng.randrange(wave_size)}", operand(I32))
+    if choice == "writelane":
+        return _intrinsic("writelane.i32", f"i32 %n, i32 {rng.randrange(wave_size)}, i32 $0", operand(I32))
+    # Some chips permute only inside each half of a wave of 64.
+    return Expression(I32, "$tlow = and i32 $0, 31\n$thalf = and i32 %tid, 32\n$tlane = or i32 $tlow, $thalf\n"
+                      "$tbyte = shl i32 $tlane, 2\n$m\n$r = call i32 @llvm.amdgcn.ds.bpermute(i32 $tbyte, i32 $1)",
+                      [operand(I32), operand(I32)])

@@ -1,0 +1,140 @@
+"""Compiles programs, runs them on the emulator, and compares them with the host."""
+import json
+import random
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .generate import Machine
+from .host import Host, inputs
+from .program import Program, to_ir
+
+CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
+# LLVM's passes make the input look like a front end's. Only the last may change which lanes meet.
+PIPELINES = ("verify", "mem2reg", "mem2reg", "sroa,early-cse,instcombine<no-verify-fixpoint>", "default<O2>")
+HEADING = 'target triple = "amdgcn-amd-amdhsa"\n'
+TIME_LIMIT = 120
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a batch of programs is compiled."""
+    chip: str
+    wave_size: int
+    pipeline: str
+    flags: tuple[str, ...]
+
+    @staticmethod
+    def choose(seed: int, chips: list[str]) -> "Setting":
+        rng = random.Random(f"setting {seed}")
+        chip = chips[rng.randrange(len(CHIPS) * 105) % len(chips)]
+        sizes = (64,) if chip.startswith("gfx9") else (32,) if chip == "gfx1250" else (32, 32, 64)
+        flags = [rng.choice(("-O3", "-O3", "-O3", "-O3", "-O1", "-O0"))]
+        if rng.random() < 0.3:
+            flags.append(f"--stress-vgprs={rng.choice((8, 12, 16, 24))}")
+        if rng.random() < 0.3:
+            flags.append(f"--stress-sgprs={rng.choice((12, 16, 24, 32))}")
+        if rng.random() < 0.3:
+            flags.append("--sched-direction=" + rng.choice(("top-down", "bottom-up", "bidirectional")))
+        pipeline = rng.choice(PIPELINES)
+        return Setting(chip, rng.choice(sizes), pipeline, tuple(flags))
+
+    @property
+    def machine(self) -> Machine:
+        return Machine(self.wave_size, 0x27000 if self.chip.startswith("gfx9") else 0 if self.chip == "gfx1250" else 0x31027000)
+
+    @property
+    def unsafe_features(self) -> frozenset[str]:
+        return frozenset({"lanes"} if self.pipeline == PIPELINES[-1] else ())
+
+    @property
+    def target(self) -> list[str]:
+        wide = self.wave_size == 64 and not self.chip.startswith("gfx9")
+        return [f"-mcpu={self.chip}"] + (["-mattr=+wavefrontsize64"] if wide else [])
+
+
+@dataclass(frozen=True)
+class Failure:
+    stage: str  # "compile" or "run"
+    message: str
+
+    @property
+    def kind(self) -> str:
+        """The message without what changes from one program to the next."""
+        text = re.sub(r"^.*?(error|FAIL\w*):? |in (function|kernel) '[^']*':? ?|\S*k\d+\S*", "", self.message)
+        return f"{self.stage}: " + re.sub(r"0x[0-9a-f]+|(?<![\w:])[-%]?[a-z]{0,2}\[?\d[\d:]*\]?", "N", text)[:70]
+
+
+def _tool(*arguments: str | Path, text: str | None = None) -> tuple[bool, str]:
+    try:
+        done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=TIME_LIMIT, check=False)
+    except subprocess.TimeoutExpired:
+        return False, "error: out of time"
+    return done.returncode == 0, done.stderr + done.stdout + (f"error: signal {-done.returncode}" if done.returncode < 0 else "")
+
+
+class Trial:
+    """Runs batches in `folder`. With `use_llc`, llc's code tests the generator and the emulator instead."""
+
+    def __init__(self, comber: Path, folder: Path, use_llc: bool = False) -> None:
+        self.comber, self.use_llc = comber, use_llc
+        self.case = folder / "case"
+        self.host = Host(folder)
+
+    def write_module(self, ir: str, setting: Setting) -> Path:
+        shutil.rmtree(self.case, ignore_errors=True)
+        self.case.mkdir()
+        module = self.case / "module.ll"
+        subprocess.run(["opt-22", "-S", f"-passes={setting.pipeline}", *setting.target, "-o", module],
+                       input=HEADING + ir, text=True, check=True)
+        return module
+
+    def write_launches(self, programs: list[Program], ir: str, setting: Setting) -> None:
+        for program, expected in zip(programs, self.host.run(programs, ir, setting.wave_size)):
+            data, output, scalar = inputs(program)
+            for suffix, array in (("in", data), ("out", output), ("want", expected)):
+                np.save(self.case / f"{program.name}.{suffix}.npy", array.view(np.uint32))
+            arguments = [{"buffer": f"{program.name}.in.npy"},
+                         {"buffer": f"{program.name}.out.npy", "expect": f"{program.name}.want.npy"}, {"i32": scalar}]
+            launch = {"module": "module.ll", "kernel": program.name, "groups": [program.groups, 1, 1],
+                      "group_size": [program.group_size, 1, 1], "args": arguments}
+            (self.case / f"{program.name}.json").write_text(json.dumps(launch))
+
+    def compile(self, module: Path, setting: Setting) -> tuple[bool, str]:
+        code = self.case / "module.hsaco"
+        if not self.use_llc:
+            return _tool(self.comber, "compile", "--verify", *setting.target, *setting.flags, module, "-o", code)
+        passed, log = _tool("llc-22", *setting.target, "-filetype=obj", module, "-o", code.with_suffix(".o"))
+        return _tool("ld.lld-22", "-shared", code.with_suffix(".o"), "-o", code) if passed else (passed, log)
+
+    def run(self, programs: list[Program], setting: Setting, compile_only: bool = False) -> dict[str, Failure]:
+        """The failures, by program name."""
+        ir = "".join(map(to_ir, programs))
+        passed, log = self.compile(self.write_module(ir, setting), setting)
+        if not passed:
+            return self.blame(programs, setting, log)
+        if compile_only:
+            return {}
+        self.write_launches(programs, ir, setting)
+        passed, log = _tool(self.comber, "run", "--code", self.case / "module.hsaco", self.case)
+        if passed:
+            return {}
+        messages = re.findall(r"(k\d+)\.json\S* (error: .*)", log)
+        failures = {name: Failure("run", message) for name, message in reversed(messages)}
+        return failures or {program.name: Failure("run", log.strip()) for program in programs}
+
+    def blame(self, programs: list[Program], setting: Setting, log: str) -> dict[str, Failure]:
+        """One kernel that does not compile must not hide the others."""
+        line = next((line for line in log.splitlines() if "error" in line.lower()), log.strip())
+        named = [program for program in programs if re.search(rf"\b{program.name}\b", line)]
+        if len(programs) == 1:
+            return {programs[0].name: Failure("compile", line)}
+        if len(named) == 1:
+            rest = [program for program in programs if program is not named[0]]
+            return {named[0].name: Failure("compile", line)} | self.run(rest, setting)
+        half = len(programs) // 2
+        return self.run(programs[:half], setting) | self.run(programs[half:], setting)
