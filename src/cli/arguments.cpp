@@ -42,6 +42,7 @@ struct Arguments::Parser {
     const auto implied = implied_values.find("--" + word.substr(start));
     if (implied != implied_values.end()) return implied->first + "=" + implied->second;
     if (app.get_option_no_throw("--" + name) != nullptr) return "--" + word.substr(start);
+    if (start == 1 && name[0] == 'I') return word;
     if (name.size() == 2 && name[0] == 'O') return "-" + name;
     // Anything else but a number or a path after one letter is a misspelt long option, not that letter's value.
     const bool looks_long = equals != std::string::npos || name.find_first_of("0123456789./") == std::string::npos;

@@ -6,6 +6,8 @@ namespace comber::cli {
 std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_uniformity_command();
+std::unique_ptr<Command> make_as_command();
+std::unique_ptr<Command> make_dis_command();
 
 namespace {
 
@@ -20,6 +22,12 @@ constexpr CommandEntry entries[] = {
      "  comber run --quiet launches/"},
     {"uniformity", make_uniformity_command, "Print the IR, with DIVERGENT: before each divergent value and branch",
      "  comber uniformity -mcpu=gfx942 matmul.ll | grep DIVERGENT"},
+    {"as", make_as_command, "Assemble to an object file or a loadable code object",
+     "  comber as -mcpu=gfx942 gemm.s -o gemm.hsaco\n"
+     "  comber as -I include --defsym TILE=128 gemm.s -o gemm.o"},
+    {"dis", make_dis_command, "Disassemble a code object or an object file",
+     "  comber dis gemm.hsaco -o gemm.s\n"
+     "  comber dis --show-encoding gemm.o | less"},
 };
 
 }  // namespace

@@ -5,11 +5,8 @@
 #include "ir/verify.h"
 #include "mir/text.h"
 #include "mir/verify.h"
+#include "select/select.h"
 #include "support/scratch_limit.h"
-
-namespace comber::select {
-mir::Function select_instructions(const ir::Function& function, const ir::PassContext& context);
-}
 
 namespace comber::driver {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "assembler/assembler.h"
 #include "driver/compilation.h"
 #include "driver/statistics.h"
 #include "flow/passes.h"
@@ -20,6 +21,15 @@ auto in_file(std::string_view name, Action action) {
   }
 }
 
+/// Module-level assembly may define and use any symbol, so such a module is assembled as a whole.
+object::Object assemble_module(const emit::FinishedModule& module) {
+  try {
+    return assembler::assemble(emit::print_assembly(module), {}, {}).object;
+  } catch (const Error& error) {
+    fail("in the module-level assembly: {}", error.what());
+  }
+}
+
 void write_output(const emit::FinishedModule& module, const Options& options, Result& result) {
   result.kernels = kernel_statistics(module);
   if (options.file_type == FileType::assembly) {
@@ -27,8 +37,7 @@ void write_output(const emit::FinishedModule& module, const Options& options, Re
     return;
   }
   if (options.keep_assembly) result.assembly = emit::print_assembly(module);
-  if (!module.program.module_assembly.empty()) fail("module-level assembly needs -filetype=asm");
-  object::Object object = emit::build_object(module);
+  object::Object object = module.program.module_assembly.empty() ? emit::build_object(module) : assemble_module(module);
   result.output = options.file_type == FileType::object ? object::write_relocatable(object)
                                                         : object::write_linked(std::move(object));
 }
