@@ -269,7 +269,7 @@ void Builder::fill(Slot& slot, Value value) {
 
 bool Builder::is_available(Value value) const {
   const BlockId home = function_[value].block;
-  if (home == block_ || home == 0) return true;
+  if (home == block_ || home == 0 || home == no_block) return true;
   if (home >= reach_.size() || block_ >= reach_.size()) return false;
   return reach_[home].first <= reach_[block_].first && reach_[block_].first <= reach_[home].last;
 }

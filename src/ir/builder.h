@@ -160,6 +160,8 @@ class Builder {
   };
   /// Lets values be reused across blocks. Without it only those of the current block and the entry are.
   void set_reach(std::vector<Reach> reach) { reach_ = std::move(reach); }
+  /// Whether the current block may use a value that has been made.
+  [[nodiscard]] bool is_available(Value value) const;
 
  private:
   struct Slot {
@@ -170,7 +172,6 @@ class Builder {
   Value intern(const Inst& inst, std::span<const Value> args, Value existing);
   Slot& find(const Inst& inst, std::span<const Value> args);
   void fill(Slot& slot, Value value);
-  [[nodiscard]] bool is_available(Value value) const;
   bool reconcile_flags(Value value, Flag wanted);
   Value place(const Inst& inst, std::span<const Value> args, Value existing);
   void append(Value value, BlockId block);

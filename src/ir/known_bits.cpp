@@ -88,6 +88,8 @@ KnownBits permuted(KnownBits high, KnownBits low, uint64_t selector) {
   return result;
 }
 
+bool is_aligned_pointer(Input input) { return input >= Input::dispatch_ptr && input <= Input::implicitarg_ptr; }
+
 class Analysis {
  public:
   Analysis(const Function& function, Value value)
@@ -97,6 +99,7 @@ class Analysis {
     switch (inst_.op) {
       case Op::constant: return {~inst_.bits(), inst_.bits(), 1};
       case Op::frame_address: return {low_mask(std::countr_zero(function_.slots[inst_.aux].alignment)) | ~low_mask(28)};
+      case Op::input: return is_aligned_pointer(static_cast<Input>(inst_.aux)) ? KnownBits{3} : KnownBits{};
       case Op::select: return either(arg(1), arg(2));
       case Op::concat: return joined(arg(0), arg(1), 32);
       case Op::pack16: return joined(arg(0), arg(1), 16);

@@ -2,21 +2,32 @@
 
 #include <array>
 
+#include "opt/address.h"
 #include "opt/expand.h"
+#include "opt/merge.h"
+#include "opt/promote.h"
 #include "opt/simplify.h"
+#include "opt/spaces.h"
 
 namespace comber::opt {
 namespace {
 
 constexpr std::array early{
+    ir::Pass{"promote", promote_slots, 1},
+    ir::Pass{"spaces", infer_spaces, 1},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify},
+};
+
+constexpr std::array late{
+    ir::Pass{"address", lower_addresses, 1},
+    ir::Pass{"merge", merge_accesses, 1},
 };
 
 }  // namespace
 
 std::span<const ir::Pass> early_passes() { return early; }
 
-std::span<const ir::Pass> late_passes() { return {}; }
+std::span<const ir::Pass> late_passes() { return late; }
 
 }  // namespace comber::opt

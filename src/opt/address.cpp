@@ -1,0 +1,374 @@
+#include "opt/address.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ir/properties.h"
+#include "isa/features.h"
+#include "isa/table.h"
+#include "opt/clobbers.h"
+#include "opt/linear_form.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr uint32_t none = ~uint32_t{0};
+/// Triton masks a buffer access by giving it this offset, which no descriptor of its covers.
+constexpr uint32_t masked_offset = 0x80000000;
+constexpr unsigned max_peel_depth = 6;
+
+/// An address that has been computed, and the constant of its linear form.
+struct Anchor {
+  Value base = no_value;
+  Value lane = no_value;
+  int64_t constant = 0;
+};
+
+/// Accesses whose addresses differ by constants.
+struct Family {
+  LinearForm form;
+  Space space;
+  std::array<Value, 3> context;  ///< A buffer's descriptor, scalar offset and index.
+  std::array<Anchor, 3> anchors;  ///< The latest first.
+  BlockId block = no_block;       ///< Where `least` and `most` hold.
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
+struct Access {
+  uint32_t family = none;
+  int64_t constant = 0;
+};
+
+struct Peeled {
+  Value rest;
+  int64_t constant;
+};
+
+class AddressLowering : ir::Matcher {
+ public:
+  AddressLowering(ir::Function& function, const ir::PassContext& context)
+      : Matcher(function),
+        f_(function),
+        target_(context.target),
+        rewriter_(function, context),
+        b_(rewriter_.builder),
+        uses_(count_uses(function)),
+        accesses_(function.memory.size()),
+        table_(std::bit_ceil(function.memory.size() * 2), none) {}
+
+  void run() {
+    rewriter_.reuse_across_blocks();
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      for (const Value value : f_.blocks[block].insts) {
+        if (has_address(value)) classify(value, block);
+      }
+      rewriter_.stream(block, [&](Value value) {
+        if (has_address(value)) return lower(value);
+        const Op op = f_[value].op;
+        if (op < Op::concat || op > Op::shl) return rewriter_.keep(value);
+        b_.keep(value);
+        return value;
+      });
+    }
+    rewriter_.replaced.apply_to_phis(f_);
+  }
+
+ private:
+  [[nodiscard]] bool has_address(Value value) const { return f_[value].op >= Op::load && f_[value].op <= Op::from_lds; }
+  [[nodiscard]] ir::Memory& memory(Value access) const { return f_.memory[aux(access)]; }
+  [[nodiscard]] unsigned address_position(Value access) const { return memory(access).access.space == Space::buffer ? 1 : 0; }
+  [[nodiscard]] bool is_transfer(Value access) const { return f_[access].op >= Op::to_lds; }
+
+  /// Whether a buffer's offset is `select(mask, offset, masked_offset)`, and anything above that is out of range too.
+  [[nodiscard]] bool is_masked(Value access) const {
+    if (memory(access).access.space != Space::buffer || memory(access).indexed) return false;
+    const Value offset = arg(access, 1);
+    const Value descriptor = arg(access, 0);
+    if (!is(offset, Op::select) || !equals(arg(offset, 2), masked_offset) || !is(descriptor, Op::concat)) return false;
+    if (target_.has(isa::Feature::wide_buffer_records)) return false;
+    // The third dword is the size in bytes, if the stride in the upper half of the second is zero.
+    const ir::KnownBits second = known_dword(descriptor, 1);
+    return second.zero >> 16 == 0xffff && unsigned_max(known_dword(descriptor, 2), 32) <= masked_offset;
+  }
+
+  [[nodiscard]] ir::KnownBits known_dword(Value concat, unsigned dword) const {
+    for (const Value part : function_.args(concat)) {
+      const unsigned size = dwords(type(part));
+      if (dword < size) return size > 2 ? ir::KnownBits{} : ir::KnownBits{known(part).zero >> dword * 32 & 0xffffffff};
+      dword -= size;
+    }
+    return {};
+  }
+
+  [[nodiscard]] Value address_of(Value access) const {
+    const Value address = arg(access, address_position(access));
+    return is_masked(access) ? arg(address, 1) : address;
+  }
+
+  void classify(Value access, BlockId block) {
+    const ir::Memory& description = memory(access);
+    if (description.access.space != Space::buffer && !equals(arg(access, 1), 0)) return;
+    LinearForm form = linear_form(f_, address_of(access));
+    form.constant += description.offset;
+    if (!fits_signed(form.constant, 31)) return;
+    std::array<Value, 3> context{};
+    if (description.access.space == Space::buffer) {
+      context = {arg(access, 0), arg(access, 2), description.indexed ? arg(access, 3) : no_value};
+    }
+    const uint32_t index = find_family(form, description.access.space, context);
+    Family& family = families_[index];
+    const bool is_first = std::exchange(family.block, block) != block;
+    family.least = is_first ? form.constant : std::min(family.least, form.constant);
+    family.most = is_first ? form.constant : std::max(family.most, form.constant);
+    accesses_[aux(access)] = {index, form.constant};
+  }
+
+  uint32_t find_family(const LinearForm& form, Space space, const std::array<Value, 3>& context) {
+    for (size_t slot = (form.hash_of_terms() >> 32) + context[0] + context[1] + context[2];; ++slot) {
+      uint32_t& index = table_[slot & (table_.size() - 1)];
+      if (index == none) {
+        index = static_cast<uint32_t>(families_.size());
+        families_.push_back({form, space, context});
+      }
+      const Family& family = families_[index];
+      if (family.space == space && family.context == context && family.form.has_same_terms(form)) return index;
+    }
+  }
+
+  [[nodiscard]] bool is_scalar_load(Value access) const {
+    const MemoryAccess& facts = memory(access).access;
+    return f_[access].op == Op::load && !divergent(access) && !facts.is_atomic() && !facts.has(AccessFlag::is_volatile) &&
+           (facts.space == Space::constant || (facts.space == Space::global && facts.has(AccessFlag::invariant)));
+  }
+
+  [[nodiscard]] isa::OffsetRange offsets(Value access) const {
+    const MemoryAccess& facts = memory(access).access;
+    const bool is_scalar = is_scalar_load(access) && facts.align_log2 >= 2;
+    isa::Format format = is_scalar ? isa::Format::smem : isa::Format::global;
+    if (facts.space == Space::flat) format = isa::Format::flat;
+    if (facts.space == Space::lds || facts.space == Space::gds) format = isa::Format::ds;
+    if (facts.space == Space::scratch) format = isa::Format::scratch;
+    if (facts.space == Space::buffer) format = isa::Format::mubuf;
+    isa::OffsetRange range = isa::offset_range(target_, format);
+    if (format != isa::Format::global) range.least = 0;
+    return range;
+  }
+
+  /// Whether the hardware needs the register part of the address to be a valid address itself.
+  [[nodiscard]] bool base_must_be_valid(Space space) const {
+    return space == Space::flat || space == Space::scratch ||
+           (space == Space::buffer && target_.has(isa::Feature::wide_buffer_records));
+  }
+
+  Value lower(Value access) {
+    const Access entry = accesses_[aux(access)];
+    refine_facts(access, entry);
+    if (is_transfer(access) || entry.family == none) {
+      const bool is_global = memory(access).access.space == Space::global && equals(arg(access, 1), 0);
+      if (is_global) set_address(access, split(arg(access, 0), 0));
+      return rewriter_.keep(access);
+    }
+    const Anchor anchor = find_anchor(access, families_[entry.family], entry.constant);
+    set_address(access, anchor);
+    memory(access).offset = static_cast<int32_t>(entry.constant - anchor.constant);
+    return is_scalar_load(access) && memory(access).access.bytes < 4 ? load_whole_dword(access) : rewriter_.keep(access);
+  }
+
+  void set_address(Value access, const Anchor& anchor) {
+    if (memory(access).access.space != Space::buffer) {
+      f_.args(access)[0] = anchor.base;
+      f_.args(access)[1] = anchor.lane;
+      return;
+    }
+    const Value old = arg(access, 1);
+    const Value offset = is_masked(access) ? b_.select(arg(old, 0), anchor.base, arg(old, 2)) : anchor.base;
+    f_.args(access)[1] = offset;
+  }
+
+  void refine_facts(Value access, Access entry) {
+    ir::Memory& description = memory(access);
+    MemoryAccess& facts = description.access;
+    if (entry.family == none) return;
+    facts.base = entry.family + 1;
+    facts.displacement = static_cast<int32_t>(entry.constant);
+    if (facts.space == Space::buffer) return;
+    const Value address = arg(access, 0);
+    const unsigned zeros = std::min<unsigned>(trailing_zeros(known(address)), std::countr_zero(description.offset | 64U));
+    facts.align_log2 = std::max<unsigned>(facts.align_log2, zeros);
+    if (facts.space == Space::lds && facts.object == 0 && most(address) < 1U << 20 && !facts.has(AccessFlag::known_range)) {
+      facts.flags |= AccessFlag::known_range;
+      facts.begin = static_cast<int32_t>(known(address).one) + description.offset;
+      facts.end = static_cast<int32_t>(most(address)) + description.offset + facts.bytes;
+    }
+  }
+
+  Anchor find_anchor(Value access, Family& family, int64_t constant) {
+    const isa::OffsetRange range = offsets(access);
+    const Anchor* distant = nullptr;
+    for (const Anchor& anchor : family.anchors) {
+      if (anchor.base == no_value || !b_.is_available(anchor.base) || !b_.is_available(anchor.lane)) continue;
+      if (range.holds(constant - anchor.constant)) return anchor;
+      distant = &anchor;
+    }
+    const bool is_fragile = family.space == Space::buffer && base_must_be_valid(family.space);
+    if (is_fragile) {
+      // A member of the family that is out of range on purpose would be no anchor for the others.
+      return own_anchor(access, constant, range, constant, constant);
+    }
+    // The members that are likely to come next decide where the anchor goes.
+    const int64_t span = int64_t{range.most} - range.least;
+    const int64_t least = constant - family.least <= span ? family.least : constant;
+    const int64_t most = std::min(family.most, least + span);
+    const Anchor anchor = distant != nullptr ? moved(*distant, best_constant(range, least, most))
+                                             : own_anchor(access, constant, range, least, most);
+    std::copy_backward(family.anchors.begin(), family.anchors.end() - 1, family.anchors.end());
+    return family.anchors[0] = anchor;
+  }
+
+  static int64_t best_constant(isa::OffsetRange range, int64_t least, int64_t most) {
+    return most - least <= range.most ? least : least - range.least;
+  }
+
+  Anchor moved(Anchor anchor, int64_t constant) {
+    const int64_t distance = constant - anchor.constant;
+    const bool fits_lane = !is_constant(anchor.lane) && distance >= 0 && (most(anchor.lane) + distance) >> 32 == 0;
+    Value& part = fits_lane && divergent(anchor.lane) ? anchor.lane : anchor.base;
+    part = b_.add_imm(part, distance);
+    anchor.constant = constant;
+    return anchor;
+  }
+
+  /// An anchor from the access's own address that reaches the constants from `least` to `most`.
+  Anchor own_anchor(Value access, int64_t constant, isa::OffsetRange range, int64_t least, int64_t most) {
+    const Space space = memory(access).access.space;
+    const Value address = address_of(access);
+    const int64_t own = constant - memory(access).offset;
+    const auto reaches = [&](int64_t from) { return range.holds(least - from) && range.holds(most - from); };
+    const auto at = [&](Value base, int64_t from) {
+      return space == Space::global || space == Space::constant ? split(base, from) : Anchor{base, b_.b32(0), from};
+    };
+    const Peeled peeled = base_must_be_valid(space) ? peel_safely(address) : peel(address, Extension::none, 0);
+    if (reaches(own - peeled.constant)) return at(peeled.rest, own - peeled.constant);
+    if (peeled.constant == 0 && reaches(own)) return at(address, own);
+    return moved(at(peeled.rest, own - peeled.constant), best_constant(range, least, most));
+  }
+
+  /// Takes off a constant only if that leaves an address inside the same object or segment.
+  Peeled peel_safely(Value address) {
+    if (is_constant(address) && type(address) == Type::b32 && non_negative(address)) return peel(address, Extension::none, 0);
+    if (!is_sum(*this, address, Extension::none) || !is_constant(arg(address, 1))) return {address, 0};
+    const bool cannot_wrap = !is(address, Op::add) || has_any(flags(address), Flag::nuw) ||
+                             (type(address) == Type::b32 && non_negative(arg(address, 0)));
+    if (!cannot_wrap || immediate(address) >> 30 != 0) return {address, 0};
+    return {arg(address, 0), static_cast<int64_t>(immediate(address))};
+  }
+
+  /// Takes constants out of a sum, rebuilding only instructions that nothing else uses.
+  Peeled peel(Value value, Extension extension, unsigned depth) {
+    const Peeled unchanged{value, 0};
+    if (is_constant(value)) return {b_.constant(type(value), 0), static_cast<int64_t>(extended_constant(*this, value, extension))};
+    const Op op = f_[value].op;
+    if (op < Op::zext || op > Op::shl || !is(value, op) || depth > max_peel_depth) return unchanged;
+    const Value x = arg(value, 0);
+    const bool is_shared = depth != 0 && (value >= uses_.size() || uses_[value] > 1);
+    if (op == Op::zext || op == Op::sext) {
+      if (is_shared || type(x) != Type::b32) return unchanged;
+      const bool is_signed = op == Op::sext || (non_negative(x) && !has_any(flags(x), Flag::nuw));
+      const Peeled inner = peel(x, is_signed ? Extension::sign : Extension::zero, depth + 1);
+      if (inner.constant == 0 || (op == Op::zext && is_signed && !non_negative(inner.rest))) return unchanged;
+      return {b_.convert(op, Type::b64, inner.rest), inner.constant};
+    }
+    const Value y = arg(value, 1);
+    if (op == Op::bit_xor && is_constant(y) && extension == Extension::none && !is_shared && bits(y) >> 30 == 0) {
+      return {b_.bit_xor(x, b_.constant(type(x), bits(y) & most(x))), static_cast<int64_t>(bits(y) & ~most(x))};
+    }
+    if (is_sum(*this, value, extension)) return is_shared && depth > 1 ? unchanged : peel_sum(value, extension, depth, is_shared);
+    if (is_shared || (op != Op::shl && op != Op::mul) || !is_constant(y) || extension != Extension::none) return unchanged;
+    const Peeled inner = peel(x, extension, depth + 1);
+    const uint64_t scaled = inner.constant * (op == Op::shl ? uint64_t{1} << amount(value) : bits(y));
+    return inner.constant == 0 ? unchanged : Peeled{b_.binary(op, inner.rest, y), sign_extend(scaled, width(value))};
+  }
+
+  Peeled peel_sum(Value sum, Extension extension, unsigned depth, bool is_shared) {
+    const Value x = arg(sum, 0);
+    const Value y = arg(sum, 1);
+    if (is_constant(y)) {
+      // What lies under a shared sum is shared too; the sum itself may well be dead once its users have been here.
+      const Peeled inner = is_shared ? Peeled{x, 0} : peel(x, extension, depth == 0 ? 1 : depth + 1);
+      return {inner.rest, static_cast<int64_t>(inner.constant + extended_constant(*this, y, extension))};
+    }
+    if (is_shared || extension != Extension::none) return {sum, 0};
+    const Peeled left = peel(x, extension, depth + 1);
+    const Peeled right = peel(y, extension, depth + 1);
+    const auto total = static_cast<int64_t>(static_cast<uint64_t>(left.constant) + right.constant);
+    return left.constant == 0 && right.constant == 0 ? Peeled{sum, 0} : Peeled{b_.add(left.rest, right.rest), total};
+  }
+
+  /// Parts a global address into a uniform base and an unsigned lane offset, if its sum allows.
+  Anchor split(Value address, int64_t constant) {
+    const Anchor whole{address, b_.b32(0), constant};
+    if (!is(address, Op::add)) return whole;
+    if (!divergent(address)) {
+      const Value offset = arg(address, 1);
+      return is(offset, Op::zext) ? Anchor{arg(address, 0), arg(offset, 0), constant} : whole;
+    }
+    uint64_t largest = 0;
+    if (!lanes_fit(address, largest, 0)) return whole;
+    const Anchor parts = gather(address);
+    return {parts.base, parts.lane, constant};
+  }
+
+  bool lanes_fit(Value value, uint64_t& largest, unsigned depth) const {
+    if (!divergent(value)) return true;
+    if (fits_u32(value)) return (largest += most(value)) >> 32 == 0;
+    return depth < 4 && is_sum(*this, value, Extension::none) && lanes_fit(arg(value, 0), largest, depth + 1) &&
+           lanes_fit(arg(value, 1), largest, depth + 1);
+  }
+
+  Anchor gather(Value value) {
+    if (!divergent(value)) return {value, b_.b32(0)};
+    if (fits_u32(value)) return {b_.b64(0), b_.low(value)};
+    const Anchor left = gather(arg(value, 0));
+    const Anchor right = gather(arg(value, 1));
+    const Value base = b_.add(left.base, right.base);
+    return {base, b_.add(left.lane, right.lane, Flag::nuw)};
+  }
+
+  /// The scalar unit loads only dwords, and reading the rest of an aligned one is harmless.
+  Value load_whole_dword(Value load) {
+    ir::Memory wide = memory(load);
+    const unsigned bytes = wide.access.bytes;
+    const bool has_aligned_base = trailing_zeros(known(arg(load, 0))) >= 2 && trailing_zeros(known(arg(load, 1))) >= 2;
+    const unsigned skipped = wide.access.align_log2 >= 2 ? 0 : wide.offset & 3;
+    if ((wide.access.align_log2 < 2 && !has_aligned_base) || skipped + bytes > 4) return rewriter_.keep(load);
+    wide.offset -= static_cast<int32_t>(skipped);
+    wide.access.displacement -= static_cast<int32_t>(skipped);
+    wide.access.bytes = 4;
+    wide.access.align_log2 = 2;
+    const Op extension = std::exchange(wide.sign_extend, false) ? Op::sbfe : Op::ubfe;
+    const Value dword = b_.memory(Op::load, Type::b32, f_.args(load), wide);
+    const Value field = b_.ternary(extension, dword, b_.b32(skipped * 8), b_.b32(bytes * 8));
+    return type(load) == Type::b16 ? b_.trunc16(field) : field;
+  }
+
+  ir::Function& f_;
+  const isa::Target& target_;
+  Rewriter rewriter_;
+  ir::Builder& b_;
+  std::vector<uint32_t> uses_;
+  std::vector<Access> accesses_;  ///< Beside Function::memory.
+  std::vector<Family> families_;
+  std::vector<uint32_t> table_;  ///< Families by the hash of their terms.
+};
+
+}  // namespace
+
+void lower_addresses(ir::Function& function, const ir::PassContext& context) {
+  if (function.memory.empty()) return;
+  mark_invariant_loads(function, context.program.functions[function.index]);
+  AddressLowering(function, context).run();
+  remove_dead_code(function);
+}
+
+}  // namespace comber::opt

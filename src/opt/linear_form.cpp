@@ -1,0 +1,114 @@
+#include "opt/linear_form.h"
+
+#include <algorithm>
+
+namespace comber::opt {
+namespace {
+
+constexpr unsigned max_steps = 20;
+
+class Flattener : ir::Matcher {
+ public:
+  Flattener(const ir::Function& function, LinearForm& form) : Matcher(function), form_(form) {}
+
+  void run(Value value) {
+    mask_ = ir::type_mask(type(value));
+    form_.count = 0;
+    visit(value, Extension::none, 1);
+    form_.constant = sign_extend(constant_, width(value));
+    std::sort(form_.terms.begin(), form_.terms.begin() + form_.count,
+              [](const LinearForm::Term& a, const LinearForm::Term& b) { return a.value < b.value; });
+  }
+
+ private:
+  void visit(Value value, Extension extension, uint64_t factor) {
+    if (is_constant(value)) {
+      constant_ += factor * extended_constant(*this, value, extension);
+    } else if (++steps_ > max_steps || !descend(value, extension, factor)) {
+      add_term(value, 0, extension, factor);
+    }
+  }
+
+  bool descend(Value value, Extension extension, uint64_t factor) {
+    const Op op = function_[value].op;
+    if (op < Op::zext || op > Op::shl || !is(value, op)) return false;
+    const Value x = arg(value, 0);
+    if (op == Op::zext || op == Op::sext) {
+      if (type(x) != Type::b32) return false;
+      visit(x, op == Op::sext || non_negative(x) ? Extension::sign : Extension::zero, factor);
+    } else if (is_sum(*this, value, extension) || (op == Op::sub && commutes_with(*this, value, extension))) {
+      if (!is_constant(arg(value, 1)) && ++leaves_ > LinearForm::capacity) return false;
+      visit(x, extension, factor);
+      visit(arg(value, 1), extension, op == Op::sub ? 0 - factor : factor);
+    } else if ((op == Op::shl || op == Op::mul) && is_imm(value, op) && commutes_with(*this, value, extension)) {
+      visit(x, extension, op == Op::shl ? factor << amount(value) : factor * extended_constant(*this, arg(value, 1), extension));
+    } else if (op == Op::bit_xor && is_imm(value, op) && type(value) == Type::b32 && extension == Extension::none) {
+      constant_ += factor * (immediate(value) & ~most(x));
+      add_term(x, static_cast<uint32_t>(immediate(value) & most(x)), extension, factor);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void add_term(Value value, uint32_t flipped, Extension extension, uint64_t factor) {
+    if (extension == Extension::zero && non_negative(value)) extension = Extension::sign;
+    for (unsigned i = 0; i < form_.count; ++i) {
+      LinearForm::Term& term = form_.terms[i];
+      if (term.value != value || term.flipped != flipped || term.extension != extension) continue;
+      term.factor = (term.factor + factor) & mask_;
+      return;
+    }
+    form_.terms[form_.count++] = {value, flipped, extension, factor & mask_};
+  }
+
+  LinearForm& form_;
+  uint64_t mask_ = 0;
+  uint64_t constant_ = 0;
+  unsigned steps_ = 0;
+  unsigned leaves_ = 1;
+};
+
+}  // namespace
+
+bool LinearForm::has_same_terms(const LinearForm& other) const {
+  return count == other.count && std::equal(terms.begin(), terms.begin() + count, other.terms.begin());
+}
+
+uint64_t LinearForm::hash_of_terms() const {
+  uint64_t hash = 0;
+  for (unsigned i = 0; i < count; ++i) {
+    hash = (hash + terms[i].value + (terms[i].factor << 20) + (uint64_t{terms[i].flipped} << 8)) * 0x9e3779b97f4a7c15;
+  }
+  return hash;
+}
+
+LinearForm linear_form(const ir::Function& function, Value value) {
+  LinearForm form;  // NOLINT(cppcoreguidelines-pro-type-member-init): only `count` terms are read.
+  Flattener(function, form).run(value);
+  return form;
+}
+
+bool is_sum(const ir::Matcher& m, Value value, Extension extension) {
+  if (m.is(value, Op::add)) return commutes_with(m, value, extension);
+  if (m.is(value, Op::bit_or) && has_all(m.flags(value), Flag::nuw | Flag::nsw)) return true;
+  return (m.is(value, Op::bit_or) || m.is(value, Op::bit_xor)) && m.disjoint(m.arg(value, 0), m.arg(value, 1));
+}
+
+bool commutes_with(const ir::Matcher& m, Value value, Extension extension) {
+  if (extension == Extension::none) return true;
+  if (has_any(m.flags(value), extension == Extension::zero ? Flag::nuw : Flag::nsw)) return true;
+  if (m.is(value, Op::sub)) return false;
+  const uint64_t x = m.most(m.arg(value, 0));
+  const uint64_t y = m.most(m.arg(value, 1));
+  const uint64_t largest = m.is(value, Op::add) ? x + y : m.is(value, Op::mul) ? x * y : x << (y & 31);
+  if (largest >> (extension == Extension::zero ? 32 : 31) == 0) return true;
+  // Nothing wrapped on the way to a result below 2^31.
+  return has_any(m.flags(value), Flag::nuw) && m.non_negative(value);
+}
+
+uint64_t extended_constant(const ir::Matcher& m, Value constant, Extension extension) {
+  return extension == Extension::zero ? m.bits(constant) : sign_extend(m.bits(constant), m.width(constant));
+}
+
+}  // namespace comber::opt

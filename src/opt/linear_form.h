@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ir/match.h"
+#include "opt/rewriter.h"
+
+namespace comber::opt {
+
+/// How a b32 takes part in a b64 sum.
+enum class Extension : uint8_t { none, zero, sign };
+
+/// A value as a sum of scaled terms and a constant, modulo its width. Equal terms prove a constant distance.
+struct LinearForm {
+  struct Term {
+    Value value;
+    uint32_t flipped;  ///< The term is `value ^ flipped`.
+    Extension extension;
+    uint64_t factor;
+    bool operator==(const Term&) const = default;
+  };
+  static constexpr unsigned capacity = 8;
+
+  std::array<Term, capacity> terms;  ///< Ordered by value.
+  unsigned count = 0;
+  int64_t constant = 0;
+
+  [[nodiscard]] bool has_same_terms(const LinearForm& other) const;
+  [[nodiscard]] uint64_t hash_of_terms() const;
+};
+
+/// Looks through a bounded number of instructions.
+LinearForm linear_form(const ir::Function& function, Value value);
+
+/// Whether `value` adds its two arguments, and extending it would extend each of them.
+bool is_sum(const ir::Matcher& matcher, Value value, Extension extension);
+/// Whether extending the result of an add, sub, mul or shl is the same as working on extended arguments.
+bool commutes_with(const ir::Matcher& matcher, Value value, Extension extension);
+/// A constant as a term of the sum.
+uint64_t extended_constant(const ir::Matcher& matcher, Value constant, Extension extension);
+
+}  // namespace comber::opt

@@ -1,0 +1,255 @@
+#include "opt/promote.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ir/cfg.h"
+#include "ir/match.h"
+#include "opt/rewriter.h"
+#include "opt/slot_uses.h"
+#include "opt/spaces.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr unsigned max_rounds = 4;
+constexpr uint32_t max_fixed_bytes = 1024;
+constexpr uint32_t max_indexed_bytes = 128;
+constexpr uint32_t max_selects = 768;
+constexpr uint32_t none = ~uint32_t{0};
+
+/// The cells of one promoted slot.
+struct Cells {
+  uint32_t first = none;
+  uint32_t count = 0;
+  uint32_t bytes = 4;  ///< Of each.
+};
+
+std::vector<std::vector<BlockId>> dominance_frontiers(const ir::Function& function) {
+  std::vector<std::vector<BlockId>> frontiers(function.blocks.size());
+  for (BlockId join = 0; join < function.blocks.size(); ++join) {
+    for (BlockId block : function.blocks[join].preds) {
+      for (; block != function.blocks[join].dominator; block = function.blocks[block].dominator) {
+        if (!frontiers[block].empty() && frontiers[block].back() == join) break;
+        frontiers[block].push_back(join);
+      }
+    }
+  }
+  return frontiers;
+}
+
+class Promotion : ir::Matcher {
+ public:
+  Promotion(ir::Function& function, const ir::PassContext& context, SlotUses uses)
+      : Matcher(function), f_(function), rewriter_(function, context), b_(rewriter_.builder), uses_(std::move(uses)) {}
+
+  static bool is_worthwhile(const ir::StackSlot& slot, const SlotUses::Slot& use) {
+    if (use.escapes || slot.size == 0) return false;
+    if (use.variable_accesses == 0) return slot.size <= max_fixed_bytes;
+    return slot.size <= max_indexed_bytes && use.selects <= max_selects + 2 * use.fixed_accesses;
+  }
+
+  void run() {
+    cut_slots();
+    ir::compute_dominators(f_);
+    place_phis();
+    rename();
+    rewriter_.replaced.apply_to_phis(f_);
+    remove_dead_code(f_);
+  }
+
+ private:
+  struct Phi {
+    uint32_t cell;
+    Value value;
+  };
+
+  void cut_slots() {
+    cells_.resize(f_.slots.size());
+    for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
+      if (!is_worthwhile(f_.slots[slot], uses_.slots[slot])) continue;
+      const uint32_t bytes = uses_.slots[slot].only_pairs ? 8 : 4;
+      cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
+      current_.insert(current_.end(), cells_[slot].count, b_.undef(ir::dwords_type(bytes / 4)));
+      f_.slots[slot].size = 0;
+    }
+  }
+
+  /// The cells behind a pointer, if it points into a promoted slot.
+  [[nodiscard]] const Cells* cells_behind(Value pointer) const {
+    const uint32_t slot = uses_.pointers[pointer].slot;
+    return slot != SlotUses::no_slot && cells_[slot].first != none ? &cells_[slot] : nullptr;
+  }
+
+  void place_phis() {
+    std::vector<std::vector<BlockId>> stored_in(current_.size());
+    std::vector<uint8_t> crosses_blocks(current_.size());
+    accessed_.resize(f_.memory.size());
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      for (const Value value : f_.blocks[block].insts) {
+        const bool stores = f_[value].op == Op::store;
+        const Cells* cells = stores || f_[value].op == Op::load ? cells_behind(arg(value, 0)) : nullptr;
+        if (cells == nullptr) continue;
+        accessed_[aux(value)] = cells;
+        const ir::Memory& memory = f_.memory[aux(value)];
+        const int32_t offset = uses_.pointers[arg(value, 0)].offset;
+        const bool is_fixed = offset != SlotUses::variable;
+        const uint32_t first = is_fixed ? static_cast<uint32_t>(offset + memory.offset) / cells->bytes : 0;
+        const uint32_t end = is_fixed ? first + divide_up<uint32_t>(memory.access.bytes, cells->bytes) : cells->count;
+        const bool reads = !stores || !is_fixed || memory.access.bytes < 4;
+        for (uint32_t cell = cells->first + first; cell < cells->first + std::min(end, cells->count); ++cell) {
+          if (!stored_in[cell].empty() && stored_in[cell].back() == block) continue;
+          crosses_blocks[cell] |= reads ? 1 : 0;
+          if (stores) stored_in[cell].push_back(block);
+        }
+      }
+    }
+    const std::vector<std::vector<BlockId>> frontiers = dominance_frontiers(f_);
+    std::vector<uint32_t> last_cell(f_.blocks.size(), none);
+    phis_.resize(f_.blocks.size());
+    for (uint32_t cell = 0; cell < current_.size(); ++cell) {
+      for (std::vector<BlockId>& work = stored_in[cell]; crosses_blocks[cell] != 0 && !work.empty();) {
+        const BlockId block = work.back();
+        work.pop_back();
+        for (const BlockId join : frontiers[block]) {
+          if (std::exchange(last_cell[join], cell) == cell) continue;
+          const std::vector<Value> incoming(f_.blocks[join].preds.size(), current_[cell]);
+          phis_[join].push_back({cell, f_.add({.op = Op::phi, .type = type(current_[cell]), .block = join}, incoming)});
+          work.push_back(join);
+        }
+      }
+    }
+  }
+
+  /// Walks the dominator tree, undoing a block's assignments when its subtree is done.
+  void rename() {
+    std::vector<std::vector<BlockId>> children(f_.blocks.size());
+    for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
+      children[f_.blocks[block].dominator].push_back(block);
+    }
+    std::vector<std::pair<BlockId, size_t>> work{{0, 0}};
+    while (!work.empty()) {
+      const auto [block, history_size] = work.back();
+      work.pop_back();
+      for (; history_.size() > history_size; history_.pop_back()) current_[history_.back().cell] = history_.back().value;
+      rename_block(block);
+      for (const BlockId child : children[block]) work.emplace_back(child, history_.size());
+    }
+  }
+
+  void rename_block(BlockId block) {
+    for (const Phi& phi : phis_[block]) assign(phi.cell, phi.value);
+    rewriter_.stream(block, [&](Value value) { return visit(value); });
+    std::vector<Value>& list = f_.blocks[block].insts;
+    list.insert(list.begin(), phis_[block].size(), no_value);
+    std::transform(phis_[block].begin(), phis_[block].end(), list.begin(), [](const Phi& phi) { return phi.value; });
+    for (const BlockId succ : f_.blocks[block].succs) {
+      if (phis_[succ].empty()) continue;
+      const uint32_t position = ir::pred_index(f_, succ, block);
+      for (const Phi& phi : phis_[succ]) f_.args(phi.value)[position] = current_[phi.cell];
+    }
+  }
+
+  void assign(uint32_t cell, Value value) { history_.push_back({cell, std::exchange(current_[cell], value)}); }
+
+  /// With a promoted slot's address taken as zero, pointers into it fold to offsets.
+  Value visit(Value value) {
+    const Op op = f_[value].op;
+    if (op == Op::frame_address && cells_behind(value) != nullptr) return b_.b32(0);
+    if (op == Op::phi) return rewriter_.keep(value);
+    const Cells* cells = op == Op::load || op == Op::store ? accessed_[aux(value)] : nullptr;
+    if (cells == nullptr) return b_.refold(value);
+    const ir::Memory memory = f_.memory[aux(value)];
+    const Value offset = b_.add_imm(arg(value, 0), static_cast<int64_t>(memory.offset));
+    if (op == Op::load) return load(*cells, offset, memory, type(value));
+    store(*cells, offset, memory, arg(value, 2));
+    return no_value;
+  }
+
+  /// Which cell an access starts in. Its alignment says that some low bits are zero.
+  struct Index {
+    Value offset;
+    uint32_t zero;
+    uint32_t one;
+  };
+  [[nodiscard]] Index index_of(const Cells& cells, Value offset, const ir::Memory& memory) const {
+    const unsigned shift = std::countr_zero(cells.bytes);
+    const uint64_t aligned = is_constant(offset) ? 0 : low_mask(memory.access.align_log2) & ~known(offset).one;
+    return {offset, static_cast<uint32_t>((known(offset).zero | aligned) >> shift), static_cast<uint32_t>(known(offset).one >> shift)};
+  }
+
+  /// The cell `skip` after the indexed one, among those whose index is `prefix` above its low `bits` bits.
+  Value choose(const Cells& cells, const Index& index, uint32_t skip, uint32_t prefix, unsigned bits) {
+    if (prefix + skip >= cells.count) return b_.undef(ir::dwords_type(cells.bytes / 4));
+    if (bits == 0) return current_[cells.first + prefix + skip];
+    const uint32_t bit = 1U << (bits - 1);
+    if (((index.zero | index.one) & bit) != 0) return choose(cells, index, skip, prefix | (index.one & bit), bits - 1);
+    const Value upper = choose(cells, index, skip, prefix | bit, bits - 1);
+    const Value lower = choose(cells, index, skip, prefix, bits - 1);
+    return b_.select(b_.icmp_imm(ir::IntPredicate::ne, b_.and_imm(index.offset, uint64_t{bit} * cells.bytes), 0), upper, lower);
+  }
+
+  Value bit_position(Value offset) { return b_.shl_imm(b_.and_imm(offset, 3), 3); }
+
+  Value load(const Cells& cells, Value offset, const ir::Memory& memory, Type result) {
+    const Index index = index_of(cells, offset, memory);
+    std::vector<Value> parts(divide_up<uint32_t>(memory.access.bytes, cells.bytes));
+    for (uint32_t i = 0; i < parts.size(); ++i) parts[i] = choose(cells, index, i, 0, std::bit_width(cells.count - 1));
+    if (memory.access.bytes >= 4) return b_.concat(parts);
+    const Value position = bit_position(offset);
+    const Value field = b_.ternary(memory.sign_extend ? Op::sbfe : Op::ubfe, parts[0], position, b_.b32(memory.access.bytes * 8U));
+    return result == Type::b16 ? b_.trunc16(field) : field;
+  }
+
+  Value inserted(Value dword, Value data, Value offset, unsigned bytes) {
+    const Value position = bit_position(offset);
+    const Value mask = b_.binary(Op::shl, b_.b32(low_mask(bytes * 8)), position);
+    const Value field = b_.bit_and(b_.binary(Op::shl, b_.zext(Type::b32, data), position), mask);
+    return is(dword, Op::undef) ? field : b_.bit_or(b_.bit_and(dword, b_.bit_not(mask)), field);
+  }
+
+  void store(const Cells& cells, Value offset, const ir::Memory& memory, Value data) {
+    const Index index = index_of(cells, offset, memory);
+    const uint32_t length = divide_up<uint32_t>(memory.access.bytes, cells.bytes);
+    if (memory.access.bytes < 4) {
+      data = inserted(choose(cells, index, 0, 0, std::bit_width(cells.count - 1)), data, offset, memory.access.bytes);
+    }
+    const Value start = b_.and_imm(offset, memory.access.bytes < 4 ? ~uint64_t{3} : ~uint64_t{0});
+    const uint32_t end = is_constant(offset) ? index.one + 1 : cells.count;
+    for (uint32_t cell = index.one; cell < end && cell + length <= cells.count; ++cell) {
+      if ((cell & index.zero) != 0 || (~cell & index.one) != 0) continue;
+      const Value is_hit = b_.icmp_imm(ir::IntPredicate::eq, start, uint64_t{cell} * cells.bytes);
+      for (uint32_t i = 0; i < length; ++i) {
+        const Value part = b_.extract(ir::dwords_type(cells.bytes / 4), data, i * cells.bytes / 4);
+        assign(cells.first + cell + i, b_.select(is_hit, part, current_[cells.first + cell + i]));
+      }
+    }
+  }
+
+  ir::Function& f_;
+  Rewriter rewriter_;
+  ir::Builder& b_;
+  SlotUses uses_;
+  std::vector<Cells> cells_;            ///< By slot.
+  std::vector<const Cells*> accessed_;  ///< Beside Function::memory.
+  std::vector<Value> current_;          ///< By cell.
+  std::vector<Phi> history_;            ///< What cells held before their assignments.
+  std::vector<std::vector<Phi>> phis_;  ///< By block.
+};
+
+}  // namespace
+
+void promote_slots(ir::Function& function, const ir::PassContext& context) {
+  if (function.slots.empty()) return;
+  remove_dead_code(function);
+  for (unsigned round = 0; round < max_rounds; ++round) {
+    infer_spaces(function, context);
+    SlotUses uses = find_slot_uses(function);
+    bool any = false;
+    for (size_t slot = 0; slot < uses.slots.size(); ++slot) any |= Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
+    if (!any) return;
+    Promotion(function, context, std::move(uses)).run();
+  }
+}
+
+}  // namespace comber::opt
