@@ -96,6 +96,8 @@ void set_scc(Selector& s, Value condition) {
   s.scc_holds = condition;
 }
 
+Operand mask_from_scc(Selector& s) { return choose_mask(s, all_lanes(s, true), all_lanes(s, false)); }
+
 Operand active_mask(Selector& s, Value condition) {
   if (is_within_exec(s, condition) || s.is_constant(condition, 0)) return s.get(condition);
   if (s.is_constant(condition, 1)) return s.salu(s.by_wave(s_mov_b32, s_mov_b64), {s.exec()});
@@ -109,7 +111,7 @@ void select_comparison(Selector& s, Value value) {
   const Type type = s.in[a].type;
   if (is_scalar_comparison(s, value)) {
     set_scc(s, value);
-    s.define(value, choose_mask(s, all_lanes(s, true), all_lanes(s, false)));
+    s.define(value, mask_from_scc(s));
   } else if (inst.op == Op::icmp) {
     s.define(value, s.valu((type == Type::b64 ? comparisons64 : comparisons32)[inst.aux], {s.get(a), s.get(b)}));
   } else if (inst.op == Op::fclass) {

@@ -116,8 +116,7 @@ Operand read_flag(Selector& s, Value value, Intrinsic intrinsic) {
   const Operand flags = s.valu(v_cndmask_b32, {number(0), number(1), s.get(s.arg(value, 0))});
   s.salu(s_cmp_lg_u32,
          {intrinsic == Intrinsic::readlane ? read_lane(s, flags, s.get(s.arg(value, 1))) : flags, number(0)});
-  const unsigned count = s.target.mask_dwords();
-  return s.salu(s.by_wave(s_cselect_b32, s_cselect_b64), {Operand::constant(~0U, count), Operand::constant(0, count)});
+  return mask_from_scc(s);
 }
 
 void check_mask_width(const Selector& s, Value value, Type mask) {

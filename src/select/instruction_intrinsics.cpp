@@ -20,6 +20,16 @@ enum class Role : uint8_t {
   src4,
   ignored,
   to_m0,
+  to_m0_high,
+  policy,
+  returns,
+  gds,
+
+  source_byte,
+  source_word,  ///< Picks a part of the first source, by SDWA where the chip has it.
+  source_byte_pair,
+  result_byte,  ///< Picks a byte through two op_sel bits.
+
   clamp,
   cbsz,
   abid,
@@ -35,6 +45,7 @@ enum class Role : uint8_t {
   modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
   high0,
   high1,
+  high2,
   high_result,  ///< op_sel.
   byte3,
   byte4,  ///< Picks a byte of a source, through op_sel and op_sel_hi.
@@ -66,19 +77,20 @@ const Recipe& choose_recipe(const Selector& s, Value value) {
   const char* name = ir::info(static_cast<ir::Intrinsic>(first)).name;
   const Type type = s.in[value].type;
   unsigned chips = 0;
-  for (uint32_t id = first; id - ir::named_intrinsic_count < recipes.size() &&
-                            std::strcmp(ir::info(static_cast<ir::Intrinsic>(id)).name, name) == 0;
-       ++id) {
+  const auto has_same_name = [&](uint32_t id) {
+    return id - ir::named_intrinsic_count < recipes.size() &&
+           std::strcmp(ir::info(static_cast<ir::Intrinsic>(id)).name, name) == 0;
+  };
+  for (uint32_t id = first; has_same_name(id); ++id) {
     const Recipe& recipe = recipes[id - ir::named_intrinsic_count];
     const isa::Row& row = isa::row(recipe.opcode);
     chips |= row.chips;
     if (!s.supports(recipe.opcode)) continue;
     if (row.def_count == 0 || type == Type::none) return recipe;
+    const bool is_last = !has_same_name(id + 1);
     const bool is_half = row.slots[0].type == ValueType::f16 || row.slots[0].type == ValueType::bf16;
     const unsigned dwords = isa::slot_dwords(s.target, recipe.opcode, 0) * (row.has(isa::Effect::exchanges) ? 2 : 1);
-    if (dwords == ir::dwords(type) && (type != Type::b16 || is_half || row.slots[0].type == ValueType::b16) &&
-        (type != Type::b32 || row.slots[0].type != ValueType::f16))
-      return recipe;
+    if (dwords == ir::dwords(type) && (is_last || is_half == (type == Type::b16))) return recipe;
   }
   if ((chips >> static_cast<unsigned>(s.target.chip()) & 1) == 0) refuse_intrinsic(s, value, chips);
   fail("llvm.amdgcn.{} has no form with a {}-bit result on {} with waves of {} lanes", name, ir::bit_width(type),
@@ -92,18 +104,21 @@ class InstructionBuilder {
       : s(selector), value_(value), inst_{.opcode = recipe.opcode} {
     arguments_.fill(ir::no_value);
     for (unsigned i = 0; i < s.in[value].arg_count; ++i) apply(recipe.roles[i], s.arg(value, i));
+    for (unsigned i = s.in[value].arg_count; i < recipe.roles.size() && recipe.roles[i] != end; ++i)
+      apply_immediate(recipe.roles[i], 1);
     drop_zero_scales();
   }
 
   void emit() {
     const isa::Row& row = isa::row(inst_.opcode);
-    if (isa::has_form(s.target, inst_.opcode, isa::Form::e64) && row.format <= isa::Format::vopc)
+    if (inst_.form == isa::Form::native && isa::is_vector_alu(row.unit) && row.format <= isa::Format::vopc)
       inst_.form = isa::Form::e64;
     std::array<Operand, isa::Instruction::max_operands> storage;
     const std::span sources(storage.data(), row.use_count);
     for (unsigned i = 0; i < sources.size(); ++i) sources[i] = source(row, i);
+    storage[0].select = select_;
     if (isa::is_vector_alu(row.unit) && row.unit != isa::Unit::matrix) s.legalise(inst_, sources);
-    if (m0_ != ir::no_value) s.set_register(isa::reg::m0, s.scalar(s.get(m0_)));
+    if (!m0_.is_none()) s.set_register(isa::reg::m0, m0_);
     if (row.unit == isa::Unit::control) inst_.flags |= mir::InstFlag::verbatim;
 
     std::array<Operand, 2> results;
@@ -112,6 +127,7 @@ class InstructionBuilder {
     results[0].mods = result_mods_;
     s.emit(inst_, std::span(results.data(), row.def_count), sources);
     attach_access(row);
+    if (s.in[value_].type == Type::b1) return s.define(value_, mask_from_scc(s));
     if (row.def_count == 0) return;
     if (row.has(isa::Effect::exchanges)) return s.define(value_, plain(results[0]), results[1]);
     s.define(value_,
@@ -123,8 +139,8 @@ class InstructionBuilder {
     COMBER_ASSERT(role != end);
     if (role <= src4) {
       arguments_[static_cast<unsigned>(role) - static_cast<unsigned>(src0)] = argument;
-    } else if (role == to_m0) {
-      m0_ = argument;
+    } else if (role == to_m0 || role == to_m0_high) {
+      m0_ = shift(s, Op::shl, s.scalar(s.get(argument)), number(role == to_m0 ? 0 : 16));
     } else if (role != ignored) {
       apply_immediate(role, s.immediate(argument));
     }
@@ -149,7 +165,25 @@ class InstructionBuilder {
       case neg1: mods_[role == neg0 ? 0 : 1] |= mod(0, OperandMod::neg); break;
       case modifier2: mods_[2] |= mod(0, OperandMod::neg) | mod(1, OperandMod::neg_hi); break;
       case high0:
-      case high1: mods_[role == high0 ? 0 : 1] |= mod(0, OperandMod::op_sel); break;
+      case high1:
+      case high2:
+        mods_[static_cast<unsigned>(role) - static_cast<unsigned>(high0)] |= mod(0, OperandMod::op_sel);
+        break;
+      case policy: modifiers.cache = bits; break;
+      case returns: modifiers.cache = isa::cache::atomic_return; break;
+      case gds: flag(isa::Flag::gds); break;
+      case source_byte:
+      case source_word: pick_from_source(role, bits); break;
+      case source_byte_pair:
+        mods_[0] |= mod(0, OperandMod::op_sel);
+        mods_[1] |= mod(1, OperandMod::op_sel);
+        break;
+      case result_byte:
+        if (!s.target.has(Feature::sdwa)) return apply_immediate(selector, bits);
+        mods_[2] |= mod(0, OperandMod::op_sel);
+        result_mods_ |= mod(1, OperandMod::op_sel);
+        break;
+
       case high_result: result_mods_ |= mod(0, OperandMod::op_sel); break;
       case byte3:
       case byte4: mods_[role == byte3 ? 3 : 4] |= mod(0, OperandMod::op_sel) | mod(1, OperandMod::op_sel_hi); break;
@@ -159,6 +193,15 @@ class InstructionBuilder {
       case scale_format_b: modifiers.scale_b |= bits << 1; break;
       default: COMBER_UNREACHABLE("not an immediate role");
     }
+  }
+
+  void pick_from_source(Role role, uint32_t part) {
+    if (part == 0) return;
+    if (!isa::has_form(s.target, inst_.opcode, isa::Form::sdwa))
+      return apply_immediate(role == source_byte ? selector : high0, part);
+    inst_.form = isa::Form::sdwa;
+    select_ = role == source_word ? isa::Select::word1
+                                  : static_cast<isa::Select>(static_cast<unsigned>(isa::Select::byte0) + (part & 3));
   }
 
   /// Two constant zero scales ask for the unscaled MFMA.
@@ -200,14 +243,18 @@ class InstructionBuilder {
     const Value argument = arguments_[index];
     const unsigned slot = row.def_count + index;
     const ValueType type = row.slots[slot].type;
+    if (argument == ir::no_value && type == ValueType::field) return number(0);
     if (argument == ir::no_value)
       return row.has(isa::Effect::tied_result) && index + 1 == row.use_count ? Operand::undef() : Operand{};
     if (type == ValueType::field) return number(s.immediate(argument) & 0xffff);
     if (row.unit == isa::Unit::matrix) return with(matrix_source(argument, slot), mods_[index]);
-    if (row.unit == isa::Unit::lds && index == 0) return lds_address(argument);
+    if (row.unit == isa::Unit::lds && index == 0 && m0_.is_none()) return lds_address(argument);
     if (!isa::is_vector_alu(row.unit)) {
       const Operand operand = s.get(argument);
-      const bool fits = operand.is_constant() && operand.count == 1 && has_any(accepts(slot), Accepts::literal);
+      const bool fits =
+          operand.is_constant() && operand.count == 1 &&
+          (has_any(accepts(slot), Accepts::literal) ||
+           (has_any(accepts(slot), Accepts::inline_constant) && isa::is_inline_constant(s.target, type, operand.id)));
       return fits ? operand : s.in_bank(argument, bank_for(slot));
     }
     const OperandMod allowed = isa::accepted_mods(s.target, inst_.opcode, inst_.form, slot);
@@ -220,8 +267,11 @@ class InstructionBuilder {
   }
 
   void attach_access(const isa::Row& row) {
-    if (!row.has(isa::Effect::loads) || row.has(isa::Effect::stores)) return;
-    s.attach({.space = row.unit == isa::Unit::lds ? Space::lds : Space::global,
+    // An instruction without an access may touch anything.
+    if (!row.has(isa::Effect::loads) || row.has(isa::Effect::stores | isa::Effect::side_effects)) return;
+    s.attach({.space = row.unit == isa::Unit::lds    ? Space::lds
+                       : row.unit == isa::Unit::flat ? Space::flat
+                                                     : Space::global,
               .flags = AccessFlag::load,
               .bytes = row.access_bytes});
   }
@@ -232,7 +282,8 @@ class InstructionBuilder {
   std::array<Value, isa::Instruction::max_operands> arguments_{};
   std::array<OperandMod, isa::Instruction::max_operands> mods_{};
   OperandMod result_mods_ = OperandMod::none;
-  Value m0_ = ir::no_value;
+  Operand m0_;
+  isa::Select select_ = isa::Select::dword;
 };
 
 }  // namespace

@@ -25,6 +25,8 @@ void select_inline_assembly(Selector& s, Value value);
 
 /// Makes scc equal to a uniform b1.
 void set_scc(Selector& s, Value condition);
+/// All lanes or none, as scc says.
+Operand mask_from_scc(Selector& s);
 /// A b1's mask with the bits of inactive lanes clear.
 Operand active_mask(Selector& s, Value condition);
 

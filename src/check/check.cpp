@@ -1,0 +1,123 @@
+#include "check/check.h"
+
+#include <algorithm>
+
+#include "check/analyses.h"
+#include "isa/opcodes.h"
+#include "isa/printer.h"
+#include "object/code_object.h"
+
+namespace comber::check {
+namespace {
+
+struct Function {
+  uint64_t address;
+  uint64_t size;  ///< Zero if it runs up to the next one.
+  std::string_view name;
+  const object::Kernel* kernel;
+};
+
+/// A section's kernels and function symbols by address. Code before the first of them counts as one more.
+std::vector<Function> find_functions(const object::CodeObject& code, uint32_t index) {
+  const object::Section& section = code.sections[index];
+  const auto is_inside = [&](uint64_t address) {
+    return address - section.address < section.bytes.size() && address % 4 == 0;
+  };
+  std::vector<Function> functions;
+  for (const object::Kernel& kernel : code.kernels) {
+    if (is_inside(kernel.entry_address)) functions.push_back({kernel.entry_address, 0, kernel.name, &kernel});
+  }
+  for (const object::Symbol& symbol : code.symbols) {
+    if (symbol.section == index && symbol.type == object::SymbolType::function && is_inside(symbol.address))
+      functions.push_back({symbol.address, symbol.size, symbol.name, nullptr});
+  }
+  if (functions.empty()) functions.push_back({section.address, 0, {}, nullptr});
+  std::stable_sort(functions.begin(), functions.end(),
+                   [](const Function& a, const Function& b) { return a.address < b.address; });
+  functions.erase(std::unique(functions.begin(), functions.end(),
+                              [](const Function& a, const Function& b) { return a.address == b.address; }),
+                  functions.end());
+  return functions;
+}
+
+/// Reports the undecodable bytes that some path reaches.
+struct Reachability {
+  struct State {};
+  void sweep(const Block& block, State& /*state*/, bool report) const {
+    const uint32_t last = block.end - 1;
+    if (report && listing.steps[last].instruction.opcode == isa::Opcode::invalid) {
+      notes.push_back({Problem::undecodable,
+                       last,
+                       last,
+                       "these bytes are no instruction that the checker knows, so the path ends here",
+                       {}});
+    }
+  }
+  static bool join(State& /*into*/, const State& /*from*/) { return false; }
+
+  const Listing& listing;
+  std::vector<Note>& notes;
+};
+
+Site site_of(const Listing& listing, uint32_t step, const object::CodeObject& code, uint32_t section) {
+  const Step& found = listing.steps[step];
+  Site site{found.address, section, found.address - code.sections[section].address};
+  isa::Instruction instruction = found.instruction;
+  if (instruction.form == isa::Form::dual_x || instruction.form == isa::Form::dual_y)
+    instruction.form = isa::Form::native;
+  if (instruction.opcode != isa::Opcode::invalid) isa::print(listing.target, instruction, site.text);
+  return site;
+}
+
+void check_section(const object::CodeObject& code, uint32_t index, const Options& options, Report& report) {
+  const object::Section& section = code.sections[index];
+  const std::vector<uint32_t> dwords = section.dwords();
+  const std::vector<Function> functions = find_functions(code, index);
+  Listing listing;
+  std::vector<Note> notes;
+  for (size_t i = 0; i < functions.size(); ++i) {
+    const Function& function = functions[i];
+    const size_t first = (function.address - section.address) / 4;
+    const size_t end = i + 1 < functions.size() ? (functions[i + 1].address - section.address) / 4 : dwords.size();
+    if (first >= end) continue;
+    listing.target = function.kernel != nullptr ? function.kernel->target : code.target;
+    listing.is_kernel = function.kernel != nullptr;
+    decode_function(std::span(dwords).subspan(first, end - first), function.address, listing);
+    notes.clear();
+    Reachability reachability{listing, notes};
+    follow_paths<Reachability::State>(listing, reachability);
+    check_counters(listing, options, notes);
+    check_wait_states(listing, notes);
+    std::stable_sort(notes.begin(), notes.end(), [](const Note& a, const Note& b) { return a.consumer < b.consumer; });
+    for (Note& note : notes) {
+      report.findings.push_back({note.problem, std::string(function.name), site_of(listing, note.producer, code, index),
+                                 site_of(listing, note.consumer, code, index), std::move(note.cause),
+                                 std::move(note.mend)});
+    }
+    report.instructions += listing.steps.size();
+    ++report.functions;
+  }
+}
+
+}  // namespace
+
+const char* name(Problem problem) {
+  constexpr std::array names{"missing-wait",     "missing-wait-states", "lds-write-at-barrier",
+                             "transfer-overlap", "undecodable",         "needless-wait"};
+  return names[static_cast<unsigned>(problem)];
+}
+
+bool Report::has_errors() const {
+  return std::any_of(findings.begin(), findings.end(),
+                     [](const Finding& finding) { return finding.problem != Problem::needless_wait; });
+}
+
+Report check(const object::CodeObject& code, const Options& options) {
+  Report report;
+  for (uint32_t index = 0; index < code.sections.size(); ++index) {
+    if (code.sections[index].is_code()) check_section(code, index, options, report);
+  }
+  return report;
+}
+
+}  // namespace comber::check

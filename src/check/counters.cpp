@@ -1,0 +1,249 @@
+// The memory operations in flight along each path, and what touches their results too early.
+//
+// A wait for N ends an operation that has N younger ones in its queue: were it unfinished, so would they be, and the
+// counter would be above N. Other queues on the same counter can only make the wait longer.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "check/analyses.h"
+#include "check/queues.h"
+#include "isa/features.h"
+#include "isa/opcodes.h"
+#include "isa/printer.h"
+
+namespace comber::check {
+namespace {
+
+using isa::Counter;
+using isa::Effect;
+using isa::Opcode;
+
+struct Flight {
+  uint32_t step;
+  /// For `pedantic`: the wait that ended it. It stays until another wait would have, to show what needed that one.
+  uint32_t ended_by = nowhere;
+  Registers result;
+  Ticket ticket;
+  uint8_t younger = 0;  ///< The fewest on any path.
+  uint8_t younger_when_ended = 0;
+
+  [[nodiscard]] auto key() const { return std::tuple(step, ticket.counter, ended_by); }
+};
+using Flights = std::vector<Flight>;
+
+bool is_barrier(const Step& step) {
+  const Opcode opcode = step.instruction.opcode;
+  return opcode == Opcode::s_barrier || opcode == Opcode::s_barrier_signal ||
+         opcode == Opcode::s_barrier_signal_isfirst;
+}
+
+bool writes_lds(const Step& step) {
+  return step.row().unit == isa::Unit::lds && step.row().has(Effect::stores) &&
+         !has_any(step.instruction.modifiers.flags, isa::Flag::gds);
+}
+
+/// Waits before these may be there for the memory model, or for a calling convention.
+bool may_synchronise(const Step& step) {
+  return is_barrier(step) || is_call(step) || step.instruction.opcode == Opcode::s_setpc_b64 ||
+         step.row().has(Effect::cache_control | Effect::atomic) ||
+         (step.row().has(Effect::loads | Effect::stores) && step.instruction.modifiers.cache != 0);
+}
+
+std::string wait_text(const isa::Target& target, Opcode opcode, const isa::WaitCounts& counts) {
+  isa::Instruction wait{.opcode = opcode, .use_count = isa::row(opcode).use_count};
+  wait.operands[0] = {.kind = isa::Operand::Kind::reg, .count = 1, .reg = isa::reg::null};
+  wait.operands[wait.use_count - 1] = {
+      .kind = isa::Operand::Kind::constant, .count = 1, .value = isa::pack_wait(target, opcode, counts)};
+  std::string text;
+  isa::print(target, wait, text);
+  return text;
+}
+
+class CounterAnalysis {
+ public:
+  CounterAnalysis(const Listing& listing, const Options& options, std::vector<Note>& notes)
+      : listing_(listing),
+        target_(listing.target),
+        pedantic_(options.pedantic),
+        notes_(notes),
+        lds_ranges_(find_lds_ranges(listing)),
+        needed_(options.pedantic ? listing.steps.size() : 0) {}
+
+  void sweep(const Block& block, Flights& flights, bool report) {
+    report_ = report;
+    for (uint32_t index = block.first; index < block.end; ++index) {
+      const Step& step = listing_.steps[index];
+      if (isa::is_counter_wait(step.instruction.opcode)) {
+        wait(index, flights);
+        continue;
+      }
+      const Tickets tickets = tickets_of(target_, step);
+      if (!flights.empty()) inspect(index, tickets, flights);
+      if (is_call(step)) flights.clear();
+      for (const Ticket& ticket : tickets) issue(index, ticket, flights);
+    }
+  }
+
+  static bool join(Flights& into, const Flights& from) {
+    bool changed = false;
+    for (const Flight& flight : from) {
+      const auto same =
+          std::find_if(into.begin(), into.end(), [&](const Flight& other) { return other.key() == flight.key(); });
+      if (same == into.end()) {
+        into.push_back(flight);
+        changed = true;
+      } else if (flight.younger < same->younger || flight.younger_when_ended < same->younger_when_ended) {
+        same->younger = std::min(same->younger, flight.younger);
+        same->younger_when_ended = std::min(same->younger_when_ended, flight.younger_when_ended);
+        changed = true;
+      }
+    }
+    return changed;
+  }
+
+  void report_needless_waits() {
+    for (const uint32_t index : waits_) {
+      const Step& step = listing_.steps[index];
+      isa::WaitCounts weakest = asked_by(step);
+      for (unsigned i = 0; i < isa::counter_count; ++i)
+        weakest.counts[i] = std::max(weakest.counts[i], needed_[index].counts[i]);
+      if (weakest == asked_by(step) || step.instruction.use_count == 0) continue;
+      const bool unneeded = weakest == isa::WaitCounts{};
+      notes_.push_back({Problem::needless_wait, index, index,
+                        unneeded ? "nothing needs this wait" : "a weaker wait would do",
+                        unneeded ? "" : wait_text(target_, step.instruction.opcode, weakest)});
+    }
+  }
+
+ private:
+  [[nodiscard]] isa::WaitCounts asked_by(const Step& step) const {
+    return isa::unpack_wait(target_, step.instruction.opcode, step.instruction.use_count != 0 ? step.immediate() : 0);
+  }
+
+  void wait(uint32_t index, Flights& flights) {
+    const isa::WaitCounts counts = asked_by(listing_.steps[index]);
+    if (pedantic_ && report_) waits_.push_back(index);
+    std::erase_if(flights, [&](Flight& flight) {
+      if (flight.younger < counts[flight.ticket.counter]) return false;
+      if (!pedantic_ || flight.ended_by != nowhere) return true;
+      flight.ended_by = index;
+      flight.younger_when_ended = flight.younger;
+      return false;
+    });
+  }
+
+  void issue(uint32_t index, const Ticket& ticket, Flights& flights) {
+    const Step& step = listing_.steps[index];
+    // The hardware stalls rather than overflow a counter.
+    const unsigned most = isa::counter_maximum(target_, ticket.counter);
+    std::erase_if(flights, [&](Flight& flight) {
+      if (flight.ticket.counter != ticket.counter) return false;
+      if (flight.step == index && flight.ended_by == nowhere) return true;
+      return ticket.queue != Queue::unordered && flight.ticket.queue == ticket.queue && ++flight.younger >= most;
+    });
+    const Registers result = step.written().empty() ? Registers{} : step.written()[0];
+    if (result.count != 0 || pedantic_ || writes_lds(step) || step.row().has(Effect::to_lds))
+      flights.push_back({.step = index, .result = result, .ticket = ticket});
+  }
+
+  /// Results of one queue arrive in order, so a later load may target a register that an earlier one does.
+  [[nodiscard]] bool overwrites_in_order(const Flight& flight, const Tickets& tickets) const {
+    const bool in_order = flight.ticket.queue != Queue::unordered &&
+                          !(flight.ticket.queue == Queue::vector_memory && target_.has(isa::Feature::split_counters));
+    return in_order && std::any_of(tickets.begin(), tickets.end(),
+                                   [&](const Ticket& ticket) { return ticket.queue == flight.ticket.queue; });
+  }
+
+  [[nodiscard]] bool touches_result(const Step& step, const Tickets& tickets, const Flight& flight) const {
+    const auto overlaps = [&](const Registers& registers) { return registers.overlaps(flight.result); };
+    const isa::Row& row = step.row();
+    // A load of half a register names it as a source only to say that it keeps the rest.
+    const bool keeps_rest = row.has(Effect::tied_result) && row.has(Effect::loads) && !row.has(Effect::atomic);
+    if (std::any_of(step.read().begin(), step.read().end() - (keeps_rest ? 1 : 0), overlaps)) return true;
+    if (row.has(Effect::reads_vcc) && overlaps({isa::reg::vcc, static_cast<uint8_t>(target_.mask_dwords())}))
+      return true;
+    return std::any_of(step.written().begin(), step.written().end(), overlaps) && !overwrites_in_order(flight, tickets);
+  }
+
+  [[nodiscard]] bool overlaps_transfer(uint32_t index, const Flight& flight) const {
+    if (lds_ranges_.empty() || listing_.steps[index].row().unit != isa::Unit::lds ||
+        !listing_.steps[flight.step].row().has(Effect::to_lds))
+      return false;
+    const LdsRange written = lds_ranges_[flight.step][0];
+    return lds_ranges_[index][0].overlaps(written) || lds_ranges_[index][1].overlaps(written);
+  }
+
+  /// Reports what the step needs and has not waited for. That counts as finished afterwards, so each fault shows once.
+  void inspect(uint32_t index, const Tickets& tickets, Flights& flights) {
+    const Step& step = listing_.steps[index];
+    const bool barrier = is_barrier(step);
+    std::array<std::optional<std::pair<Flight, Problem>>, isa::counter_count> worst;
+    for (const Flight& flight : flights) {
+      const Step& producer = listing_.steps[flight.step];
+      std::optional<Problem> problem;
+      if (flight.result.count != 0 && touches_result(step, tickets, flight)) {
+        problem = Problem::missing_wait;
+      } else if (barrier && writes_lds(producer)) {
+        problem = Problem::lds_write_at_barrier;
+      } else if (overlaps_transfer(index, flight)) {
+        problem = Problem::transfer_overlap;
+      }
+      if (flight.ended_by != nowhere) {
+        const bool may_need =
+            may_synchronise(step) || (producer.row().has(Effect::to_lds) && step.row().unit == isa::Unit::lds);
+        uint8_t& needed = needed_[flight.ended_by][flight.ticket.counter];
+        if (problem || may_need) needed = std::min(needed, flight.younger_when_ended);
+      } else if (auto& known = worst[static_cast<unsigned>(flight.ticket.counter)];
+                 problem && (!known || flight.younger < known->first.younger)) {
+        known = {flight, *problem};
+      }
+    }
+    for (const auto& fault : worst) {
+      if (fault) mend(index, fault->first, fault->second, flights);
+    }
+  }
+
+  void mend(uint32_t index, const Flight& flight, Problem problem, Flights& flights) {
+    const Counter counter = flight.ticket.counter;
+    std::erase_if(flights, [&](const Flight& other) {
+      return other.ticket.counter == counter && other.younger >= flight.younger;
+    });
+    if (!report_) return;
+    std::string cause;
+    if (problem == Problem::missing_wait) {
+      isa::print_register(flight.result.first, flight.result.count, cause);
+      cause += " may not have been loaded yet";
+    } else if (problem == Problem::lds_write_at_barrier) {
+      cause = "a write to LDS may still be in flight at this barrier";
+    } else {
+      cause = fmt::format("a transfer may still be writing LDS bytes {} to {}", lds_ranges_[flight.step][0].begin,
+                          lds_ranges_[flight.step][0].end - 1);
+    }
+    isa::WaitCounts counts;
+    counts[counter] = flight.younger;
+    notes_.push_back(
+        {problem, flight.step, index, cause, wait_text(target_, isa::wait_opcode(target_, counter), counts)});
+  }
+
+  const Listing& listing_;
+  const isa::Target& target_;
+  bool pedantic_;
+  bool report_ = false;
+  std::vector<Note>& notes_;
+  std::vector<std::array<LdsRange, 2>> lds_ranges_;
+  std::vector<isa::WaitCounts> needed_;  ///< Per wait, the weakest counts that serve what depends on it.
+  std::vector<uint32_t> waits_;
+};
+
+}  // namespace
+
+void check_counters(const Listing& listing, const Options& options, std::vector<Note>& notes) {
+  CounterAnalysis analysis(listing, options, notes);
+  follow_paths<Flights>(listing, analysis);
+  analysis.report_needless_waits();
+}
+
+}  // namespace comber::check

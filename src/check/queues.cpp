@@ -1,0 +1,54 @@
+// From the "Data Dependency Resolution" sections of AMD's manuals.
+#include "check/queues.h"
+
+#include "isa/features.h"
+#include "isa/opcodes.h"
+
+namespace comber::check {
+namespace {
+
+using isa::Counter;
+using isa::Effect;
+using isa::Feature;
+
+Ticket vector_memory_ticket(const isa::Target& target, const Step& step) {
+  const isa::Row& row = step.row();
+  if (row.has(Effect::asynchronous))
+    return {Counter::async, row.has(Effect::to_lds) ? Queue::asynchronous : Queue::unordered};
+  const bool returns = row.has(Effect::to_lds) || (!step.written().empty() && step.written()[0].count != 0);
+  const bool writes = row.has(Effect::stores) || step.instruction.opcode == isa::Opcode::global_wb ||
+                      step.instruction.opcode == isa::Opcode::global_wbinv;
+  if (writes && !returns && target.has(Feature::store_counter)) return {Counter::vs, Queue::vector_stores};
+  return {Counter::vm, Queue::vector_memory};
+}
+
+}  // namespace
+
+Tickets tickets_of(const isa::Target& target, const Step& step) {
+  const isa::Row& row = step.row();
+  const Counter scalar = target.has(Feature::split_counters) ? Counter::km : Counter::lgkm;
+  Tickets tickets;
+  switch (row.unit) {
+    case isa::Unit::smem: tickets.add({scalar, Queue::unordered}); break;
+    case isa::Unit::lds:
+      tickets.add({Counter::lgkm, has_any(step.instruction.modifiers.flags, isa::Flag::gds) ? Queue::gds : Queue::lds});
+      break;
+    case isa::Unit::vmem:
+      // Not every cache instruction is counted, so none may vouch for an older load.
+      if (!row.has(Effect::cache_control)) tickets.add(vector_memory_ticket(target, step));
+      break;
+    case isa::Unit::flat: {
+      // A flat access leaves one of its counters early. Before the store counter came, that broke their order.
+      const bool ordered = target.has(Feature::store_counter);
+      const Ticket memory = vector_memory_ticket(target, step);
+      tickets.add({memory.counter, ordered ? memory.queue : Queue::unordered});
+      tickets.add({Counter::lgkm, ordered ? Queue::lds : Queue::unordered});
+      break;
+    }
+    default:
+      if (row.has(Effect::message) && row.def_count != 0) tickets.add({scalar, Queue::unordered});
+  }
+  return tickets;
+}
+
+}  // namespace comber::check

@@ -1,0 +1,145 @@
+// What the spacing rules' words mean for a decoded instruction.
+#include <algorithm>
+
+#include "check/spacing_rules.h"
+#include "isa/opcodes.h"
+
+namespace comber::check {
+namespace {
+
+using enum isa::Opcode;
+using isa::Effect;
+using isa::Unit;
+
+Trait when(bool condition, Trait trait) { return condition ? trait : Trait::none; }
+
+Trait matrix_traits(const Step& step) {
+  const std::string_view name = isa::name(step.instruction.opcode);
+  if (name.find("wmma") != std::string_view::npos) return Trait::wmma;
+  if (name.ends_with("_f64")) return name.find("4x4x4") != std::string_view::npos ? Trait::dgemm4 : Trait::dgemm16;
+  return name.ends_with("_f32") ? Trait::sgemm : Trait::xdl;
+}
+
+bool has_partial_result(const isa::Instruction& instruction) {
+  if (instruction.def_count == 0) return false;
+  const isa::Operand& result = instruction.def(0);
+  return result.select != isa::Select::dword || has_any(result.mods, isa::OperandMod::op_sel) ||
+         instruction.opcode == v_fma_mixhi_f16;
+}
+
+Trait vector_traits(const Step& step) {
+  const isa::Instruction& instruction = step.instruction;
+  const isa::Opcode opcode = instruction.opcode;
+  const bool is_dot = isa::name(opcode).starts_with("v_dot");
+  const bool scalar_result =
+      step.row().has(Effect::writes_exec) ||
+      std::any_of(step.written().begin(), step.written().end(), [](const Registers& r) { return r.is_scalar(); });
+  const bool reads_flag = std::any_of(step.read().begin(), step.read().end(), [](const Registers& r) {
+    return r.first == isa::reg::vccz || r.first == isa::reg::execz;
+  });
+  return Trait::valu | (step.row().unit == Unit::trans ? Trait::trans : Trait::not_trans) |
+         (is_dot ? Trait::dot : Trait::not_dot) | when(has_partial_result(instruction), Trait::partial_result) |
+         when(instruction.form == isa::Form::dpp, Trait::dpp) |
+         when(opcode == v_readlane_b32 || opcode == v_writelane_b32, Trait::lane_access) |
+         when(opcode == v_readlane_b32 || opcode == v_readfirstlane_b32, Trait::lane_read) |
+         when(opcode == v_permlane16_swap_b32 || opcode == v_permlane32_swap_b32, Trait::lane_swap) |
+         when(opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64, Trait::div_fmas) |
+         when(opcode == v_accvgpr_read_b32, Trait::agpr_read) | when(opcode == v_accvgpr_write_b32, Trait::agpr_write) |
+         when(scalar_result, Trait::writes_sgpr) | when(reads_flag, Trait::flag_reader);
+}
+
+bool is_wide_store(const Step& step) {
+  if (!step.row().has(Effect::stores) || step.read().empty() || step.read().back().count <= 2 ||
+      !step.read().back().is_vector())
+    return false;
+  const bool is_buffer = step.row().format == isa::Format::mubuf || step.row().format == isa::Format::mtbuf;
+  return !is_buffer || step.read()[2].count == 0;
+}
+
+/// The source that a matrix instruction adds to; a sparse one adds to its result.
+unsigned accumulator_of(const Step& step) {
+  if (step.row().unit != Unit::matrix) return nowhere;
+  return step.row().has(Effect::tied_result) ? step.instruction.use_count - 1 : 2;
+}
+
+bool writes(const Step& step, const Registers& registers) {
+  return std::any_of(step.written().begin(), step.written().end(),
+                     [&](const Registers& written) { return written.overlaps(registers); });
+}
+
+template <typename Wanted>
+bool reads_result(const Step& first, const Step& second, Wanted wanted) {
+  for (unsigned i = 0; i < second.read().size(); ++i) {
+    if (wanted(second.read()[i], i) && writes(first, second.read()[i])) return true;
+  }
+  return false;
+}
+
+bool writes_same_vector(const Step& first, const Step& second) {
+  return std::any_of(second.written().begin(), second.written().end(),
+                     [&](const Registers& r) { return r.is_vector() && writes(first, r); });
+}
+
+}  // namespace
+
+Trait traits_of(const isa::Target& /*target*/, const Step& step) {
+  const isa::Row& row = step.row();
+  const isa::Opcode opcode = step.instruction.opcode;
+  switch (row.unit) {
+    case Unit::matrix: return matrix_traits(step);
+    case Unit::valu:
+    case Unit::trans: return vector_traits(step);
+    case Unit::vmem:
+    case Unit::flat:
+      return Trait::vmem | when(is_wide_store(step), Trait::wide_store) |
+             when(row.has(Effect::to_lds | Effect::from_lds), Trait::late_m0_reader);
+    case Unit::lds:
+      return Trait::lds | when(has_any(step.instruction.modifiers.flags, isa::Flag::gds) ||
+                                   opcode == ds_read_addtid_b32 || opcode == ds_write_addtid_b32,
+                               Trait::late_m0_reader);
+    default:
+      return when(row.unit == Unit::salu, Trait::salu) |
+             when(opcode == s_setreg_b32 || opcode == s_setreg_imm32_b32, Trait::setreg) |
+             when(opcode == s_getreg_b32, Trait::getreg) |
+             when(row.has(Effect::reads_m0) && row.has(Effect::message | Effect::indexes_registers),
+                  Trait::late_m0_reader);
+  }
+}
+
+bool are_linked(const isa::Target& /*target*/, Link link, const Step& first, const Step& second) {
+  constexpr uint64_t hardware_register_id = 63;
+  const unsigned sum = accumulator_of(second);
+  const bool same_opcode = first.instruction.opcode == second.instruction.opcode;
+  switch (link) {
+    case Link::reads_vector:
+      return reads_result(first, second, [](const Registers& r, unsigned) { return r.is_vector(); });
+    case Link::reads_scalar: {
+      // A carry-in has a forwarding path of its own.
+      const bool has_carry_in =
+          second.instruction.def_count == 2 && second.row().slots[4].type == isa::ValueType::lane_mask;
+      return reads_result(first, second,
+                          [&](const Registers& r, unsigned i) { return r.is_scalar() && !(has_carry_in && i == 2); });
+    }
+    case Link::reads_lane_select: return writes(first, second.read()[1]);
+    case Link::reads_factor:
+      return reads_result(first, second, [&](const Registers& r, unsigned i) { return r.is_vector() && i != sum; });
+    case Link::reads_same_accumulator: return second.read()[sum] == first.written()[0];
+    case Link::reads_shifted_accumulator:
+      return second.read()[sum] != first.written()[0] && writes(first, second.read()[sum]);
+    case Link::reads_as_other_opcode:
+      return reads_result(first, second,
+                          [&](const Registers& r, unsigned i) { return r.is_vector() && !(same_opcode && i == 2); });
+    case Link::writes_vector: return writes_same_vector(first, second);
+    case Link::writes_as_other_opcode: return !same_opcode && writes_same_vector(first, second);
+    case Link::overwrites_accumulator: return writes(second, first.read()[accumulator_of(first)]);
+    case Link::overwrites_store_data: return writes(second, first.read().back());
+    case Link::first_writes_exec: return first.row().has(Effect::writes_exec) || writes(first, {isa::reg::exec, 2});
+    case Link::first_writes_vcc: return writes(first, {isa::reg::vcc, 2});
+    case Link::first_writes_m0: return writes(first, {isa::reg::m0, 1});
+    case Link::same_hardware_register:
+      return ((first.instruction.use(0).value ^ second.instruction.use(0).value) & hardware_register_id) == 0;
+  }
+  return false;
+}
+
+}  // namespace comber::check
