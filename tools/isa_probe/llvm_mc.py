@@ -6,6 +6,9 @@ import subprocess
 from typing import NamedTuple, Optional, Sequence
 
 TOOL = "llvm-mc-22"
+HALVES = "-mattr=+real-true16"
+WHOLE_REGISTERS = "-mattr=-real-true16"
+WAVE64 = "-mattr=+wavefrontsize64"
 MARKER = 0x4D2B  # The immediate of the s_movk_i32 that separates two answers.
 MARKER_TEXT = f"s_movk_i32 s99, {MARKER:#x}"
 MARKER_WORD = 0xB0000000 | 99 << 16 | MARKER
@@ -24,8 +27,7 @@ class Answer(NamedTuple):
 
 
 def run(chip: str, options: Sequence[str], lines: Sequence[str]) -> list[Optional[Answer]]:
-    halves = ["-mattr=+real-true16"] if chip >= "gfx11" and len(chip) == 7 else []
-    command = [TOOL, "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-show-encoding", *halves, *options]
+    command = [TOOL, "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-show-encoding", *options]
     output = subprocess.run(command, input="\n".join(lines), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                             text=True, check=False)
     if output.returncode < 0:

@@ -74,3 +74,7 @@ def canonical(mnemonic: str, to_lds: bool = False) -> str:
     for pattern, replacement in COMPILED:
         name = pattern.sub(replacement, name)
     return name.replace("_load_", "_load_lds_") if to_lds else name
+
+
+def canonical_dual(mnemonic: str) -> str:
+    return canonical(mnemonic.replace("v_dual_", "v_").replace("bitop2", "bitop3"))
