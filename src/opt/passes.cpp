@@ -3,8 +3,10 @@
 #include <array>
 
 #include "opt/address.h"
+#include "opt/combine.h"
 #include "opt/expand.h"
 #include "opt/merge.h"
+#include "opt/place.h"
 #include "opt/promote.h"
 #include "opt/simplify.h"
 #include "opt/spaces.h"
@@ -22,6 +24,8 @@ constexpr std::array early{
 constexpr std::array late{
     ir::Pass{"address", lower_addresses, 1},
     ir::Pass{"merge", merge_accesses, 1},
+    ir::Pass{"combine", combine, 1},
+    ir::Pass{"place", place, 1},
 };
 
 }  // namespace

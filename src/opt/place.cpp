@@ -1,0 +1,216 @@
+#include "opt/place.h"
+
+#include <algorithm>
+
+#include "ir/cfg.h"
+#include "ir/properties.h"
+#include "opt/cost.h"
+#include "opt/pressure.h"
+
+namespace comber::opt {
+namespace {
+
+bool can_move(const ir::Function& function, Value value) { return function[value].op > Op::input && ir::is_pure(function, value); }
+
+/// Sinks instructions to the block that dominates their users most closely, without entering a loop.
+class Sinker {
+ public:
+  Sinker(ir::Function& function, const Pressure& pressure)
+      : f_(function), pressure_(pressure), tree_(function), facts_(function.insts.size()), arrivals_(function.blocks.size()) {}
+
+  void run() {
+    survey();
+    for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 0;) {
+      std::vector<Value>& list = f_.blocks[block].insts;
+      for (auto it = list.rbegin(); it != list.rend(); ++it) visit(*it, block);
+      std::erase_if(list, [&](Value value) { return f_[value].block != block; });
+    }
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) insert_arrivals(block);
+  }
+
+ private:
+  struct Facts {
+    BlockId users = no_block;  ///< Dominates those seen so far.
+    BlockId last_user = 0;
+    uint8_t weight = 0;  ///< The vector registers that stay alive if a user sinks and takes along all that it can.
+  };
+
+  void survey() {
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      for (const Value value : f_.blocks[block].insts) {
+        const std::span<const Value> args = f_.args(value);
+        int sources = 0;
+        for (unsigned i = 0; i < args.size(); ++i) {
+          sources += facts_[args[i]].weight;
+          const bool is_phi = f_[value].op == Op::phi;
+          if (is_phi) note_use(args[i], f_.blocks[block].preds[i]);
+          if (!is_phi) facts_[args[i]].last_user = std::max(facts_[args[i]].last_user, block);
+        }
+        // Thread ids feed so much that they are alive anyway.
+        const int own = f_[value].op == Op::input ? 0 : pressure_.size(value).vector;
+        facts_[value].weight = static_cast<uint8_t>(can_move(f_, value) ? std::min(own, sources) : own);
+      }
+    }
+  }
+
+  void note_use(Value value, BlockId block) {
+    if (f_[value].block == no_block) return;
+    Facts& facts = facts_[value];
+    facts.last_user = std::max(facts.last_user, block);
+    if (facts.users == block || facts.users == f_[value].block) return;
+    facts.users = facts.users == no_block || block == f_[value].block ? block : tree_.common_dominator(facts.users, block);
+  }
+
+  void visit(Value value, BlockId block) {
+    if (f_[value].op == Op::phi) return;
+    const BlockId target = facts_[value].users == block || facts_[value].users == no_block || !can_move(f_, value) ? block : choose(value, block);
+    if (target != block) {
+      f_[value].block = target;
+      arrivals_[target].push_back(value);
+    }
+    for (const Value arg : f_.args(value)) note_use(arg, target);
+  }
+
+  [[nodiscard]] BlockId choose(Value value, BlockId home) const {
+    BlockId target = facts_[value].users;
+    const BlockId loop = f_.blocks[home].loop_header;
+    if (loop != no_block && target > f_.blocks[loop].loop_latch) return home;
+    while (f_.blocks[target].loop_header != loop) target = f_.blocks[f_.blocks[target].loop_header].dominator;
+    // A block that only holds an edge would otherwise vanish, and save a branch.
+    const bool is_edge = f_.blocks[target].insts.size() == 1 && f_.blocks[target].preds.size() == 1 &&
+                         f_.blocks[target].succs.size() == 1 && f_.blocks[target + 1].loop_header != target + 1;
+    if (is_edge && target != home) target = f_.blocks[target].dominator;
+    if (target == home || f_.blocks[target].loop_header != loop) return home;
+    int kept = 0;
+    for (const Value arg : f_.args(value)) kept += facts_[arg].last_user < target ? facts_[arg].weight : 0;
+    // A comparison is cheapest beside its branch or select.
+    const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
+    return kept <= freed ? target : home;
+  }
+
+  /// Each arrival goes just before its first user, or the terminator.
+  void insert_arrivals(BlockId block) {
+    std::vector<Value>& arrivals = arrivals_[block];
+    if (arrivals.empty()) return;
+    for (const Value value : arrivals) f_[value].block = waiting;
+    std::vector<Value> list;
+    list.reserve(f_.blocks[block].insts.size() + arrivals.size());
+    for (const Value value : f_.blocks[block].insts) {
+      if (ir::is_terminator(f_[value].op)) {
+        for (auto it = arrivals.rbegin(); it != arrivals.rend(); ++it) {
+          if (f_[*it].block == waiting) emit(*it, block, list);
+        }
+      }
+      emit(value, block, list);
+    }
+    f_.blocks[block].insts = std::move(list);
+  }
+
+  void emit(Value root, BlockId block, std::vector<Value>& list) {
+    stack_.assign(1, root);
+    while (!stack_.empty()) {
+      const Value value = stack_.back();
+      const std::span<const Value> args = f_[value].op == Op::phi ? std::span<const Value>() : f_.args(value);
+      const auto next = std::find_if(args.begin(), args.end(), [&](Value arg) { return f_[arg].block == waiting; });
+      if (next != args.end()) {
+        stack_.push_back(*next);
+        continue;
+      }
+      f_[value].block = block;
+      list.push_back(value);
+      stack_.pop_back();
+    }
+  }
+
+  static constexpr BlockId waiting = no_block - 1;
+
+  ir::Function& f_;
+  const Pressure& pressure_;
+  ir::DominatorTree tree_;
+  std::vector<Facts> facts_;
+  std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
+  std::vector<Value> stack_;
+};
+
+/// Moves invariants to preheaders, from the innermost loops outwards.
+class Hoister {
+ public:
+  Hoister(ir::Function& function, const ir::PassContext& context, const Pressure& pressure)
+      : f_(function), pressure_(pressure), peaks_(pressure.peaks()), uses_(count_uses(function)) {
+    limit_ = register_limit(context.program.functions[function.index], context.target, peak(0, f_.blocks.size() - 1));
+  }
+
+  void run() {
+    for (auto header = static_cast<BlockId>(f_.blocks.size()); header-- > 0;) {
+      if (f_.blocks[header].loop_header == header) hoist_from(header);
+    }
+  }
+
+ private:
+  [[nodiscard]] Registers peak(BlockId first, size_t last) const {
+    Registers most;
+    for (BlockId block = first; block <= last; ++block) {
+      most = {std::max(most.vector, peaks_[block].vector), std::max(most.scalar, peaks_[block].scalar)};
+    }
+    return most;
+  }
+
+  void hoist_from(BlockId header) {
+    const BlockId latch = f_.blocks[header].loop_latch;
+    const BlockId preheader = f_.blocks[header].dominator;
+    const Registers before = peak(header, latch);
+    Registers used = before;
+    std::vector<Value> hoisted;
+    for (BlockId block = header; block <= latch; ++block) {
+      if (f_.blocks[block].loop_header != header) continue;
+      std::erase_if(f_.blocks[block].insts, [&](Value value) {
+        if (!is_invariant(value, header) || !fits(value, used)) return false;
+        f_[value].block = preheader;
+        hoisted.push_back(value);
+        return true;
+      });
+    }
+    std::vector<Value>& list = f_.blocks[preheader].insts;
+    list.insert(list.end() - 1, hoisted.begin(), hoisted.end());
+    used += -before;
+    for (BlockId block = header; block <= latch; ++block) peaks_[block] += used;
+  }
+
+  [[nodiscard]] bool is_invariant(Value value, BlockId header) const {
+    const std::span<const Value> args = f_.args(value);
+    const auto is_outside = [&](Value arg) { return f_[arg].block < header || f_[arg].block == no_block; };
+    return std::all_of(args.begin(), args.end(), is_outside) && can_move(f_, value);
+  }
+
+  /// Charges `used` for keeping the value through the loop, less the arguments that need no longer be kept.
+  bool fits(Value value, Registers& used) {
+    Registers growth = f_[value].op == Op::extract || f_[value].op == Op::trunc16 ? Registers{} : pressure_.size(value);
+    for (const Value arg : f_.args(value)) {
+      if (uses_[arg] == 1) growth += -pressure_.size(arg);
+    }
+    if ((growth.vector > 0 && used.vector + growth.vector > limit_.vector) ||
+        (growth.scalar > 0 && used.scalar + growth.scalar > limit_.scalar)) {
+      return false;
+    }
+    used += growth;
+    return true;
+  }
+
+  ir::Function& f_;
+  const Pressure& pressure_;
+  std::vector<Registers> peaks_;
+  std::vector<uint32_t> uses_;
+  Registers limit_;
+};
+
+}  // namespace
+
+void place(ir::Function& function, const ir::PassContext& context) {
+  if (function.blocks.size() == 1) return;
+  const Pressure pressure(function, context.target);
+  Sinker(function, pressure).run();
+  const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
+  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) Hoister(function, context, pressure).run();
+}
+
+}  // namespace comber::opt

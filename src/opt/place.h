@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ir/pass.h"
+
+namespace comber::opt {
+
+/// Moves pure instructions to the blocks where they cost least.
+///
+/// Requires  the shape of control flow, uniformity, and no dead code.
+/// Method    A backward sweep sinks each instruction towards its users, unless that keeps more registers alive. Then
+///           invariants leave their loops for as long as an estimate of the pressure stays inside the registers that
+///           the function's occupancy gives it anyway.
+/// Cost      Linear in instructions, times the depth of loops for those that move.
+void place(ir::Function& function, const ir::PassContext& context);
+
+}  // namespace comber::opt

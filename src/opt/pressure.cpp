@@ -1,0 +1,97 @@
+#include "opt/pressure.h"
+
+#include <algorithm>
+
+#include "ir/properties.h"
+#include "isa/features.h"
+#include "isa/target.h"
+
+namespace comber::opt {
+namespace {
+
+/// For what selection and scheduling add: constants, copies and loads started early.
+constexpr int vector_margin = 8;
+constexpr int scalar_margin = 24;
+
+bool needs_vector_unit(Op op) {
+  return (op >= Op::fadd && op < Op::load && op != Op::fptosi && op != Op::fptoui) || op == Op::perm;
+}
+
+}  // namespace
+
+Pressure::Pressure(const ir::Function& function, const isa::Target& target)
+    : function_(function), sizes_(function.insts.size()) {
+  for (const ir::Block& block : function.blocks) {
+    for (const Value value : block.insts) {
+      const ir::Inst& inst = function[value];
+      bool is_vector = inst.divergent() || needs_vector_unit(inst.op);
+      if (!is_vector && inst.op < Op::fadd) {
+        for (const Value arg : function.args(value)) is_vector |= sizes_[arg].vector != 0;
+      }
+      if (inst.type == Type::b1) {
+        sizes_[value].scalar = static_cast<uint8_t>(target.mask_dwords());
+      } else {
+        (is_vector ? sizes_[value].vector : sizes_[value].scalar) = static_cast<uint8_t>(dwords(inst.type));
+      }
+    }
+  }
+}
+
+std::vector<Registers> Pressure::peaks() const {
+  const std::vector<ir::Block>& blocks = function_.blocks;
+  std::vector<uint32_t> block_end(blocks.size());
+  uint32_t clock = 0;
+  for (BlockId id = 0; id < blocks.size(); ++id) block_end[id] = clock += static_cast<uint32_t>(blocks[id].insts.size());
+
+  std::vector<uint32_t> last_use(function_.insts.size());
+  const auto use = [&](Value value, BlockId block, uint32_t time) {
+    const BlockId home = function_[value].block;
+    for (BlockId header = blocks[block].loop_header; header != no_block && header > home; header = blocks[header].outer_loop) {
+      time = block_end[blocks[header].loop_latch];
+    }
+    last_use[value] = std::max(last_use[value], time);
+  };
+  clock = 0;
+  for (BlockId id = 0; id < blocks.size(); ++id) {
+    for (const Value value : blocks[id].insts) {
+      ++clock;
+      const std::span<const Value> args = function_.args(value);
+      for (unsigned i = 0; i < args.size(); ++i) {
+        const BlockId from = function_[value].op == Op::phi ? blocks[id].preds[i] : no_block;
+        use(args[i], from == no_block ? id : from, from == no_block ? clock : block_end[from]);
+      }
+    }
+  }
+
+  std::vector<Registers> freed(clock + 1);
+  std::vector<Registers> peaks(blocks.size());
+  Registers alive;
+  clock = 0;
+  for (BlockId id = 0; id < blocks.size(); ++id) {
+    for (const Value value : blocks[id].insts) {
+      alive += -freed[++clock];
+      // A piece of a tuple shares its register for as long as the tuple lives.
+      const bool is_shared = function_[value].op == Op::extract && last_use[function_.arg(value, 0)] > clock;
+      if (last_use[value] > clock) {
+        const uint32_t start = is_shared ? last_use[function_.arg(value, 0)] : clock;
+        if (start == clock) alive += size(value);
+        if (start > clock && start < last_use[value]) freed[start] += -size(value);
+        if (start < last_use[value]) freed[last_use[value]] += size(value);
+      }
+      peaks[id] = {std::max(peaks[id].vector, alive.vector), std::max(peaks[id].scalar, alive.scalar)};
+    }
+  }
+  return peaks;
+}
+
+Registers register_limit(const FunctionInfo& info, const isa::Target& target, Registers peak) {
+  const unsigned least_waves = std::max({info.min_waves, target.waves_for_group(info.max_group_size), 1U});
+  unsigned waves = target.waves_for_lds(info.kernel.lds_bytes, info.max_group_size);
+  if (info.max_waves != 0) waves = std::min(waves, info.max_waves);
+  waves = std::max(waves, least_waves);
+  const auto room = [&] { return static_cast<int>(target.vector_registers_for_waves(waves)) - vector_margin; };
+  while (waves > least_waves && room() < peak.vector) --waves;
+  return {room(), target.processor->sgprs - scalar_margin};
+}
+
+}  // namespace comber::opt
