@@ -41,7 +41,7 @@ class PhiResolver {
           phi.pseudo = Pseudo::phi;
           graph_.phis[graph_.places[block].head].push_back(phi);
         }
-      } else if (step.collects() || !phis.empty()) {
+      } else if (step.collects() || (step.gathers() && !phis.empty())) {
         list_arrivals(block);
         if (step.collects()) collect_lanes(block);
         for (const mir::Inst& phi : phis) resolve(block, phi);
