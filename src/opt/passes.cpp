@@ -8,6 +8,7 @@
 #include "opt/merge.h"
 #include "opt/place.h"
 #include "opt/promote.h"
+#include "opt/reduce_atomics.h"
 #include "opt/simplify.h"
 #include "opt/spaces.h"
 
@@ -17,6 +18,7 @@ namespace {
 constexpr std::array early{
     ir::Pass{"promote", promote_slots, 1},
     ir::Pass{"spaces", infer_spaces, 1},
+    ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify},
 };
