@@ -22,8 +22,10 @@ class Tidier {
     for (BlockId block = count; block-- > 0;) bypass_empty_blocks(branches_[block]);
     std::vector<BlockId> order;
     for (BlockId block = 0; block < count; ++block) {
-      bypass_empty_blocks(branches_[block]);
       if (!is_empty(block)) order.push_back(block);
+    }
+    for (const BlockId block : order) {
+      for (BlockId* target : {&branches_[block].taken, &branches_[block].otherwise}) *target = first_with_work(*target);
     }
     rebuild(order);
   }
@@ -77,7 +79,7 @@ class Tidier {
     for (BlockId id = 0; id < blocks.size(); ++id) {
       Branches branches = branches_[order[id]];
       for (BlockId* target : {&branches.taken, &branches.otherwise}) {
-        if (*target != no_block) *target = numbers[first_with_work(*target)];
+        if (*target != no_block) *target = numbers[*target];
       }
       write_branches(function_, blocks[id], id, branches);
       for (const BlockId succ : blocks[id].succs) {
