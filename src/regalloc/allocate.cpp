@@ -1,0 +1,316 @@
+#include "regalloc/allocate.h"
+
+#include <algorithm>
+
+#include "mir/budget.h"
+#include "regalloc/assign.h"
+#include "regalloc/banks.h"
+#include "regalloc/frame.h"
+#include "regalloc/prepare.h"
+#include "regalloc/spill.h"
+#include "regalloc/whole_wave.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace comber::regalloc {
+namespace {
+
+using isa::Bank;
+using mir::Budget;
+
+/// What is common to the two sides: a function, its live ranges, and the attempts to fit them into a file.
+class Allocator {
+ protected:
+  Allocator(mir::Function& function, const mir::PassContext& context, Side side)
+      : function_(function), context_(context), budget_(mir::budget_of(function, context.options)) {
+    file_.side = side;
+  }
+  ~Allocator() = default;
+
+  /// Where slots go, or nothing if the file had to change for them.
+  virtual std::optional<SpillMemory::Lanes> house_slots(uint32_t slots) = 0;
+  /// Gives the file all that `budget_` allows.
+  virtual void use_whole_budget() = 0;
+
+  void analyse() { live_.emplace(function_, context_, file_.side); }
+
+  /// The most registers of a bank that are taken at once, reserved ones included.
+  [[nodiscard]] uint32_t need(Bank bank) const {
+    if (file_.limit(bank) == 0 && !has_values(bank)) return 0;
+    const std::vector<int32_t> pressure = live_->pressure(function_, file_, bank);
+    const auto peak = static_cast<uint32_t>(*std::max_element(pressure.begin(), pressure.end()));
+    return peak + file_.limit(bank) - file_.capacity(bank);
+  }
+
+  [[nodiscard]] bool has_values(Bank bank) const {
+    return std::find(function_.banks.begin(), function_.banks.end(), bank) != function_.banks.end();
+  }
+
+  /// The registers of a bank that named ones and callees take anyway.
+  [[nodiscard]] uint32_t named(Bank bank) const {
+    Location end = first_register(bank);
+    const auto cover = [&](const RegisterRun& run) {
+      if (run.count != 0 && bank_at(run.first) == bank && run.first - isa::reg::vcc >= 2)
+        end = std::max(end, run.end());
+    };
+    for (const FixedRange& fixed : live_->fixed()) cover(fixed.run);
+    for (const RegisterRun& run : file_.reserved) cover(run);
+    return std::min(end - first_register(bank), file_.limit(bank));
+  }
+
+  /// `spread` trades registers for freedom in scheduling.
+  bool colour(bool spread) {
+    Bundles bundles(function_, *live_, file_.side);
+    Plan plan = plan_homes(function_, *live_, file_, spread, bundles);
+    if (spread && plan.homeless != 0) plan = plan_homes(function_, *live_, file_, false, bundles);
+    const std::optional<SpillMemory::Lanes> lanes = house_slots(plan.slots);
+    if (!lanes) return false;
+    SpillMemory memory(function_, file_.side, plan.slots, *lanes);
+    return assign_registers(function_, *live_, file_, bundles, plan, memory);
+  }
+
+  /// Spills ever more, from the same start, until the rest can be coloured.
+  void spill_and_colour() {
+    split_wide_phis(function_, file_.side);
+    const mir::Function original = function_;
+    constexpr uint32_t most_slack = 32;
+    SpillGoal goal{};
+    while (true) {
+      const uint32_t shortage = spill(goal);
+      if (shortage == 0 && colour(false)) return;
+      const bool uses_frame_pointer = function_.uses_frame_pointer;
+      function_ = original;
+      function_.uses_frame_pointer = uses_frame_pointer;
+      if (shortage == 0 && goal.slack < most_slack) {
+        goal.slack = std::max(2 * goal.slack, 1U);
+      } else if (goal.pin_invariants) {
+        goal.pin_invariants = false;
+      } else if (ease_stress(goal.bank)) {
+        goal = {};
+      } else {
+        refuse(goal.bank, shortage);
+      }
+    }
+  }
+
+  mir::Function& function_;
+  const mir::PassContext& context_;
+  Budget budget_;
+  RegisterFile file_;
+  std::optional<LiveRanges> live_;
+
+ private:
+  /// Leaves in `goal` the bank that was short.
+  uint32_t spill(SpillGoal& goal) {
+    analyse();
+    for (const Bank bank : {Bank::agpr, Bank::vgpr, Bank::sgpr}) {
+      if (!on_side(file_.side, bank)) continue;
+      goal.bank = bank;
+      const uint32_t count = need(bank);
+      if (count == 0 || count + goal.slack <= file_.limit(bank)) continue;
+      if (const uint32_t shortage = spill_values(function_, *live_, file_, goal)) return shortage;
+      remove_dead_copies(function_, file_.side);
+      analyse();
+    }
+    return 0;
+  }
+
+  /// A stress option shrinks the file only as far as the code allows.
+  bool ease_stress(Bank bank) {
+    uint16_t& stress = bank == Bank::sgpr ? options_.stress_sgprs : options_.stress_vgprs;
+    if (stress == 0) return false;
+    stress = stress < 256 ? static_cast<uint16_t>(stress + std::max(stress / 2, 8)) : 0;
+    budget_ = mir::budget_of(function_, options_);
+    use_whole_budget();
+    return true;
+  }
+
+  [[noreturn]] void refuse(Bank bank, uint32_t shortage) const {
+    const char* name = bank == Bank::sgpr ? "SGPRs" : bank == Bank::vgpr ? "VGPRs" : "AGPRs";
+    fail("an instruction needs {} {} at once, but the function may use only {}",
+         std::max(shortage, file_.capacity(bank) + 1), name, file_.capacity(bank));
+  }
+
+  PassOptions options_ = context_.options;
+};
+
+class VectorAllocator final : Allocator {
+ public:
+  VectorAllocator(mir::Function& function, const mir::PassContext& context)
+      : Allocator(function, context, Side::vector), unified_(function.target.has(isa::Feature::unified_agprs)) {}
+
+  void run() {
+    isolate_constraints(function_, Side::vector);
+    file_.reserved[0] = confine_whole_wave_results(function_);
+    analyse();
+    measure();
+    if (!colour_at_best_occupancy()) colour_in_whole_budget();
+  }
+
+ private:
+  std::optional<SpillMemory::Lanes> house_slots(uint32_t /*slots*/) override { return SpillMemory::Lanes{}; }
+
+  void measure() {
+    file_.limit(Bank::vgpr) = budget_.vgprs;
+    file_.limit(Bank::agpr) = budget_.agprs;
+    vgprs_ = std::max(need(Bank::vgpr), named(Bank::vgpr));
+    agprs_ = has_values(Bank::agpr) ? need(Bank::agpr) : 0;
+    // A callee's AGPRs count only if there are values to keep away from them.
+    if (agprs_ != 0) agprs_ = std::max(agprs_, named(Bank::agpr));
+  }
+
+  [[nodiscard]] uint32_t total(uint32_t vgprs) const {
+    return unified_ && agprs_ != 0 ? align_up(vgprs, 4) + agprs_ : std::max(vgprs, agprs_);
+  }
+
+  /// VGPRs to leave for the lanes of spilled SGPRs. `margin` is the SGPRs that linearisation may add.
+  uint32_t lane_registers(uint32_t margin) {
+    if (!sgpr_need_) {
+      sgpr_need_ = 0;
+      if (has_calls(function_) ||
+          std::count(function_.banks.begin(), function_.banks.end(), Bank::sgpr) + function_.blocks.size() >
+              budget_.sgprs / 2) {
+        const LiveRanges scalars(function_, context_, Side::scalar);
+        const std::vector<int32_t> pressure =
+            scalars.pressure(function_, {.side = Side::scalar, .limits = {budget_.sgprs}}, Bank::sgpr);
+        uint32_t depth = 0;
+        for (const Loop& loop : scalars.layout().loops()) depth = std::max(depth, loop.depth);
+        sgpr_need_ = *std::max_element(pressure.begin(), pressure.end()) + 2 * depth * function_.target.mask_dwords();
+      }
+    }
+    const uint32_t excess = std::max(*sgpr_need_ + margin, budget_.sgprs) - budget_.sgprs;
+    return std::min(divide_up(excess + excess / 4, function_.target.wave_size), budget_.vgprs / 8);
+  }
+
+  void share_out(uint32_t registers, uint32_t lanes) {
+    uint32_t vgprs = std::min(registers, budget_.vgprs);
+    uint32_t agprs = agprs_ == 0 ? 0 : std::min(registers, budget_.agprs);
+    if (unified_ && agprs_ != 0) {
+      vgprs = std::min((registers - agprs_) / 4 * 4, budget_.vgprs);
+      agprs = std::min(registers - align_up(vgprs, 4), budget_.agprs);
+    }
+    file_.limit(Bank::vgpr) = vgprs - lanes;
+    file_.limit(Bank::agpr) = agprs;
+  }
+
+  bool colour_at_best_occupancy() {
+    if (vgprs_ > budget_.vgprs || agprs_ > budget_.agprs) return false;
+    const bool may_spread = function_.info().kind != FunctionKind::callable && !has_calls(function_);
+    uint32_t tried = 0;
+    for (uint32_t waves = mir::waves_with(function_, budget_, total(vgprs_)); waves >= budget_.min_waves; --waves) {
+      const uint32_t registers = mir::vectors_for_waves(function_, budget_, waves);
+      if (registers == tried || total(vgprs_) > registers) continue;
+      tried = registers;
+      share_out(registers, 0);
+      const uint32_t spare = file_.limit(Bank::vgpr) - vgprs_;
+      const uint32_t margin = waves == budget_.min_waves ? cautious_margin : 4;
+      const uint32_t lanes = spare >= plenty && may_spread ? 2 : lane_registers(margin);
+      if (lanes > spare) continue;
+      share_out(registers, lanes);
+      if (colour(may_spread && spare >= lanes + 4)) return true;
+    }
+    return false;
+  }
+
+  void use_whole_budget() override {
+    const uint32_t lanes = lane_registers(cautious_margin);
+    uint32_t vgprs = budget_.vgprs;
+    if (unified_ && agprs_ != 0 && align_up(vgprs, 4) + std::min(agprs_, budget_.agprs) > budget_.vectors) {
+      const uint32_t unwanted = budget_.vectors - std::min(align_up(vgprs_ + lanes, 4), budget_.vectors / 2);
+      vgprs = std::min((budget_.vectors - std::min(agprs_, unwanted)) / 4 * 4, vgprs);
+    }
+    file_.limit(Bank::vgpr) = vgprs - lanes;
+    file_.limit(Bank::agpr) = std::min(budget_.agprs, budget_.vectors - std::min(align_up(vgprs, 4), budget_.vectors));
+    if (!unified_) file_.limit(Bank::agpr) = budget_.agprs;
+  }
+
+  void colour_in_whole_budget() {
+    use_whole_budget();
+    if (unified_ && file_.limit(Bank::agpr) != 0) move_to_agprs(function_, *live_, file_);
+    spill_and_colour();
+  }
+
+  /// Spare VGPRs that make a count of the live SGPRs needless.
+  static constexpr uint32_t plenty = 6;
+  /// Where running out of lanes would send SGPRs to scratch, rather than cost a wave.
+  static constexpr uint32_t cautious_margin = 20;
+
+  bool unified_;
+  uint32_t vgprs_ = 0;
+  uint32_t agprs_ = 0;
+  std::optional<uint32_t> sgpr_need_;
+};
+
+class ScalarAllocator final : Allocator {
+ public:
+  ScalarAllocator(mir::Function& function, const mir::PassContext& context)
+      : Allocator(function, context, Side::scalar) {}
+
+  void run() {
+    open_frame(function_);
+    isolate_constraints(function_, Side::scalar);
+    use_whole_budget();
+    analyse();
+    if (!colour_at_best_occupancy()) {
+      use_whole_budget();
+      spill_and_colour();
+    }
+    if (lanes_.vgprs.count != 0) keep_lanes_across_calls(function_, context_, lanes_.vgprs);
+  }
+
+ private:
+  void use_whole_budget() override {
+    file_.limit(Bank::sgpr) = budget_.sgprs;
+    if (function_.uses_stack_pointer) file_.reserved[0] = {mir::abi::stack_pointer, 1};
+    if (function_.uses_frame_pointer) file_.reserved[1] = {mir::abi::frame_pointer, 1};
+  }
+
+  bool colour_at_best_occupancy() {
+    const uint32_t sgprs = need(Bank::sgpr);
+    if (sgprs > budget_.sgprs) return false;
+    const uint32_t waves = mir::waves_with(function_, budget_, 1, std::max(sgprs, named(Bank::sgpr)));
+    file_.limit(Bank::sgpr) = std::max(mir::sgprs_for_waves(function_, budget_, waves), sgprs);
+    return colour(function_.info().kind != FunctionKind::callable && sgprs + 16 <= file_.limit(Bank::sgpr));
+  }
+
+  std::optional<SpillMemory::Lanes> house_slots(uint32_t slots) override {
+    lanes_.vgprs = {};
+    if (slots == 0) return lanes_;
+    mir::Resources used;
+    count_registers(function_, used);
+    uint32_t limit = budget_.vgprs;
+    if (function_.target.has(isa::Feature::unified_agprs) && used.agprs != 0) {
+      limit = std::min(limit, (budget_.vectors - std::min<uint32_t>(used.agprs, budget_.vectors)) / 4 * 4);
+    }
+    const uint32_t wanted = divide_up(slots, function_.target.wave_size);
+    // v0 is the one that spills to scratch borrow.
+    uint32_t first = std::max<uint32_t>(used.vgprs, 1);
+    const uint32_t above_callees = callee_vgprs(function_, context_);
+    if (above_callees + wanted <= limit) first = std::max(first, above_callees);
+    lanes_.vgprs = {isa::reg::v0 + first, std::min(wanted, std::max(limit, first) - first)};
+    if (lanes_.vgprs.count == wanted || lanes_.temporaries != nowhere) return lanes_;
+
+    lanes_.temporaries = align_up<uint32_t>(std::max<uint32_t>(used.sgprs, first_free_after_frame), 2);
+    if (lanes_.temporaries + scratch_spill_temporaries > function_.target.processor->sgprs) {
+      fail("no register is left for spilling SGPRs: the function may use only {} VGPRs", limit);
+    }
+    file_.reserved[2] = {lanes_.temporaries, scratch_spill_temporaries};
+    function_.uses_frame_pointer = true;
+    use_whole_budget();
+    return std::nullopt;
+  }
+
+  SpillMemory::Lanes lanes_;
+};
+
+}  // namespace
+
+void allocate_vgprs(mir::Function& function, const mir::PassContext& context) {
+  VectorAllocator(function, context).run();
+}
+
+void allocate_sgprs(mir::Function& function, const mir::PassContext& context) {
+  ScalarAllocator(function, context).run();
+}
+
+}  // namespace comber::regalloc

@@ -1,0 +1,458 @@
+#include "regalloc/assign.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "regalloc/edges.h"
+#include "regalloc/file_state.h"
+#include "support/error.h"
+
+namespace comber::regalloc {
+namespace {
+
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+using Entry = FileState::Entry;
+using Tuple = FileState::Tuple;
+
+/// On an edge a register is free unless it is reserved, or read by an edge that shares the place of the copies.
+class FreeOnEdge final : public FreeRegisters {
+ public:
+  FreeOnEdge(const RegisterFile& file, std::span<const Location> needed) : file_(file), needed_(needed) {}
+
+  [[nodiscard]] bool is_free(Location reg) const override {
+    return file_.usable({reg, 1}) == 1 && !std::binary_search(needed_.begin(), needed_.end(), reg);
+  }
+
+ private:
+  const RegisterFile& file_;
+  std::span<const Location> needed_;
+};
+
+class Assigner {
+ public:
+  Assigner(mir::Function& function, const LiveRanges& live, const RegisterFile& file, Bundles& bundles, Plan& plan,
+           SpillMemory& memory)
+      : function_(function),
+        layout_(live.layout()),
+        file_(file),
+        bundles_(bundles),
+        memory_(memory),
+        state_(file, bundles, plan),
+        writer_(function, file, memory),
+        waiting_fixed_(live.fixed()),
+        assigned_(function.operands.size()),
+        boundaries_(2 * function.blocks.size() + 1) {}
+
+  bool run() {
+    for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
+      if (!visit_block()) return false;
+    }
+    if (function_.blocks.size() > 1) ends_.resize(bundles_.cells.size());
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) {
+      if (!resolve_edges_from(block)) return false;
+    }
+    commit();
+    return true;
+  }
+
+ private:
+  /// A cell's registers at the two ends of the edge in hand.
+  struct Ends {
+    Location from = nowhere;
+    Location to = nowhere;
+  };
+
+  [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
+  [[nodiscard]] CellId cell_of(const Operand& operand, unsigned dword = 0) const {
+    return bundles_.cell_of(operand.id + dword);
+  }
+  /// Whether this run removes the instruction.
+  [[nodiscard]] bool is_our_copy(const Inst& inst) const {
+    if (inst.pseudo != Pseudo::gather && inst.pseudo != Pseudo::phi) return false;
+    const Operand& result = function_.defs(inst)[0];
+    return on_side(file_.side, result.is_value() ? function_.banks[result.id] : bank_at(result.id));
+  }
+  [[nodiscard]] std::span<const Entry> boundary(size_t index) const {
+    return {entries_.data() + boundaries_[index], boundaries_[index + 1] - boundaries_[index]};
+  }
+  [[nodiscard]] std::span<const Entry> at_start(BlockId block) const { return boundary(2 * size_t{block}); }
+  [[nodiscard]] std::span<const Entry> at_end(BlockId block) const { return boundary(2 * size_t{block} + 1); }
+
+  [[nodiscard]] Tuple tuple_of(const Operand& operand) const {
+    return {cell_of(operand), operand.count,
+            alignment_of(function_.target, function_.banks[operand.id], operand.count)};
+  }
+
+  // Blocks
+
+  bool visit_block() {
+    if (!enter_block()) return false;
+    state_.drain(entries_);
+    boundaries_[2 * block_ + 1] = static_cast<uint32_t>(entries_.size());
+    for (const Entry& entry : at_start(block_)) state_.put(entry.cell, entry.reg);
+
+    const std::vector<Inst>& insts = function_.blocks[block_].insts;
+    for (index_ = phis_of(function_.blocks[block_]).size(); index_ < insts.size(); ++index_) {
+      point_ = layout_.read_point(block_, index_);
+      size_t count = 0;
+      while (count < waiting_fixed_.size() && waiting_fixed_[count].range.start <= point_ + 2) ++count;
+      fixed_ = waiting_fixed_.first(count);
+      waiting_fixed_ = waiting_fixed_.subspan(count);
+      if (!(is_our_copy(insts[index_]) ? visit_gather(insts[index_]) : visit_instruction(insts[index_]))) return false;
+      for (const FixedRange& fixed : fixed_) state_.fix(fixed.run, fixed.range.end);
+    }
+    state_.drain(entries_);
+    boundaries_[2 * block_ + 2] = static_cast<uint32_t>(entries_.size());
+    return true;
+  }
+
+  /// Cells stay where a predecessor left them, except that before a loop they go home if they can.
+  bool enter_block() {
+    const mir::Block& block = function_.blocks[block_];
+    const Point start = layout_.start(block_);
+    state_.begin_step(start, start);
+    const auto enters = [&](CellId cell) { return state_.reaches(cell, start) && !state_.ends_by(cell, start + 1); };
+    strays_.clear();
+    for (const BlockId pred : block.preds) {
+      if (pred >= block_) continue;
+      for (const Entry& entry : at_end(pred)) {
+        if (state_.where(entry.cell) != nowhere || !enters(entry.cell)) continue;
+        const bool away = entry.reg != bundles_.cells[entry.cell].home;
+        if (state_.is_free(entry.reg) && !(away && layout_.is_header(block_))) {
+          state_.put(entry.cell, entry.reg);
+        } else {
+          strays_.push_back(entry);
+        }
+      }
+    }
+    for (const Inst& phi : phis_of(block)) {
+      if (!is_our_copy(phi)) continue;
+      const Operand& result = function_.defs(phi)[0];
+      for (unsigned i = 0; i < result.count; ++i) {
+        const CellId cell = cell_of(result, i);
+        if (state_.where(cell) == nowhere && enters(cell)) strays_.push_back({cell, nowhere});
+      }
+    }
+    const auto offer = [&](CellId cell, Location reg) {
+      if (reg != nowhere && state_.where(cell) == nowhere && state_.is_free(reg)) state_.put(cell, reg);
+    };
+    for (const Entry& stray : strays_) offer(stray.cell, bundles_.cells[stray.cell].home);
+    for (const Entry& stray : strays_) offer(stray.cell, stray.reg);
+    for (const Entry& stray : strays_) {
+      if (state_.where(stray.cell) != nowhere) continue;
+      const Location reg = state_.make_room({stray.cell}, {}, false);
+      if (reg == nowhere) return false;
+      state_.put(stray.cell, reg);
+    }
+    return state_.put_down_lifted();
+  }
+
+  // Instructions
+
+  void claim_fixed() {
+    for (const FixedRange& fixed : fixed_) state_.claim(fixed.run);
+  }
+
+  void release_ended(std::span<const Operand> operands, Point point) {
+    for (const Operand& operand : operands) {
+      if (!is_ours(operand)) continue;
+      for (unsigned i = 0; i < operand.count; ++i) {
+        if (state_.ends_by(cell_of(operand, i), point)) state_.release(cell_of(operand, i));
+      }
+    }
+  }
+
+  bool write_moves(uint32_t location) {
+    state_.add_moves(moves_);
+    if (!writer_.write(moves_, state_, location, code_)) return false;
+    edits_.insert(block_, index_, code_);
+    return true;
+  }
+
+  bool visit_gather(const Inst& gather) {
+    moves_.clear();
+    for (const Operand& part : function_.uses(gather)) {
+      for (unsigned i = 0; i < part.count; ++i) {
+        Operand from = dword_of(part, i);
+        if (is_ours(from)) from = source_at(state_.where(cell_of(from)));
+        moves_.push_back({nowhere, from});
+      }
+    }
+    const Operand result = function_.defs(gather)[0];
+    COMBER_ASSERT(moves_.size() == result.count);
+    state_.begin_step(point_ + 1, point_ + 1);
+    release_ended(function_.uses(gather), point_ + 1);
+    claim_fixed();
+    for (unsigned i = 0; i < result.count; ++i) {
+      if (result.is_reg()) {
+        moves_[i].to = result.id + i;
+      } else if (!place_gathered(cell_of(result, i), moves_[i])) {
+        return false;
+      }
+    }
+    std::erase_if(moves_, [](const Move& move) { return move.to == nowhere; });
+    if (!state_.put_down_lifted()) return false;
+    if (moves_.empty() && !state_.has_moves()) return true;
+    return write_moves(gather.location);
+  }
+
+  static Operand source_at(Location location) {
+    return location == nowhere ? Operand::undef() : Operand::reg(location);
+  }
+
+  /// Leaves `move.to` unset if the cell is dead, or holds the same contents already.
+  bool place_gathered(CellId cell, Move& move) {
+    const bool held = state_.reaches(cell, point_) && !state_.ends_by(cell, point_ + 1);
+    state_.reaches(cell, point_ + 1);
+    if (state_.ends_by(cell, point_ + 2)) {
+      state_.release(cell);
+      return true;
+    }
+    if (held) return true;
+    if (bundles_.cells[cell].bank == slot_bank) {
+      move.to = state_.where(cell);
+      return true;
+    }
+    move.to = state_.make_room({cell}, {}, false);
+    if (move.to == nowhere) return false;
+    state_.put(cell, move.to);
+    return true;
+  }
+
+  bool visit_instruction(const Inst& inst) {
+    const std::span<const Operand> operands(function_.operands.data() + inst.first_operand,
+                                            inst.def_count + inst.use_count);
+    if (fixed_.empty() && std::none_of(operands.begin(), operands.end(), [&](auto& o) { return is_ours(o); })) {
+      return true;
+    }
+    const Overlap overlap = overlap_of(function_, inst);
+    find_tuples(inst, overlap);
+    state_.begin_step(point_, point_ + 1);
+    if (!arrange(inst, overlap, false)) {
+      state_.undo_step();
+      if (!arrange(inst, overlap, true)) return false;
+    }
+    for (uint32_t i = inst.def_count; i < operands.size(); ++i) {
+      if (is_ours(operands[i]))
+        assigned_[inst.first_operand + i] = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
+    }
+    if (state_.has_moves()) {
+      moves_.clear();
+      if (!write_moves(inst.location)) return false;
+    }
+    release_ended(function_.uses(inst), point_ + 2);
+    for (uint32_t i = 0; i < inst.def_count; ++i) {
+      const Operand& def = function_.defs(inst)[i];
+      if (!is_ours(def)) continue;
+      for (unsigned j = 0; j < def.count; ++j) {
+        const CellId cell = cell_of(def, j);
+        state_.reaches(cell, point_ + 1);
+        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, assigned_[inst.first_operand + i] + j);
+      }
+    }
+    return true;
+  }
+
+  /// The sources that cannot go just anywhere; those that share cells become one.
+  void find_tuples(const Inst& inst, const Overlap& overlap) {
+    tuples_.clear();
+    const std::span<const Operand> uses = function_.uses(inst);
+    for (size_t i = 0; i < uses.size(); ++i) {
+      const bool tied = overlap.is_tied(i);
+      if (!is_ours(uses[i]) || (uses[i].count == 1 && !tied)) continue;
+      Tuple tuple = tuple_of(uses[i]);
+      tuple.tied = tied;
+      for (size_t j = tuples_.size(); j-- > 0;) {
+        const Tuple other = tuples_[j];
+        if (other.first >= tuple.first + tuple.count || tuple.first >= other.first + other.count) continue;
+        const CellId first = std::min(tuple.first, other.first);
+        const CellId end = std::max(tuple.first + tuple.count, other.first + other.count);
+        const Tuple& stricter = other.alignment > tuple.alignment ? other : tuple;
+        const uint32_t residue = (stricter.residue - (stricter.first - first)) & (stricter.alignment - 1);
+        tuple = {first, end - first, stricter.alignment, residue, tuple.tied || other.tied};
+        tuples_.erase(tuples_.begin() + static_cast<ptrdiff_t>(j));
+      }
+      tuples_.push_back(tuple);
+    }
+  }
+
+  bool arrange(const Inst& inst, const Overlap& overlap, bool packed) {
+    claim_fixed();
+    if (!arrange_sources(inst, packed) || !arrange_results(inst, overlap, packed)) return false;
+    return state_.put_down_lifted();
+  }
+
+  bool arrange_sources(const Inst& inst, bool packed) {
+    scattered_.clear();
+    for (const Tuple& tuple : tuples_) {
+      if (packed || !state_.lock_in_place(tuple)) scattered_.push_back(tuple);
+    }
+    if (scattered_.size() > 1) {
+      // Sources that die come first, so that packing leaves them under the results.
+      const auto rank = [&](const Tuple& tuple) {
+        return std::tuple(!state_.ends_by(tuple.first, point_ + 1), ~tuple.count, tuple.first);
+      };
+      std::sort(scattered_.begin(), scattered_.end(),
+                [&](const Tuple& a, const Tuple& b) { return rank(a) < rank(b); });
+    }
+    for (const Tuple& tuple : scattered_) {
+      if (!state_.assemble(tuple, packed)) return false;
+    }
+    for (const Operand& use : function_.uses(inst)) {
+      if (is_ours(use) && state_.where(cell_of(use)) == nowhere) state_.want(cell_of(use));
+    }
+    return true;
+  }
+
+  bool arrange_results(const Inst& inst, const Overlap& overlap, bool packed) {
+    RegisterRun accumulator;
+    if (overlap.accumulator < inst.use_count && is_ours(function_.uses(inst)[overlap.accumulator])) {
+      const Operand& source = function_.uses(inst)[overlap.accumulator];
+      accumulator = {state_.where(cell_of(source)), source.count};
+    }
+    for (uint32_t i = 0; i < inst.def_count; ++i) {
+      const Operand& def = function_.defs(inst)[i];
+      if (!is_ours(def)) continue;
+      Location start = nowhere;
+      if (overlap.source_under(i) != no_source) {
+        start = state_.where(cell_of(function_.uses(inst)[overlap.source_under(i)]));
+        state_.claim({start, def.count});
+      } else {
+        start = state_.make_room(tuple_of(def), overlap.early_clobber ? accumulator : RegisterRun{}, packed);
+      }
+      if (start == nowhere) return false;
+      assigned_[inst.first_operand + i] = static_cast<isa::Reg>(start);
+    }
+    return true;
+  }
+
+  // Edges
+
+  /// Fills `moves` with a move for everything that is live on the edge, even where it stays in place.
+  void find_edge_moves(BlockId from, uint32_t edge, std::vector<Move>& moves) {
+    const BlockId to = function_.blocks[from].succs[edge];
+    const auto located = [&](CellId cell, Location Ends::* end) {
+      return bundles_.cells[cell].bank == slot_bank ? bundles_.cells[cell].home : ends_[cell].*end;
+    };
+    moves.clear();
+    for (const Entry& entry : at_end(from)) ends_[entry.cell].from = entry.reg;
+    for (const Entry& entry : at_start(to)) ends_[entry.cell].to = entry.reg;
+    const uint32_t slot = layout_.phi_slot(from, edge);
+    for (const Inst& phi : phis_of(function_.blocks[to])) {
+      if (!is_our_copy(phi)) continue;
+      const Operand& result = function_.defs(phi)[0];
+      for (unsigned i = 0; i < result.count; ++i) {
+        const Location destination = located(cell_of(result, i), &Ends::to);
+        Operand source = dword_of(function_.uses(phi)[slot], i);
+        if (is_ours(source)) source = source_at(located(cell_of(source), &Ends::from));
+        if (destination != nowhere) moves.push_back({destination, source});
+        ends_[cell_of(result, i)].to = nowhere;
+      }
+    }
+    for (const Entry& entry : at_start(to)) {
+      Ends& ends = ends_[entry.cell];
+      if (ends.to != nowhere) moves.push_back({entry.reg, source_at(ends.from)});
+      ends.to = nowhere;
+    }
+    for (const Entry& entry : at_end(from)) ends_[entry.cell].from = nowhere;
+  }
+
+  /// Whether `moves_` may run before the branch: they must change nothing that another edge reads.
+  bool may_hoist(BlockId from, uint32_t edge) {
+    for (uint32_t other = 0; other < function_.blocks[from].succs.size(); ++other) {
+      if (other == edge) continue;
+      find_edge_moves(from, other, other_moves_);
+      for (const Move& move : other_moves_) {
+        if (move.from.is_reg()) needed_.push_back(move.from.id);
+      }
+    }
+    std::sort(needed_.begin(), needed_.end());
+    return std::none_of(moves_.begin(), moves_.end(), [&](const Move& move) {
+      return changes(move) && (move.to >= first_slot || std::binary_search(needed_.begin(), needed_.end(), move.to));
+    });
+  }
+
+  static bool changes(const Move& move) {
+    return move.from.kind != Operand::Kind::undef && move.from != Operand::reg(move.to);
+  }
+
+  bool resolve_edges_from(BlockId from) {
+    const mir::Block& source = function_.blocks[from];
+    bool hoisted = false;
+    for (uint32_t edge = 0; edge < source.succs.size(); ++edge) {
+      const BlockId to = source.succs[edge];
+      const mir::Block& target = function_.blocks[to];
+      if (target.preds.size() == 1 && phis_of(target).empty()) continue;
+      find_edge_moves(from, edge, moves_);
+      if (std::none_of(moves_.begin(), moves_.end(), changes)) continue;
+      needed_.clear();
+      const bool critical = source.succs.size() > 1 && target.preds.size() > 1;
+      const uint32_t location = source.insts.empty() ? 0 : source.insts.back().location;
+      const bool hoists = critical && !hoisted && may_hoist(from, edge) &&
+                          writer_.write(moves_, FreeOnEdge(file_, needed_), location, code_);
+      if (!hoists && !writer_.write(moves_, FreeOnEdge(file_, {}), location, code_)) return false;
+      hoisted = hoisted || hoists;
+      if (hoists || source.succs.size() == 1) {
+        edits_.insert(from, first_branch(source), code_, Edits::Turn::last);
+      } else if (!critical) {
+        edits_.insert(to, phis_of(target).size(), code_, Edits::Turn::first);
+      } else {
+        split_.push_back({from, edge, layout_.phi_slot(from, edge), code_});
+      }
+    }
+    return true;
+  }
+
+  void commit() {
+    for (mir::Block& block : function_.blocks) {
+      for (Inst& inst : block.insts) {
+        if (is_our_copy(inst)) Edits::erase(inst);
+        for (uint32_t i = inst.first_operand; i < inst.first_operand + inst.def_count + inst.use_count; ++i) {
+          if (is_ours(function_.operands[i])) redirect(function_.operands[i], Operand::reg(assigned_[i]));
+        }
+      }
+    }
+    memory_.commit(edits_);
+    edits_.apply_and_sweep(function_);
+    split_edges(function_, file_.side, split_);
+  }
+
+  mir::Function& function_;
+  const Layout& layout_;
+  const RegisterFile& file_;
+  Bundles& bundles_;
+  SpillMemory& memory_;
+  FileState state_;
+  CopyWriter writer_;
+  std::span<const FixedRange> waiting_fixed_;
+  std::vector<isa::Reg> assigned_;  ///< Beside Function::operands.
+  std::vector<Entry> entries_;      ///< The state at the start and at the end of each block.
+  std::vector<uint32_t> boundaries_;
+  Edits edits_;
+  std::vector<EdgeCode> split_;
+
+  BlockId block_ = 0;
+  size_t index_ = 0;
+  Point point_ = 0;
+  std::span<const FixedRange> fixed_;  ///< Those that start at this instruction.
+  std::vector<Tuple> tuples_;
+  std::vector<Tuple> scattered_;
+  std::vector<Entry> strays_;
+  std::vector<Ends> ends_;
+  std::vector<Move> moves_;
+  std::vector<Move> other_moves_;
+  std::vector<Location> needed_;
+  std::vector<Inst> code_;
+};
+
+}  // namespace
+
+bool assign_registers(mir::Function& function, const LiveRanges& live, const RegisterFile& file, Bundles& bundles,
+                      Plan& plan, SpillMemory& memory) {
+  return Assigner(function, live, file, bundles, plan, memory).run();
+}
+
+}  // namespace comber::regalloc

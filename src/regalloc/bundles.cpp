@@ -1,0 +1,313 @@
+#include "regalloc/bundles.h"
+
+#include <algorithm>
+
+#include "support/error.h"
+
+namespace comber::regalloc {
+
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+using mir::Value;
+
+class Bundles::Builder {
+ public:
+  Builder(const mir::Function& function, const LiveRanges& live, Side side)
+      : function_(function), live_(live), side_(side), nodes_(function.banks.size()) {
+    for (Value value = 0; value < nodes_.size(); ++value) nodes_[value].parent = nodes_[value].origin = value;
+  }
+
+  void run(Bundles& result) {
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) visit_block(block);
+    for (size_t rank = wishes_.size(); rank-- > 0;) {
+      for (const Wish& wish : wishes_[rank]) {
+        const bool joined = join(find(wish.a), find(wish.b));
+        COMBER_ASSERT(joined || rank != tied_rank);
+      }
+    }
+    number(result);
+  }
+
+ private:
+  static constexpr uint32_t none = ~uint32_t{0};
+  static constexpr unsigned deepest = 6;
+  static constexpr size_t tied_rank = 2 * deepest + 2;
+  /// Joining never makes a bundle wider than this, unless one of the two already is.
+  static constexpr unsigned widest = 16;
+
+  /// A value; a root of the union-find also stands for its cell.
+  struct Node {
+    Value parent;
+    Value origin;  ///< The value that this one is a copy of.
+    Value below = none;
+    Value above = none;
+    uint32_t pieces = none;
+    uint8_t alignment = 1;
+    uint8_t residue = 0;
+    bool has_phi = false;
+  };
+
+  struct Piece {
+    Range range;
+    Value origin;
+  };
+
+  struct Wish {
+    Value a;
+    Value b;
+  };
+
+  [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(side_, function_, operand); }
+
+  void visit_block(BlockId id) {
+    const mir::Block& block = function_.blocks[id];
+    const size_t rank = 2 * size_t{std::min(live_.layout().depth(id), deepest)};
+    for (const Inst& inst : block.insts) {
+      for (const Operand& def : function_.defs(inst)) link(def);
+      if (inst.pseudo == Pseudo::gather) {
+        visit_gather(inst, rank);
+      } else if (inst.pseudo != Pseudo::phi) {
+        for (const Operand& use : function_.uses(inst)) link(use);
+        const Overlap overlap = overlap_of(function_, inst);
+        if (overlap.accumulator >= inst.use_count) continue;
+        const Operand& result = function_.defs(inst)[0];
+        const Operand& source = function_.uses(inst)[overlap.accumulator];
+        if (overlap.tied || source.count == result.count) wish(result, source, overlap.tied ? tied_rank : rank + 1);
+        if (overlap.exchanges) wish(function_.defs(inst)[1], function_.uses(inst)[0], tied_rank);
+      }
+    }
+    for (size_t edge = 0; edge < block.succs.size(); ++edge) {
+      const uint32_t slot = live_.layout().phi_slot(id, edge);
+      for (const Inst& phi : phis_of(function_.blocks[block.succs[edge]])) {
+        const Operand& result = function_.defs(phi)[0];
+        if (!is_ours(result)) continue;
+        nodes_[result.id].has_phi = true;
+        for (unsigned i = 0; i < result.count; ++i) {
+          wish(dword_of(result, i), dword_of(function_.uses(phi)[slot], i), rank);
+        }
+      }
+    }
+  }
+
+  void visit_gather(const Inst& gather, size_t rank) {
+    const Operand& result = function_.defs(gather)[0];
+    if (!is_ours(result)) return;
+    Value to = result.id;
+    for (const Operand& part : function_.uses(gather)) {
+      for (unsigned i = 0; i < part.count; ++i, ++to) {
+        if (!is_ours(part)) continue;
+        nodes_[to].origin = nodes_[part.id + i].origin;
+        wish(Operand::value(to), Operand::value(part.id + i), rank);
+      }
+    }
+  }
+
+  void wish(const Operand& a, const Operand& b, size_t rank) {
+    if (is_ours(a) && b.is_value() && function_.banks[a.id] == function_.banks[b.id]) {
+      wishes_[rank].push_back({a.id, b.id});
+    }
+  }
+
+  /// Chains the dwords of a wide operand.
+  void link(const Operand& operand) {
+    if (operand.count < 2 || !is_ours(operand)) return;
+    const unsigned alignment = alignment_of(function_.target, function_.banks[operand.id], operand.count);
+    bool changed = nodes_[operand.id].alignment < alignment;
+    for (Value value = operand.id; value + 1 < operand.id + operand.count; ++value) {
+      changed = changed || nodes_[value].above == none;
+      nodes_[value].above = value + 1;
+      nodes_[value + 1].below = value;
+    }
+    if (changed) spread_alignment(operand.id, alignment, 0);
+  }
+
+  /// Gives a whole chain the strictest alignment among its cells and the one asked for `member`.
+  void spread_alignment(Value member, unsigned alignment, unsigned residue) {
+    Value first = member;
+    for (; nodes_[first].below != none; --residue) first = nodes_[first].below;
+    unsigned offset = 0;
+    for (Value cell = first; cell != none; cell = nodes_[cell].above, ++offset) {
+      if (nodes_[cell].alignment <= alignment) continue;
+      alignment = nodes_[cell].alignment;
+      residue = nodes_[cell].residue - offset;
+    }
+    for (Value cell = first; cell != none; cell = nodes_[cell].above, ++residue) {
+      nodes_[cell].alignment = static_cast<uint8_t>(alignment);
+      nodes_[cell].residue = static_cast<uint8_t>(residue & (alignment - 1));
+    }
+  }
+
+  Value find(Value value) {
+    while (nodes_[value].parent != value) value = nodes_[value].parent = nodes_[nodes_[value].parent].parent;
+    return value;
+  }
+
+  [[nodiscard]] bool is_alone(Value cell) const { return nodes_[cell].below == none && nodes_[cell].above == none; }
+
+  /// How many cells of its chain lie on one side of `cell`; `none` if `other` is among them.
+  [[nodiscard]] uint32_t reach(Value cell, Value Node::* step, Value other) const {
+    uint32_t count = 0;
+    for (cell = nodes_[cell].*step; cell != none; cell = nodes_[cell].*step, ++count) {
+      if (cell == other) return none;
+    }
+    return count;
+  }
+
+  bool join(Value a, Value b) {
+    if (a == b) return true;
+    if (is_alone(a)) std::swap(a, b);
+    if (is_alone(b)) {
+      if (interfere(a, b)) return false;
+      absorb(a, b);
+      return true;
+    }
+    const unsigned common = std::min(nodes_[a].alignment, nodes_[b].alignment);
+    if (((nodes_[a].residue ^ nodes_[b].residue) & (common - 1)) != 0) return false;
+    const uint32_t a_below = reach(a, &Node::below, b);
+    const uint32_t a_above = reach(a, &Node::above, b);
+    if (a_below == none || a_above == none) return false;
+    const uint32_t b_below = reach(b, &Node::below, a);
+    const uint32_t b_above = reach(b, &Node::above, a);
+    const uint32_t width = std::max(a_below, b_below) + 1 + std::max(a_above, b_above);
+    if (width > std::max({widest, a_below + 1 + a_above, b_below + 1 + b_above})) return false;
+
+    for (uint32_t i = std::min(a_below, b_below); i > 0; --i) {
+      a = nodes_[a].below;
+      b = nodes_[b].below;
+    }
+    for (Value x = a, y = b; x != none && y != none; x = nodes_[x].above, y = nodes_[y].above) {
+      if (interfere(x, y)) return false;
+    }
+    zip(a, b);
+    return true;
+  }
+
+  /// Joins two chains cell by cell; one of the two cells is the lowest of its chain.
+  void zip(Value a, Value b) {
+    const Node lowest = nodes_[b];
+    if (lowest.below != none) {
+      nodes_[a].below = lowest.below;
+      nodes_[lowest.below].above = a;
+    }
+    for (Value x = a, y = b; y != none; x = nodes_[x].above) {
+      absorb(x, y);
+      y = nodes_[y].above;
+      if (y != none && nodes_[x].above == none) {
+        nodes_[x].above = y;
+        nodes_[y].below = x;
+        break;
+      }
+    }
+    spread_alignment(a, lowest.alignment, lowest.residue);
+  }
+
+  [[nodiscard]] size_t piece_count(Value cell) const {
+    return nodes_[cell].pieces == none ? live_.of(cell).size() : pieces_[nodes_[cell].pieces].size();
+  }
+
+  [[nodiscard]] Piece piece(Value cell, size_t index) const {
+    const Node& node = nodes_[cell];
+    return node.pieces == none ? Piece{live_.of(cell)[index], node.origin} : pieces_[node.pieces][index];
+  }
+
+  /// The first piece from `low` on that ends after `point`.
+  [[nodiscard]] size_t first_after(Value cell, size_t low, Point point) const {
+    size_t high = piece_count(cell);
+    if (low == high || piece(cell, high - 1).range.end <= point) return high;
+    while (low < high) {
+      const size_t middle = (low + high) / 2;
+      if (piece(cell, middle).range.end <= point) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  [[nodiscard]] bool interfere(Value large, Value small) const {
+    if (piece_count(large) < piece_count(small)) std::swap(large, small);
+    const size_t large_count = piece_count(large);
+    size_t at = 0;
+    for (size_t i = 0, count = piece_count(small); i < count; ++i) {
+      const Piece mine = piece(small, i);
+      at = first_after(large, at, mine.range.start);
+      for (size_t j = at; j < large_count && piece(large, j).range.start < mine.range.end; ++j) {
+        if (piece(large, j).origin != mine.origin) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Makes `kept` the root of both cells; the shorter list of pieces goes into the longer.
+  void absorb(Value kept, Value gone) {
+    const bool swapped = piece_count(kept) < piece_count(gone);
+    const Value large = swapped ? gone : kept;
+    const Value small = swapped ? kept : gone;
+    if (nodes_[large].pieces == none) {
+      std::vector<Piece>& list = pieces_.emplace_back();
+      list.reserve(live_.of(large).size() + 3);
+      for (const Range& range : live_.of(large)) list.push_back({range, nodes_[large].origin});
+      nodes_[large].pieces = static_cast<uint32_t>(pieces_.size() - 1);
+    }
+    for (size_t i = 0, count = piece_count(small); i < count; ++i) add_piece(large, piece(small, i));
+    nodes_[kept].pieces = nodes_[large].pieces;
+    nodes_[kept].has_phi = nodes_[kept].has_phi || nodes_[gone].has_phi;
+    nodes_[gone].parent = kept;
+  }
+
+  /// Pieces of one origin fuse where they touch.
+  void add_piece(Value cell, Piece added) {
+    std::vector<Piece>& list = pieces_[nodes_[cell].pieces];
+    auto first = list.begin() + static_cast<ptrdiff_t>(first_after(cell, 0, added.range.start));
+    if (first != list.begin() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
+    auto last = first;
+    for (; last != list.end() && last->range.start <= added.range.end && last->origin == added.origin; ++last) {
+      added.range = {std::min(added.range.start, last->range.start), std::max(added.range.end, last->range.end)};
+    }
+    if (first == last) {
+      list.insert(first, added);
+    } else {
+      *first = added;
+      list.erase(first + 1, last);
+    }
+  }
+
+  void number(Bundles& result) {
+    result.cell_of_.assign(nodes_.size(), no_cell);
+    for (Value first = 0; first < nodes_.size(); ++first) {
+      const Node& node = nodes_[first];
+      if (node.parent != first || node.below != none || live_.of(first).empty()) continue;
+      Bundle bundle{static_cast<CellId>(result.cells.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
+      for (Value cell = first; cell != none; cell = nodes_[cell].above, ++bundle.width) {
+        const auto count = static_cast<uint32_t>(piece_count(cell));
+        result.cell_of_[cell] = static_cast<CellId>(result.cells.size());
+        result.cells.push_back({static_cast<uint32_t>(result.ranges_.size()), count,
+                                static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
+        for (size_t i = 0; i < count; ++i) result.ranges_.push_back(piece(cell, i).range);
+        bundle.has_phi = bundle.has_phi || nodes_[cell].has_phi;
+        bundle.hull = {std::min(bundle.hull.start, piece(cell, 0).range.start),
+                       std::max(bundle.hull.end, result.ranges_.back().end)};
+      }
+      result.bundles.push_back(bundle);
+    }
+    for (Value value = 0; value < nodes_.size(); ++value) {
+      if (nodes_[value].parent != value) result.cell_of_[value] = result.cell_of_[find(value)];
+    }
+  }
+
+  const mir::Function& function_;
+  const LiveRanges& live_;
+  Side side_;
+  std::vector<Node> nodes_;
+  std::vector<std::vector<Piece>> pieces_;
+  std::array<std::vector<Wish>, tied_rank + 1> wishes_;  ///< The highest rank is granted first.
+};
+
+Bundles::Bundles(const mir::Function& function, const LiveRanges& live, Side side) {
+  Builder(function, live, side).run(*this);
+}
+
+}  // namespace comber::regalloc

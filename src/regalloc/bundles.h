@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "regalloc/ranges.h"
+
+namespace comber::regalloc {
+
+using CellId = uint32_t;
+inline constexpr CellId no_cell = ~CellId{0};
+
+/// Values that share one register, because they are never live together or are copies of each other.
+struct Cell {
+  uint32_t first_range = 0;
+  uint32_t range_count = 0;
+  uint32_t bundle = 0;
+  Location home = nowhere;
+  isa::Bank bank = isa::Bank::sgpr;
+};
+
+/// Cells that belong in consecutive registers.
+struct Bundle {
+  CellId first = 0;
+  uint16_t width = 0;
+  uint8_t alignment = 1;
+  uint8_t residue = 0;  ///< Of the first cell's register, modulo the alignment.
+  bool has_phi = false;
+  Range hull;
+};
+
+/// The values of one side, joined so that as many copies as possible vanish.
+///
+/// Wide operands make the first bundles. Tied sources, accumulators, gathers and phis then join them, inner loops
+/// first, wherever offsets, alignment and live ranges agree. A tied source always joins its result.
+class Bundles {
+ public:
+  Bundles(const mir::Function& function, const LiveRanges& live, Side side);
+
+  /// The dwords of a wide operand have consecutive cells, unless it is a source of a gather or a phi.
+  [[nodiscard]] CellId cell_of(mir::Value value) const { return cell_of_[value]; }
+  /// Disjoint and ascending. Two ranges touch where the cell's contents change.
+  [[nodiscard]] std::span<const Range> ranges_of(CellId cell) const {
+    return {ranges_.data() + cells[cell].first_range, cells[cell].range_count};
+  }
+  [[nodiscard]] const Bundle& bundle_of(CellId cell) const { return bundles[cells[cell].bundle]; }
+
+  std::vector<Cell> cells;
+  std::vector<Bundle> bundles;
+
+ private:
+  class Builder;
+
+  std::vector<CellId> cell_of_;
+  std::vector<Range> ranges_;
+};
+
+}  // namespace comber::regalloc

@@ -1,0 +1,39 @@
+#include "regalloc/edits.h"
+
+#include <algorithm>
+
+namespace comber::regalloc {
+namespace {
+
+bool is_erased(const mir::Inst& inst) { return inst.pseudo == mir::Pseudo::none && inst.opcode == isa::Opcode{}; }
+
+}  // namespace
+
+void Edits::rebuild(mir::Function& function, bool sweep) {
+  const auto earlier = [](const Insertion& a, const Insertion& b) {
+    return a.block != b.block ? a.block < b.block : a.place < b.place;
+  };
+  if (!std::is_sorted(insertions_.begin(), insertions_.end(), earlier)) {
+    std::stable_sort(insertions_.begin(), insertions_.end(), earlier);
+  }
+  // Each block grows in place, from its end.
+  for (size_t end = insertions_.size(); end > 0;) {
+    size_t first = end - 1;
+    while (first > 0 && insertions_[first - 1].block == insertions_[first].block) --first;
+    std::vector<mir::Inst>& insts = function.blocks[insertions_[first].block].insts;
+    size_t unmoved = insts.size();
+    insts.resize(unmoved + end - first);
+    for (; end > first; --end) {
+      const size_t index = insertions_[end - 1].place >> 2;
+      mir::Inst* data = insts.data();
+      std::move_backward(data + index, data + unmoved, data + unmoved + (end - first));
+      unmoved = index;
+      data[index + (end - first) - 1] = insertions_[end - 1].inst;
+    }
+  }
+  insertions_.clear();
+  if (!sweep) return;
+  for (mir::Block& block : function.blocks) std::erase_if(block.insts, is_erased);
+}
+
+}  // namespace comber::regalloc

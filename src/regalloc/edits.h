@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "mir/function.h"
+
+namespace comber::regalloc {
+
+/// Instructions waiting to enter a function, so that indices stay valid until `apply`.
+class Edits {
+ public:
+  /// Orders insertions before the same instruction; within a turn they keep the order of the calls.
+  enum class Turn : uint8_t { first, middle, last };
+
+  void insert(mir::BlockId block, size_t index, const mir::Inst& inst, Turn turn = Turn::middle) {
+    insertions_.push_back({block, static_cast<uint32_t>(index) << 2 | static_cast<uint32_t>(turn), inst});
+  }
+  void insert(mir::BlockId block, size_t index, std::span<const mir::Inst> code, Turn turn = Turn::middle) {
+    for (const mir::Inst& inst : code) insert(block, index, inst, turn);
+  }
+  [[nodiscard]] bool empty() const { return insertions_.empty(); }
+
+  /// Marks an instruction for `apply_and_sweep` to drop.
+  static void erase(mir::Inst& inst) { inst = {}; }
+
+  void apply(mir::Function& function) { rebuild(function, false); }
+  void apply_and_sweep(mir::Function& function) { rebuild(function, true); }
+
+ private:
+  struct Insertion {
+    mir::BlockId block;
+    uint32_t place;
+    mir::Inst inst;
+  };
+
+  void rebuild(mir::Function& function, bool sweep);
+
+  std::vector<Insertion> insertions_;
+};
+
+inline mir::Inst make_copy(mir::Function& function, mir::Operand to, mir::Operand from, uint32_t location = 0) {
+  const auto plain = [](const mir::Operand& operand) { return mir::Operand{operand.id, operand.kind, operand.count}; };
+  return function.make({.pseudo = mir::Pseudo::gather, .location = location}, {plain(to)}, {plain(from)});
+}
+
+/// Makes `operand` name other registers or values, keeping its modifiers.
+inline void redirect(mir::Operand& operand, const mir::Operand& to) {
+  operand.id = to.id;
+  operand.kind = to.kind;
+}
+
+}  // namespace comber::regalloc

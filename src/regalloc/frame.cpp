@@ -1,0 +1,272 @@
+#include "regalloc/frame.h"
+
+#include <algorithm>
+
+#include "isa/opcodes.h"
+#include "regalloc/edits.h"
+#include "regalloc/spill_memory.h"
+#include "regalloc/whole_wave.h"
+#include "support/bits.h"
+#include "support/error.h"
+
+namespace comber::regalloc {
+namespace {
+
+using isa::Opcode;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+
+constexpr uint32_t stack_alignment = 16;
+constexpr Operand stack_pointer = Operand::reg(mir::abi::stack_pointer);
+constexpr Operand frame_pointer = Operand::reg(mir::abi::frame_pointer);
+
+bool is_callable(const mir::Function& function) { return function.info().kind == FunctionKind::callable; }
+bool is_realigned(const mir::Function& function) { return function.resources.frame_alignment > stack_alignment; }
+
+Inst* find_entry(mir::Function& function) {
+  std::vector<Inst>& insts = function.blocks[0].insts;
+  return !insts.empty() && insts[0].pseudo == Pseudo::entry ? insts.data() : nullptr;
+}
+
+/// Calls `visit` with each call's block, index and clobbered VGPRs.
+template <typename Visit>
+void for_each_call(const mir::Function& function, const mir::PassContext& context, Visit visit) {
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    const std::vector<Inst>& insts = function.blocks[id].insts;
+    for (size_t i = 0; i < insts.size(); ++i) {
+      if (insts[i].pseudo != Pseudo::call) continue;
+      visit(id, i, clobbered_by(function, insts[i], context)[static_cast<unsigned>(isa::Bank::vgpr)]);
+    }
+  }
+}
+
+class FrameBuilder {
+ public:
+  explicit FrameBuilder(mir::Function& function)
+      : function_(function),
+        resources_(function.resources),
+        exec_(Operand::reg(isa::reg::exec, function.target.mask_dwords())) {}
+
+  void run() {
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) visit_block(block);
+    std::sort(borrowed_.begin(), borrowed_.end());
+    borrowed_.erase(std::unique(borrowed_.begin(), borrowed_.end()), borrowed_.end());
+    if (!borrowed_.empty()) save_area_ = grow_frame(function_, 4 * static_cast<uint32_t>(borrowed_.size()));
+    const bool has_stack = calls_ || resources_.dynamic_stack || is_callable(function_);
+    resources_.frame_bytes = align_up(resources_.frame_bytes, has_stack ? stack_alignment : 4);
+
+    if (is_callable(function_)) {
+      write_prologue();
+    } else {
+      write_kernel_prologue();
+    }
+    edits_.insert(0, find_entry(function_) != nullptr ? 1 : 0, code_, Edits::Turn::first);
+    for (const auto& [block, index] : returns_) write_return(block, index);
+    edits_.apply(function_);
+    if (is_callable(function_) && is_realigned(function_)) resources_.frame_bytes += resources_.frame_alignment;
+    count_registers(function_, resources_);
+    resources_.uses_vcc = resources_.uses_vcc || reads_vcc_;
+    if (calls_) resources_.sgprs = std::max<uint16_t>(resources_.sgprs, mir::abi::return_address + 2);
+  }
+
+ private:
+  [[nodiscard]] Opcode by_wave(Opcode wave32, Opcode wave64) const { return exec_.count == 2 ? wave64 : wave32; }
+
+  void add(Opcode opcode, std::initializer_list<Operand> results, std::initializer_list<Operand> sources) {
+    code_.push_back(function_.make({.opcode = opcode}, results, sources));
+  }
+
+  void visit_block(BlockId block) {
+    std::vector<Inst>& insts = function_.blocks[block].insts;
+    bool whole_wave = false;
+    for (size_t index = 0; index < insts.size(); ++index) {
+      Inst& inst = insts[index];
+      if (inst.pseudo == Pseudo::none) {
+        reads_vcc_ = reads_vcc_ || isa::row(inst.opcode).has(isa::Effect::reads_vcc);
+        if (is_callable(function_) && (whole_wave || writes_inactive_lanes(inst))) borrow_results(inst);
+      } else if (inst.pseudo == Pseudo::whole_wave_begin) {
+        whole_wave = true;
+        const Opcode opcode = by_wave(Opcode::s_or_saveexec_b32, Opcode::s_or_saveexec_b64);
+        inst = function_.make({.opcode = opcode, .location = inst.location}, {function_.defs(inst)[0]},
+                              {Operand::constant(~0U, exec_.count)});
+      } else if (inst.pseudo == Pseudo::whole_wave_end) {
+        whole_wave = false;
+        const Opcode opcode = by_wave(Opcode::s_mov_b32, Opcode::s_mov_b64);
+        inst = function_.make({.opcode = opcode, .location = inst.location}, {exec_}, {function_.uses(inst)[0]});
+      } else if (inst.pseudo == Pseudo::ret) {
+        returns_.emplace_back(block, index);
+      } else if (inst.pseudo == Pseudo::call) {
+        calls_ = true;
+      }
+    }
+  }
+
+  void borrow_results(const Inst& inst) {
+    for (const Operand& def : function_.defs(inst)) {
+      for (unsigned i = 0; def.is_reg() && def.id >= isa::reg::v0 && i < def.count; ++i)
+        borrowed_.push_back(def.id + i);
+    }
+  }
+
+  void write_kernel_prologue() {
+    const bool uses_scratch = resources_.frame_bytes != 0 || resources_.dynamic_stack || calls_;
+    if (!uses_scratch) return;
+    if (!function_.target.has(isa::Feature::architected_scratch)) set_up_flat_scratch();
+    if (function_.uses_frame_pointer) add(Opcode::s_mov_b32, {frame_pointer}, {Operand::constant(0)});
+    if (function_.uses_stack_pointer) {
+      add(Opcode::s_mov_b32, {stack_pointer}, {Operand::constant(resources_.frame_bytes)});
+    }
+  }
+
+  /// The wave's scratch starts at its offset from the address that the queue gives.
+  void set_up_flat_scratch() {
+    const Inst* entry = find_entry(function_);
+    if (function_.info().kind != FunctionKind::kernel || entry == nullptr || entry->def_count < 2) {
+      fail("only kernels and the functions that they call can use scratch on {}", function_.target.processor->name);
+    }
+    const Location base = function_.defs(*entry)[entry->def_count - 2].id;
+    const Operand offset = Operand::reg(function_.defs(*entry).back().id);
+    const bool addressable = function_.target.processor->generation == 9;
+    const Location sum = addressable ? isa::reg::flat_scratch : base;
+    add(Opcode::s_add_u32, {Operand::reg(sum)}, {Operand::reg(base), offset});
+    add(Opcode::s_addc_u32, {Operand::reg(sum + 1)}, {Operand::reg(base + 1), Operand::constant(0)});
+    if (addressable) return;
+    constexpr uint32_t flat_scratch_lo = 20;
+    constexpr uint32_t all_32_bits = 31U << 11;
+    for (uint32_t i = 0; i < 2; ++i) {
+      add(Opcode::s_setreg_b32, {}, {Operand::constant(all_32_bits | (flat_scratch_lo + i)), Operand::reg(sum + i)});
+    }
+  }
+
+  [[nodiscard]] bool has_frame() const { return resources_.frame_bytes != 0 || resources_.dynamic_stack; }
+
+  void write_prologue() {
+    if (!has_frame()) return;
+    add(Opcode::s_mov_b32, {Operand::reg(saved_frame_pointer)}, {frame_pointer});
+    if (is_realigned(function_)) {
+      const uint32_t mask = resources_.frame_alignment - 1;
+      add(Opcode::s_mov_b32, {Operand::reg(saved_stack_pointer)}, {stack_pointer});
+      add(Opcode::s_add_i32, {frame_pointer}, {stack_pointer, Operand::constant(mask)});
+      add(Opcode::s_and_b32, {frame_pointer}, {frame_pointer, Operand::constant(~mask)});
+    } else {
+      add(Opcode::s_mov_b32, {frame_pointer}, {stack_pointer});
+    }
+    if (calls_ || resources_.dynamic_stack) {
+      add(Opcode::s_add_i32, {stack_pointer}, {frame_pointer, Operand::constant(resources_.frame_bytes)});
+    }
+    move_inactive_lanes(true);
+  }
+
+  void move_inactive_lanes(bool is_store) {
+    if (borrowed_.empty()) return;
+    const Opcode invert = by_wave(Opcode::s_not_b32, Opcode::s_not_b64);
+    add(invert, {exec_}, {exec_});
+    for (uint32_t i = 0; i < borrowed_.size(); ++i) {
+      access_frame(function_, is_store, borrowed_[i], save_area_ + 4 * i, code_);
+    }
+    add(invert, {exec_}, {exec_});
+  }
+
+  void write_return(BlockId block, size_t index) {
+    Inst& ret = function_.blocks[block].insts[index];
+    if (!is_callable(function_)) {
+      const std::array<Operand, 1> code = {Operand::constant(0)};
+      ret = function_.make({.opcode = Opcode::s_endpgm, .location = ret.location}, {},
+                           std::span(code).first(isa::row(Opcode::s_endpgm).use_count));
+      return;
+    }
+    const uint32_t count = is_realigned(function_) ? 3 : 2;
+    COMBER_ASSERT(ret.use_count >= count);
+    const auto saved = [&](uint32_t i) { return function_.uses(ret)[ret.use_count - count + i]; };
+    if (has_frame()) {
+      code_.clear();
+      move_inactive_lanes(false);
+      if (calls_ || resources_.dynamic_stack) {
+        add(Opcode::s_mov_b32, {stack_pointer}, {is_realigned(function_) ? saved(2) : frame_pointer});
+      }
+      add(Opcode::s_mov_b32, {frame_pointer}, {saved(1)});
+      edits_.insert(block, index, code_, Edits::Turn::last);
+    }
+    ret = function_.make({.opcode = Opcode::s_setpc_b64, .location = ret.location}, {}, {saved(0)});
+  }
+
+  mir::Function& function_;
+  mir::Resources& resources_;
+  Operand exec_;
+  std::vector<Location> borrowed_;  ///< Vector registers that are written in inactive lanes.
+  uint32_t save_area_ = 0;
+  std::vector<std::pair<BlockId, size_t>> returns_;
+  bool calls_ = false;
+  bool reads_vcc_ = false;
+  std::vector<Inst> code_;
+  Edits edits_;
+};
+
+}  // namespace
+
+bool has_calls(const mir::Function& function) {
+  return std::any_of(function.blocks.begin(), function.blocks.end(), [](const mir::Block& block) {
+    return std::any_of(block.insts.begin(), block.insts.end(),
+                       [](const Inst& inst) { return inst.pseudo == Pseudo::call; });
+  });
+}
+
+uint32_t callee_vgprs(const mir::Function& function, const mir::PassContext& context) {
+  uint32_t most = 0;
+  for_each_call(function, context, [&](BlockId, size_t, uint32_t vgprs) { most = std::max(most, vgprs); });
+  return most;
+}
+
+void open_frame(mir::Function& function) {
+  if (is_callable(function) || has_calls(function)) function.uses_stack_pointer = function.uses_frame_pointer = true;
+  if (!is_callable(function)) return;
+  std::vector<Operand> kept = {Operand::reg(mir::abi::return_address, 2), Operand::reg(saved_frame_pointer)};
+  if (is_realigned(function)) kept.push_back(Operand::reg(saved_stack_pointer));
+
+  std::vector<Inst>& first_block = function.blocks[0].insts;
+  if (find_entry(function) == nullptr) first_block.insert(first_block.begin(), Inst{.pseudo = Pseudo::entry});
+  std::vector<Operand> operands(function.defs(first_block[0]).begin(), function.defs(first_block[0]).end());
+  for (const Operand& input : operands) {
+    if (input.id < isa::reg::vcc && input.id + input.count > mir::abi::return_address) {
+      fail("a function can take at most {} dwords of scalar arguments", mir::abi::return_address);
+    }
+  }
+  operands.insert(operands.end(), kept.begin(), kept.end());
+  first_block[0] = function.make(first_block[0], operands, {});
+  for (Operand& operand : kept) {
+    const Operand value = function.new_value(isa::Bank::sgpr, operand.count);
+    first_block.insert(first_block.begin() + 1, make_copy(function, value, operand));
+    operand = value;
+  }
+  for (mir::Block& block : function.blocks) {
+    if (block.insts.empty() || block.insts.back().pseudo != Pseudo::ret) continue;
+    Inst& ret = block.insts.back();
+    operands.assign(function.uses(ret).begin(), function.uses(ret).end());
+    operands.insert(operands.end(), kept.begin(), kept.end());
+    ret = function.make(ret, {}, operands);
+  }
+}
+
+void keep_lanes_across_calls(mir::Function& function, const mir::PassContext& context, RegisterRun lanes) {
+  if (isa::reg::v0 + callee_vgprs(function, context) <= lanes.first) return;
+  // A callee keeps inactive lanes, so the active ones are all that need saving.
+  const uint32_t area = grow_frame(function, 4 * lanes.count);
+  Edits edits;
+  std::vector<Inst> code;
+  for_each_call(function, context, [&](BlockId block, size_t index, uint32_t vgprs) {
+    for (const bool is_store : {true, false}) {
+      code.clear();
+      for (uint32_t i = 0; i < lanes.count && lanes.first + i < isa::reg::v0 + vgprs; ++i) {
+        access_frame(function, is_store, lanes.first + i, area + 4 * i, code);
+      }
+      edits.insert(block, is_store ? index : index + 1, code);
+    }
+  });
+  edits.apply(function);
+}
+
+void build_frame(mir::Function& function, const mir::PassContext& /*context*/) { FrameBuilder(function).run(); }
+
+}  // namespace comber::regalloc

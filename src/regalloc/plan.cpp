@@ -1,0 +1,356 @@
+#include "regalloc/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <queue>
+
+#include "regalloc/shrink.h"
+#include "support/bits.h"
+
+namespace comber::regalloc {
+namespace {
+
+using isa::Bank;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+
+/// Points for which a register rests between owners. Around loads it is long enough for a clause, which xnack may
+/// replay, and for the late scheduler to issue the load earlier.
+constexpr uint8_t short_rest = 4;
+constexpr uint8_t load_rest = 24;
+
+/// What the instructions around a bundle would like.
+struct Preferences {
+  Location fixed = nowhere;  ///< A home for the first cell that saves a copy to or from a named register.
+  CellId partner = no_cell;  ///< Sharing its register with `partnered` shortens an encoding.
+  CellId partnered = no_cell;
+  uint32_t vcc_gain = 0;
+  uint32_t weight = 0;  ///< Of the copies to and from a spill slot.
+  uint8_t rest_before = short_rest;
+  uint8_t rest_after = short_rest;
+  bool crosses_blocks = false;
+};
+
+class Planner {
+ public:
+  Planner(const mir::Function& function, const LiveRanges& live, const RegisterFile& file, Bundles& bundles)
+      : function_(function), live_(live), file_(file), bundles_(bundles), preferences_(bundles.bundles.size()) {}
+
+  Plan run(bool spread) {
+    for (Cell& cell : bundles_.cells) cell.home = nowhere;
+    reserve_fixed();
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) gather_preferences(block);
+    if (file_.side == Side::scalar) hand_out_vcc();
+    std::vector<uint32_t> spilled;
+    bool agprs_settled = true;
+    for (const uint32_t id : in_order()) {
+      const Cell& first = bundles_.cells[bundles_.bundles[id].first];
+      if (first.bank == slot_bank) {
+        spilled.push_back(id);
+      } else if (first.home == nowhere && !place(id, spread)) {
+        ++plan_.homeless;
+        agprs_settled = agprs_settled && first.bank != Bank::agpr;
+      }
+    }
+    if (agprs_settled && file_.limit(Bank::agpr) != 0) move_slots_to_agprs(spilled);
+    number_slots(spilled);
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
+  Preferences& preferences_of(mir::Value value) { return preferences_[bundles_.cells[bundles_.cell_of(value)].bundle]; }
+
+  void reserve_fixed() {
+    const Point points = live_.layout().point_count();
+    for (const Bank bank : {Bank::sgpr, Bank::vgpr, Bank::agpr}) {
+      if (file_.limit(bank) == 0) continue;
+      plan_.of(bank) = Occupancy(points, bank == Bank::sgpr ? isa::reg::ttmp0 : file_.limit(bank));
+    }
+    const auto take = [&](RegisterRun run, Range range) {
+      const Bank bank = bank_at(run.first);
+      plan_.of(bank).take(run.first - first_register(bank), run.count, range);
+    };
+    for (const RegisterRun& run : file_.reserved) take(run, {0, points});
+    for (const FixedRange& fixed : live_.fixed()) take(fixed.run, fixed.range);
+  }
+
+  void gather_preferences(BlockId block) {
+    const uint32_t weight = live_.layout().weight(block);
+    const Point end = live_.layout().end(block);
+    for (const Inst& inst : function_.blocks[block].insts) {
+      for (const Operand& def : function_.defs(inst)) {
+        if (is_ours(def) && bundles_.bundle_of(bundles_.cell_of(def.id)).hull.end >= end) {
+          preferences_of(def.id).crosses_blocks = true;
+        }
+      }
+      if (inst.pseudo == mir::Pseudo::gather) prefer_for_gather(inst, weight);
+      if (inst.pseudo == mir::Pseudo::none) prefer_for_instruction(inst, weight);
+    }
+  }
+
+  void prefer_for_gather(const Inst& gather, uint32_t weight) {
+    const Operand& result = function_.defs(gather)[0];
+    unsigned offset = 0;
+    for (const Operand& part : function_.uses(gather)) {
+      if (is_ours(result) && part.is_reg()) prefer_register(result.id + offset, part.id);
+      if (is_ours(part) && result.is_reg()) prefer_register(part.id, result.id + offset);
+      if (is_ours(part)) preferences_of(part.id).weight += weight;
+      offset += part.count;
+    }
+    if (is_ours(result)) preferences_of(result.id).weight += weight;
+  }
+
+  void prefer_register(mir::Value value, Location reg) {
+    const CellId cell = bundles_.cell_of(value);
+    const uint32_t offset = cell - bundles_.bundle_of(cell).first;
+    if (bank_at(reg) != function_.banks[value] || reg < first_register(bank_at(reg)) + offset) return;
+    Preferences& preferences = preferences_of(value);
+    if (reg - offset == isa::reg::vcc) {
+      preferences.vcc_gain += 8;
+    } else if (preferences.fixed == nowhere) {
+      preferences.fixed = reg - offset;
+    }
+  }
+
+  void prefer_for_instruction(const Inst& inst, uint32_t weight) {
+    const isa::Row& row = isa::row(inst.opcode);
+    const std::span<const Operand> defs = function_.defs(inst);
+    const std::span<const Operand> uses = function_.uses(inst);
+    if (defs.empty()) return;
+    if (row.has(isa::Effect::loads)) {
+      if (is_ours(defs[0])) preferences_of(defs[0].id).rest_before = load_rest;
+      if (row.unit == isa::Unit::lds) return;
+      for (const Operand& use : uses) {
+        if (is_ours(use)) preferences_of(use.id).rest_after = load_rest;
+      }
+    } else if (file_.side == Side::scalar && shrinks_with_vcc(function_, inst)) {
+      for (unsigned i = 0; i < inst.def_count + inst.use_count; ++i) {
+        const Operand& operand = function_.operands[inst.first_operand + i];
+        if (is_ours(operand) && row.slots[i].type == isa::ValueType::lane_mask) {
+          preferences_of(operand.id).vcc_gain += std::min(weight, 64U);
+        }
+      }
+    } else if (is_ours(defs[0])) {
+      const unsigned source = source_worth_overwriting(function_, inst);
+      if (source != no_source && is_ours(uses[source])) {
+        pair_up(defs[0].id, uses[source].id);
+        pair_up(uses[source].id, defs[0].id);
+      }
+    }
+  }
+
+  void pair_up(mir::Value value, mir::Value other) {
+    Preferences& preferences = preferences_of(value);
+    if (preferences.partner != no_cell || &preferences == &preferences_of(other)) return;
+    preferences.partner = bundles_.cell_of(other);
+    preferences.partnered = bundles_.cell_of(value);
+  }
+
+  /// Wide bundles first; among equals those that cross blocks, longest first; then the rest as they come.
+  [[nodiscard]] std::vector<uint32_t> in_order() const {
+    constexpr unsigned id_bits = 28;
+    std::vector<uint64_t> keys;
+    std::vector<uint32_t> plain;
+    for (uint32_t id = 0; id < bundles_.bundles.size(); ++id) {
+      const Bundle& bundle = bundles_.bundles[id];
+      const Preferences& preferences = preferences_[id];
+      const uint64_t narrowness = 15 - std::bit_width(bundle.width - 1U);
+      const uint64_t kind = preferences.fixed != nowhere ? 0 : narrowness << 1 | (preferences.crosses_blocks ? 0 : 1);
+      const uint64_t rank = preferences.crosses_blocks ? ~(bundle.hull.end - bundle.hull.start) : bundle.hull.start;
+      keys.push_back((kind << 30 | (rank & low_mask(30))) << id_bits | id);
+    }
+    std::sort(keys.begin(), keys.end());
+    plain.reserve(keys.size());
+    for (const uint64_t key : keys) plain.push_back(static_cast<uint32_t>(key & low_mask(id_bits)));
+    return plain;
+  }
+
+  /// Short lives with many uses go first.
+  void hand_out_vcc() {
+    std::vector<std::pair<uint32_t, uint32_t>> candidates;
+    for (uint32_t id = 0; id < bundles_.bundles.size(); ++id) {
+      const Bundle& bundle = bundles_.bundles[id];
+      const bool fits = bundle.width == function_.target.mask_dwords() && bundle.residue == 0 && bundle.alignment <= 2;
+      if (!fits || preferences_[id].vcc_gain == 0 || bundles_.cells[bundle.first].bank != Bank::sgpr) continue;
+      candidates.emplace_back(16 * (bundle.hull.end - bundle.hull.start) / preferences_[id].vcc_gain, id);
+    }
+    std::sort(candidates.begin(), candidates.end());
+    for (const auto& [cost, id] : candidates) {
+      const Bundle& bundle = bundles_.bundles[id];
+      if (!blocked_starts(bundle, 0, 0).test(isa::reg::vcc)) settle(bundle, isa::reg::vcc);
+    }
+  }
+
+  /// Calls `visit` with a cell's ranges, those that touch as one.
+  template <typename Visit>
+  void for_each_stretch(CellId cell, Visit visit) const {
+    const std::span<const Range> ranges = bundles_.ranges_of(cell);
+    Range stretch = ranges[0];
+    for (const Range& range : ranges.subspan(1)) {
+      if (range.start != stretch.end) {
+        visit(stretch);
+        stretch.start = range.start;
+      }
+      stretch.end = range.end;
+    }
+    visit(stretch);
+  }
+
+  /// How many cells from `cell` on, and before `end`, are live at the same points.
+  [[nodiscard]] uint32_t alike_cells(CellId cell, CellId end) const {
+    const auto equal = [](const Range& a, const Range& b) { return a.start == b.start && a.end == b.end; };
+    const std::span<const Range> ranges = bundles_.ranges_of(cell);
+    CellId next = cell + 1;
+    for (; next < end; ++next) {
+      const std::span<const Range> others = bundles_.ranges_of(next);
+      if (!std::equal(ranges.begin(), ranges.end(), others.begin(), others.end(), equal)) break;
+    }
+    return next - cell;
+  }
+
+  /// The registers at which the bundle cannot start, if it also needs them a little before and after its ranges.
+  RegisterBits blocked_starts(const Bundle& bundle, Point before, Point after) {
+    const Occupancy& occupancy = plan_.of(bundles_.cells[bundle.first].bank);
+    const Point points = live_.layout().point_count();
+    const auto collect = [&](CellId cell, RegisterBits& taken) {
+      for_each_stretch(cell, [&](Range range) {
+        occupancy.collect({range.start - std::min(range.start, before), std::min(range.end + after, points)}, taken);
+      });
+    };
+    RegisterBits blocked;
+    if (bundle.width == 1) {
+      collect(bundle.first, blocked);
+      return blocked;
+    }
+    for (uint32_t offset = 0; offset < bundle.width;) {
+      RegisterBits taken;
+      collect(bundle.first + offset, taken);
+      for (uint32_t alike = alike_cells(bundle.first + offset, bundle.first + bundle.width); alike > 0; --alike) {
+        for (uint32_t word = 0; word + offset / 64 < occupancy.words(); ++word) {
+          const uint64_t* from = &taken.words[word + offset / 64];
+          blocked.words[word] |= from[0] >> (offset % 64) | from[1] << 1 << (63 - offset % 64);
+        }
+        ++offset;
+      }
+    }
+    return blocked;
+  }
+
+  void settle(const Bundle& bundle, uint32_t start) {
+    const Bank bank = bundles_.cells[bundle.first].bank;
+    for (uint32_t offset = 0; offset < bundle.width;) {
+      const uint32_t alike = alike_cells(bundle.first + offset, bundle.first + bundle.width);
+      for_each_stretch(bundle.first + offset, [&](Range range) { plan_.of(bank).take(start + offset, alike, range); });
+      offset += alike;
+    }
+    for (uint32_t i = 0; i < bundle.width; ++i)
+      bundles_.cells[bundle.first + i].home = first_register(bank) + start + i;
+  }
+
+  static uint32_t first_fit(const Bundle& bundle, const RegisterBits& blocked, uint32_t limit) {
+    const uint64_t aligned = (~uint64_t{0} / low_mask(bundle.alignment)) << bundle.residue;
+    for (uint32_t word = 0; 64 * word < limit; ++word) {
+      const uint64_t open = ~blocked.words[word] & aligned;
+      if (open == 0) continue;
+      const uint32_t start = 64 * word + static_cast<uint32_t>(std::countr_zero(open));
+      return start + bundle.width <= limit ? start : nowhere;
+    }
+    return nowhere;
+  }
+
+  /// The start that the bundle's preferences name, if it is legal.
+  [[nodiscard]] uint32_t preferred_start(const Bundle& bundle, const Preferences& preferences) const {
+    const Bank bank = bundles_.cells[bundle.first].bank;
+    Location home = preferences.fixed;
+    if (home == nowhere && preferences.partner != no_cell && bundles_.cells[preferences.partner].home != nowhere) {
+      home = bundles_.cells[preferences.partner].home - (preferences.partnered - bundle.first);
+    }
+    const uint32_t start = home - first_register(bank);
+    const bool inside = home != nowhere && start < file_.limit(bank) && start + bundle.width <= file_.limit(bank);
+    return inside && start % bundle.alignment == bundle.residue ? start : nowhere;
+  }
+
+  bool place(uint32_t id, bool spread) {
+    const Bundle& bundle = bundles_.bundles[id];
+    const Preferences& preferences = preferences_[id];
+    const uint32_t limit = file_.limit(bundles_.cells[bundle.first].bank);
+    if (limit == 0) return false;
+    uint32_t start = preferred_start(bundle, preferences);
+    if (start != nowhere && blocked_starts(bundle, 0, 0).test(start)) start = nowhere;
+    if (start == nowhere && spread) {
+      start = first_fit(bundle, blocked_starts(bundle, preferences.rest_before, preferences.rest_after), limit);
+    }
+    if (start == nowhere) start = first_fit(bundle, blocked_starts(bundle, 0, 0), limit);
+    if (start == nowhere) return false;
+    settle(bundle, start);
+    return true;
+  }
+
+  void move_slots_to_agprs(std::vector<uint32_t>& spilled) {
+    std::stable_sort(spilled.begin(), spilled.end(),
+                     [&](uint32_t a, uint32_t b) { return preferences_[a].weight > preferences_[b].weight; });
+    for (const uint32_t id : spilled) {
+      const Bundle& bundle = bundles_.bundles[id];
+      for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
+        const Bundle single{.first = cell, .width = 1};
+        bundles_.cells[cell].bank = Bank::agpr;
+        const uint32_t start = first_fit(single, blocked_starts(single, 0, 0), file_.limit(Bank::agpr));
+        if (start == nowhere) {
+          bundles_.cells[cell].bank = slot_bank;
+        } else {
+          settle(single, start);
+        }
+      }
+    }
+  }
+
+  /// A linear scan in which a slot is busy from the start of its bundle to the end of its cell.
+  void number_slots(std::vector<uint32_t>& spilled) {
+    std::stable_sort(spilled.begin(), spilled.end(), [&](uint32_t a, uint32_t b) {
+      return bundles_.bundles[a].hull.start < bundles_.bundles[b].hull.start;
+    });
+    using Lease = std::pair<Point, uint32_t>;
+    std::priority_queue<Lease, std::vector<Lease>, std::greater<>> leases;
+    std::vector<uint64_t> busy;
+    for (const uint32_t id : spilled) {
+      const Bundle& bundle = bundles_.bundles[id];
+      for (; !leases.empty() && leases.top().first <= bundle.hull.start; leases.pop()) {
+        busy[leases.top().second / 64] &= ~(uint64_t{1} << leases.top().second % 64);
+      }
+      uint32_t slot = 0;
+      for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
+        if (bundles_.cells[cell].bank != slot_bank) continue;
+        slot = next_free(busy, slot);
+        busy[slot / 64] |= uint64_t{1} << slot % 64;
+        bundles_.cells[cell].home = first_slot + slot;
+        leases.emplace(bundles_.ranges_of(cell).back().end, slot);
+        plan_.slots = std::max(plan_.slots, slot + 1);
+      }
+    }
+  }
+
+  static uint32_t next_free(std::vector<uint64_t>& busy, uint32_t from) {
+    uint32_t word = from / 64;
+    while (word < busy.size() && busy[word] == ~uint64_t{0}) ++word;
+    if (word == busy.size()) busy.push_back(0);
+    return 64 * word + static_cast<uint32_t>(std::countr_one(busy[word]));
+  }
+
+  const mir::Function& function_;
+  const LiveRanges& live_;
+  const RegisterFile& file_;
+  Bundles& bundles_;
+  std::vector<Preferences> preferences_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan plan_homes(const mir::Function& function, const LiveRanges& live, const RegisterFile& file, bool spread,
+                Bundles& bundles) {
+  return Planner(function, live, file, bundles).run(spread);
+}
+
+}  // namespace comber::regalloc

@@ -1,0 +1,157 @@
+#include "regalloc/prepare.h"
+
+#include <algorithm>
+
+#include "isa/opcodes.h"
+#include "mir/effects.h"
+#include "regalloc/edits.h"
+#include "regalloc/layout.h"
+#include "regalloc/shrink.h"
+
+namespace comber::regalloc {
+namespace {
+
+using isa::Bank;
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+
+class Isolator {
+ public:
+  Isolator(mir::Function& function, Side side) : function_(function), side_(side), offsets_(function.banks.size()) {}
+
+  void run() {
+    for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
+      std::vector<Inst>& insts = function_.blocks[block_].insts;
+      for (index_ = 0; index_ < insts.size(); ++index_) visit(insts[index_]);
+    }
+    edits_.apply(function_);
+  }
+
+ private:
+  void visit(Inst& inst) {
+    if (inst.pseudo == Pseudo::phi) {
+      if (side_ == Side::vector) copy_scalar_sources(inst);
+    } else if (inst.pseudo != Pseudo::gather) {
+      if (inst.pseudo == Pseudo::none && isa::row(inst.opcode).has(isa::Effect::tied_result)) untie(function_, inst);
+      isolate_sources(inst);
+    }
+    for (const Operand& def : function_.defs(inst)) {
+      if (!def.is_value()) continue;
+      for (uint8_t i = 1; i < def.count; ++i) offsets_[def.id + i] = i;
+    }
+  }
+
+  void isolate_sources(const Inst& inst) {
+    for (uint32_t i = 0; i < inst.use_count; ++i) {
+      const Operand use = function_.uses(inst)[i];
+      if (use.count < 2 || !is_value_on(side_, function_, use)) continue;
+      const Bank bank = function_.banks[use.id];
+      if (offsets_[use.id] % alignment_of(function_.target, bank, use.count) != 0) {
+        copy_source(inst, i, function_.new_value(bank, use.count));
+      }
+    }
+    const Overlap overlap = overlap_of(function_, inst);
+    if (!overlap.tied) return;
+    for (uint32_t i = 0; i < inst.def_count; ++i) {
+      const Operand def = function_.defs(inst)[i];
+      const unsigned source = overlap.source_under(i);
+      if (source == no_source || !on_side(side_, mir::bank_of(function_, def))) continue;
+      const Operand use = function_.uses(inst)[source];
+      if (def.is_value()) {
+        copy_source(inst, source, function_.new_value(function_.banks[def.id], use.count));
+      } else if (!use.is_reg() || use.id != def.id) {
+        copy_source(inst, source, Operand::reg(def.id, use.count));
+      }
+    }
+  }
+
+  void copy_source(const Inst& inst, unsigned source, const Operand& copy) {
+    edits_.insert(block_, index_, make_copy(function_, copy, function_.uses(inst)[source], inst.location));
+    redirect(function_.uses(inst)[source], copy);
+  }
+
+  void copy_scalar_sources(const Inst& phi) {
+    const Bank bank = function_.banks[function_.defs(phi)[0].id];
+    if (bank == Bank::sgpr) return;
+    for (uint32_t i = 0; i < phi.use_count; ++i) {
+      const Operand source = function_.uses(phi)[i];
+      if (!source.is_value() || function_.banks[source.id] != Bank::sgpr) continue;
+      const Operand copy = function_.new_value(bank, source.count);
+      const BlockId pred = function_.blocks[block_].preds[i];
+      edits_.insert(pred, first_branch(function_.blocks[pred]), make_copy(function_, copy, source, phi.location));
+      function_.uses(phi)[i] = copy;
+    }
+  }
+
+  mir::Function& function_;
+  Side side_;
+  std::vector<uint8_t> offsets_;  ///< Of each value in its result.
+  Edits edits_;
+  BlockId block_ = 0;
+  size_t index_ = 0;
+};
+
+}  // namespace
+
+void isolate_constraints(mir::Function& function, Side side) { Isolator(function, side).run(); }
+
+void split_wide_phis(mir::Function& function, Side side) {
+  Edits edits;
+  std::vector<Operand> sources;
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    for (size_t index = 0, count = phis_of(function.blocks[id]).size(); index < count; ++index) {
+      const Inst phi = function.blocks[id].insts[index];
+      const Operand result = function.defs(phi)[0];
+      if (result.count == 1 || !is_value_on(side, function, result)) continue;
+      for (unsigned i = 0; i < result.count; ++i) {
+        sources.clear();
+        for (const Operand& source : function.uses(phi)) sources.push_back(dword_of(source, i));
+        const Operand dword = dword_of(result, i);
+        edits.insert(id, index, function.make(phi, {&dword, 1}, sources));
+      }
+      Edits::erase(function.blocks[id].insts[index]);
+    }
+  }
+  if (!edits.empty()) edits.apply_and_sweep(function);
+}
+
+bool is_plain_move(const mir::Function& function, const Inst& inst) {
+  using enum isa::Opcode;
+  const isa::Opcode opcode = inst.opcode;
+  if (opcode != v_mov_b32 && opcode != s_mov_b32 && opcode != s_mov_b64 && opcode != v_mov_b64) return false;
+  if (inst.form > isa::Form::e64 || inst.has(mir::InstFlag::verbatim)) return false;
+  const Operand& source = function.uses(inst)[0];
+  return source.mods == isa::OperandMod::none && source.kind != Operand::Kind::symbol &&
+         inst.modifiers == isa::Modifiers{};
+}
+
+void remove_dead_copies(mir::Function& function, Side side) {
+  std::vector<uint32_t> readers(function.banks.size());
+  const auto count_reads = [&](const Inst& inst, uint32_t step) {
+    for (const Operand& use : function.uses(inst)) {
+      if (!use.is_value()) continue;
+      for (unsigned i = 0; i < use.count; ++i) readers[use.id + i] += step;
+    }
+  };
+  for (const mir::Block& block : function.blocks) {
+    for (const Inst& inst : block.insts) count_reads(inst, 1);
+  }
+  for (size_t id = function.blocks.size(); id-- > 0;) {
+    std::vector<Inst>& insts = function.blocks[id].insts;
+    for (size_t i = insts.size(); i-- > 0;) {
+      Inst& inst = insts[i];
+      if (inst.pseudo != Pseudo::gather && inst.pseudo != Pseudo::phi && !is_plain_move(function, inst)) continue;
+      const Operand& result = function.defs(inst)[0];
+      if (!is_value_on(side, function, result)) continue;
+      const auto first = readers.begin() + result.id;
+      if (std::any_of(first, first + result.count, [](uint32_t count) { return count != 0; })) continue;
+      count_reads(inst, ~uint32_t{0});
+      Edits::erase(inst);
+    }
+  }
+  Edits().apply_and_sweep(function);
+}
+
+}  // namespace comber::regalloc

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "regalloc/registers.h"
+
+namespace comber::regalloc {
+
+/// Adds the copies that make each instruction's constraints satisfiable on their own; most of them coalesce away.
+///
+/// Ensures   a tied source is a value made for that use; a wide source starts at a legal offset of its result; and a
+///           vector phi reads no SGPR, since a lane that leaves a loop must take the value of its own last iteration.
+void isolate_constraints(mir::Function& function, Side side);
+
+/// Makes each phi of one side a dword wide, keeping its values.
+void split_wide_phis(mir::Function& function, Side side);
+
+/// Deletes gathers, phis and moves of one side whose results nobody reads.
+void remove_dead_copies(mir::Function& function, Side side);
+
+/// Whether the instruction only moves a value or a constant, like a gather of one part.
+bool is_plain_move(const mir::Function& function, const mir::Inst& inst);
+
+}  // namespace comber::regalloc

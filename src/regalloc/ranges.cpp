@@ -1,0 +1,261 @@
+#include "regalloc/ranges.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/error.h"
+
+namespace comber::regalloc {
+
+using mir::BlockId;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+using mir::Value;
+
+class LiveRanges::Builder {
+ public:
+  Builder(const mir::Function& function, const mir::PassContext& context, Side side, LiveRanges& result)
+      : function_(function),
+        context_(context),
+        side_(side),
+        layout_(result.layout_),
+        result_(result),
+        lives_(function.banks.size()),
+        live_out_(function.blocks.size(), ~Value{0}) {}
+
+  void run() {
+    for (block_ = 0; block_ < function_.blocks.size(); ++block_) visit_block();
+    result_.firsts_.resize(lives_.size() + 1);
+    result_.ranges_.reserve(lives_.size());
+    for (Value value = 0; value < lives_.size(); ++value) {
+      const Life& life = lives_[value];
+      if (life.last_distant_use != none) {
+        trace(value);
+      } else if (life.block != mir::no_block) {
+        result_.ranges_.push_back(life.local);
+      }
+      result_.firsts_[value + 1] = static_cast<uint32_t>(result_.ranges_.size());
+    }
+    const auto earlier = [](const FixedRange& a, const FixedRange& b) { return a.range.start < b.range.start; };
+    if (!std::is_sorted(result_.fixed_.begin(), result_.fixed_.end(), earlier)) {
+      std::stable_sort(result_.fixed_.begin(), result_.fixed_.end(), earlier);
+    }
+  }
+
+ private:
+  static constexpr uint32_t none = ~uint32_t{0};
+
+  struct Life {
+    Range local;  ///< Inside the defining block.
+    BlockId block = mir::no_block;
+    uint32_t last_distant_use = none;
+  };
+
+  /// The last use of a value in a block other than its own.
+  struct DistantUse {
+    BlockId block;
+    Point end;
+    uint32_t previous;
+  };
+
+  void visit_block() {
+    const mir::Block& block = function_.blocks[block_];
+    first_fixed_ = result_.fixed_.size();
+    Point point = layout_.start(block_);
+    for (const Inst& inst : block.insts) {
+      point += 2;
+      if (inst.pseudo == Pseudo::phi || inst.pseudo == Pseudo::lane_phi) {
+        write(function_.defs(inst)[0], layout_.start(block_));
+      } else {
+        visit(inst, point);
+      }
+    }
+    for (size_t edge = 0; edge < block.succs.size(); ++edge) {
+      const uint32_t slot = layout_.phi_slot(block_, edge);
+      for (const Inst& phi : phis_of(function_.blocks[block.succs[edge]])) {
+        read(function_.uses(phi)[slot], layout_.end(block_));
+      }
+    }
+  }
+
+  void visit(const Inst& inst, Point point) {
+    const Overlap overlap = overlap_of(function_, inst);
+    const std::span<const Operand> uses = function_.uses(inst);
+    for (size_t i = 0; i < uses.size(); ++i) read(uses[i], point + (overlap.holds(i) ? 2 : 1));
+    if (inst.pseudo == Pseudo::none) {
+      if (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc)) {
+        read(Operand::reg(isa::reg::vcc, function_.target.mask_dwords()), point + 1);
+      }
+    } else if (inst.pseudo == Pseudo::call) {
+      return visit_call(inst, point);
+    } else if (inst.pseudo == Pseudo::asm_begin) {
+      assembly_start_ = point;
+    } else if (inst.pseudo == Pseudo::asm_end) {
+      for (const Operand& def : function_.defs(inst)) hold_through_assembly(def, point);
+    }
+    for (const Operand& def : function_.defs(inst)) {
+      if (inst.pseudo != Pseudo::asm_end || !def.is_reg()) write(def, point + 1);
+    }
+  }
+
+  void visit_call(const Inst& call, Point point) {
+    const std::array<uint32_t, 3> counts = clobbered_by(function_, call, context_);
+    for (const isa::Bank bank : {isa::Bank::sgpr, isa::Bank::vgpr, isa::Bank::agpr}) {
+      const uint32_t count = counts[static_cast<unsigned>(bank)];
+      if (!on_side(side_, bank) || count == 0) continue;
+      result_.fixed_.push_back({{first_register(bank), count}, {point + 1, point + 2}});
+    }
+    if (side_ == Side::scalar) result_.fixed_.push_back({{isa::reg::vcc, 2}, {point + 1, point + 2}});
+    for (const Operand& def : function_.defs(call)) {
+      if (!def.is_reg() || !is_register_on(side_, def.id)) continue;
+      for (Location reg = def.id; reg < def.id + def.count; ++reg) {
+        const isa::Bank bank = bank_at(reg);
+        const bool clobbered = reg - first_register(bank) < counts[static_cast<unsigned>(bank)];
+        open(reg, {point + (clobbered ? 2 : 1), point + 2});
+      }
+    }
+  }
+
+  /// A register that inline assembly returns or clobbers may be written anywhere inside it.
+  void hold_through_assembly(const Operand& def, Point point) {
+    if (!def.is_reg() || !is_register_on(side_, def.id)) return;
+    for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {assembly_start_ + 1, point + 2});
+  }
+
+  void read(const Operand& use, Point end) {
+    if (use.is_reg() && is_register_on(side_, use.id)) return read_registers(use, end);
+    if (!is_value_on(side_, function_, use)) return;
+    for (Value value = use.id; value < use.id + use.count; ++value) {
+      Life& life = lives_[value];
+      if (life.block == block_) {
+        life.local.end = std::max(life.local.end, end);
+      } else if (life.last_distant_use != none && distant_[life.last_distant_use].block == block_) {
+        Point& known = distant_[life.last_distant_use].end;
+        known = std::max(known, end);
+      } else {
+        COMBER_ASSERT(life.block != mir::no_block);
+        distant_.push_back({block_, end, life.last_distant_use});
+        life.last_distant_use = static_cast<uint32_t>(distant_.size() - 1);
+      }
+    }
+  }
+
+  void write(const Operand& def, Point point) {
+    if (def.is_reg() && is_register_on(side_, def.id)) {
+      for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {point, point + 1});
+    } else if (is_value_on(side_, function_, def)) {
+      for (Value value = def.id; value < def.id + def.count; ++value) lives_[value] = {{point, point + 1}, block_};
+    }
+  }
+
+  /// A register that this block has not written is a reserved one, and needs no range.
+  void read_registers(const Operand& use, Point end) {
+    for (Location reg = use.id; reg < use.id + use.count && reg < latest_.size(); ++reg) {
+      if (latest_[reg] <= first_fixed_) continue;
+      Range& range = result_.fixed_[latest_[reg] - 1].range;
+      range.end = std::max(range.end, end);
+    }
+  }
+
+  void open(Location reg, Range range) {
+    if (reg >= latest_.size()) latest_.resize(reg + 32);
+    if (latest_[reg] > first_fixed_) {
+      Range& earlier = result_.fixed_[latest_[reg] - 1].range;
+      if (earlier.end > range.start) {
+        earlier = {std::min(earlier.start, range.start), std::max(earlier.end, range.end)};
+        return;
+      }
+    }
+    result_.fixed_.push_back({{reg, 1}, range});
+    latest_[reg] = static_cast<uint32_t>(result_.fixed_.size());
+  }
+
+  /// The blocks around `block` in which a value from `home` is live if it is live there: a whole loop, or itself.
+  [[nodiscard]] const Loop* outermost_loop_below(BlockId block, BlockId home) const {
+    const Loop* found = nullptr;
+    for (uint32_t id = layout_.loop_of(block); id != no_loop && layout_.loops()[id].header > home; id = found->parent) {
+      found = &layout_.loops()[id];
+    }
+    return found;
+  }
+
+  /// Walks up the layout from the last use to the definition.
+  void trace(Value value) {
+    const Life& life = lives_[value];
+    std::vector<Range>& ranges = result_.ranges_;
+    const size_t first = ranges.size();
+    const auto add = [&](Range range) {
+      if (ranges.size() > first && ranges.back().start == range.end) {
+        ranges.back().start = range.start;
+      } else {
+        ranges.push_back(range);
+      }
+    };
+    uint32_t use = life.last_distant_use;
+    for (BlockId block = distant_[use].block; block > life.block; --block) {
+      while (use != none && distant_[use].block > block) use = distant_[use].previous;
+      const bool live_out = live_out_[block] == value;
+      if (!live_out && (use == none || distant_[use].block != block)) continue;
+      if (const Loop* loop = outermost_loop_below(block, life.block)) {
+        block = loop->header;
+        add({layout_.start(block), layout_.end(loop->last)});
+      } else {
+        add({layout_.start(block), live_out ? layout_.end(block) : distant_[use].end});
+      }
+      for (const BlockId pred : function_.blocks[block].preds) live_out_[pred] = value;
+    }
+    add({life.local.start, live_out_[life.block] == value ? layout_.end(life.block) : life.local.end});
+    std::reverse(ranges.begin() + static_cast<ptrdiff_t>(first), ranges.end());
+  }
+
+  const mir::Function& function_;
+  const mir::PassContext& context_;
+  Side side_;
+  const Layout& layout_;
+  LiveRanges& result_;
+  std::vector<Life> lives_;
+  std::vector<DistantUse> distant_;
+  std::vector<Value> live_out_;   ///< Per block, the last value found to be live at its end.
+  std::vector<uint32_t> latest_;  ///< Per register, one more than the index of its last fixed range.
+  BlockId block_ = 0;
+  size_t first_fixed_ = 0;  ///< Of this block.
+  Point assembly_start_ = 0;
+};
+
+LiveRanges::LiveRanges(const mir::Function& function, const mir::PassContext& context, Side side) : layout_(function) {
+  Builder(function, context, side, *this).run();
+}
+
+std::vector<int32_t> LiveRanges::fixed_changes(const RegisterFile& file, isa::Bank bank) const {
+  std::vector<int32_t> changes(layout_.point_count() + 1);
+  for (const FixedRange& fixed : fixed_) {
+    if (bank_at(fixed.run.first) != bank) continue;
+    const auto count = static_cast<int32_t>(file.usable(fixed.run));
+    changes[fixed.range.start] += count;
+    changes[fixed.range.end] -= count;
+  }
+  return changes;
+}
+
+std::vector<int32_t> LiveRanges::fixed_pressure(const RegisterFile& file, isa::Bank bank) const {
+  std::vector<int32_t> counts = fixed_changes(file, bank);
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return counts;
+}
+
+std::vector<int32_t> LiveRanges::pressure(const mir::Function& function, const RegisterFile& file,
+                                          isa::Bank bank) const {
+  std::vector<int32_t> counts = fixed_changes(file, bank);
+  for (Value value = 0; value + 1 < firsts_.size(); ++value) {
+    if (function.banks[value] != bank) continue;
+    for (const Range& range : of(value)) {
+      ++counts[range.start];
+      --counts[range.end];
+    }
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return counts;
+}
+
+}  // namespace comber::regalloc
