@@ -3,6 +3,7 @@
 namespace comber::cli {
 
 // Each is defined in <name>_command.cpp.
+std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_uniformity_command();
@@ -20,6 +21,9 @@ constexpr CommandEntry entries[] = {
      "  comber run -mcpu=gfx942 matmul.json\n"
      "  comber run --code matmul.hsaco --stats matmul.json\n"
      "  comber run --quiet launches/"},
+    {"check", make_check_command, "Find missing waits and wait states in assembly or a code object",
+     "  comber check -mcpu=gfx942 gemm.s\n"
+     "  comber check --json --pedantic gemm.hsaco"},
     {"uniformity", make_uniformity_command, "Print the IR, with DIVERGENT: before each divergent value and branch",
      "  comber uniformity -mcpu=gfx942 matmul.ll | grep DIVERGENT"},
     {"as", make_as_command, "Assemble to an object file or a loadable code object",

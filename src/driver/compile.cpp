@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "assembler/assembler.h"
+#include "driver/checking.h"
 #include "driver/compilation.h"
 #include "driver/statistics.h"
 #include "flow/passes.h"
@@ -32,6 +33,7 @@ object::Object assemble_module(const emit::FinishedModule& module) {
 
 void write_output(const emit::FinishedModule& module, const Options& options, Result& result) {
   result.kernels = kernel_statistics(module);
+  if (options.passes.verify) require_no_findings(object::write_relocatable(emit::build_object(module)));
   if (options.file_type == FileType::assembly) {
     result.output = emit::print_assembly(module);
     return;

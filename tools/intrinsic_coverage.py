@@ -1,0 +1,199 @@
+#!/usr/bin/python3
+"""Find the llvm.amdgcn intrinsics that llc accepts on each chip, try Comber on them, and write docs/intrinsics.md.
+
+`probe` asks llc and stores one accepted call per intrinsic, chip and overload in tests/cases/intrinsics.tsv.
+`report` compiles those calls with Comber and rewrites the page.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import json
+import re
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+CALLS = ROOT / "tests/cases/intrinsics.tsv"
+PAGE = ROOT / "docs/intrinsics.md"
+CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
+# Graphics, and the markers that llc's own structuriser inserts.
+LEFT_OUT = re.compile(r"image\.|exp$|exp\.|interp\.|lds\.(param|direct)|cs\.chain|call\.whole|ds\.bvh|ds\.\w+\.gs\.reg"
+                      r"|(if|else|loop|end\.cf|if\.break|unreachable|dead|reloc\.constant)$|init\.|.*chain\.arg")
+SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+POINTERS = ["ptr addrspace(1)", "ptr addrspace(3)", "ptr", "ptr addrspace(8)"]
+CHOICES = {"anyint": ["i32", "i64"], "anyfloat": ["float", "half", "double"], "anyptr": POINTERS,
+           "any": ["i32", "float", "<2 x i32>", "<3 x i32>", "<4 x i32>"]}
+# Immediates to try, by intrinsic and position, where 1 and 0 would be refused or say little.
+IMMEDIATES = [(r"load\.(to\.)?lds$", 2, 4), (r"icmp", 2, 34), (r"fcmp", 2, 4), (r"(update|mov)\.dpp$", -4, 273),
+              (r"s\.barrier\.(signal|wait)", 0, -1), (r"s\.[sg]etreg", 0, 2049), (r"sendmsg\.rtn", 0, 131),
+              (r"ds\.ordered", 5, 1 << 24), (r"sched\.group", 0, 8)]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call whose arguments are types, or `type value` for an immediate."""
+
+    name: str
+    result: str
+    arguments: tuple[str, ...]
+
+    def module(self) -> str:
+        """A kernel that loads argument N from byte 128 N of its buffer, makes the call, and stores the result."""
+        lines, values = [], []
+        for index, argument in enumerate(self.arguments):
+            if re.search(r" -?\d+$|^metadata", argument):
+                values.append(argument)
+                continue
+            lines += [f"%p{index} = getelementptr inbounds i8, ptr addrspace(1) %lane, i32 {128 * index}",
+                      f"%a{index} = load volatile {argument}, ptr addrspace(1) %p{index}"]
+            values.append(f"{argument} %a{index}")
+        call = f"call {self.result} @llvm.amdgcn.{self.name}({', '.join(values)})"
+        lines += [call] if self.result == "void" else [f"%r = {call}", f"store {self.result} %r, ptr addrspace(1) %out"]
+        return "\n".join(['target triple = "amdgcn-amd-amdhsa"',
+                          "define amdgpu_kernel void @probe(ptr addrspace(1) %lane, ptr addrspace(1) %out) {",
+                          *lines, "ret void", "}", '!0 = !{!"agent"}', ""])
+
+
+def vector(dwords: int, element: str) -> str:
+    count = dwords * 32 // {"half": 16, "bfloat": 16, "i16": 16}.get(element, 32)
+    return element if count == 1 else f"<{count} x {element}>"
+
+
+def matrix_choices(name: str, kinds: list[str]) -> Iterator[tuple[str, ...]]:
+    """The overloads of a matrix intrinsic, from its shape: the result, both factors, and an index."""
+    if name.startswith("mfma"):
+        yield "<8 x i32>", "<8 x i32>"
+        return
+    shape = re.search(r"(\w+)\.(\d+)x(\d+)x(\d+)\.(\w+)", name)
+    assert shape
+    total, rows, depth, factor = shape[1], int(shape[2]), int(shape[4]), shape[5]
+    bits = {"f32": 32, "f16": 16, "bf16": 16, "iu4": 4, "f4": 4}.get(factor, 8)
+    sparse = name.startswith("swmmac")
+
+    def typed(kind: str, dwords: int, format_name: str) -> str:
+        integer = "i16" if format_name == "bf16" else "i32"
+        return vector(dwords, SCALARS.get(format_name[:4], "float") if kind == "anyfloat" else integer)
+
+    for copies in (1, 2):
+        sums = rows // 2 // (2 if total in ("f16", "bf16", "bf16f32") and copies == 1 else 1)
+        a, b = (max(1, copies * n * depth * bits // 1024) for n in (rows // (2 if sparse else 1), 16))
+        types = [typed(kinds[0], sums, total), typed(kinds[1], a, factor)]
+        if len(kinds) > 2:
+            types.append(vector(8, "float") if total == "bf16f32" and not sparse else typed(kinds[2], b, factor))
+        yield (*types, *["i32"] * (len(kinds) - 3))
+
+
+def spell(records: dict[str, Any], reference: dict[str, str]) -> str:
+    """LLVM's spelling of a TableGen type; `any...` for an overload, and `=N` for a repeat of overload N."""
+    name, record = reference["def"], records[reference["def"]]
+    if "LLVMQualPointerType" in record["!superclasses"]:
+        return f"ptr addrspace({record['Sig'][-1]})" if len(record["Sig"]) > 1 else "ptr"
+    if not name.startswith("llvm_"):
+        return f"={record['Number']}"
+    shaped = re.fullmatch(r"v(\d+)(\w+)", name[5:-3])
+    return f"<{shaped[1]} x {SCALARS.get(shaped[2], shaped[2])}>" if shaped else name[5:-3]
+
+
+def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
+    """For each overload, calls with more and more ordinary immediates."""
+    record = records[key]
+    name = record["LLVMName"].removeprefix("llvm.amdgcn.") or key.removeprefix("int_amdgcn_").replace("_", ".")
+    if LEFT_OUT.match(name):
+        return
+    types = [spell(records, t) for t in record["RetTypes"] + record["ParamTypes"]]
+    properties = [records[p["def"]] for p in record["IntrProperties"]]
+    fixed = {p["ArgNo"] - 1 for p in properties if "ImmArg" in p["!superclasses"]}
+    kinds = [t for t in types if t in CHOICES]
+    is_matrix = kinds and re.match(r"wmma|swmmac|mfma", name)
+    for overload in matrix_choices(name, kinds) if is_matrix else itertools.product(*(CHOICES[k] for k in kinds)):
+        chosen = iter(overload)
+        concrete = [next(chosen) if t in CHOICES else overload[int(t[1:])] if t[0] == "=" else t for t in types]
+        results, parameters = concrete[:len(record["RetTypes"])], concrete[len(record["RetTypes"]):]
+        result = "void" if not results else results[0] if len(results) == 1 else "{" + ", ".join(results) + "}"
+        special = {at % len(parameters): value for pattern, at, value in IMMEDIATES if re.search(pattern, name)}
+        # Matrix formats decide the operands' widths, so they stay as they are.
+        usual = (0,) if not fixed or "f8f6f4" in name or "buffer" in name else (1, 0)
+        yield [Call(name, result, tuple("metadata !0" if t == "metadata" else f"{t} {special.get(i, value)}"
+                                        if i in fixed else t for i, t in enumerate(parameters))) for value in usual]
+
+
+def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
+    """The assembly, or nothing if the compiler refuses or writes an instruction that the chip lacks."""
+    flags = ["-mattr=-real-true16"] if chip == "gfx1100" else []
+    done = subprocess.run([*compiler, f"-mcpu={chip}", *flags, "-filetype=asm", "-", "-o", "-"], input=call.module(),
+                          capture_output=True, text=True, env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"})
+    return done.stdout if done.returncode == 0 and "error" not in done.stderr else None
+
+
+def accepted(variants: list[Call]) -> Iterator[tuple[Call, str]]:
+    for chip in CHIPS:
+        for call in variants:
+            assembly = compile_call(["llc-22"], call, chip)
+            assembler = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=null"]
+            if assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode:
+                yield call, chip
+                break
+
+
+def probe(only: str) -> None:
+    headers = subprocess.check_output(["llvm-config-22", "--includedir"], text=True).strip()
+    records = json.loads(subprocess.check_output(
+        ["llvm-tblgen-22", "--dump-json", "-I", headers, f"{headers}/llvm/IR/Intrinsics.td"]))
+    keys = sorted(key for key in records["!instanceof"]["Intrinsic"] if key.startswith("int_amdgcn_"))
+    overloads = [variants for key in keys for variants in candidates(records, key) if re.search(only, variants[0].name)]
+    chips = {call: found for call, found in stored_calls() if not re.search(only, call.name)} if CALLS.exists() else {}
+    with ThreadPoolExecutor(2) as pool:
+        for call, chip in itertools.chain.from_iterable(pool.map(lambda variants: list(accepted(variants)), overloads)):
+            chips.setdefault(call, []).append(chip)
+    rows = ("\t".join([call.name, " ".join(found), call.result, *call.arguments]) for call, found in chips.items())
+    CALLS.write_text("\n".join(sorted(rows)) + "\n")
+
+
+def stored_calls() -> Iterator[tuple[Call, list[str]]]:
+    for line in CALLS.read_text().splitlines():
+        name, chips, result, *arguments = line.split("\t")
+        yield Call(name, result, tuple(arguments)), chips.split()
+
+
+def page(comber: str) -> str:
+    offered: dict[str, set[str]] = {chip: set() for chip in CHIPS}
+    missing: dict[str, set[str]] = {}
+    for call, chips in stored_calls():
+        for chip in chips:
+            offered[chip].add(call.name)
+            if compile_call([comber, "compile", "--verify"], call, chip) is None:
+                missing.setdefault(call.name, set()).add(chip)
+    lines = ["# Intrinsics", "",
+             "`tools/intrinsic_coverage.py` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common",
+             "overloads, and keeps the calls that `llc-22` compiles for a chip; `tests/cases/intrinsics.tsv` lists them.",
+             "An intrinsic counts as supported if Comber compiles all of those with `--verify`. Graphics intrinsics",
+             "(images, exports, interpolation, ray tracing, chain calls) and the markers of llc's structuriser are left",
+             "out; Comber refuses them.", "", "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
+    for chip, names in offered.items():
+        lines.append(f"| {chip} | {len(names)} | {sum(chip not in missing.get(name, ()) for name in names)} |")
+    lines += ["", "## Refused", "", "Comber gives an error for at least one overload of these.", "",
+              "| Intrinsic | On |", "|---|---|"]
+    lines += [f"| `{name}` | {', '.join(c for c in CHIPS if c in chips)} |" for name, chips in sorted(missing.items())]
+    return "\n".join(lines) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=["probe", "report"])
+    parser.add_argument("--only", default="", help="probe only the names that match this regular expression")
+    parser.add_argument("--comber", default=str(ROOT / "build/comber"))
+    options = parser.parse_args()
+    if options.command == "probe":
+        probe(options.only)
+    else:
+        PAGE.write_text(page(options.comber))
+
+
+if __name__ == "__main__":
+    main()
