@@ -162,10 +162,7 @@ class Decoder {
         bits |= Word{code_.test(set.bits[index].encoded)} << set.bits[index].place;
       unpack_modifiers(bits, instruction);
     }
-    if (entry.implies_op_sel_hi()) {
-      for (unsigned slot = 1; slot < entry.slot_count(); ++slot)
-        instruction.operands[slot].mods |= OperandMod::op_sel_hi;
-    }
+    add_implied_op_sel_hi(entry, instruction);
     if (entry.form == Form::sdwa) read_sdwa(entry, instruction);
     if (is_dpp(entry.form)) read_dpp(entry, layout, instruction.modifiers);
   }

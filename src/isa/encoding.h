@@ -49,6 +49,7 @@ enum class Notation : uint8_t {
   message,
   hardware_register,
   index_mode,
+  version,
 };
 
 enum class Quirk : uint8_t {
@@ -260,8 +261,9 @@ constexpr bool is_dpp(Form form) { return form >= Form::dpp && form <= Form::e64
 
 /// Everything that the table says about an opcode in one form on one chip.
 struct Entry {
-  Entry(const Target& chip, Opcode opcode, Form asked)
+  Entry(const Target& chip, Opcode which, Form asked)
       : target(chip),
+        opcode(which),
         row(isa::row(opcode)),
         signature(signatures[static_cast<unsigned>(opcode)]),
         encoding(encodings[(static_cast<unsigned>(chip.chip()) * opcode_count) + static_cast<unsigned>(opcode)]),
@@ -301,13 +303,9 @@ struct Entry {
         is_flat(format) && field(slot) == Field::address && instruction.operands[slot + 1].kind != Operand::Kind::none;
     return is_offset ? 1 : dwords(slot, instruction.modifiers);
   }
-  /// Whether every source has op_sel_hi set, although assembly cannot say so.
-  [[nodiscard]] bool implies_op_sel_hi() const {
-    return format == Format::vop3p && (constant_bits[shape.constant] >> 59 & 1) != 0 && row.unit != Unit::matrix &&
-           row.use_count == 3;
-  }
 
   const Target& target;
+  Opcode opcode;
   const Row& row;
   const Signature& signature;
   const Encoding& encoding;
@@ -319,6 +317,14 @@ struct Entry {
  private:
   [[nodiscard]] Accepts narrowed_accepts(unsigned slot) const;
 };
+
+/// Some dot products always have op_sel_hi set on every source, and assembly cannot say so.
+inline void add_implied_op_sel_hi(const Entry& entry, Instruction& instruction) {
+  if (entry.format != Format::vop3p || entry.row.unit == Unit::matrix || entry.row.use_count != 3 ||
+      entry.modifiers().has(Suffix::op_sel_hi))
+    return;
+  for (unsigned slot = 1; slot < entry.slot_count(); ++slot) instruction.operands[slot].mods |= OperandMod::op_sel_hi;
+}
 
 /// Fills the slots that repeat another operand. A tied half register is the same half.
 inline void copy_tied_operands(const Entry& entry, Instruction& instruction) {

@@ -43,6 +43,7 @@ enum class Feature : uint8_t {
   policy_dlc,            ///< Cache bits are glc, slc and dlc.
   policy_scopes,         ///< A scope and a temporal hint replace the cache bits.
   ocp_fp8,               ///< fp8 instructions use the OCP formats; without it, FNUZ.
+  padded_user_sgprs,     ///< An erratum: in wave32, user and system SGPRs must total 16.
 };
 
 }  // namespace comber::isa

@@ -168,7 +168,7 @@ std::optional<uint16_t> parse_immediate(const Target& target, Notation notation,
 // Modifiers of memory instructions: memory_syntax.cpp.
 inline constexpr uint8_t default_buffer_format = 1;
 void print_swizzle(uint16_t pattern, std::string& text);
-/// Reads what follows `swizzle`.
+/// Reads what follows `swizzle(`.
 uint16_t parse_swizzle(Scanner& scanner);
 /// Reads what follows `format:`.
 uint8_t parse_buffer_format(const Target& target, Scanner& scanner);

@@ -35,6 +35,7 @@ constexpr uint64_t since_gfx12 =
     since_gfx11 | set_of({workgroup_ids_in_ttmp, split_counters, split_barriers, policy_scopes, ocp_fp8});
 constexpr uint64_t rdna2 = since_gfx10 | set_of({wave64, wgp, gds, sdwa, ieee_mode, policy_dlc});
 constexpr uint64_t rdna3 = since_gfx11 | set_of({wave64, wgp, gds, ieee_mode, policy_dlc});
+constexpr uint64_t rdna3_padded = rdna3 | set_of({padded_user_sgprs});
 constexpr uint64_t rdna4 = since_gfx12 | set_of({wave64, wgp});
 constexpr uint64_t cdna5 = since_gfx12 | set_of({xnack, sramecc, aligned_vgpr_tuples, vgpr_msb, literal64,
                                                  kernarg_preload, clusters, wide_buffer_records});
@@ -50,9 +51,9 @@ constexpr std::array<Processor, 12> all_processors{{
   {"gfx950",  Chip::gfx950,   9, 0x4f, 64,   8,   1,  16,  102,  256,  256,  512,  8, 160 * kib,  8387584, cdna4},
   {"gfx1030", Chip::gfx1030, 10, 0x36, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8387584, rdna2},
   {"gfx1031", Chip::gfx1030, 10, 0x37, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8387584, rdna2},
-  {"gfx1100", Chip::gfx1100, 11, 0x41, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib,  8388352, rdna3},
+  {"gfx1100", Chip::gfx1100, 11, 0x41, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib,  8388352, rdna3_padded},
   {"gfx1101", Chip::gfx1100, 11, 0x46, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib,  8388352, rdna3},
-  {"gfx1102", Chip::gfx1100, 11, 0x47, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8388352, rdna3},
+  {"gfx1102", Chip::gfx1100, 11, 0x47, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8388352, rdna3_padded},
   {"gfx1200", Chip::gfx1201, 12, 0x48, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib, 67108608, rdna4},
   {"gfx1201", Chip::gfx1201, 12, 0x4e, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib, 67108608, rdna4},
   {"gfx1250", Chip::gfx1250, 12, 0x49, 32,  16,   2,  32,  106, 1024,    0, 1024, 16, 320 * kib, 67108608, cdna5},

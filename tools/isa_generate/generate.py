@@ -17,7 +17,7 @@ TRAITS = {"_e32": "e32_suffix", "_e64": "e64_suffix", "dst_sel": "dst_sel", "onl
           "high_needs_halves": "high_needs_halves"}
 DUAL_TRAITS = {"x": "pair_x", "y": "pair_y", "X": "long_pair_x", "Y": "long_pair_y"}
 NOTATIONS = ("branch", "counts", "dependencies", "delay", "message", "hardware_register", "index_mode", "hexadecimal",
-             "signed_decimal")
+             "signed_decimal", "version")
 ELEMENT_BYTES = {"byte": 1, "short": 2, "dword": 4}
 
 
