@@ -38,6 +38,8 @@ Value Folder::logic_identity() {
     if (node_.op == Op::bit_xor) {
       if (most(b) == 0) return a;
       if (repeats) return arg(a, arg(a, 0) == b ? 1 : 0);
+      const bool is_clamped = (is(a, Op::smin) || is(a, Op::smax)) && arg(a, 0) == b && equals(arg(a, 1), 0);
+      if (is_clamped) return b_.binary(is(a, Op::smin) ? Op::smax : Op::smin, b, arg(a, 1));
     } else if (repeats || (node_.op == Op::bit_and ? most(a) & ~known(b).one : most(b) & ~known(a).one) == 0) {
       return a;
     }

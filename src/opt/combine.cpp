@@ -40,6 +40,7 @@ class Combiner : ir::Matcher {
       case Op::fadd:
       case Op::fsub:
       case Op::pk_fadd: return contract(value);
+      case Op::fneg: return negate_inside(arg(value, 0));
       case Op::bit_or:
       case Op::pack16: {
         const bool may_permute = type(value) == Type::b32 && divergent(value);
@@ -104,6 +105,19 @@ class Combiner : ir::Matcher {
     const Value other = arg(sum, 1 - position);
     const Value addend = subtracts && position == 0 ? b_.unary(Op::fneg, other) : other;
     return b_.ternary(is_packed ? Op::pk_fma : Op::fma, factors[0], factors[1], addend, flags(sum) & flags(product));
+  }
+
+  /// A source can be negated for nothing, and a result cannot.
+  Value negate_inside(Value value) {
+    if (!is_sole_use(value) || f_[value].block != b_.block() || aux(value) != 0) return no_value;
+    const auto negated = [&](unsigned position) { return b_.unary(Op::fneg, arg(value, position)); };
+    const bool feeds_sum = value < fusing_users_.size() && fusing_users_[value] != 0;
+    if (is(value, Op::fmul) && !feeds_sum) return b_.binary(Op::fmul, arg(value, 0), negated(1), flags(value));
+    if (!f_[value].has(Flag::no_signed_zeros)) return no_value;
+    if (is(value, Op::fsub)) return b_.binary(Op::fsub, arg(value, 1), arg(value, 0), flags(value));
+    if (!is(value, Op::fma)) return no_value;
+    const Value factor = negated(1);
+    return b_.ternary(Op::fma, arg(value, 0), factor, negated(2), flags(value));
   }
 
   /// `(a op u) op v` becomes `a op (u op v)` if that moves work to the scalar unit.

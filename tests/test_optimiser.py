@@ -1,0 +1,159 @@
+"""What the optimiser expands, merges and promotes, run on the emulator against NumPy."""
+
+import json
+
+import numpy as np
+import pytest
+
+LANES = 256
+FLOATS = {"half": np.float16, "float": np.float32, "double": np.float64}
+FLUSH = '"denormal-fp-math-f32"="preserve-sign,preserve-sign"'
+
+
+def launch(comber, body, buffers, *, chip="gfx942", groups=1, lanes=LANES, attributes="", tail=""):
+    """Runs `body`, which sees the global id %id and pointers %p0, %p1 and so on.
+
+    A buffer is an array, or (array, expected array, comparison keys).
+    """
+    pointers = ", ".join(f"ptr addrspace(1) %p{i}" for i in range(len(buffers)))
+    module = comber.source(
+        f"define amdgpu_kernel void @k({pointers}) {attributes} {{\nentry:\n"
+        "%lane = call i32 @llvm.amdgcn.workitem.id.x()\n%group = call i32 @llvm.amdgcn.workgroup.id.x()\n"
+        f"%first = mul i32 %group, {lanes}\n%id = add i32 %first, %lane\n{body}\nret void\n}}\n{tail}\n"
+    )
+    args = []
+    for i, buffer in enumerate(buffers):
+        data, expected, keys = buffer if isinstance(buffer, tuple) else (buffer, None, {})
+        np.save(comber.folder / f"in{i}.npy", data)
+        args.append({"buffer": f"in{i}.npy", **keys})
+        if expected is not None:
+            np.save(comber.folder / f"out{i}.npy", expected)
+            args[-1]["expect"] = f"out{i}.npy"
+    path = comber.folder / "launch.json"
+    path.write_text(json.dumps(
+        {"module": module.name, "kernel": "k", "groups": [groups, 1, 1], "group_size": [lanes, 1, 1], "args": args}
+    ))
+    comber("run", f"-mcpu={chip}", "--code", comber.compile(module, chip=chip), path)
+
+
+def elementwise(comber, kind, operation, inputs, expected, ulp, **options):
+    lines = [f"%q{i} = getelementptr {kind}, ptr addrspace(1) %p{i}, i32 %id" for i in range(len(inputs) + 1)]
+    lines += [f"%x{i} = load {kind}, ptr addrspace(1) %q{i}" for i in range(len(inputs))]
+    lines += [f"%r = {operation}", f"store {kind} %r, ptr addrspace(1) %q{len(inputs)}"]
+    result = (np.zeros_like(inputs[0]), expected.astype(inputs[0].dtype), {"ulp": ulp})
+    launch(comber, "\n".join(lines), [*inputs, result], groups=len(expected) // LANES, tail="!0 = !{float 2.5}",
+           **options)
+
+
+def any_floats(dtype, seed, count=1 << 15):
+    """Random bit patterns, after every pair of special values."""
+    values = np.random.default_rng(seed).integers(0, 256, count * np.dtype(dtype).itemsize, np.uint8).view(dtype)
+    limits = np.finfo(dtype)
+    special = np.array([0, -0.0, 1, -3, np.inf, -np.inf, np.nan, limits.max, limits.tiny, limits.tiny / 4], dtype)
+    values[:100] = np.tile(special, 10) if seed % 2 else np.repeat(special, 10)
+    return values
+
+
+def flushed(values):
+    return np.where(np.abs(values) < np.finfo(np.float32).tiny, np.copysign(np.float32(0), values), values)
+
+
+@pytest.fixture(autouse=True)
+def quiet_numpy():
+    with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.mark.parametrize("kind", FLOATS)
+def test_division_root_and_remainder_are_correctly_rounded(comber, kind):
+    x, y = any_floats(FLOATS[kind], 0), any_floats(FLOATS[kind], 1)
+    elementwise(comber, kind, f"fdiv {kind} %x0, %x1", [x, y], x / y, 0)
+    elementwise(comber, kind, f"call {kind} @llvm.sqrt({kind} %x0)", [x], np.sqrt(x), 0)
+    elementwise(comber, kind, f"frem {kind} %x0, %x1", [x[:2048], y[:2048]], np.fmod(x, y)[:2048], 0)
+
+
+def test_division_and_root_with_denormals_flushed(comber):
+    x, y = flushed(any_floats(np.float32, 0)), flushed(any_floats(np.float32, 1))
+    elementwise(comber, "float", "fdiv float %x0, %x1", [x, y], flushed(x / y), 0, attributes=FLUSH)
+    elementwise(comber, "float", "call float @llvm.sqrt(float %x0)", [x], np.sqrt(x), 0, attributes=FLUSH)
+
+
+def test_relaxed_division_and_root_keep_their_bounds(comber):
+    x, y = any_floats(np.float32, 0), any_floats(np.float32, 1)
+    elementwise(comber, "float", "fdiv float %x0, %x1, !fpmath !0", [x, y], x / y, 2)
+    elementwise(comber, "float", "fdiv float 1.0, %x0, !fpmath !0", [x], 1 / x, 1)
+    elementwise(comber, "float", "call float @llvm.sqrt(float %x0), !fpmath !0", [x], np.sqrt(x), 1)
+
+
+@pytest.mark.parametrize("kind", ["half", "float"])
+@pytest.mark.parametrize("name", ["exp", "exp2", "exp10", "log", "log2", "log10"])
+def test_exponentials_and_logarithms(comber, kind, name):
+    x = any_floats(FLOATS[kind], 1, 1 << 13)
+    x[4096:] = np.linspace(-155, 130, 4096)
+    exact = (lambda wide: 10**wide) if name == "exp10" else getattr(np, name)
+    elementwise(comber, kind, f"call {kind} @llvm.{name}({kind} %x0)", [x], exact(x.astype(np.float64)), 2)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64])
+@pytest.mark.parametrize("name, combine", [("add", np.add), ("xor", np.bitwise_xor), ("min", np.minimum)])
+def test_contended_atomics_of_every_width(comber, bits, name, combine):
+    dtype = np.dtype(f"int{bits}")
+    operands = np.random.default_rng(bits).integers(-100, 100, LANES).astype(dtype)
+    start = np.arange(8).astype(dtype)
+    expected = start.copy()
+    combine.at(expected, np.arange(LANES) % 7, operands)
+    body = f"""%from = getelementptr i{bits}, ptr addrspace(1) %p0, i32 %id
+        %x = load i{bits}, ptr addrspace(1) %from
+        %cell = urem i32 %id, 7
+        %to = getelementptr i{bits}, ptr addrspace(1) %p1, i32 %cell
+        %old = atomicrmw {name} ptr addrspace(1) %to, i{bits} %x monotonic"""
+    launch(comber, body, [operands, (start, expected, {})])
+
+
+def test_reduced_atomic_hands_out_each_ticket_once(comber, chip):
+    body = """%third = urem i32 %id, 3
+        %wants = icmp ne i32 %third, 0
+        br i1 %wants, label %take, label %done
+        take:
+        %ticket = atomicrmw add ptr addrspace(1) %p0, i32 2 syncscope("agent") monotonic
+        %seat = getelementptr i32, ptr addrspace(1) %p1, i32 %ticket
+        store i32 1, ptr addrspace(1) %seat
+        br label %done
+        done:"""
+    seats = np.zeros(400, np.int32)
+    seats[:340:2] = 1
+    counter = (np.zeros(1, np.int32), np.array([340], np.int32), {})
+    launch(comber, body, [counter, (np.zeros_like(seats), seats, {})], chip=chip)
+
+
+@pytest.mark.parametrize("space", [1, 3, 5])
+@pytest.mark.parametrize("seed", range(6))
+def test_neighbouring_accesses_keep_their_order(comber, space, seed):
+    """Random copies inside 64 bytes per lane, a few of them at an offset that depends on the lane."""
+    random = np.random.default_rng(seed)
+    start = random.integers(0, 256, (64, 64), np.uint8)
+    memory, lanes, pointer = start.copy(), np.arange(64), f"ptr addrspace({space})"
+    lines = ["%own = getelementptr [64 x i8], ptr addrspace(1) %p0, i32 %id", "%turn = and i32 %id, 24", {
+        1: "%base = getelementptr i8, ptr addrspace(1) %own, i32 0",
+        3: "%base = getelementptr [64 x i8], ptr addrspace(3) @shared, i32 %id",
+        5: "%base = alloca [64 x i8], align 16, addrspace(5)",
+    }[space], "%all = load <16 x i32>, ptr addrspace(1) %own", f"store <16 x i32> %all, {pointer} %base, align 16"]
+
+    def address(name, offset, size):
+        varies = seed % 2 == 1 and offset < 32 and random.random() < 0.15
+        lines.append(f"%{name}.at = add nsw i32 {'%turn' if varies else 0}, {offset}")
+        lines.append(f"%{name} = getelementptr inbounds i8, {pointer} %base, i32 %{name}.at")
+        return lanes[:, None], (offset + (lanes & 24) * varies)[:, None] + np.arange(size)
+
+    for run in range(10):
+        size, count = int(random.choice([1, 2, 4, 8])), int(random.integers(1, 5))
+        source, target = (int(random.integers(0, 64 // size - count + 1)) * size for _ in range(2))
+        for i in random.permutation(count):
+            name, kind = f"v{run}.{i}", f"i{size * 8}"
+            value = memory[address(f"{name}.from", source + i * size, size)] ^ np.uint8(255)
+            lines += [f"%{name} = load {kind}, {pointer} %{name}.from", f"%{name}.not = xor {kind} %{name}, -1"]
+            memory[address(f"{name}.to", target + i * size, size)] = value
+            lines.append(f"store {kind} %{name}.not, {pointer} %{name}.to")
+    lines += [f"%end = load <16 x i32>, {pointer} %base, align 16", "store <16 x i32> %end, ptr addrspace(1) %own"]
+    launch(comber, "\n".join(lines), [(start, memory, {})], lanes=64,
+           tail="@shared = internal addrspace(3) global [4096 x i8] poison, align 16")
