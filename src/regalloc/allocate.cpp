@@ -5,12 +5,14 @@
 #include "mir/budget.h"
 #include "regalloc/assign.h"
 #include "regalloc/banks.h"
+#include "regalloc/checker.h"
 #include "regalloc/frame.h"
 #include "regalloc/prepare.h"
 #include "regalloc/spill.h"
 #include "regalloc/whole_wave.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/scratch_limit.h"
 
 namespace comber::regalloc {
 namespace {
@@ -31,6 +33,20 @@ class Allocator {
   virtual std::optional<SpillMemory::Lanes> house_slots(uint32_t slots) = 0;
   /// Gives the file all that `budget_` allows.
   virtual void use_whole_budget() = 0;
+
+  /// Keeps the prepared function for `finish` to check against.
+  void begin() {
+    if (context_.options.verify) {
+      unallocated_ = function_;
+      function_.operands.emplace_back();  // Tells a new instruction without operands from the last old one.
+    }
+    analyse();
+  }
+
+  void finish() const {
+    if (unallocated_) check_allocation(*unallocated_, function_, context_, file_.side);
+    require_scratch_within_limit(function_.resources.frame_bytes, context_.options);
+  }
 
   void analyse() { live_.emplace(function_, context_, file_.side); }
 
@@ -132,6 +148,7 @@ class Allocator {
   }
 
   PassOptions options_ = context_.options;
+  std::optional<mir::Function> unallocated_;
 };
 
 class VectorAllocator final : Allocator {
@@ -142,9 +159,10 @@ class VectorAllocator final : Allocator {
   void run() {
     isolate_constraints(function_, Side::vector);
     file_.reserved[0] = confine_whole_wave_results(function_);
-    analyse();
+    begin();
     measure();
     if (!colour_at_best_occupancy()) colour_in_whole_budget();
+    finish();
   }
 
  private:
@@ -250,11 +268,12 @@ class ScalarAllocator final : Allocator {
     open_frame(function_);
     isolate_constraints(function_, Side::scalar);
     use_whole_budget();
-    analyse();
+    begin();
     if (!colour_at_best_occupancy()) {
       use_whole_budget();
       spill_and_colour();
     }
+    finish();
     if (lanes_.vgprs.count != 0) keep_lanes_across_calls(function_, context_, lanes_.vgprs);
   }
 
