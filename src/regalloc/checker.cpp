@@ -102,7 +102,10 @@ class Checker {
     return found != named_.end() ? found->second : lasting_symbol(dword);
   }
 
-  static bool is_tracked(Location reg) { return reg < mir::abi::stack_pointer || reg > mir::abi::frame_pointer; }
+  [[nodiscard]] bool is_tracked(Location reg) const {
+    return !(reg == mir::abi::stack_pointer && after_.uses_stack_pointer) &&
+           !(reg == mir::abi::frame_pointer && after_.uses_frame_pointer);
+  }
 
   void bind(const Operand& dword, Symbol symbol) {
     if (dword.is_value()) {
