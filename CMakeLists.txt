@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Comber VERSION 0.1.0 LANGUAGES C CXX)
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_C_COMPILER clang-22)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+project(Comber VERSION 0.1.0 DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,6 +25,14 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -Wno-d
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld-22 -Wl,--gc-sections)
 
+set(COMBER_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(COMBER_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=${COMBER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${COMBER_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
 include(cmake/components.cmake)
 include(cmake/llvm_reader.cmake)
 
@@ -45,6 +57,6 @@ comber_component(emu object)
 comber_component(driver assembler import opt flow select linearise sched regalloc sync emit check emu)
 target_link_libraries(comber_import PRIVATE llvm_reader)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/cli/CMakeLists.txt)
-  add_subdirectory(src/cli)
-endif()
+add_subdirectory(src/api)
+add_subdirectory(src/cli)
+include(cmake/packaging.cmake)

@@ -1,7 +1,19 @@
 find_package(GTest QUIET)
 add_custom_target(unit_tests)
 
-# comber_component(NAME USES...) builds src/NAME/*.cpp as comber_NAME, and tests/unit/NAME/*.cpp as NAME_tests.
+# comber_unit_tests(NAME LIBRARY) builds tests/unit/NAME/*.cpp as NAME_tests.
+function(comber_unit_tests name library)
+  file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cpp)
+  if(tests AND GTest_FOUND)
+    add_executable(${name}_tests EXCLUDE_FROM_ALL ${tests})
+    set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_compile_options(${name}_tests PRIVATE -O0)
+    target_link_libraries(${name}_tests PRIVATE ${library} GTest::gtest_main)
+    add_dependencies(unit_tests ${name}_tests)
+  endif()
+endfunction()
+
+# comber_component(NAME USES...) builds src/NAME/*.cpp as comber_NAME, with its unit tests.
 # A component that generates code or needs a library says so in src/NAME/component.cmake.
 function(comber_component name)
   set(folder ${PROJECT_SOURCE_DIR}/src/${name})
@@ -14,12 +26,5 @@ function(comber_component name)
   if(extra)
     include(${extra})
   endif()
-
-  file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${name}/*.cpp)
-  if(tests AND GTest_FOUND)
-    add_executable(${name}_tests EXCLUDE_FROM_ALL ${tests})
-    target_compile_options(${name}_tests PRIVATE -O0)
-    target_link_libraries(${name}_tests PRIVATE comber_${name} GTest::gtest_main)
-    add_dependencies(unit_tests ${name}_tests)
-  endif()
+  comber_unit_tests(${name} comber_${name})
 endfunction()

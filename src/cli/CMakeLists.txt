@@ -7,3 +7,6 @@ if(NOT COMBER_SANITIZE)
   # Loading shared libraries would take longer than compiling a small kernel.
   target_link_options(comber PRIVATE -static)
 endif()
+
+# The program takes llc's command line when it is called by this name.
+add_custom_command(TARGET comber POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink comber ${PROJECT_BINARY_DIR}/comber-llc)

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/commands.h"
+#include "cli/llc.h"
 #include "driver/version.h"
 
 namespace comber::cli {
@@ -63,7 +64,9 @@ Status dispatch(std::vector<std::string> words) {
 
 Status run_program(std::span<char*> words) {
   try {
-    const Status status = dispatch({words.begin(), words.end()});
+    const std::vector<std::string> arguments(words.begin() + 1, words.end());
+    const bool as_llc = std::string_view(words[0]).ends_with("llc");
+    const Status status = as_llc ? run_as_llc(arguments) : dispatch(arguments);
     if (std::fflush(stdout) != 0) fail("cannot write to standard output: {}", std::strerror(errno));
     return status;
   } catch (const Error& error) {
@@ -79,4 +82,4 @@ Status run_program(std::span<char*> words) {
 }  // namespace
 }  // namespace comber::cli
 
-int main(int count, char** words) { return static_cast<int>(comber::cli::run_program({words + 1, words + count})); }
+int main(int count, char** words) { return static_cast<int>(comber::cli::run_program({words, words + count})); }

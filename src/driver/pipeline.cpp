@@ -60,10 +60,9 @@ std::vector<Step> whole_pipeline() {
   list.add(opt::late_passes());
   list.add("select", StepKind::select);
   list.add(sched::early_passes());
-  const auto* volatile allocator = reinterpret_cast<const void*>(&regalloc::vector_passes);
-  if (allocator != nullptr) list.add(regalloc::vector_passes());
+  list.add(regalloc::vector_passes());
   list.add(linearise::passes());
-  if (allocator != nullptr) list.add(regalloc::scalar_passes());
+  list.add(regalloc::scalar_passes());
   list.add(linearise::cleanup_passes());
   list.add(sched::late_passes());
   list.add(sync::passes());

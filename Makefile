@@ -1,0 +1,49 @@
+# Each target installs the Debian packages that it needs, and says which.
+PRESET ?= release
+BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
+PYTHON ?= /usr/bin/python3
+export COMBER := $(BUILD)/comber
+
+BUILD_PACKAGES := cmake ninja-build python3 clang-22 lld-22 llvm-22 llvm-22-dev libstdc++-12-dev libfmt-dev \
+                  libcli11-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libgtest-dev \
+                  $(if $(filter release,$(PRESET)),,libclang-rt-22-dev)
+TEST_PACKAGES := llvm-22-tools python3-numpy python3-pytest
+LINT_PACKAGES := clang-format-22 clang-tidy-22 python3-flake8 python3-mypy python3-numpy
+
+.PHONY: all configure comber demo test bench lint package clean
+
+all: configure
+	cmake --build $(BUILD)
+
+configure:
+	@tools/install_packages $(BUILD_PACKAGES)
+	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET) --log-level=WARNING
+
+comber: configure
+	cmake --build $(BUILD) --target comber
+
+demo: comber
+	$(COMBER) compile -mcpu=gfx942 --verify --stats examples/matmul/matmul.ll -o $(BUILD)/matmul.hsaco
+	$(COMBER) run --code $(BUILD)/matmul.hsaco examples/matmul/matmul.json
+
+test: configure
+	@tools/install_packages $(TEST_PACKAGES)
+	cmake --build $(BUILD) --target all unit_tests
+	@status=0; for program in $(BUILD)/*_tests; do echo $$program; $$program --gtest_brief=1 || status=1; done; \
+	$(PYTHON) -m pytest -q || status=1; exit $$status
+
+bench: comber
+	@tools/install_packages python3-numpy
+	$(PYTHON) -m bench compare --chart docs/benchmarks.svg $(BENCH_FLAGS)
+	$(PYTHON) -m bench scaling
+
+lint: configure
+	@tools/install_packages $(LINT_PACKAGES)
+	PYTHON=$(PYTHON) tools/lint $(BUILD)
+
+package: all
+	@tools/install_packages dpkg-dev file
+	cd $(BUILD) && cpack
+
+clean:
+	rm -rf $(BUILD)

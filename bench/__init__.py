@@ -1,0 +1,1 @@
+"""Comber beside llc-22; docs/benchmarks.md gives the method."""

@@ -1,0 +1,83 @@
+"""Measurements that pass or fail. Each gives its verdict and a summary."""
+
+from __future__ import annotations
+
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from bench.compilers import Compiler
+from bench.judges import Failed, contents, run
+from bench.suites import GENERATORS, Module
+
+Verdict = tuple[bool, str]
+SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
+          "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200}
+MOST_GROWTH, MOST_MEBIBYTES = 15, 200
+MUTANTS_PER_MODULE, LEAST_CAUGHT = 10, 0.8
+
+
+def encoding(modules: list[Module], comber: Compiler) -> Verdict:
+    """Comber's assembly, built by llvm-mc and lld, must disassemble like Comber's own code object."""
+    assembled, linked, different = comber.work / "mc.o", comber.work / "mc.hsaco", 0
+    for module in modules:
+        features = [flag for flag in module.flags if flag.startswith("-mattr")]
+        try:
+            run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={module.cpu}", "-filetype=obj", *features,
+                comber.compile(module, "asm"), "-o", assembled)
+            run("ld.lld-22", "-shared", assembled, "-o", linked)
+            if contents(linked) != contents(comber.compile(module, "hsaco")):
+                raise Failed(f"{module.path} differs")
+        except Failed as error:
+            different += 1
+            print(error)
+    return not different, f"agree with llvm-mc: {len(modules) - different} passed, {different} failed"
+
+
+def scaling(comber: Compiler) -> Verdict:
+    """Growth of time and memory from N to 10 N, for each shape of corpora/scale.py."""
+    print("shape\tN\tseconds\t10N_seconds\ttime_growth\t10N_MiB")
+    floor, growth, peak, path = comber.start_up("gfx942"), {}, 0.0, comber.work / "shape.ll"
+    for shape, size in SHAPES.items():
+        costs = []
+        for n in (size, 10 * size):
+            # A child's peak memory starts at this process's, so the text is made in another.
+            path.write_text(run(sys.executable, GENERATORS / "scale.py", shape, str(n)))
+            costs.append(comber.cost(Module(path, "gfx942")))
+        small, large = costs
+        growth[shape], peak = (large.seconds - floor) / max(small.seconds - floor, 1e-3), max(peak, large.mebibytes)
+        print(f"{shape}\t{size}\t{small.seconds:.3f}\t{large.seconds:.3f}\t{growth[shape]:.1f}x\t{large.mebibytes:.0f}")
+    worst = max(growth, key=growth.__getitem__)
+    return growth[worst] <= MOST_GROWTH and peak <= MOST_MEBIBYTES, (
+        f"ten times the input costs at most {growth[worst]:.1f}x the time ({worst}) and {peak:.0f} MiB")
+
+
+def mutants(modules: list[Module], llc: Compiler, comber: Path) -> Verdict:
+    """The checker must accept llc's assembly, and reject it with one wait or nop removed."""
+
+    def accepts(module: Module, lines: list[str]) -> bool:
+        (llc.work / "checked.s").write_text("".join(lines))
+        argv = [str(comber), "check", f"-mcpu={module.cpu}", str(llc.work / "checked.s")]
+        status = subprocess.run(argv, capture_output=True, check=False).returncode
+        if status not in (0, 1):
+            raise Failed(f"comber check on {module.path}: status {status}")
+        return status == 0
+
+    choose, alarms, tried, caught = random.Random(1), 0, 0, 0
+    for module in modules:
+        lines = llc.compile(module, "asm").read_text().splitlines(keepends=True)
+        if not accepts(module, lines):
+            alarms += 1
+            print(f"rejected unchanged\t{module.path}")
+            continue
+        guards = [i for i, line in enumerate(lines) if re.match(r"\s*(s_nop|s_waitcnt|s_wait_\w+cnt)\b", line)]
+        for i in choose.sample(guards, min(MUTANTS_PER_MODULE, len(guards))):
+            tried += 1
+            if accepts(module, lines[:i] + lines[i + 1:]):
+                print(f"missed\t{module.path}\tline {i + 1}\t{lines[i].strip()}")
+            else:
+                caught += 1
+    return not alarms and caught >= LEAST_CAUGHT * max(1, tried), (
+        f"caught {caught} of {tried} removed waits and nops; {alarms} unchanged modules rejected")

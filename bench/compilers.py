@@ -1,0 +1,80 @@
+"""Runs the two compilers from the outside, and measures them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from bench.judges import Code, Failed, describe, run
+from bench.suites import Module
+
+EMPTY_KERNEL = 'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @k() {\n  ret void\n}\n'
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    cost: Cost
+    code: Code
+    binary: Path
+
+
+def least_cost(argv: list[str], runs: int) -> Cost:
+    """The least CPU time over the runs, all threads added up, and that run's peak memory."""
+    samples = []
+    for _ in range(runs):
+        _, status, usage = os.wait4(os.posix_spawnp(argv[0], argv, os.environ), 0)
+        if status:
+            raise Failed(f"{' '.join(argv)}: status {os.waitstatus_to_exitcode(status)}")
+        samples.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    return min(samples, key=lambda sample: sample.seconds)
+
+
+@dataclass
+class Compiler:
+    """llc is timed up to an object file; Comber goes on to a loadable code object."""
+
+    name: str
+    program: list[str]
+    binary_kind: str
+    work: Path
+    runs: int
+    cache: Path | None = None
+
+    def command(self, module: Module, kind: str, output: Path) -> list[str]:
+        flags = ["-O3", f"-mcpu={module.cpu}", f"-filetype={kind}", *module.flags]
+        return [*self.program, *flags, str(module.path), "-o", str(output)]
+
+    def compile(self, module: Module, kind: str) -> Path:
+        output = self.work / f"{self.name}.{kind}"
+        run(*self.command(module, kind, output))
+        return output
+
+    def cost(self, module: Module, runs: int | None = None) -> Cost:
+        return least_cost(self.command(module, self.binary_kind, self.work / "timed"), runs or self.runs)
+
+    def start_up(self, cpu: str) -> float:
+        (self.work / "empty.ll").write_text(EMPTY_KERNEL)
+        return self.cost(Module(self.work / "empty.ll", cpu), 7).seconds
+
+    def sample(self, module: Module) -> Sample:
+        """With a cache, a module is measured once and its output kept."""
+        key = hashlib.sha256(module.path.read_bytes() + repr((module.cpu, module.flags)).encode()).hexdigest()[:24]
+        binary = self.cache / f"{key}.o" if self.cache else self.work / f"{self.name}.bin"
+        record = binary.with_suffix(".json")
+        if self.cache and record.exists():
+            cost, code = json.loads(record.read_text())
+            return Sample(Cost(**cost), Code(**code), binary)
+        binary.parent.mkdir(parents=True, exist_ok=True)
+        cost = least_cost(self.command(module, self.binary_kind, binary), self.runs)
+        code = describe(binary, module.cpu)
+        record.write_text(json.dumps([asdict(cost), asdict(code)]))
+        return Sample(cost, code, binary)

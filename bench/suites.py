@@ -1,0 +1,79 @@
+"""Finds the modules of a suite, and builds the standard suites from Debian and conda-forge packages."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.corpora.programs.toolchain import CACHE
+from bench.judges import REGISTER_FILES, Failed
+
+GENERATORS = Path(__file__).resolve().parent / "corpora"
+TRITON_CHIPS = ["gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
+PROGRAM_CHIPS = ["gfx942", "gfx1100"]
+PROGRAMS = ["clblast", "darktable", "hashcat", "rocprim", "rocrand"]
+
+
+@dataclass(frozen=True)
+class Module:
+    path: Path
+    cpu: str
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    cpu: str
+    modules: list[Module]
+
+
+def read_suite(folder: Path, default_cpu: str, flags: list[str], every: int = 1) -> Suite:
+    """A folder is `NAME/CHIP`, `CHIP/NAME`, or any other for the default chip. Triton fuses multiplies and adds."""
+    folder = folder.resolve()
+    name, cpu = folder.name, folder.parent.name
+    if name in REGISTER_FILES:
+        name, cpu = cpu, name
+    cpu = cpu if cpu in REGISTER_FILES else default_cpu
+    all_flags = ("-fp-contract=fast", *flags) if name == "triton" else tuple(flags)
+    paths = [path for path in sorted(folder.rglob("*")) if path.suffix in (".ll", ".bc")]
+    if not paths:
+        raise Failed(f"no modules in {folder}")
+    return Suite(name, cpu, [Module(path, cpu, all_flags) for path in paths[::every]])
+
+
+def triton_python() -> Path:
+    """An interpreter with Triton 3.6. Triton's own dependencies are GPU libraries, which compiling does not need."""
+    root = CACHE / "triton-3.6.0"
+    if not any(root.glob("conda-meta/triton-*.json")):
+        shutil.rmtree(root, ignore_errors=True)
+        place = ["-qy", "-p", str(root), "-c", "conda-forge"]
+        subprocess.run(["micromamba", "create", *place, "python=3.13", "numpy", "setuptools"], check=True)
+        subprocess.run(["micromamba", "install", *place, "--no-deps", "triton=3.6.0=*py313*"], check=True)
+    return root / "bin/python"
+
+
+def build_standard_suites(out: Path) -> list[Path]:
+    """Builds what `out` lacks, and gives the folder of each suite."""
+    out = out.resolve()
+    folders = [out / "triton" / chip for chip in TRITON_CHIPS]
+    folders += [out / chip / program for chip in PROGRAM_CHIPS for program in PROGRAMS]
+    for folder in folders:
+        marker = folder / ".complete"
+        if marker.exists():
+            continue
+        if shutil.which("micromamba") is None:
+            raise Failed("the corpora need Triton and ROCm's device libraries from conda-forge: install micromamba")
+        print(f"building {folder}", file=sys.stderr)
+        command: list[str | Path]
+        if folder.parent.name == "triton":
+            command = [triton_python(), GENERATORS / "triton/build.py", "--out", folder.parent, folder.name]
+        else:
+            command = [sys.executable, "-m", "bench.corpora.programs.make_corpus", "--out", folder.parent]
+            command += ["--target", folder.parent.name, "--suite", folder.name]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
+        marker.touch()
+    return folders
