@@ -15,6 +15,8 @@ enum class Cause : uint8_t {
   valu_writes_vector,  ///< Not a matrix instruction.
   valu_writes_sgpr,    ///< vcc and exec included.
   valu_writes_exec,
+  wave64_write,       ///< A vector result that is still being forwarded, in two halves.
+  write_before_exec,  ///< A wave64_write, once a scalar instruction has changed exec.
   trans_writes,
   trans_reads,
   partial_write,  ///< SDWA, op_sel or a byte select places the result.
@@ -40,7 +42,7 @@ enum class Cause : uint8_t {
   slow_wmma_writes,
   slow_wmma_reads_factors,
 };
-inline constexpr unsigned cause_count = 27;
+inline constexpr unsigned cause_count = 29;
 
 /// What the second instruction is.
 enum class Trait : uint32_t {
@@ -83,10 +85,11 @@ enum class Meeting : uint8_t {
   source,
   result,
   source_or_result,
-  factor,             ///< Any source but the accumulator.
-  same_accumulator,   ///< Exactly the first's result, in an instruction of as many passes.
-  other_accumulator,  ///< Any other overlap with the accumulator.
-  unless_dot_chain,   ///< A source or result, except the accumulator of the same opcode.
+  factor,               ///< Any source but the accumulator.
+  same_accumulator,     ///< Exactly the first's result, in an instruction of as many passes.
+  other_accumulator,    ///< Any other overlap with the accumulator.
+  unless_dot_chain,     ///< A source or result, except the accumulator of the same opcode.
+  beside_wave64_write,  ///< A source, while another source is a recent vector result.
   lane_select,
   vcc,
   hardware_register,
@@ -191,6 +194,8 @@ inline constexpr auto rules = std::to_array<HazardRule>({
 
   //                                                                  CDNA        1030 1100 1201 1250
   {trans_writes,            T::valu | T::wmma,     source,            {0, 0, 0, 0, 0,   6},            Remedy::wait_for_valu},
+  {wave64_write,            T::none,               always,            {0, 0, 0, 0, 0,   8},            Remedy::wait_for_valu},
+  {write_before_exec,       T::valu | T::wmma,     beside_wave64_write, {0, 0, 0, 0, 0, 8},            Remedy::wait_for_valu},
   {trans_writes,            T::plain | T::wmma,    source,            {0, 0, 0, 0, 0,   0,   0,   1},  Remedy::vector_nops},
   {trans_reads,             T::plain | T::wmma,    result,            {0, 0, 0, 0, 0,   0,   0,   1},  Remedy::vector_nops},
   {valu_writes_exec,        T::permutes_lanes,     always,            {0, 0, 0, 0, 0,   1,   1,   0},  Remedy::vector_move},

@@ -123,7 +123,8 @@ bool overlaps_factor(const Event& event, const Inst& inst, std::span<const Opera
   return false;
 }
 
-bool meets(const Function& function, const Event& event, const Inst& inst, Trait traits, Meeting where) {
+bool meets(const Function& function, std::span<const Event> events, const Event& event, const Inst& inst, Trait traits,
+           Meeting where) {
   const auto sources = function.uses(inst);
   const auto results = function.defs(inst);
   const auto reads = [&] {
@@ -150,6 +151,11 @@ bool meets(const Function& function, const Event& event, const Inst& inst, Trait
                         isa::matrix_passes(function.target, inst.opcode, inst.modifiers) == event.passes;
       return same == (where == Meeting::same_accumulator);
     }
+    case Meeting::beside_wave64_write:
+      return overlaps(event, sources) && std::any_of(events.begin(), events.end(), [&](const Event& other) {
+               const bool forwarded = other.cause == Cause::wave64_write || other.cause == Cause::write_before_exec;
+               return forwarded && other.first != event.first && other.age < 5 && overlaps(other, sources);
+             });
     case Meeting::lane_select: return sources.size() > 1 && overlaps(event, sources[1]);
     case Meeting::vcc: return overlaps(event, Operand::reg(isa::reg::vcc, 2));
     case Meeting::hardware_register: return (sources[0].id & hardware_register_mask) == event.first;
@@ -232,7 +238,7 @@ Gap HazardTracker::gap_before(const Inst& inst, Trait traits) const {
     for (const ChipHazards::Rule& rule : std::span(cause.rules).first(cause.count)) {
       if (!has_any(rule.then, traits)) continue;
       const unsigned distance = distance_after(rule.distance, event.passes);
-      if (distance > event.age && meets(function_, event, inst, traits, rule.where))
+      if (distance > event.age && meets(function_, events_, event, inst, traits, rule.where))
         widen(gap, rule.remedy, distance - event.age);
     }
   }
@@ -272,9 +278,15 @@ void HazardTracker::age(unsigned wait_states, unsigned valus) {
   events_.resize(kept);
 }
 
+void HazardTracker::drain_valu() {
+  std::erase_if(events_, [&](const Event& event) {
+    return chip_.causes[static_cast<unsigned>(event.cause)].remedy == Remedy::wait_for_valu;
+  });
+}
+
 void HazardTracker::pass(const Gap& gap) {
   if (gap.is_empty()) return;
-  if (gap.wait_for_valu) std::erase_if(events_, [](const Event& event) { return event.cause == Cause::trans_writes; });
+  if (gap.wait_for_valu) drain_valu();
   age(gap.size(), gap.vector_nops + (gap.vector_move ? 1 : 0));
 }
 
@@ -290,8 +302,13 @@ void HazardTracker::pass(const Inst& inst, Trait traits) {
         has_any(traits, Trait::memory) ||
         (inst.opcode == Opcode::s_waitcnt_depctr &&
          isa::dependency_wait(static_cast<uint16_t>(function_.uses(inst)[0].id), isa::Dependency::va_vdst) == 0);
+    if (drains) drain_valu();
     for (Event& event : events_) {
-      if (event.cause == Cause::trans_writes) event.later_trans += drains ? 2 : has_any(traits, Trait::trans) ? 1 : 0;
+      if (event.cause == Cause::trans_writes && has_any(traits, Trait::trans)) ++event.later_trans;
+      if (event.cause == Cause::wave64_write && !has_any(traits, vector_alu) &&
+          has_any(effects_of(function_, inst), Effect::writes_exec)) {
+        event.cause = Cause::write_before_exec;
+      }
     }
   }
   age(1, has_any(traits, vector_alu) ? 1 : 0);
@@ -375,6 +392,7 @@ void HazardTracker::record_valu(const Inst& inst, Trait traits) {
     }
     add(has_any(traits, Trait::dot) && is_active(Cause::dot_writes) ? Cause::dot_writes : Cause::valu_writes_vector,
         inst, result);
+    if (function_.target.wave_size == 64) add(Cause::wave64_write, inst, result);
     if (has_any(traits, Trait::trans)) add(Cause::trans_writes, inst, result);
     if (is_active(Cause::partial_write) && !has_any(traits, Trait::dot) && places_result(function_, inst))
       add(Cause::partial_write, inst, result);

@@ -62,6 +62,7 @@ class HazardTracker {
 
  private:
   void age(unsigned wait_states, unsigned valus);
+  void drain_valu();
   void record(const Inst& inst, Trait traits);
   void record_valu(const Inst& inst, Trait traits);
   void record_matrix(const Inst& inst, Trait traits);

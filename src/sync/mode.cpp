@@ -161,7 +161,7 @@ class ModeSettler {
       }
       if (needs_switch(inst)) {
         switch_to(true, inst.location);
-      } else if (switched && (write || observes_mode(inst))) {
+      } else if (switched && (write || observes_mode(inst) || inst.form == isa::Form::dual_x)) {
         switch_to(false, inst.location);
       }
       if (write) state = write->applied_to(state);

@@ -2,9 +2,12 @@
 
 #include <array>
 
+#include "sync/alu_delays.h"
+#include "sync/clauses.h"
 #include "sync/hazards.h"
 #include "sync/memory_model.h"
 #include "sync/mode.h"
+#include "sync/sgpr_waits.h"
 #include "sync/vgpr_msb.h"
 #include "sync/waits.h"
 
@@ -21,7 +24,10 @@ constexpr auto all_passes = std::to_array<mir::Pass>({
     {"mode", without_context<settle_mode>},
     {"waits", without_context<insert_waits>},
     {"hazards", without_context<resolve_hazards>},
+    {"sgpr-waits", without_context<guard_sgprs>},
+    {"alu-delays", without_context<insert_alu_delays>, 2},
     {"vgpr-msb", without_context<select_vgpr_msbs>},
+    {"clauses", without_context<form_clauses>, 2},
 });
 
 }  // namespace

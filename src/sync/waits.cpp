@@ -48,6 +48,11 @@ bool is_memory(Unit unit) {
   return unit == Unit::smem || unit == Unit::lds || unit == Unit::vmem || unit == Unit::flat;
 }
 
+/// The answer comes back as a scalar load's does, in an SGPR or in scc.
+bool asks_barrier(Opcode opcode) {
+  return opcode == Opcode::s_get_barrier_state || opcode == Opcode::s_barrier_signal_isfirst;
+}
+
 class WaitPlanner {
  public:
   explicit WaitPlanner(mir::Function& function)
@@ -177,7 +182,7 @@ class WaitPlanner {
       wait(counts);
     }
     wait_is_open_ = false;
-    if (memory || row.has(Effect::message)) issue(inst, row);
+    if (memory || row.has(Effect::message) || asks_barrier(inst.opcode)) issue(inst, row);
     if (inst.opcode == Opcode::s_wait_idle) board_.restore({});
   }
 
@@ -221,7 +226,8 @@ class WaitPlanner {
         board_.need_registers(source.id == isa::reg::vccz ? isa::reg::vcc : source.id, source.count, result_holders,
                               counts);
     }
-    if (!row.has(Effect::reads_vcc | Effect::writes_exec | Effect::indexes_registers)) return;
+    if (!row.has(Effect::reads_vcc | Effect::reads_scc | Effect::writes_exec | Effect::indexes_registers)) return;
+    if (row.has(Effect::reads_scc)) board_.need_registers(isa::reg::scc, 1, result_holders, counts);
     if (row.has(Effect::reads_vcc)) board_.need_registers(isa::reg::vcc, target_.mask_dwords(), result_holders, counts);
     if (row.has(Effect::writes_exec)) board_.need_registers(isa::reg::exec, 1, all_queues, counts);
     if (row.has(Effect::indexes_registers)) board_.need_registers(0, isa::reg::end, all_queues, counts);
@@ -280,8 +286,10 @@ class WaitPlanner {
     // An invalidation acts before any later load of the wave; only gfx12 counts it.
     const bool uncounted = queue == Queue::loose_vector && row.unit != Unit::flat &&
                            inst.opcode != Opcode::buffer_wbl2 && inst.opcode != Opcode::global_inv;
-    if (uncounted) return;
+    // Tensor transfers have a counter of their own, which is left to the program.
+    if (uncounted || row.format == isa::Format::other) return;
     hold(queue, function_.defs(inst));
+    if (row.has(Effect::writes_scc)) board_.hold_registers(queue, isa::reg::scc, 1);
     Queue lds_queue = queue;
     if (row.unit == Unit::flat) {
       lds_queue = split_counters_ ? Queue::lds : Queue::loose_lds;

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sched/graph.h"
+#include "sched/ready_list.h"
+#include "support/options.h"
+
+namespace comber::sched {
+
+/// Orders a region so that little stalls, from the top, the bottom or both.
+///
+/// A node is due when the input order would issue it, or earlier if a successor would then wait for it; so the input
+/// order stays wherever it has no stalls. A node may jump ahead only if every point that it passes has room for the
+/// registers that this takes. The next node of the input order passes nothing, so pressure never rises above the limit
+/// or, where that is higher, the input's. The bottom zone is the top zone's code on the mirrored graph.
+class ListScheduler {
+ public:
+  explicit ListScheduler(const Timing& timing) : timing_(timing) {}
+
+  /// `room` is what the limit leaves free after the region.
+  std::span<const NodeId> run(const Graph& graph, SchedDirection direction, Pressure room);
+
+ private:
+  /// Inside a zone, nodes go by their place: the distance from the zone's own end of the region.
+  struct Zone {
+    struct Node {
+      int32_t planned = 0;  ///< Its time in the input order.
+      int32_t due = 0;
+      uint32_t ready = 0;
+      uint32_t unscheduled_preds = 0;
+      uint32_t next_parked = no_node;
+      uint32_t first_parked = no_node;  ///< The nodes that are held back until this one is scheduled.
+    };
+    bool mirrored = false;
+    uint32_t front = 0;  ///< The first unscheduled place.
+    std::vector<Node> nodes;
+    ReadyList ready;
+  };
+  struct ValueState {
+    uint32_t unscheduled_readers;
+    bool live_below;
+  };
+  struct Choice {
+    Candidate candidate;
+    Pressure growth;
+  };
+
+  [[nodiscard]] NodeId flip(const Zone& zone, uint32_t place) const {
+    return zone.mirrored ? graph_->size() - 1 - place : place;
+  }
+  [[nodiscard]] std::span<const Edge> followers(const Zone& zone, NodeId node) const;
+  void measure_room(Pressure room);
+  void start(Zone& zone);
+  void offer(Zone& zone, uint32_t place);
+  [[nodiscard]] Pressure growth_of(const Zone& zone, NodeId node) const;
+  [[nodiscard]] uint32_t find_obstacle(const Zone& zone, uint32_t place, Pressure growth) const;
+  Choice choose(Zone& zone);
+  void take(Zone& zone, const Choice& choice);
+  void advance(Zone& zone);
+
+  const Timing& timing_;
+  const Graph* graph_ = nullptr;
+  std::array<Zone, 2> zones_{Zone{}, Zone{.mirrored = true}};
+  std::vector<ValueState> values_;
+  /// Free registers at the point before each node, and after the last.
+  std::vector<int16_t> vector_room_;
+  std::vector<int16_t> scalar_room_;
+  std::vector<uint8_t> scheduled_;
+  std::vector<NodeId> order_;
+};
+
+}  // namespace comber::sched

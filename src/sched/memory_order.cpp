@@ -1,0 +1,71 @@
+#include "sched/memory_order.h"
+
+namespace comber::sched {
+namespace {
+
+constexpr size_t stores_examined = 32;
+constexpr size_t loads_kept = 48;
+
+}  // namespace
+
+void MemoryOrder::clear() {
+  for (Chain& chain : chains_) {
+    chain.stores.clear();
+    chain.loads.clear();
+  }
+}
+
+bool MemoryOrder::aliases(const Entry& a, const Entry& b) const {
+  return a.access == nullptr || b.access == nullptr || may_alias(*a.access, *b.access, domains_);
+}
+
+void MemoryOrder::add_load(Chain& chain, Entry load, std::vector<NodeId>& earlier) const {
+  chain.loads.push_back(load);
+  if (load.access != nullptr && load.access->has(AccessFlag::invariant)) return;
+  for (size_t back = 1; back <= chain.stores.size(); ++back) {
+    const Entry& store = chain.stores[chain.stores.size() - back];
+    if (back > stores_examined || aliases(store, load)) return earlier.push_back(store.node);
+  }
+}
+
+void MemoryOrder::add_store(Chain& chain, Entry store, std::vector<NodeId>& earlier) const {
+  if (!chain.stores.empty()) earlier.push_back(chain.stores.back().node);
+  chain.stores.push_back(store);
+  size_t kept = 0;
+  for (size_t i = 0; i < chain.loads.size(); ++i) {
+    const Entry load = chain.loads[i];
+    if (i + loads_kept < chain.loads.size() || aliases(load, store)) {
+      earlier.push_back(load.node);
+    } else {
+      chain.loads[kept++] = load;
+    }
+  }
+  chain.loads.resize(kept);
+}
+
+void MemoryOrder::add_access(NodeId node, const MemoryAccess& access, std::vector<NodeId>& earlier) {
+  if (access.has(AccessFlag::is_volatile) || access.ordering >= Ordering::acquire)
+    return add_barrier(node, true, earlier);
+  if (access.space == Space::constant) return;
+  const bool flat = access.space == Space::flat;
+  const auto add = [&](Memory memory) {
+    // Two atomic loads of one location keep their order too.
+    if (access.has(AccessFlag::store) || access.is_atomic())
+      return add_store(chains_[memory], {node, &access}, earlier);
+    add_load(chains_[memory], {node, &access}, earlier);
+  };
+  if (flat || access.space == Space::global || access.space == Space::buffer) add(device);
+  if (flat || access.space == Space::lds || access.space == Space::gds) add(shared);
+  if (access.space == Space::scratch || (flat && !access.has(AccessFlag::not_scratch))) add(scratch);
+}
+
+void MemoryOrder::add_barrier(NodeId node, bool orders_scratch, std::vector<NodeId>& earlier) {
+  for (Chain& chain : std::span(chains_).first(orders_scratch ? memory_count : scratch))
+    add_store(chain, {node, nullptr}, earlier);
+}
+
+void MemoryOrder::add_observed(NodeId node, std::vector<NodeId>& earlier) {
+  add_load(chains_[observed], {node, nullptr}, earlier);
+}
+
+}  // namespace comber::sched

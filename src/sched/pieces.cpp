@@ -1,0 +1,88 @@
+#include "sched/pieces.h"
+
+#include <algorithm>
+
+#include "isa/opcodes.h"
+#include "mir/effects.h"
+
+namespace comber::sched {
+namespace {
+
+using isa::Effect;
+using mir::Inst;
+using mir::Operand;
+using mir::Pseudo;
+
+/// A copy of an argument or a result, whose register must not stay occupied for long.
+bool names_allocatable_register(const mir::Function& function, const Inst& inst) {
+  const std::span operands(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count);
+  return std::any_of(operands.begin(), operands.end(), [](const Operand& operand) {
+    return operand.is_reg() && (operand.id < isa::reg::vcc || operand.id >= isa::reg::v0);
+  });
+}
+
+bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, bool in_whole_wave) {
+  if (has_any(effects, Effect::jumps | Effect::ends_flow | Effect::writes_mode | Effect::indexes_registers))
+    return true;
+  switch (inst.pseudo) {
+    case Pseudo::none:
+      return (has_any(effects, Effect::writes_exec) && !in_whole_wave) || inst.opcode == isa::Opcode::s_setprio;
+    case Pseudo::phi:
+    case Pseudo::lane_phi:
+    case Pseudo::entry: return true;
+    case Pseudo::gather: return has_any(effects, Effect::writes_exec) || names_allocatable_register(function, inst);
+    case Pseudo::sched_barrier: return function.uses(inst)[0].id == 0;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+void find_pieces(const mir::Function& function, const mir::Block& block, std::vector<Piece>& pieces) {
+  const bool flushes = function.info().mode.denormals_f32 != 3;
+  pieces.clear();
+  bool scc_is_live = false;
+  bool needs_denormals = false;
+  int asm_depth = 0;
+  int whole_wave_depth = 0;
+  for (auto position = static_cast<uint32_t>(block.insts.size()); position-- > 0;) {
+    const Inst& inst = block.insts[position];
+    const Effect effects = mir::effects_of(function, inst);
+    const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
+    if (!scc_is_live && asm_depth <= 0 && whole_wave_depth <= 0 && !(switches && needs_denormals) &&
+        inst.form != isa::Form::dual_x) {
+      pieces.emplace_back();
+    }
+    Piece& piece = pieces.back();
+    piece.first = position;
+    ++piece.count;
+    piece.effects |= effects;
+    piece.fixed = piece.fixed || is_fixed(function, inst, effects, whole_wave_depth > 0);
+    needs_denormals = switches;
+    scc_is_live = has_any(effects, Effect::reads_scc) || (scc_is_live && !has_any(effects, Effect::writes_scc));
+    if (inst.pseudo < Pseudo::asm_begin) continue;
+    int& depth = inst.pseudo <= Pseudo::asm_end ? asm_depth : whole_wave_depth;
+    depth += inst.pseudo == Pseudo::asm_end || inst.pseudo == Pseudo::whole_wave_end ? 1 : -1;
+    // A section that goes on in another block.
+    if (depth < 0) {
+      depth = 0;
+      for (Piece& later : pieces) later.fixed = true;
+    }
+  }
+  if (scc_is_live || asm_depth > 0 || whole_wave_depth > 0) pieces.back().fixed = true;
+  std::reverse(pieces.begin(), pieces.end());
+}
+
+void reorder(mir::Block& block, std::span<const Piece> pieces, std::span<const uint32_t> order,
+             std::vector<Inst>& scratch) {
+  if (std::is_sorted(order.begin(), order.end())) return;
+  const auto start = block.insts.begin() + pieces.front().first;
+  scratch.assign(start, block.insts.begin() + pieces.back().first + pieces.back().count);
+  auto next = start;
+  for (const uint32_t index : order) {
+    const Piece& piece = pieces[index];
+    for (uint32_t i = 0; i < piece.count; ++i) *next++ = scratch[piece.first - pieces.front().first + i];
+  }
+}
+
+}  // namespace comber::sched

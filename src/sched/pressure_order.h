@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sched/graph.h"
+
+namespace comber::sched {
+
+/// Orders a region so that few registers are live, whatever stalls.
+///
+/// From the bottom, it takes the node that makes the fewest new values live. Of equals it takes the one that became
+/// ready or cheaper last, which finishes one expression before it starts on the next. Linear.
+class PressureOrder {
+ public:
+  /// `peak` is the pressure after the region on entry, and the highest in the new order on return.
+  std::span<const NodeId> run(const Graph& graph, Pressure& peak);
+
+ private:
+  static constexpr int32_t bucket_count = 64;
+
+  struct Node {
+    uint32_t unscheduled_succs = 0;
+    int32_t growth = 0;
+    bool scheduled = false;
+  };
+
+  void list_readers(const Graph& graph);
+  void offer(NodeId node);
+  NodeId take_best();
+
+  std::vector<Node> nodes_;
+  std::vector<uint8_t> live_;
+  std::vector<uint32_t> first_readers_;
+  std::vector<NodeId> readers_;
+  std::array<std::vector<NodeId>, bucket_count> buckets_;  ///< By growth. A node may also linger in a higher one.
+  uint64_t filled_buckets_ = 0;
+  std::vector<NodeId> order_;
+};
+
+}  // namespace comber::sched

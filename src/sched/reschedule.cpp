@@ -1,0 +1,97 @@
+#include "sched/reschedule.h"
+
+#include "mir/hazard_tracker.h"
+#include "sched/graph_builder.h"
+#include "sched/group_order.h"
+#include "sched/list_scheduler.h"
+#include "sched/window.h"
+
+namespace comber::sched {
+namespace {
+
+constexpr size_t filler_reach = 16;
+
+class Rescheduler {
+ public:
+  Rescheduler(mir::Function& function, const PassOptions& options)
+      : function_(function),
+        direction_(options.sched_direction),
+        timing_(function.target),
+        builder_(function, timing_),
+        list_(timing_),
+        tracker_(function),
+        window_(function) {}
+
+  void run() {
+    for (mir::Block& block : function_.blocks) {
+      if (block.insts.size() < 3) continue;
+      find_pieces(function_, block, pieces_);
+      if (schedule_regions(block)) find_pieces(function_, block, pieces_);
+      fill_gaps(block);
+    }
+  }
+
+ private:
+  static bool reloads(const mir::Block& block, const Piece& piece) {
+    return has_any(piece.effects, isa::Effect::loads) && block.insts[piece.first].has(mir::InstFlag::spill);
+  }
+
+  bool schedule_regions(mir::Block& block) {
+    bool changed = false;
+    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+      const bool wanted =
+          direction_ != SchedDirection::automatic ||
+          std::any_of(region.begin(), region.end(), [&](const Piece& piece) { return reloads(block, piece); });
+      if (region.size() < 2 || !wanted || has_groups(block, region)) return;
+      reorder(block, region, list_.run(builder_.build(block, region, nullptr), direction_, {}), scratch_);
+      changed = true;
+    });
+    return changed;
+  }
+
+  [[nodiscard]] mir::Gap gap_before(const mir::Inst& inst) const {
+    return tracker_.gap_before(inst, tracker_.traits_of(inst));
+  }
+
+  void fill_gaps(mir::Block& block) {
+    tracker_.clear();
+    for (size_t index = 0; index < pieces_.size(); ++index) {
+      for (uint32_t offset = 0; offset < pieces_[index].count; ++offset) {
+        const mir::Inst& inst = block.insts[pieces_[index].first + offset];
+        mir::Trait traits = tracker_.traits_of(inst);
+        const mir::Gap gap = tracker_.gap_before(inst, traits);
+        if (!gap.is_empty() && offset == 0 && hoist_filler(block, index, gap)) {
+          traits = tracker_.traits_of(inst);
+        } else {
+          tracker_.pass(gap);
+        }
+        tracker_.issue(inst, traits);
+      }
+    }
+  }
+
+  /// Puts another instruction in the place of the piece at `index`, if one can issue now and narrows the gap.
+  bool hoist_filler(mir::Block& block, size_t index, const mir::Gap& gap) {
+    const size_t filler = window_.find(block, pieces_, index, filler_reach, [&](const mir::Inst& inst) {
+      return (gap.wait_states != 0 || isa::is_vector_alu(isa::row(inst.opcode).unit)) && gap_before(inst).is_empty();
+    });
+    if (filler != 0) Window::hoist(block, pieces_, filler, index);
+    return filler != 0;
+  }
+
+  mir::Function& function_;
+  const SchedDirection direction_;
+  const Timing timing_;
+  GraphBuilder builder_;
+  ListScheduler list_;
+  mir::HazardTracker tracker_;
+  Window window_;
+  std::vector<Piece> pieces_;
+  std::vector<mir::Inst> scratch_;
+};
+
+}  // namespace
+
+void reschedule(mir::Function& function, const PassOptions& options) { Rescheduler(function, options).run(); }
+
+}  // namespace comber::sched

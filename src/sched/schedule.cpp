@@ -1,0 +1,148 @@
+#include "sched/schedule.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "mir/budget.h"
+#include "mir/liveness.h"
+#include "sched/graph_builder.h"
+#include "sched/group_order.h"
+#include "sched/list_scheduler.h"
+#include "sched/pressure_order.h"
+
+namespace comber::sched {
+namespace {
+
+using mir::BlockId;
+
+/// SGPRs left for the masks that linearisation adds, and for alignment.
+constexpr int32_t scalar_reserve = 12;
+/// What stalls may cost in a function that needs AGPRs, where only some values can use the spare registers.
+constexpr int32_t agpr_allowance = 32;
+
+/// VGPRs left for alignment, and for the lanes that SGPRs spill to.
+int32_t vector_reserve(int32_t registers) { return 2 + registers / 32; }
+
+class Scheduler {
+ public:
+  Scheduler(mir::Function& function, const PassOptions& options)
+      : function_(function),
+        direction_(options.sched_direction),
+        budget_(mir::budget_of(function, options)),
+        liveness_(function),
+        live_(function),
+        timing_(function.target),
+        builder_(function, timing_),
+        list_(timing_) {}
+
+  void run() {
+    const Pressure limit = reduce_pressure();
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) hide_latency(block, limit);
+  }
+
+ private:
+  /// The most registers that cost no more occupancy than `needed` does.
+  [[nodiscard]] Pressure limit_for(Pressure needed) const {
+    const auto addressable = static_cast<int32_t>(budget_.vgprs);
+    const int32_t scalars = std::min<int32_t>(needed.scalar + scalar_reserve, static_cast<int32_t>(budget_.sgprs));
+    const unsigned waves =
+        std::max(mir::waves_with(function_, budget_, std::max(needed.vector, 1), scalars), budget_.min_waves);
+    auto vectors = static_cast<int32_t>(mir::vectors_for_waves(function_, budget_, waves));
+    vectors = std::min(vectors, needed.vector <= addressable ? addressable : needed.vector + agpr_allowance);
+    return {vectors - vector_reserve(vectors),
+            static_cast<int32_t>(mir::sgprs_for_waves(function_, budget_, waves)) - scalar_reserve};
+  }
+
+  /// Returns the limit for the whole function.
+  Pressure reduce_pressure() {
+    std::vector<Pressure> peaks(function_.blocks.size());
+    Pressure limit = limit_for({});
+    std::vector<BlockId> crowded;
+    for (BlockId block = 0; block < peaks.size(); ++block) {
+      live_.start(liveness_.live_out(block));
+      peaks[block] = live_.pass(function_.blocks[block].insts);
+      if (!peaks[block].fits(limit)) crowded.push_back(block);
+    }
+    std::stable_sort(crowded.begin(), crowded.end(),
+                     [&](BlockId a, BlockId b) { return peaks[a].vector > peaks[b].vector; });
+    Pressure needed;
+    for (const BlockId block : crowded) {
+      if (peaks[block].fits(limit)) continue;
+      needed.raise_to(reduce_block(block, limit));
+      limit = limit_for(needed);
+    }
+    return limit;
+  }
+
+  std::span<const mir::Inst> insts_of(const mir::Block& block, std::span<const Piece> region) const {
+    return std::span(block.insts)
+        .subspan(region.front().first, region.back().first + region.back().count - region.front().first);
+  }
+
+  /// Calls `visit(region, graph, pressure after it)` for each region that can change, last first.
+  template <typename Visit>
+  Pressure for_each_graph(BlockId id, Visit visit) {
+    mir::Block& block = function_.blocks[id];
+    find_pieces(function_, block, pieces_);
+    live_.start(liveness_.live_out(id));
+    Pressure peak;
+    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+      if (region.size() > 1) {
+        const Graph& graph = builder_.build(block, region, &live_);
+        const Pressure after = live_.pressure();
+        peak.raise_to(visit(region, graph, after, live_.pass(insts_of(block, region))));
+      } else {
+        peak.raise_to(live_.pass(insts_of(block, region)));
+      }
+    });
+    return peak;
+  }
+
+  Pressure reduce_block(BlockId id, Pressure limit) {
+    mir::Block& block = function_.blocks[id];
+    const auto excess = [&](Pressure peak) {
+      return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
+    };
+    return for_each_graph(id, [&](std::span<const Piece> region, const Graph& graph, Pressure after, Pressure peak) {
+      if (peak.fits(limit) || has_groups(block, region)) return peak;
+      Pressure reduced = after;
+      const auto order = pressure_order_.run(graph, reduced);
+      if (excess(reduced) >= excess(peak)) return peak;
+      reorder(block, region, order, scratch_);
+      return reduced;
+    });
+  }
+
+  void hide_latency(BlockId id, Pressure limit) {
+    mir::Block& block = function_.blocks[id];
+    if (block.insts.size() < 3) return;
+    for_each_graph(id, [&](std::span<const Piece> region, const Graph& graph, Pressure after, Pressure peak) {
+      if (has_groups(block, region)) {
+        reorder(block, region, order_by_groups(function_, block, region, graph), scratch_);
+        return peak;
+      }
+      Pressure room = limit;
+      room -= after;
+      reorder(block, region, list_.run(graph, direction_, room), scratch_);
+      return peak;
+    });
+  }
+
+  mir::Function& function_;
+  const SchedDirection direction_;
+  const mir::Budget budget_;
+  const mir::Liveness liveness_;
+  LiveValues live_;
+  const Timing timing_;
+  GraphBuilder builder_;
+  ListScheduler list_;
+  PressureOrder pressure_order_;
+  std::vector<Piece> pieces_;
+  std::vector<mir::Inst> scratch_;
+};
+
+}  // namespace
+
+void schedule(mir::Function& function, const PassOptions& options) { Scheduler(function, options).run(); }
+
+}  // namespace comber::sched

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include "sched/pieces.h"
+
+namespace comber::sched {
+
+/// Looks a short way ahead of a piece, after allocation, for an instruction that may come before it.
+class Window {
+ public:
+  explicit Window(const mir::Function& function) : function_(function) {}
+
+  /// The index of the first piece in [from + 1, from + reach] that is one instruction, may pass all those from `from`
+  /// on, and satisfies `wanted`; or zero.
+  template <typename Wanted>
+  size_t find(const mir::Block& block, std::span<const Piece> pieces, size_t from, size_t reach, Wanted wanted) {
+    start();
+    for (size_t index = from + 1; index <= from + reach && index < pieces.size() && skip(block, pieces[index - 1]);
+         ++index) {
+      if (may_pass(block, pieces[index]) && wanted(block.insts[pieces[index].first])) return index;
+    }
+    return 0;
+  }
+
+  /// Moves the piece at `index` to `to`, which is earlier.
+  static void hoist(mir::Block& block, std::span<Piece> pieces, size_t index, size_t to);
+
+ private:
+  void start();
+  /// Tells whether anything may pass the piece.
+  bool skip(const mir::Block& block, const Piece& piece);
+  [[nodiscard]] bool may_pass(const mir::Block& block, const Piece& piece) const;
+
+  const mir::Function& function_;
+  /// Per register: `stamp_` if a skipped piece reads it, and one more if it writes it.
+  std::vector<uint32_t> marks_;
+  uint32_t stamp_ = 0;
+  bool skipped_memory_ = false;
+};
+
+}  // namespace comber::sched
