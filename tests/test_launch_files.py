@@ -1,0 +1,108 @@
+"""How `comber run` reads launch files and arrays, and compares results."""
+
+import json
+
+import numpy as np
+import pytest
+from assembly_kernel import AssemblyKernel
+
+
+@pytest.fixture
+def kernel(comber):
+    """A kernel that ends at once, so a buffer is compared as it was given."""
+    return AssemblyKernel(comber, "s_endpgm")
+
+
+def run(kernel, second=None, status=0, encode=str.encode, **changes):
+    path = kernel.write_launch()
+    launch = {**json.loads(path.read_text()), **changes}
+    if second is not None:
+        launch["args"][1] = second
+    path.write_bytes(encode(json.dumps({key: value for key, value in launch.items() if value is not None}, indent=1)))
+    return kernel.comber("run", "--code", kernel.code, path, status=status)
+
+
+f32 = np.float32
+ONE_UP = np.nextafter(f32(1), f32(2))
+TABLE = np.arange(6, dtype=np.int32).reshape(2, 3)
+COMPARISONS = [
+    (f32([0.0]), f32([-0.0]), {}, False),
+    (f32([0.0, np.nan]), f32([-0.0, -np.nan]), {"ulp": 0}, True),
+    (f32([ONE_UP]), f32([1]), {"ulp": 1}, True),
+    (f32([ONE_UP]), f32([1]), {"ulp": 0}, False),
+    (f32([1e-45]), f32([-1e-45]), {"ulp": 1}, False),
+    (f32([101]), f32([100]), {"rtol": 0.011}, True),
+    (f32([101]), f32([100]), {"rtol": 0.005, "atol": 0.4}, False),
+    (f32([1]), f32([np.inf]), {"rtol": 1}, False),
+    (f32([np.nan]), f32([1]), {"atol": 1e30}, False),
+    (np.uint16([0x3f81]), np.uint16([0x3f80]), {"as": "bf16", "atol": 0.01}, True),
+    (np.uint16([0x3f81]), np.uint16([0x3f80]), {"atol": 0.01}, False),
+    (np.int64([2**62]), np.int64([2**62 + 1]), {"atol": 0}, False),
+    (np.int8([1, 2, 3, 4]), np.int8([1, 0, 3, 0]), {"stride": 2, "compare": 1}, True),
+    (np.int8([1, 2, 3, 4]), np.int8([1, 0, 0, 4]), {"stride": 2, "compare": 1}, False),
+    (TABLE, np.asfortranarray(TABLE), {}, True),
+    (TABLE, TABLE.astype(">i4"), {}, True),
+    (np.array(True), np.uint8([1]), {}, True),
+    (f32([]), f32([]), {}, True),
+]
+
+
+@pytest.mark.parametrize("got, want, rule, passes", COMPARISONS)
+def test_comparison(kernel, got, want, rule, passes):
+    np.save(kernel.folder / "got", got)
+    np.save(kernel.folder / "wanted", want)
+    done = run(kernel, {"buffer": "got.npy", "expect": "wanted.npy", **rule}, status=0 if passes else 1)
+    assert done.stdout.endswith("1 passed, 0 failed\n" if passes else "0 passed, 1 failed\n")
+    assert passes or "elements differ" in done.stderr
+
+
+@pytest.mark.parametrize("encode", [lambda text: text.encode("utf-8-sig"),
+                                    lambda text: text.replace("\n", "\r\n").encode()])
+def test_text_from_other_systems(kernel, encode):
+    run(kernel, encode=encode)
+
+
+MISTAKES = [
+    ({"encode": lambda text: b""}, "test.json:1:1: error: not valid JSON"),
+    ({"encode": lambda text: b'{\n "kernel" 1}'}, "test.json:2:11: error: not valid JSON"),
+    ({"encode": lambda text: b"[]"}, "one JSON object"),
+    ({"kernel": None}, "'kernel' is missing"),
+    ({"kernel": "other"}, "no kernel 'other'; the code has 'test'"),
+    ({"groups": [0, 1, 1]}, "'groups' takes whole numbers from 1"),
+    ({"groups": 4}, "'groups' must list"),
+    ({"group_size": [1024, 2, 1]}, "does not fit the kernel"),
+    ({"dynamic_lds": 65536}, "bytes of LDS"),
+    ({"args": []}, "takes 2 arguments, but the launch gives 0"),
+    ({"second": {"i32": 1}}, "argument 1: the kernel takes 8 bytes"),
+    ({"second": {"i8": 256}}, "fits 8 bits"),
+    ({"second": {"i64": 1.5}}, "whole number"),
+    ({"second": {"bytes": "0g"}}, "hexadecimal"),
+    ({"second": {"buffer": "absent.npy"}}, "absent.npy"),
+    ({"second": {"buffer": "test.s"}}, "not a NumPy"),
+    ({"second": {"buffer": "out.npy", "expected": "out.npy"}}, "unknown key 'expected'"),
+    ({"second": {"buffer": "out.npy", "expect": "in.npy"}}, "expected array has 2048"),
+]
+
+
+@pytest.mark.parametrize("change, message", MISTAKES)
+def test_mistake(kernel, change, message):
+    assert message in run(kernel, status=1, **change).stderr
+
+
+@pytest.mark.parametrize("length", [3, 40, 130])
+def test_truncated_array(kernel, length):
+    np.save(kernel.folder / "short", TABLE)
+    path = kernel.folder / "short.npy"
+    path.write_bytes(path.read_bytes()[:length])
+    assert "short.npy" in run(kernel, {"buffer": "short.npy"}, status=1).stderr
+
+
+def test_folder_goes_on_after_a_failure(kernel):
+    kernel.write_launch()
+    (kernel.folder / "a.json").write_text("{}")
+    done = kernel.comber("run", "--code", kernel.code, kernel.folder, status=1)
+    assert done.stdout.endswith("1 passed, 1 failed\n")
+
+
+def test_code_for_another_chip(kernel):
+    assert "is for gfx942, not gfx1100" in kernel.fault("-mcpu=gfx1100")
