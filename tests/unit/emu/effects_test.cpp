@@ -25,7 +25,7 @@ Step make_step(const isa::Target& target, isa::Opcode opcode) {
   Step step{.instruction = {.opcode = opcode, .def_count = row.def_count, .use_count = row.use_count}, .row = &row, .name = isa::name(opcode)};
   for (unsigned slot = 0; slot < row.def_count + row.use_count; ++slot) {
     const isa::Accepts accepts = row.slots[slot].accepts;
-    const auto count = static_cast<uint8_t>(isa::slot_dwords(target, opcode, {}, slot));
+    const auto count = static_cast<uint8_t>(isa::slot_dwords(target, opcode, slot));
     Operand& operand = step.instruction.operands[slot];
     operand = {.kind = Operand::Kind::reg, .count = count};
     if (has_any(accepts, isa::Accepts::vgpr | isa::Accepts::agpr)) {
