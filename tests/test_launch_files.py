@@ -13,7 +13,7 @@ def kernel(comber):
     return AssemblyKernel(comber, "s_endpgm")
 
 
-def run(kernel, second=None, status=0, encode=str.encode, **changes):
+def run(kernel, /, second=None, status=0, encode=str.encode, **changes):
     path = kernel.write_launch()
     launch = {**json.loads(path.read_text()), **changes}
     if second is not None:
