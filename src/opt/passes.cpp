@@ -11,6 +11,7 @@
 #include "opt/reduce_atomics.h"
 #include "opt/simplify.h"
 #include "opt/spaces.h"
+#include "opt/strength.h"
 
 namespace comber::opt {
 namespace {
@@ -24,6 +25,7 @@ constexpr std::array early{
 };
 
 constexpr std::array late{
+    ir::Pass{"strength", reduce_strength, 2},
     ir::Pass{"address", lower_addresses, 1},
     ir::Pass{"merge", merge_accesses, 1},
     ir::Pass{"combine", combine, 1},
