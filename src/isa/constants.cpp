@@ -63,6 +63,13 @@ std::optional<uint64_t> inline_value(ValueType type, unsigned field) {
   return std::nullopt;
 }
 
+unsigned inline_code(const Entry& entry, ValueType type, uint64_t bits) {
+  const unsigned field = inline_code(type, bits);
+  if (!repeats_floats(entry) || field < code::first_float) return field;
+  const unsigned repeated = inline_code(type, bits & 0xffff);
+  return (bits >> 16 & 0xffff) == (bits & 0xffff) && repeated >= code::first_float ? repeated : code::none;
+}
+
 uint64_t literal_value(ValueType type, bool is_signed, uint32_t literal) {
   if (type == ValueType::f64) return uint64_t{literal} << 32;
   if (is_signed) return static_cast<uint64_t>(sign_extend(literal, 32));
@@ -92,8 +99,10 @@ const char* register_problem(const Entry& entry, Reg first, unsigned count) {
   const Processor& processor = *entry.target.processor;
   if (first >= reg::v0) {
     if (first + count > (first < reg::a0 ? reg::v0 + processor.vgprs : reg::a0 + processor.agprs)) return missing;
+    const bool is_read_as_pair = count > 1 || (entry.format == Format::ds && entry.row.has(Effect::side_effects) &&
+                                               entry.row.has(Effect::reads_m0));  // GWS
     const bool must_be_even =
-        count > 1 && entry.target.has(Feature::aligned_vgpr_tuples) && !entry.signature.has(Quirk::unaligned);
+        is_read_as_pair && entry.target.has(Feature::aligned_vgpr_tuples) && !entry.signature.has(Quirk::unaligned);
     return must_be_even && first % 2 != 0 ? "must start at an even register" : nullptr;
   }
   if (first == reg::null || first >= reg::shared_base) return count <= 2 || first == reg::null ? nullptr : missing;

@@ -38,6 +38,12 @@ unsigned inline_code(ValueType type, uint64_t bits);
 /// The bits that a source field gives; empty if it is no inline constant.
 std::optional<uint64_t> inline_value(ValueType type, unsigned field);
 
+/// Whether an inline float fills both halves of the opcode's packed source.
+inline bool repeats_floats(const Entry& entry) {
+  return entry.opcode == Opcode::v_pk_fmac_f16 && entry.generation() >= 11;
+}
+unsigned inline_code(const Entry& entry, ValueType type, uint64_t bits);
+
 /// The bits that a 32-bit literal gives.
 uint64_t literal_value(ValueType type, bool is_signed, uint32_t literal);
 /// The 32-bit literal that comes nearest to giving these bits.

@@ -282,7 +282,8 @@ class Decoder {
     operand.count = is_64_bit(type) ? 2 : 1;
     operand.value = is_long ? uint64_t{input_[dwords_ + 1]} << 32 | low : literal_value(type, is_signed, low);
     if (entry.field(slot) == Field::constant) return;
-    const bool is_inline = inline_code(type, operand.value) != code::none;
+    const bool is_inline =
+        has_any(entry.accepts(slot), Accepts::inline_constant) && inline_code(entry, type, operand.value) != code::none;
     const bool prefers_long = type == ValueType::b64
                                   ? operand.value >> 31 != 0
                                   : type == ValueType::f64 && static_cast<uint32_t>(operand.value) != 0;
@@ -342,7 +343,7 @@ class Decoder {
       require(bits && has_any(entry.row.slots[slot].accepts, Accepts::inline_constant));
       operand.kind = Kind::constant;
       operand.count = is_64_bit(type) ? 2 : 1;
-      operand.value = bits.value_or(0);
+      operand.value = bits.value_or(0) * (value >= code::first_float && repeats_floats(entry) ? 0x10001 : 1);
       return;
     }
     operand.count = entry.dwords(slot, instruction);

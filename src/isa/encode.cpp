@@ -74,9 +74,11 @@ unsigned Encoder::register_code(const Entry& entry, const Instruction& instructi
     const unsigned field = scalar_code(target_, operand.reg);
     if (field == code::none) refuse("is a register that this chip lacks", slot);
     if (slot < entry.row.def_count && field >= code::zero) refuse("cannot be written", slot);
+    // LLVM counts a pair's lane mask apart from the same register as a source.
+    const bool is_pair_mask = is_dual(entry.form) && entry.row.slots[slot].type == ValueType::lane_mask;
     const bool is_free =
         operand.reg == reg::null || (operand.reg == reg::m0 && instruction.opcode == Opcode::v_writelane_b32);
-    if (slot >= entry.row.def_count && !is_free) use_constant_bus(field | dwords << 9);
+    if (slot >= entry.row.def_count && !is_free) use_constant_bus(field | (is_pair_mask ? 0 : dwords << 9));
     return field;
   }
   const unsigned number = operand.reg % 256;
@@ -92,7 +94,7 @@ unsigned Encoder::constant_code(const Entry& entry, const Operand& operand, unsi
   const uint64_t bits = is_symbol ? 0 : operand.value;
   if (!is_symbol && has_any(accepts, Accepts::inline_constant) &&
       !has_any(operand.mods, OperandMod::forced_literal | OperandMod::long_literal)) {
-    const unsigned field = inline_code(type, bits);
+    const unsigned field = inline_code(entry, type, bits);
     if (field != code::none) return field;
   }
   if (!has_any(accepts, Accepts::literal)) {
@@ -189,13 +191,20 @@ void Encoder::add_modifier_bits(const Entry& entry, const Instruction& instructi
   for (unsigned index = 0; index < set.size; ++index) {
     if ((wanted >> set.bits[index].place & 1) != 0) code_.set(set.bits[index].encoded);
   }
+  if (entry.shape.halves != 0 && !set.has(Suffix::op_sel)) {  // Only `.h` can spell it.
+    for (unsigned slot = 0; slot < entry.slot_count(); ++slot) {
+      const Operand& operand = instruction.operands[slot];
+      if (!has_any(operand.mods, OperandMod::op_sel) || !entry.shape.is_half(slot)) continue;
+      if (operand.kind != Kind::reg || operand.reg < reg::v0) refuse("must be a VGPR to select its high half", slot);
+      wanted &= ~(Word{1} << isa::place(slot, OperandMod::op_sel));
+    }
+  }
   wanted &= ~set.places;
   if (wanted >> 64 != 0) refuse("it has a modifier that this form lacks");
   for (unsigned slot = 0; slot < entry.slot_count() && wanted != 0; ++slot) {
     auto mods = static_cast<OperandMod>(wanted >> (slot * 8));
     if (!set.has(Suffix::op_sel_hi)) mods &= ~OperandMod::op_sel_hi;
-    if (entry.shape.is_half(slot) && !entry.is_wide && instruction.operands[slot].reg >= reg::v0)
-      mods &= ~OperandMod::op_sel;
+
     if (mods != OperandMod::none && entry.field(slot) < Field::tied)
       refuse("has a modifier that this form lacks", slot);
   }
@@ -267,7 +276,7 @@ void Encoder::add_vector_parts(const Entry& entry, const Layout& layout, const I
   if (entry.form == Form::sdwa) add_sdwa(entry, instruction);
   if (is_dpp(entry.form)) add_dpp(entry, instruction);
   if (entry.row.unit == Unit::matrix) add_banks(entry, layout, instruction);
-  if (entry.row.has(Effect::reads_vcc)) use_constant_bus(reg::vcc | target_.mask_dwords() << 9);
+  if (entry.row.has(Effect::reads_vcc)) use_constant_bus(reg::vcc);
   if (entry.row.has(Effect::reads_m0)) use_constant_bus(scalar_code(target_, reg::m0) | 1U << 9);
   if (bus_count_ > 1 && bus_count_ > constant_bus_limit(target_, instruction.opcode)) {
     refuse("it reads more scalar registers and literals than the constant bus carries");
@@ -340,7 +349,10 @@ void Encoder::add_memory_parts(const Entry& entry, const Layout& layout, const I
   if (layout.agpr_data != 0) add_banks(entry, layout, instruction);
   if (entry.format == Format::smem) add_scalar_offset(entry, layout, instruction);
   if (is_flat(entry.format)) add_flat_address(entry, layout, instruction);
-  if (entry.format == Format::other) code_.put({56, 8}, layout.no_scalar);
+  if (entry.format == Format::other) {
+    code_.put({56, 8}, layout.no_scalar);
+    if (instruction.use(2).kind != instruction.use(3).kind) refuse("it takes two descriptor groups or four");
+  }
   if (is_buffer(entry.format) && has_operands) {
     const unsigned slot = entry.row.def_count;
     if (instruction.operands[slot].kind == Kind::none && entry.dwords(slot, modifiers) != 0)

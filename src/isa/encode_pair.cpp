@@ -11,21 +11,22 @@ namespace {
 
 constexpr unsigned pair_bus_limit = 2;
 constexpr unsigned port_count = 3;
-constexpr Reg no_vgpr = 0;
 
 Trait trait_of(Extra place) {
   return static_cast<Trait>(to_bits(Trait::pair_x)
                             << (static_cast<unsigned>(place) - static_cast<unsigned>(Extra::pair_x)));
 }
 
-/// The VGPR that a half reads through each of the three source ports.
-std::array<Reg, port_count> port_reads(const Instruction& instruction) {
-  std::array<Reg, port_count> reads{};
-  for (unsigned index = 0; index < port_count && index < row(instruction.opcode).use_count; ++index) {
-    const Operand& operand = instruction.use(index);
-    if (operand.kind == Operand::Kind::reg && operand.reg >= reg::v0) reads[index] = operand.reg;
-  }
-  return reads;
+/// The VGPRs that a half reads through one of the three source ports; null if it reads none.
+const Operand* port_read(const Instruction& instruction, unsigned port) {
+  if (port >= row(instruction.opcode).use_count) return nullptr;
+  const Operand& operand = instruction.use(port);
+  return operand.kind == Operand::Kind::reg && operand.reg >= reg::v0 ? &operand : nullptr;
+}
+
+/// One bit per bank. A 64-bit operand starts at an even register, so it does not wrap.
+unsigned banks_of(const Operand& operand, unsigned banks) {
+  return ((1U << operand.count) - 1) << (operand.reg % banks);
 }
 
 bool overlap(const Operand& a, const Operand& b) { return a.reg < b.reg + b.count && b.reg < a.reg + a.count; }
@@ -55,7 +56,8 @@ void Encoder::add_half(const Instruction& instruction, Extra place) {
   for (unsigned slot = 1; slot < slots; ++slot) {
     const uint8_t negation = isa::place(slot, OperandMod::neg);
     modifiers &= ~(Word{1} << isa::place(slot, OperandMod::op_sel_hi));
-    if (layout.negations == 0 || !wide.has(negation) || (modifiers >> negation & 1) == 0) continue;
+    const bool is_register = instruction.operands[slot].kind == Operand::Kind::reg;
+    if (layout.negations == 0 || !is_register || !wide.has(negation) || (modifiers >> negation & 1) == 0) continue;
     code_.set(layout.negations + slot - 1);
     modifiers &= ~(Word{1} << negation);
   }
@@ -70,14 +72,17 @@ void Encoder::check_pair_banks(const Instruction& x, const Instruction& y, bool 
            0);
   }
   // From gfx12 on, the second of two moves reads through the third port.
-  if (target_.processor->generation >= 12 && x.opcode == Opcode::v_mov_b32 && y.opcode == x.opcode && !is_long) return;
+  if (target_.processor->generation >= 12 && x.opcode == Opcode::v_mov_b32 && y.opcode == x.opcode) return;
   const bool shares_reads = target_.has(Feature::vgpr_msb);
-  const std::array<Reg, port_count> first = port_reads(x);
-  const std::array<Reg, port_count> second = port_reads(y);
   for (unsigned port = 0; port < port_count; ++port) {
+    const Operand* first = port_read(x, port);
+    const Operand* second = port_read(y, port);
+    if (first == nullptr || second == nullptr ||
+        (shares_reads && first->reg == second->reg && first->count == second->count))
+      continue;
     const unsigned banks = port == 2 && !is_long ? 2 : 4;
-    if (first[port] == no_vgpr || second[port] == no_vgpr || (shares_reads && first[port] == second[port])) continue;
-    if (first[port] % banks == second[port] % banks) refuse("is in the same VGPR bank as the other half's", port + 1);
+    if ((banks_of(*first, banks) & banks_of(*second, banks)) != 0)
+      refuse("is in the same VGPR bank as the other half's", port + 1);
   }
 }
 

@@ -224,7 +224,7 @@ bool dpp::is_valid_control(const Entry& entry, unsigned control) {
   const unsigned group = control & ~15U;
   if (group == row_share) return !broadcasts || entry.target.has(Feature::unified_agprs);
   for (unsigned slot = 0; slot < entry.slot_count(); ++slot) {
-    if (is_64_bit(entry.row.slots[slot].type)) return false;
+    if (entry.usual_dwords(slot) > 1 && entry.row.slots[slot].type != ValueType::lane_mask) return false;
   }
   if (control < row_shl || control == row_mirror || control == row_half_mirror) return true;
   if (group == row_shl || group == row_shr || group == row_ror) return control != group;

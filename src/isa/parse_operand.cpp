@@ -225,7 +225,8 @@ void settle_constant(const Entry& entry, unsigned slot, const Written& written, 
                                   inline_code(ValueType::f32, operand.value) >= code::first_float &&
                                   inline_code(ValueType::f32, operand.value) != code::none;
     const unsigned width = (is_16_bit(type) && !is_float_pattern) || type == ValueType::field ? 16 : 32;
-    if (fits(operand.value, width)) bits = operand.value & low_mask(width);
+    const bool is_negative_field = type == ValueType::field && operand.value >> 15 == 0x1ffff;
+    if (fits(operand.value, width) || is_negative_field) bits = operand.value & low_mask(width);
   }
   if (!bits) scanner.fail_at(written.position, "the number does not fit this operand");
   operand.value = *bits;

@@ -453,7 +453,8 @@ class Statement {
         operand = {};
       }
       const bool is_null = operand.kind == Kind::reg && operand.reg == reg::null && target_.has(Feature::null_register);
-      if (is_null && has_any(entry.shape.accepts[slot], Accepts::absent) && !is_buffer(entry.format) && slot != 0)
+      if (is_null && has_any(entry.shape.accepts[slot], Accepts::absent) && !is_buffer(entry.format) &&
+          entry.field(slot) != Field::dst)
         operand = {};
       if (is_scalar_offset && operand.kind == Kind::reg && has_offset_ && modifiers.immediate == 0 &&
           entry.generation() == 9) {

@@ -1,6 +1,7 @@
 #include "isa/printer.h"
 
 #include <bit>
+#include <cmath>
 
 #include "isa/constants.h"
 #include "isa/encoder.h"
@@ -72,7 +73,7 @@ class Printer {
     } else if (is_dpp(entry_.form)) {
       const bool is_bare = entry_.format == Format::vopc && !entry_.is_wide;
       text_ += entry_.is_wide ? "_e64_dpp" : is_bare ? "" : "_dpp";
-    } else if (entry_.shape.has(entry_.is_wide ? Trait::e64_suffix : Trait::e32_suffix)) {
+    } else if (entry_.form == Form::e64 || entry_.shape.has(entry_.is_wide ? Trait::e64_suffix : Trait::e32_suffix)) {
       text_ += entry_.is_wide ? "_e64" : "_e32";
     }
   }
@@ -171,7 +172,8 @@ class Printer {
     const bool is_long = has(slot, OperandMod::long_literal);
     const bool is_forced = is_long || has(slot, OperandMod::forced_literal);
     const bool is_whole = entry_.field(slot) == Field::constant;
-    const unsigned field = is_forced || is_whole ? code::none : inline_code(type, operand.value);
+    const unsigned field =
+        is_forced || is_whole || repeats_floats(entry_) ? code::none : inline_code(type, operand.value);
     if (field < code::first_float)
       return number("",
                     field <= code::most_positive ? int64_t{field} - code::zero : int64_t{code::most_positive} - field);
@@ -179,6 +181,11 @@ class Printer {
       text_ += field == code::last_float && is_64_bit(type) ? "0.15915494309189532"
                                                             : float_names[field - code::first_float].view();
       return;
+    }
+    // LLVM takes modifiers on a double's literal only if it is written as a floating-point number.
+    if (type == ValueType::f64 && !is_forced && has(slot, OperandMod::neg | OperandMod::abs) &&
+        std::isfinite(std::bit_cast<double>(operand.value))) {
+      return append_real(std::bit_cast<double>(operand.value), text_);
     }
     const uint32_t dword = literal_dword(type, operand.value);
     const bool is_signed = (entry_.signature.signed_slots >> slot & 1) != 0;

@@ -25,6 +25,11 @@ void append_hexadecimal(uint64_t value, std::string& text) {
   append_number(value, 16, text);
 }
 
+void append_real(double value, std::string& text) {
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, std::chars_format::scientific).ptr);
+}
+
 std::string_view value_name(Style style, unsigned value) {
   std::span<const Name> names;
   if (style == Style::matrix_format) names = matrix_formats;

@@ -32,6 +32,7 @@ class Name {
 
 void append_decimal(int64_t value, std::string& text);
 void append_hexadecimal(uint64_t value, std::string& text);
+void append_real(double value, std::string& text);
 
 struct RegisterName {
   Name name;

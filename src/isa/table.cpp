@@ -82,7 +82,10 @@ Accepts Entry::narrowed_accepts(unsigned slot) const {
   const bool is_first = place == Field::src0;
   if (form == Form::sdwa) return general & ~Accepts::literal;
   if (is_wide && is_dpp(form)) {
-    const bool takes_scalars = place == Field::src2 || (place == Field::src1 && generation() >= 12);
+    const bool is_packed = format == Format::vop3p;
+    const bool is_fp8_dot = is_packed && row.slots[1].type == ValueType::b32;
+    const bool takes_scalars =
+        place == Field::src2 ? !is_fp8_dot : place == Field::src1 && generation() >= 12 && !is_packed;
     return general & (takes_scalars ? ~Accepts::literal : vector_registers);
   }
   if (!is_first || is_dpp(form)) return general & vector_registers;
@@ -125,8 +128,9 @@ bool has_form(const Target& target, Opcode opcode, Form form) {
 Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index) {
   const Entry entry(target, opcode, form);
   if (!entry.exists() || index >= entry.slot_count()) return Accepts::none;
-  // LLVM's syntax has only 16-bit literals for sources of mixed precision.
-  const bool mixes = entry.signature.has(Quirk::mixes_f16 | Quirk::mixes_bf16);
+  // LLVM's syntax has only 16-bit literals for a source that may be either 16 or 32 bits.
+  const bool mixes = entry.signature.has(Quirk::mixes_f16 | Quirk::mixes_bf16) ||
+                     (entry.shape.is_half(index) && !is_16_bit(entry.row.slots[index].type));
   return mixes ? entry.accepts(index) & ~Accepts::literal : entry.accepts(index);
 }
 
@@ -134,9 +138,9 @@ OperandMod accepted_mods(const Target& target, Opcode opcode, Form form, unsigne
   const Entry entry(target, opcode, form);
   if (!entry.exists() || index >= entry.slot_count()) return OperandMod::none;
   const auto mods = static_cast<OperandMod>(entry.modifiers().places >> (index * 8));
-  if (!entry.shape.is_half(index)) return mods;
+  if (entry.shape.halves == 0) return mods;
   // After gfx11, LLVM's assembler reads `.h` only on request.
-  if (entry.generation() == 11) return mods | OperandMod::op_sel;
+  if (entry.generation() == 11 && entry.shape.is_half(index)) return mods | OperandMod::op_sel;
   return entry.shape.has(Trait::high_needs_halves | Trait::only_halves) ? mods & ~OperandMod::op_sel : mods;
 }
 

@@ -96,8 +96,7 @@ class Tables:
                 self.encodings[chip].append("{}")
                 continue
             filled[chip] = fill_slots(name, signature, column if column.operands else real[0], chip)
-            passes = self.passes(name, chip) if unit == "matrix" else 0
-            shape = self.shape(name, signature, column, filled[chip], passes)
+            shape = self.shape(name, signature, column, filled[chip], chip)
             self.encodings[chip].append(self.encoding(number, name, column, chip, shape))
         chips = sum(1 << CHIPS.index(chip) for column in real for chip in column.chips)
         self.add_row(name, real[0].format, unit, chips, effects, signature, list(filled.values()))
@@ -139,10 +138,13 @@ class Tables:
             len(signature.order), sum(1 << index for index, slot in enumerate(signature.slots) if slot.type == "i64"),
             f"Notation::{notation}", flags("Quirk", (fact for fact in signature.facts if fact not in NOTATIONS)))))
 
-    def shape(self, name: str, signature: Signature, column: Column, filled: list[Spelt], passes: int) -> int:
+    def shape(self, name: str, signature: Signature, column: Column, filled: list[Spelt], chip: str) -> int:
+        passes = self.passes(name, chip) if re.match("v_s?(mfma|wmma)c?_(?!ld_)", name) else 0
         forms = [form for form in FORMS if form in column.facts or form == "native" and column.format != "none"]
         if name.startswith("v_bitop3"):  # Its table and a DPP control would both be Modifiers::immediate.
             forms = ["native"]
+        if chip == "908" and "dpp" in forms and name.startswith("v_cvt_f64"):  # It has no DPP for 64-bit operations.
+            forms.remove("dpp")
         traits = [trait for fact, trait in TRAITS.items() if fact in column.facts]
         traits += [DUAL_TRAITS[place] for place in column.facts.get("dual", "::").split(":")[1]]
         sets = [self.modifier_sets.add(modifier_set(name, column.modifiers[kind], signature, column))

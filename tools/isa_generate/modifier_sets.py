@@ -30,8 +30,8 @@ def completed(bits: ModifierBits, column: Column) -> ModifierBits:
     """Adds what flipping single bits in wave32 cannot show."""
     if "index_key" in bits and "1201" in column.chips:  # Wave64 has four keys.
         return {**bits, "index_key": [11, 12]}
-    if bits.get("op_sel") == [11, 12, None, None] and column.operands[0].is_half:  # An accumulator's two bits agree.
-        return {**bits, "op_sel": [11, 12, 13, 14]}
+    if bits.get("op_sel") == [11, 12, None, None] and column.operands[0].is_half:  # Two items change with one bit.
+        return {**bits, "op_sel": [11, 12, None, 14]}
     return bits
 
 

@@ -100,6 +100,8 @@ def address_operand(slot: Slot, format_name: str, chip: str, signature: Signatur
         return Spelt("?", 0, 0, False)
     if slot.field == "address" and format_name in (*FLAT_FORMATS, *BUFFER_FORMATS):
         return Spelt("v", 2, 2, False) if format_name in ("flat", "global") else Spelt("v?", 1, 1, False)
+    if slot.field == "base" and len(signature.slots) == 1:
+        return Spelt("s", 2, 2, False)
     if slot.field == "base" and format_name in FLAT_FORMATS:
         dwords = 1 if format_name == "scratch" else 2
         return Spelt("?" if format_name == "flat" and chip != "1250" else "s?", dwords, dwords, False)

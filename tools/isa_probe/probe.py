@@ -138,7 +138,8 @@ def probe_operands(chip: str, entries: list[Entry]) -> None:
              for kind, variant in alternatives(text, index).items()]
     kinds: dict[tuple[int, int], str] = {}
     for (at, index, kind, _), answer in zip(tries, assemble(chip, [text for *_, text in tries], syntax_options(chip))):
-        if answer and canonical(answer.mnemonic) == canonical(texts[at].mnemonic):
+        if answer and canonical(answer.mnemonic) == canonical(texts[at].mnemonic) and (
+                answer.dwords == entries[at].general.dwords + (kind == "l") or entries[at].format == "sopk"):
             kinds[at, index] = kinds.get((at, index), "") + kind
     for at, (entry, text, other) in enumerate(zip(entries, texts, in_wave64)):
         for index, operand in enumerate(text.operands):
@@ -163,6 +164,8 @@ def probe_chip(chip: str) -> dict[str, Entry]:
             entry.facts.append("_e64")
     for mnemonic, (number, places) in sweep_dual(chip).items():
         name = canonical_dual(mnemonic)
+        if chip == "gfx1250" and name not in named:  # llvm-mc keeps gfx12's dot products, which this chip lacks.
+            continue
         nothing = Answer(name, 0, 0)
         named.setdefault(name, Entry("none", 0, nothing, nothing)).facts.append(f"dual:{number:x}:{places}:{mnemonic}")
     return named
