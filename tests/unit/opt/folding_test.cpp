@@ -1,7 +1,7 @@
 // Random programs must give the same results before and after the builder and the passes have rewritten them.
 #include <cstdlib>
 
-#include "ir/text.h"
+#include "opt/combine.h"
 #include "opt/simplify.h"
 #include "programs.h"
 
@@ -12,7 +12,7 @@ class RandomProgram : public TestFunction {
  public:
   explicit RandomProgram(uint64_t seed) : TestFunction({Type::b32, Type::b32, Type::b64, Type::b64}), random_(seed) {
     pool_ = parameters;
-    for (unsigned i = 0; i < 24; ++i) pool_.push_back(step());
+    for (unsigned i = 0; i < 24; ++i) pool_.push_back(seed % 4 == 3 ? shuffle_bytes() : step());
     raw(Op::ret, Type::none, {pick(Type::b32), pick(Type::b32), pick(Type::b64), pick(Type::b32), pick(Type::b64)});
   }
 
@@ -30,6 +30,20 @@ class RandomProgram : public TestFunction {
   }
   Value operand(Type type) { return random_() % 2 == 0 ? constant(type, interesting(random_)) : pick(type); }
   Value comparison(Value a, Value b) { return raw(Op::icmp, Type::b1, {a, b}, random_() % 10); }
+
+  Value some_bytes() {
+    const Value amount = constant(Type::b32, random_() % 4 * 8);
+    const Value moved = raw(one_of({Op::shl, Op::lshr}), Type::b32, {pick(Type::b32), amount});
+    return raw(Op::bit_and, Type::b32,
+               {moved, constant(Type::b32, low_mask(8 + random_() % 2 * 8) << random_() % 4 * 8)});
+  }
+  Value shuffle_bytes() {
+    if (random_() % 4 == 0) return step();
+    if (random_() % 4 != 0)
+      return raw(Op::bit_or, Type::b32, {random_() % 2 == 0 ? pick(Type::b32) : some_bytes(), some_bytes()});
+    return raw(Op::pack16, Type::b32,
+               {raw(Op::trunc16, Type::b16, {some_bytes()}), raw(Op::trunc16, Type::b16, {some_bytes()})});
+  }
 
   Value step() {
     using enum Op;
@@ -79,13 +93,11 @@ TEST(Folding, RandomIntegerProgramsKeepTheirResults) {
     RandomProgram before(seed);
     TestFunction after = before;
     after.apply(simplify);
-    if (seed % 2 == 0) after.apply(simplify);
+    after.apply(seed % 2 == 0 ? simplify : combine);
     for (unsigned trial = 0; trial < 6; ++trial) {
       const std::vector<uint64_t> inputs = before.inputs();
       EXPECT_EQ(before.run(inputs), after.run(inputs));
-      ASSERT_FALSE(HasFailure()) << "seed " << seed << "\n"
-                                 << ir::print(before.function, before.program)
-                                 << ir::print(after.function, after.program);
+      ASSERT_FALSE(HasFailure()) << "seed " << seed;
     }
   }
 }
@@ -110,6 +122,7 @@ TEST(Folding, RandomFloatProgramsKeepTheirResults) {
     before.raw(ret, Type::none, {pool.back()});
     TestFunction after = before;
     after.apply(simplify);
+    after.apply(combine);
     const std::vector inputs{number(), number()};
     const uint64_t expected = before.run(inputs)[0];
     const uint64_t actual = after.run(inputs)[0];
