@@ -24,6 +24,7 @@ struct Request {
   std::string_view triple;      ///< -mtriple; if empty, the module's.
   PassOptions options;
   bool locations = true;    ///< Keep source locations. They never change the code.
+  bool keep_names = false;  ///< Fill in Imported::names.
   bool exits_soon = false;  ///< The process ends after this module, so the reader's memory need not be freed.
   Reader reader = Reader::automatic;
 };
@@ -32,6 +33,8 @@ struct Imported {
   ir::Module module;
   isa::Target target;
   std::vector<Diagnostic> warnings;
+  /// If asked for: by function and Value, the name in the input; empty where it has none.
+  std::vector<std::vector<std::string>> names;
 };
 
 /// Reads and verifies LLVM IR, and lowers it to the mid-level IR.

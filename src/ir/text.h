@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/function.h"
 
@@ -12,9 +14,10 @@ struct PrintOptions {
   /// Put `DIVERGENT:` before each divergent value and branch, in place of the `divergent` flag.
   bool mark_divergent = false;
   bool locations = false;
+  /// By function and Value; a value with no name gets a number.
+  std::span<const std::vector<std::string>> names;
 };
 
-const char* name(Op op);
 std::string name(Type type);
 
 /// Values are numbered in order of appearance, so equal functions print equally.

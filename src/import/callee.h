@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace comber::import {
+
+/// How a call is lowered. The comments say what Callee::detail holds.
+// clang-format off
+enum class Builtin : uint8_t {
+  function,  // Not an intrinsic.
+  unknown, graphics,
+  kept,      // ir::Intrinsic
+  ignored, first_argument, undefined, always_false, always_true, object_size, assume,
+  input,     // Input
+  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf,
+
+  // Integers.
+  integer_binary, count_bits, unsigned_overflow, signed_overflow, reduce_integers,  // ir::Op
+  saturating_shift, three_way_compare,  // Whether it is signed.
+  funnel_shift,                         // Whether it is to the left.
+  absolute, swap_bytes, reverse_bits,
+  dword_operation,  // ir::Op
+  compare_integer_lanes, compare_float_lanes,
+
+  // Floats.
+  float_operation, reduce_floats, round_to_integer,  // ir::Op
+  number_extremum,                 // ir::Op
+  float_cast,                      // source::Opcode
+  saturate_to_integer,             // Whether it is signed.
+  float_compare, float_class, frexp, modf, sincos, power_of_integer, power, div_scale, div_fmas,
+  half_to_float, float_to_half,
+
+  // Vectors.
+  reverse_vector, step_vector,
+
+  // Pointers and memory.
+  mask_pointer, cast_non_null,
+  is_in_space,  // Space
+  memory_copy, memory_move, memory_set,
+  masked_load, masked_store,
+  make_descriptor, buffer_load, buffer_store,
+  buffer_atomic, pointer_atomic,  // ir::AtomicOp
+  buffer_to_lds, pointer_to_lds,
+  async_to_lds, cluster_to_lds, async_from_lds,  // The size in bytes.
+};
+// clang-format on
+
+struct Callee {
+  Builtin kind = Builtin::function;
+  uint16_t detail = 0;
+  bool constrained = false;  ///< It ends with metadata for rounding and exceptions.
+  bool indexed = false;      ///< A `struct` buffer access.
+};
+
+/// Classifies a declaration by its name.
+Callee classify(std::string_view name);
+
+}  // namespace comber::import

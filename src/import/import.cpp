@@ -1,0 +1,54 @@
+#include "import/import.h"
+
+#include <algorithm>
+
+#include "import/module_plan.h"
+#include "import/readers.h"
+
+namespace comber::import {
+namespace {
+
+Imported lower_module(const source::Module& module, const Request& request) {
+  Imported result{.target = choose_target(module, request)};
+  ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
+  plan.converted_metadata.resize(module.metadata.size());
+  plan_symbols(plan);
+  read_attributes(plan);
+  lower_variables(plan);
+  lay_out_shared_lds(plan);
+  result.module.functions.resize(plan.functions.size());
+  if (request.keep_names) result.names.resize(plan.functions.size());
+  bool has_entry = false;
+  for (uint32_t i = 0; i < plan.functions.size(); ++i) {
+    const uint32_t global = plan.functions[i];
+    const FunctionKind kind = module.globals[global].convention;
+    has_entry = has_entry || kind != FunctionKind::callable;
+    result.module.functions[i].index = i;
+    in_function(plan, global, [&] {
+      if (kind != FunctionKind::callable) lay_out_kernel_lds(plan, global);
+      if (kind == FunctionKind::kernel) lay_out_arguments(plan, global);
+      lower_function(plan, global, result.module.functions[i]);
+    });
+  }
+  if (!has_entry) {
+    result.warnings.push_back(
+        {.severity = Severity::warning, .file = std::string(request.file_name), .message = "the module has no kernel"});
+  }
+  return result;
+}
+
+}  // namespace
+
+Imported import_module(const Request& request) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  Request plain = request;
+  if (plain.bytes.starts_with(byte_order_mark)) plain.bytes.remove_prefix(byte_order_mark.size());
+  try {
+    return lower_module(read_with_llvm(plain), plain);
+  } catch (Error& error) {
+    error.diagnostic.file = request.file_name;
+    throw;
+  }
+}
+
+}  // namespace comber::import

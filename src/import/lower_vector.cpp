@@ -1,0 +1,109 @@
+// Elements of vectors and members of aggregates. With constant indices they make no instruction.
+#include <algorithm>
+
+#include "import/lowering.h"
+
+namespace comber::import {
+
+using ir::IntPredicate;
+using ir::Op;
+using ir::Value;
+
+Parts Lowering::extract_element(const Node& inst) {
+  const TypeInfo& type = type_of(operand(inst, 0));
+  const Parts vector = parts(inst, 0);
+  const Node& written = node(operand(inst, 1));
+  const Value index = written.opcode == source::Opcode::scalar ? ir::no_value : dword(inst, 1);
+  if (const auto known = index == ir::no_value ? written.bits() : b_.constant_bits(index)) {
+    return *known < type.count ? element(vector, type, static_cast<unsigned>(*known)) : filled(inst.type, false);
+  }
+  // A tree of selects on the index's bits picks the registers, and a shift picks the element of a packed one.
+  Values choices;
+  to_registers(node(operand(inst, 0)).type, vector, false, choices);
+  const unsigned limbs = limb_count(type.width);
+  const bool is_packed = choices.size() < vector.size();
+  const unsigned per_register = is_packed ? 32 / type.width : 1;
+  for (size_t count = choices.size() / limbs, bit = per_register; count > 1; count = divide_up(count, 2), bit *= 2) {
+    const Value odd = b_.icmp_imm(IntPredicate::ne, b_.and_imm(index, bit), 0);
+    for (size_t i = 0; i < count; i += 2) {
+      for (size_t limb = 0; limb < limbs; ++limb) {
+        const Value even = choices[i * limbs + limb];
+        choices[i / 2 * limbs + limb] = i + 1 < count ? b_.select(odd, choices[(i + 1) * limbs + limb], even) : even;
+      }
+    }
+  }
+  if (is_packed) choices[0] = b_.binary(Op::lshr, choices[0], b_.shl_imm(index, std::countr_zero(type.width)));
+  std::span<const Value> chosen = choices;
+  return from_registers(inst.type, chosen);
+}
+
+Parts Lowering::insert_element(const Node& inst) {
+  const TypeInfo& type = types_[inst.type];
+  const Parts vector = parts(inst, 0);
+  const Parts value = parts(inst, 1);
+  const Node& written = node(operand(inst, 2));
+  const Value index = written.opcode == source::Opcode::scalar ? ir::no_value : dword(inst, 2);
+  if (const auto known = index == ir::no_value ? written.bits() : b_.constant_bits(index)) {
+    const std::span<Part> result = packer_.copy(vector);
+    if (*known < type.count) std::copy(value.begin(), value.end(), result.subspan(*known * value.size()).begin());
+    return result;
+  }
+  Values registers;
+  to_registers(inst.type, vector, false, registers);
+  if (registers.size() < vector.size()) {
+    const Value shift = b_.shl_imm(index, std::countr_zero(type.width));
+    const Value mask = b_.binary(Op::shl, b_.b32(static_cast<uint32_t>(low_mask(type.width))), shift);
+    const Value placed = b_.bit_and(b_.binary(Op::shl, packer_.bits(value[0]), shift), mask);
+    for (size_t i = 0; i < registers.size(); ++i) {
+      const Value merged = b_.bit_or(b_.bit_and(registers[i], b_.bit_not(mask)), placed);
+      registers[i] = registers.size() == 1
+                         ? merged
+                         : b_.select(b_.icmp_imm(IntPredicate::eq, b_.lshr_imm(shift, 5), i), merged, registers[i]);
+    }
+  } else {
+    Values inserted;
+    to_registers(type.element, value, false, inserted);
+    for (size_t i = 0; i < registers.size(); ++i) {
+      const Value is_here = b_.icmp_imm(IntPredicate::eq, index, i / inserted.size());
+      registers[i] = b_.select(is_here, inserted[i % inserted.size()], registers[i]);
+    }
+  }
+  std::span<const Value> result = registers;
+  return from_registers(inst.type, result);
+}
+
+Parts Lowering::shuffle(const Node& inst) {
+  const TypeInfo& from = type_of(operand(inst, 0));
+  const unsigned limbs = limb_count(from.width);
+  std::array<Parts, 2> sides;
+  const std::span<Part> result = packer_.allocate(types_[inst.type].parts);
+  auto next = result.begin();
+  for (const uint32_t index : source_.literals(inst)) {
+    const unsigned side = index < from.lanes() ? 0 : 1;
+    const bool is_defined = index < 2 * from.lanes();
+    if (is_defined && sides[side].empty()) sides[side] = parts(inst, side);
+    for (unsigned limb = 0; limb < limbs; ++limb) {
+      *next++ = is_defined ? sides[side][(index - side * from.lanes()) * limbs + limb]
+                           : low_bits(ir::no_value, limb_width(from.width, limb));
+    }
+  }
+  return result;
+}
+
+Parts Lowering::access_member(const Node& inst) {
+  TypeId type = node(operand(inst, 0)).type;
+  const Parts whole = parts(inst, 0);
+  uint32_t first = 0;
+  for (const uint32_t index : source_.literals(inst)) {
+    const Member member = types_.member(type, index);
+    first += member.first_part;
+    type = member.type;
+  }
+  if (inst.opcode == source::Opcode::extract_value) return whole.subspan(first, types_[type].parts);
+  const Parts value = parts(inst, 1);
+  const std::span<Part> result = packer_.copy(whole);
+  std::copy(value.begin(), value.end(), result.begin() + first);
+  return result;
+}
+
+}  // namespace comber::import

@@ -1,0 +1,111 @@
+#include "import/source.h"
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.h"
+
+namespace comber::import::source {
+
+std::span<const std::string_view> attachment_names() {
+  static constexpr std::array<std::string_view, 11> names{"range",
+                                                          "alias.scope",
+                                                          "noalias",
+                                                          "noalias.addrspace",
+                                                          "nontemporal",
+                                                          "invariant.load",
+                                                          "fpmath",
+                                                          "mmra",
+                                                          "amdgpu.no.fine.grained.memory",
+                                                          "amdgpu.no.remote.memory",
+                                                          "amdgpu.ignore.denormal.mode"};
+  return names;
+}
+
+bool set_scope(Node& node, std::string_view name) {
+  static constexpr std::array<std::string_view, 6> names{"singlethread", "wavefront", "workgroup",
+                                                         "cluster",      "agent",     ""};
+  constexpr std::string_view suffix = "-one-as";
+  node.one_address_space = name == "one-as" || name.ends_with(suffix);
+  if (node.one_address_space) name.remove_suffix(std::min(name.size(), suffix.size()));
+  const auto* const found = std::find(names.begin(), names.end(), name);
+  node.scope = static_cast<Scope>(found - names.begin());
+  return found != names.end();
+}
+
+Ordering merge_orderings(Ordering success, Ordering failure) {
+  return success == Ordering::release && failure == Ordering::acquire ? Ordering::acq_rel : std::max(success, failure);
+}
+
+FunctionKind convention_kind(unsigned number) {
+  switch (number) {
+    case 76:  // spir_kernel
+    case 91:  // amdgpu_kernel
+      return FunctionKind::kernel;
+    case 87:  // amdgpu_vs
+    case 88:  // amdgpu_gs
+    case 89:  // amdgpu_ps
+    case 90:  // amdgpu_cs
+    case 93:  // amdgpu_hs
+    case 95:  // amdgpu_ls
+    case 96:  // amdgpu_es
+      return FunctionKind::shader;
+    case 104:
+    case 105:
+    case 124: fail("the chain and whole-wave calling conventions are not supported");
+    default: return FunctionKind::callable;
+  }
+}
+
+const std::string_view* Attributes::find(std::string_view key) const {
+  for (const auto& [name, value] : strings) {
+    if (name == key) return &value;
+  }
+  return nullptr;
+}
+
+uint32_t Module::add_string(std::string_view text) {
+  strings.push_back(text);
+  return static_cast<uint32_t>(strings.size() - 1);
+}
+
+MetadataId Module::add_metadata(Metadata node) {
+  metadata.push_back(node);
+  return static_cast<MetadataId>(metadata.size() - 1);
+}
+
+void Module::set_lists(Node& node, std::span<const Ref> operands, std::span<const uint32_t> literals) {
+  node.first = static_cast<uint32_t>(pool.size());
+  node.operand_count = static_cast<uint32_t>(operands.size());
+  node.literal_count = static_cast<uint32_t>(literals.size());
+  for (const Ref operand : operands) pool.push_back(operand);
+  for (const uint32_t literal : literals) pool.push_back(literal);
+}
+
+std::span<const MetadataId> Module::members(MetadataId tuple) const {
+  if (tuple >= metadata.size() || metadata[tuple].kind != Metadata::Kind::tuple) return {};
+  return {pool.data() + metadata[tuple].first, metadata[tuple].count};
+}
+
+std::string_view Module::text(MetadataId string) const {
+  if (string >= metadata.size() || metadata[string].kind != Metadata::Kind::string) return {};
+  return strings[metadata[string].first];
+}
+
+const Node* Module::value(MetadataId id) const {
+  return id < metadata.size() && metadata[id].kind == Metadata::Kind::value ? &constant(metadata[id].first) : nullptr;
+}
+
+uint64_t Module::number(MetadataId id) const {
+  const Node* node = value(id);
+  return node != nullptr && node->opcode == Opcode::scalar ? node->bits() : 0;
+}
+
+MetadataId find_metadata(std::span<const std::pair<std::string_view, MetadataId>> list, std::string_view name) {
+  for (const auto& [key, id] : list) {
+    if (key == name) return id;
+  }
+  return no_metadata;
+}
+
+}  // namespace comber::import::source
