@@ -20,10 +20,7 @@ class Tidier {
     for (BlockId block = 0; block < count; ++block) take_branches(block);
     // Backwards, so that a branch over blocks that turn out empty can leave its own block empty.
     for (BlockId block = count; block-- > 0;) bypass_empty_blocks(branches_[block]);
-    std::vector<BlockId> order;
-    for (BlockId block = 0; block < count; ++block) {
-      if (!is_empty(block)) order.push_back(block);
-    }
+    const std::vector<BlockId> order = choose_order();
     for (const BlockId block : order) {
       for (BlockId* target : {&branches_[block].taken, &branches_[block].otherwise}) *target = first_with_work(*target);
     }
@@ -64,6 +61,21 @@ class Tidier {
     branches.taken = first_with_work(branches.taken);
     branches.otherwise = first_with_work(branches.otherwise);
     if (branches.taken == branches.otherwise) branches.taken = no_block;
+  }
+
+  /// Allocation puts the blocks of edges after the end of the function. Each goes behind the block that it leaves.
+  [[nodiscard]] std::vector<BlockId> choose_order() const {
+    auto end = static_cast<BlockId>(branches_.size() - 1);
+    while (end > 0 && !function_.blocks[end].succs.empty()) --end;
+    std::vector<BlockId> order;
+    order.reserve(branches_.size());
+    for (BlockId block = 0; block <= end; ++block) {
+      if (!is_empty(block)) order.push_back(block);
+      for (const BlockId succ : function_.blocks[block].succs) {
+        if (succ > end && !is_empty(succ)) order.push_back(succ);
+      }
+    }
+    return order;
   }
 
   void rebuild(const std::vector<BlockId>& order) {
