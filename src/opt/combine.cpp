@@ -1,6 +1,7 @@
 #include "opt/combine.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "ir/match.h"
 #include "opt/byte_permutes.h"
@@ -17,10 +18,11 @@ class Combiner : ir::Matcher {
         rewriter_(function, context),
         b_(rewriter_.builder),
         contract_(context.options.fp_contract),
-        uses_(count_uses(function)) {}
+        uses_(count_uses(function)),
+        is_link_(function.insts.size()) {}
 
   void run() {
-    count_fusing_users();
+    survey();
     rewriter_.reuse_across_blocks();
     bool changed = false;
     rewriter_.run([&](Value value) {
@@ -40,12 +42,13 @@ class Combiner : ir::Matcher {
       case Op::fadd:
       case Op::fsub:
       case Op::pk_fadd: return contract(value);
+      case Op::select: return is_link_[value] ? no_value : look_up(value);
       case Op::fneg: return negate_inside(arg(value, 0));
-      case Op::bit_or:
-      case Op::pack16: {
+      case Op::pack16: return divergent(value) ? pack(value) : no_value;
+      case Op::bit_or: {
         const bool may_permute = type(value) == Type::b32 && divergent(value);
         const Value permute = may_permute ? form_permute(b_, uses_, value) : no_value;
-        return permute == no_value && is(value, Op::bit_or) ? reassociate(value) : permute;
+        return permute == no_value ? reassociate(value) : permute;
       }
       case Op::add:
       case Op::mul:
@@ -70,10 +73,10 @@ class Combiner : ir::Matcher {
     return f_.blocks[f_[term].block].loop_header == f_.blocks[f_[sum].block].loop_header ? term : no_value;
   }
 
-  void count_fusing_users() {
-    if (contract_ == FpContract::off) return;
+  void survey() {
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
+        if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2))) is_link_[arg(value, 2)] = true;
         if (!is(value, Op::fadd) && !is(value, Op::fsub) && !is(value, Op::pk_fadd)) continue;
         for (unsigned position = 0; position < 2; ++position) {
           const Value product = product_in(value, position);
@@ -83,6 +86,61 @@ class Combiner : ir::Matcher {
         }
       }
     }
+  }
+
+  /// Whether `value` is `key == k ? constant : other`, for a k that could index eight bytes.
+  [[nodiscard]] bool is_case(Value value) const {
+    if (!is(value, Op::select) || type(value) != Type::b32 || !is_constant(arg(value, 1))) return false;
+    const Value test = arg(value, 0);
+    return is_imm(test, Op::icmp) && aux(test) == static_cast<uint32_t>(ir::IntPredicate::eq) && immediate(test) < 8 &&
+           type(arg(test, 0)) == Type::b32;
+  }
+  [[nodiscard]] Value key_of(Value select) const { return arg(arg(select, 0), 0); }
+
+  /// A chain of cases for the keys from zero up, whose constants lie in one byte, becomes a permute of a table.
+  Value look_up(Value chain) {
+    if (!is_case(chain) || !divergent(key_of(chain))) return no_value;
+    const Value key = key_of(chain);
+    std::array<uint64_t, 8> results{};
+    uint64_t all_bits = 0;
+    unsigned seen = 0;
+    Value rest = chain;
+    for (; is_case(rest) && key_of(rest) == key && (rest == chain || is_sole_use(rest)); rest = arg(rest, 2)) {
+      const uint64_t index = immediate(arg(rest, 0));
+      if ((seen >> index & 1) != 0) break;
+      seen |= 1U << index;
+      all_bits |= results[index] = bits(arg(rest, 1));
+    }
+    const unsigned shift = std::countr_zero(all_bits | 1U << 24) / 8 * 8;
+    if (seen < 15 || !std::has_single_bit(seen + 1) || all_bits >> shift > 0xff) return no_value;
+    uint64_t table = 0;
+    for (unsigned index = 0; index < results.size(); ++index) table |= results[index] >> shift << index * 8;
+    // The other bytes of the selector pick a zero: the table's first entry, or else the constant one.
+    const uint32_t others = results[0] == 0 ? 0 : 0x0c0c0c0c & ~(0xffU << shift);
+    const Value moved = b_.shl_imm(key, shift);
+    const Value selector = b_.bit_or(moved, b_.b32(others));
+    const Value entry = b_.op(Op::perm, Type::b32, {b_.b32(table >> 32), b_.b32(static_cast<uint32_t>(table)), selector});
+    return b_.select(b_.icmp_imm(ir::IntPredicate::ult, key, std::countr_one(seen)), entry, rest);
+  }
+
+  /// A pack takes an upper half as cheaply as a lower one, so `c ? k : x >> 16` may choose before it shifts.
+  Value choose_upper_half(Value half) {
+    if (!is(half, Op::trunc16) || !is_sole_use(half)) return half;
+    const Value choice = arg(half, 0);
+    if (!is(choice, Op::select) || !is_sole_use(choice)) return half;
+    const unsigned side = is_constant(arg(choice, 1)) ? 2 : 1;
+    const Value shift = arg(choice, side);
+    if (!is_constant(arg(choice, 3 - side)) || !is_imm(shift, Op::lshr) || amount(shift) != 16 || !is_sole_use(shift)) return half;
+    ir::Node wide{Op::select, Type::b32, Flag::none, 0, 3, {arg(choice, 0)}};
+    wide.args[side] = arg(shift, 0);
+    wide.args[3 - side] = b_.shl_imm(arg(choice, 3 - side), 16);
+    return b_.trunc16(b_.lshr_imm(b_.make(wide), 16));
+  }
+
+  Value pack(Value value) {
+    const Value low = choose_upper_half(arg(value, 0));
+    const Value high = choose_upper_half(arg(value, 1));
+    return low != arg(value, 0) || high != arg(value, 1) ? b_.pack16(low, high) : form_permute(b_, uses_, value);
   }
 
   Value contract(Value sum) {
@@ -139,6 +197,7 @@ class Combiner : ir::Matcher {
   ir::Builder& b_;
   FpContract contract_;
   std::vector<uint32_t> uses_;
+  std::vector<bool> is_link_;  ///< An inner select of a chain of cases.
   std::vector<uint32_t> fusing_users_;
 };
 

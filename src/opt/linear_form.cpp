@@ -17,7 +17,7 @@ class Flattener : ir::Matcher {
     visit(value, Extension::none, 1);
     form_.constant = sign_extend(constant_, width(value));
     std::sort(form_.terms.begin(), form_.terms.begin() + form_.count,
-              [](const LinearForm::Term& a, const LinearForm::Term& b) { return a.value < b.value; });
+              [](const LinearForm::Term& a, const LinearForm::Term& b) { return a.value != b.value ? a.value < b.value : a.shift < b.shift; });
   }
 
  private:
@@ -25,13 +25,13 @@ class Flattener : ir::Matcher {
     if (is_constant(value)) {
       constant_ += factor * extended_constant(*this, value, extension);
     } else if (++steps_ > max_steps || !descend(value, extension, factor)) {
-      add_term(value, 0, extension, factor);
+      add_term({value, 0, 0, extension, factor});
     }
   }
 
   bool descend(Value value, Extension extension, uint64_t factor) {
     const Op op = function_[value].op;
-    if (op < Op::zext || op > Op::shl || !is(value, op)) return false;
+    if (op < Op::zext || op > Op::lshr || !is(value, op)) return false;
     const Value x = arg(value, 0);
     if (op == Op::zext || op == Op::sext) {
       if (type(x) != Type::b32) return false;
@@ -44,22 +44,37 @@ class Flattener : ir::Matcher {
       visit(x, extension, op == Op::shl ? factor << amount(value) : factor * extended_constant(*this, arg(value, 1), extension));
     } else if (op == Op::bit_xor && is_imm(value, op) && type(value) == Type::b32 && extension == Extension::none) {
       constant_ += factor * (immediate(value) & ~most(x));
-      add_term(x, static_cast<uint32_t>(immediate(value) & most(x)), extension, factor);
+      add_term({x, static_cast<uint32_t>(immediate(value) & most(x)), 0, extension, factor});
+    } else if (op == Op::lshr && is_imm(value, op) && type(value) == Type::b32 && amount(value) != 0) {
+      visit_quotient(x, amount(value), extension, factor);
     } else {
       return false;
     }
     return true;
   }
 
-  void add_term(Value value, uint32_t flipped, Extension extension, uint64_t factor) {
-    if (extension == Extension::zero && non_negative(value)) extension = Extension::sign;
+  /// `(x + c) >> k` is `(x >> k) + (c >> k)` if no carry crosses the cut, as in rows padded against bank conflicts.
+  void visit_quotient(Value x, unsigned shift, Extension extension, uint64_t factor) {
+    if (is_sum(*this, x, Extension::zero) && is_constant(arg(x, 1))) {
+      const uint64_t below = low_mask(shift);
+      if ((immediate(x) & below) + (most(arg(x, 0)) & below) <= below) {
+        constant_ += factor * (immediate(x) >> shift);
+        x = arg(x, 0);
+      }
+    }
+    add_term({x, 0, static_cast<uint8_t>(shift), extension == Extension::none ? extension : Extension::sign, factor});
+  }
+
+  void add_term(LinearForm::Term added) {
+    if (added.extension == Extension::zero && non_negative(added.value)) added.extension = Extension::sign;
+    added.factor &= mask_;
     for (unsigned i = 0; i < form_.count; ++i) {
       LinearForm::Term& term = form_.terms[i];
-      if (term.value != value || term.flipped != flipped || term.extension != extension) continue;
-      term.factor = (term.factor + factor) & mask_;
+      if (term.value != added.value || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
+      term.factor = (term.factor + added.factor) & mask_;
       return;
     }
-    form_.terms[form_.count++] = {value, flipped, extension, factor & mask_};
+    form_.terms[form_.count++] = added;
   }
 
   LinearForm& form_;

@@ -15,7 +15,8 @@ enum class Extension : uint8_t { none, zero, sign };
 struct LinearForm {
   struct Term {
     Value value;
-    uint32_t flipped;  ///< The term is `value ^ flipped`.
+    uint32_t flipped;  ///< The term is `(value ^ flipped) >> shift`.
+    uint8_t shift;
     Extension extension;
     uint64_t factor;
     bool operator==(const Term&) const = default;

@@ -13,6 +13,7 @@ namespace comber::opt {
 namespace {
 
 constexpr unsigned max_rounds = 3;
+constexpr size_t max_phis_compared = 16;
 
 /// The one value that a phi merges, apart from itself; no_value if there are several.
 Value sole_argument(const ir::Function& function, Value phi) {
@@ -46,6 +47,7 @@ class Refolder : ir::Matcher {
         continue;
       }
       entered_from_above_ = std::any_of(preds.begin(), preds.end(), [&](BlockId pred) { return pred < block; });
+      phis_.clear();
       rewriter_.stream(block, [&](Value value) { return visit(value); });
       fold_branch(block);
     }
@@ -87,6 +89,7 @@ class Refolder : ir::Matcher {
   Value visit_phi(Value phi) {
     if (entered_from_above_) {
       if (const Value sole = sole_argument(f_, phi); sole != no_value) return sole;
+      if (const Value twin = equal_phi(phi); twin != no_value) return twin;
       b_.assume(phi, known_bits_of_phi(f_, phi));
     }
     if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
@@ -99,7 +102,17 @@ class Refolder : ir::Matcher {
     }
     std::vector<Value>& list = f_.blocks[b_.block()].insts;
     list.insert(std::partition_point(list.begin(), list.end(), [&](Value v) { return f_[v].op == Op::phi; }), phi);
+    phis_.push_back(phi);
     return phi;
+  }
+
+  /// Splitting vectors makes phis that repeat a neighbour.
+  [[nodiscard]] Value equal_phi(Value phi) const {
+    const std::span<const Value> args = function_.args(phi);
+    for (size_t i = phis_.size() - std::min(phis_.size(), max_phis_compared); i < phis_.size(); ++i) {
+      if (std::equal(args.begin(), args.end(), function_.args(phis_[i]).begin())) return phis_[i];
+    }
+    return no_value;
   }
 
   /// Narrowed phis hold their wide arguments until every block has been seen.
@@ -148,6 +161,7 @@ class Refolder : ir::Matcher {
   std::vector<uint64_t> demanded_;
   std::vector<uint8_t> inexact_;  ///< Stands for a value that it equals only in the demanded bits.
   std::vector<Value> narrowed_;
+  std::vector<Value> phis_;  ///< Of the current block.
   bool any_inexact_ = false;
   bool entered_from_above_ = false;
   bool lost_edge_ = false;
