@@ -22,7 +22,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--reduce", action="store_true", help="shrink the failures that are kept")
     parser.add_argument("--keep", type=Path, default=Path("build/fuzz"), help="gets the smallest failure of each kind")
     parser.add_argument("--comber", type=Path, default=Path("build/comber"))
-    parser.add_argument("--llc", action="store_true", help="run llc's code instead, to test the fuzzer and the emulator")
+    parser.add_argument("--llc", action="store_true",
+                        help="run llc's code instead, to test the fuzzer and the emulator")
     options = parser.parse_args()
     if not options.comber.is_file():
         parser.error(f"{options.comber} does not exist; build it, or give --comber")
@@ -47,7 +48,8 @@ def main() -> int:
             findings.sort(key=lambda finding: len(to_ir(finding.program)))
             smallest = shrink(trial, findings[0]) if options.reduce else findings[0]
             seeds_alike = " ".join(str(finding.program.data_seed) for finding in findings[1:9])
-            print(f"{smallest}\n  kept in {save(trial, smallest, options.keep)}; {len(findings) - 1} more: {seeds_alike}")
+            case = save(trial, smallest, options.keep)
+            print(f"{smallest}\n  kept in {case}; {len(findings) - 1} more: {seeds_alike}")
     failed = sum(map(len, kinds.values()))
     print(f"{tried - failed} passed, {failed} failed")
     return int(failed > 0)

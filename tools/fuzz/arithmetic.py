@@ -27,7 +27,9 @@ def resize(value: Expression, kind: Type, signed: bool = False) -> Expression:
 
 
 def bitcast(value: Expression, kind: Type) -> Expression:
-    return value if value.type == kind else Expression(kind, f"$r = bitcast {value.type} $0 to {kind}", [without_nans(value)])
+    if value.type == kind:
+        return value
+    return Expression(kind, f"$r = bitcast {value.type} $0 to {kind}", [without_nans(value)])
 
 
 def call(kind: Type, name: str, *operands: Expression, extra: str = "") -> Expression:
@@ -48,9 +50,10 @@ class Arithmetic:
         self.floats = [kind for kind in scalars if kind.float_name]
         self.lengths = lengths
         common = [self.select, self.reinterpret, self.extract, self.insert, self.shuffle, self.reduce]
-        self.for_booleans = [self.compare] * 8 + [self.logic] * 3 + [self.classify, self.overflow, self.cast, self.select]
-        self.for_integers = ([self.plain] * 6 + [self.logic, self.shift, self.cast] * 3 + [self.intrinsic] * 2 + common +
-                             [self.divide, self.high_product, self.from_float, self.three_way])
+        self.for_booleans = ([self.compare] * 8 + [self.logic] * 3 +
+                             [self.classify, self.overflow, self.cast, self.select])
+        self.for_integers = ([self.plain] * 6 + [self.logic, self.shift, self.cast] * 3 + [self.intrinsic] * 2 +
+                             common + [self.divide, self.high_product, self.from_float, self.three_way])
         self.for_floats = [self.float_plain] * 5 + [self.float_intrinsic, self.to_float] * 3 + [self.extreme] + common
 
     def operation(self, kind: Type, operand: Maker) -> Expression:
@@ -81,7 +84,8 @@ class Arithmetic:
             amount = self.rng.choice((self.rng.randrange(kind.bits), 8 * self.rng.randrange(8) % kind.bits))
             return Expression(kind, f"$r = {name} {kind} $0, {kind.splat(amount)}", [operand(kind)])
         mask = kind.splat((1 << (kind.bits.bit_length() - 1)) - 1)
-        return Expression(kind, f"$tby = and {kind} $1, {mask}\n$r = {name} {kind} $0, $tby", [operand(kind), operand(kind)])
+        return Expression(kind, f"$tby = and {kind} $1, {mask}\n$r = {name} {kind} $0, $tby",
+                          [operand(kind), operand(kind)])
 
     def divide(self, kind: Type, operand: Maker) -> Expression | None:
         if kind.total_bits > 128:
@@ -131,8 +135,9 @@ class Arithmetic:
         source = self.other(kind, self.integers + self.floats)
         if source is None or source.bits == 1 and self.rng.random() < 0.7:
             return None
-        test = f"fcmp {self.rng.choice(FLOAT_PREDICATES)}" if source.float_name else f"icmp {self.rng.choice(INT_PREDICATES)}"
-        return Expression(kind, f"$r = {test} {source} $0, $1", [operand(source), operand(source)])
+        name, predicates = ("fcmp", FLOAT_PREDICATES) if source.float_name else ("icmp", INT_PREDICATES)
+        return Expression(kind, f"$r = {name} {self.rng.choice(predicates)} {source} $0, $1",
+                          [operand(source), operand(source)])
 
     def classify(self, kind: Type, operand: Maker) -> Expression | None:
         source = self.other(kind, self.floats)
@@ -141,7 +146,8 @@ class Arithmetic:
 
     def select(self, kind: Type, operand: Maker) -> Expression | None:
         test = self.rng.choice((I1, kind.like(I1)))
-        return Expression(kind, f"$r = select {test} $0, {kind} $1, {kind} $2", [operand(test), operand(kind), operand(kind)])
+        return Expression(kind, f"$r = select {test} $0, {kind} $1, {kind} $2",
+                          [operand(test), operand(kind), operand(kind)])
 
     def reinterpret(self, kind: Type, operand: Maker) -> Expression | None:
         element = self.rng.choice(self.integers + self.floats)
@@ -163,7 +169,8 @@ class Arithmetic:
     def insert(self, kind: Type, operand: Maker) -> Expression | None:
         if not kind.length:
             return None
-        return Expression(kind, f"$tat = urem i32 $2, {kind.length}\n$r = insertelement {kind} $0, {kind.element} $1, i32 $tat",
+        return Expression(kind, f"$tat = urem i32 $2, {kind.length}\n"
+                          f"$r = insertelement {kind} $0, {kind.element} $1, i32 $tat",
                           [operand(kind), operand(kind.element), self.index(kind, operand)])
 
     def shuffle(self, kind: Type, operand: Maker) -> Expression | None:
@@ -187,7 +194,8 @@ class Arithmetic:
         source = kind.like(FLOAT) if kind.element == BFLOAT else self.other(kind, self.integers + self.floats)
         if source is None or source.float_name and source.bits == kind.bits:
             return None
-        cast = ("fpext" if source.bits < kind.bits else "fptrunc") if source.float_name else self.rng.choice(("sitofp", "uitofp"))
+        resizing = "fpext" if source.bits < kind.bits else "fptrunc"
+        cast = resizing if source.float_name else self.rng.choice(("sitofp", "uitofp"))
         return Expression(kind, f"$r = {cast} {source} $0 to {kind}", [operand(source)])
 
     def float_plain(self, kind: Type, operand: Maker) -> Expression | None:

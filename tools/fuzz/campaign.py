@@ -24,7 +24,8 @@ class Finding:
                 f"{self.failure.stage}: {self.failure.message}")
 
 
-def search(trial: Trial, seeds: range, chips: list[str], without: frozenset[str] = frozenset()) -> Iterator[list[Finding]]:
+def search(trial: Trial, seeds: range, chips: list[str],
+           without: frozenset[str] = frozenset()) -> Iterator[list[Finding]]:
     """The findings of each batch. A seed gives the same program and setting in any range."""
     for batch in range(seeds.start // BATCH, -(-seeds.stop // BATCH)):
         setting = Setting.choose(batch, chips)

@@ -11,8 +11,8 @@ from .program import CONTEXT, OWN_BYTES, Expression, Function, Program, Statemen
 # Each feature, with the chance that a program has it.
 FEATURES = {
     "narrow": 0.5, "wide": 0.5, "odd": 0.2, "float": 0.45, "half": 0.25, "bfloat": 0.1, "double": 0.25, "vectors": 0.3,
-    "ifs": 0.8, "loops": 0.6, "escapes": 0.6, "switches": 0.3, "mazes": 0.25, "lds": 0.35, "private": 0.3, "atomics": 0.25,
-    "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "pressure": 0.15,
+    "ifs": 0.8, "loops": 0.6, "escapes": 0.6, "switches": 0.3, "mazes": 0.25, "lds": 0.35, "private": 0.3,
+    "atomics": 0.25, "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "pressure": 0.15,
 }
 
 
@@ -31,14 +31,18 @@ class Place:
 
 
 class _FunctionMaker:
-    def __init__(self, rng: random.Random, features: set[str], machine: Machine, program: Program, is_kernel: bool) -> None:
+    def __init__(self, rng: random.Random, features: set[str], machine: Machine, program: Program,
+                 is_kernel: bool) -> None:
         self.rng, self.features, self.machine, self.program, self.is_kernel = rng, features, machine, program, is_kernel
-        kinds = {"narrow": [I8, I16], "wide": [I64], "odd": rng.sample(ODD_INTEGERS, 2), "float": [FLOAT], "half": [HALF],
+        kinds = {"narrow": [I8, I16], "wide": [I64], "odd": rng.sample(ODD_INTEGERS, 2), "float": [FLOAT],
+                 "half": [HALF],
                  "bfloat": [BFLOAT, FLOAT], "double": [DOUBLE]}
-        self.scalars = [I1, I32, I32] + [kind for feature, group in kinds.items() if feature in features for kind in group]
+        self.scalars = [I1, I32, I32] + [kind for feature,
+                                         group in kinds.items() if feature in features for kind in group]
         self.lengths = rng.sample((2, 2, 3, 4, 4, 8), 2) if "vectors" in features else []
         self.arithmetic = Arithmetic(rng, self.scalars, self.lengths)
-        bases = ["%own"] + [f"%{name}" for name in ("lds", "private") if name in features and (is_kernel or name != "lds")]
+        bases = ["%own"] + [f"%{name}" for name in ("lds", "private")
+                            if name in features and (is_kernel or name != "lds")]
         self.memory = Memory(rng, bases, machine.descriptor_flags)
         count = rng.randint(14, 30) if "pressure" in features and is_kernel else rng.randint(1, 6)
         self.variables = [I32] + [self.random_type() for _ in range(count)]  # The first one traces the path taken.
@@ -105,11 +109,13 @@ class _FunctionMaker:
         # Where lanes must meet, not even the reducer may make this constant: code before it would leave its loop.
         lines = f"$tp = getelementptr i32, ptr addrspace(1) %in, i32 {self.rng.randrange(256, 512)}\n" \
                 "$tsalt = load i32, ptr addrspace(1) $tp\n" if opaque else "$tsalt = add i32 0, 0\n"
-        return Expression(I1, f"{lines}$tsum = xor i32 $0, $tsalt\n$tlow = and i32 $tsum, 255\n$r = icmp ult i32 $tlow, {limit}", [mixed])
+        return Expression(I1, f"{lines}$tsum = xor i32 $0, $tsalt\n"
+                          f"$tlow = and i32 $tsum, 255\n$r = icmp ult i32 $tlow, {limit}", [mixed])
 
     def mix_into_variable(self, value: Expression) -> Statement:
         if value.type in self.variables[1:] and self.rng.random() < 0.7:
-            return self.write(self.rng.choice([i for i, kind in enumerate(self.variables) if kind == value.type]), value)
+            fitting = [i for i, kind in enumerate(self.variables) if kind == value.type]
+            return self.write(self.rng.choice(fitting), value)
         if value.type.float_name or value.type.length:
             self.variables.append(value.type)
             self.uniform.append(False)
@@ -129,10 +135,12 @@ class _FunctionMaker:
 
     def simple(self, place: Place) -> Statement:
         rng, operand = self.rng, self.operands(1, False)
-        choice = rng.choice(["assign"] * 4 + ["store", "trace"] + sorted(self.features & {"atomics", "buffers", "calls", "lanes", "lds"}))
+        special = sorted(self.features & {"atomics", "buffers", "calls", "lanes", "lds"})
+        choice = rng.choice(["assign"] * 4 + ["store", "trace"] + special)
         whole_group = self.is_kernel and place.depth == 0 and not self.has_returned
         if choice == "trace":
-            return self.write(0, Expression(I32, f"$tscaled = mul i32 $0, 5\n$r = add i32 $tscaled, {rng.randrange(64)}", [self.read(0)]))
+            lines = f"$tscaled = mul i32 $0, 5\n$r = add i32 $tscaled, {rng.randrange(64)}"
+            return self.write(0, Expression(I32, lines, [self.read(0)]))
         if choice == "store" and fits_own_memory(kind := self.random_type()):
             return Statement("do", [self.memory.store_own(kind, operand)])
         if choice == "atomics" and self.is_kernel and rng.random() < 0.5:
@@ -144,20 +152,21 @@ class _FunctionMaker:
         if choice == "calls" and self.program.functions and place.loops < 2:
             return self.mix_into_variable(self.call(operand))
         if choice == "lanes" and self.is_kernel and place.converges:
-            return self.mix_into_variable(cross_lane(rng, self.machine.wave_size, whole_group and self.all_active, operand))
+            all_active = whole_group and self.all_active
+            return self.mix_into_variable(cross_lane(rng, self.machine.wave_size, all_active, operand))
         if choice == "lds" and whole_group:
             return self.mix_into_variable(self.memory.load_neighbour(self.program.group_size, operand))
         variable = rng.randrange(1, len(self.variables))
-        return self.write(variable, self.expression(self.variables[variable], rng.randint(0, 3), self.uniform[variable]))
+        return self.write(variable,
+                          self.expression(self.variables[variable], rng.randint(0, 3), self.uniform[variable]))
 
     def maze(self, place: Place) -> Statement:
         rooms = self.rng.randint(3, 7)
         backwards = self.rng.choice((0, 0.2, 0.4))
         links = [(self.rng.randint(1 if self.rng.random() < backwards else i + 1, rooms), i + 1) for i in range(rooms)]
-        links = [pair[::self.rng.choice((1, -1))] for pair in links]
+        links = [(a, b) if self.rng.choice((True, False)) else (b, a) for a, b in links]
         inner = replace(place, depth=place.depth + 2, loops=place.loops + 1, converges=False)
-        return Statement("maze", [self.condition() for _ in links], [self.body(inner, 1) for _ in links],
-                         links=[(pair[0], pair[1]) for pair in links])
+        return Statement("maze", [self.condition() for _ in links], [self.body(inner, 1) for _ in links], links=links)
 
     def statement(self, place: Place) -> Statement:
         rng = self.rng
@@ -168,15 +177,18 @@ class _FunctionMaker:
         shape, inner = rng.choice(shapes + (["ifs"] if "ifs" in shapes else [])), replace(place, depth=place.depth + 1)
         if shape == "loops" and place.loops < 3:
             bound = self.expression(I32, 1, self.wants_uniform())
-            return Statement(rng.choice(("while", "repeat")), [bound], [self.body(replace(inner, loops=place.loops + 1), 4)])
+            return Statement(rng.choice(("while", "repeat")), [bound],
+                             [self.body(replace(inner, loops=place.loops + 1), 4)])
         if shape == "escapes" and (place.loops or rng.random() < 0.3):
             kind = rng.choice(("break", "break", "continue", "return")) if place.loops else "return"
             self.has_returned |= kind == "return"
-            return Statement(kind, [self.condition("lanes" in self.features)], [self.body(replace(inner, converges=False), 1)],
+            return Statement(kind, [self.condition("lanes" in self.features)],
+                             [self.body(replace(inner, converges=False), 1)],
                              rng.choice((0, 0, 1, 2)))
         if shape == "switches":
             bodies = [self.body(inner, 1) for _ in range(rng.randint(2, 5))]
-            return Statement("switch", [self.expression(I32, 1, self.wants_uniform())], bodies, rng.getrandbits(5) & rng.getrandbits(5))
+            return Statement("switch", [self.expression(I32, 1, self.wants_uniform())], bodies,
+                             rng.getrandbits(5) & rng.getrandbits(5))
         if shape == "mazes" and place.loops < 2:
             return self.maze(place)
         if "ifs" in shapes:
@@ -208,7 +220,8 @@ class _FunctionMaker:
         body = self.whole_body()
         if self.rng.random() < 0.3:
             arguments = "".join(f", {kind} ${i}" for i, kind in enumerate(self.parameters))
-            again = Expression(result, f"$tdeeper = add i32 %depth, 1\n$r = call {result} @$p.{name}({CONTEXT}, i32 $tdeeper{arguments})",
+            again = Expression(result, f"$tdeeper = add i32 %depth, 1\n"
+                               f"$r = call {result} @$p.{name}({CONTEXT}, i32 $tdeeper{arguments})",
                                [self.leaf(kind, False) for kind in self.parameters])
             test = Expression(I1, "$tshallow = icmp ult i32 %depth, 2\n$r = and i1 $tshallow, $0", [self.condition()])
             body.append(Statement("recurse", [test], [[self.mix_into_variable(again)], []]))

@@ -44,7 +44,8 @@ def inputs(program: Program) -> tuple[Bytes, Bytes, int]:
 
 
 def for_host(ir: str) -> str:
-    ir = re.sub(r',? addrspace\(\d\)|amdgpu_kernel |syncscope\("\w+"\) |;host ', "", ir).replace("addrspacecast", "bitcast")
+    ir = re.sub(r',? addrspace\(\d\)|amdgpu_kernel |syncscope\("\w+"\) |;host ', "", ir)
+    ir = ir.replace("addrspacecast", "bitcast")
     return re.sub(r"@llvm\.amdgcn\.([\w.]+)", lambda match: "@host_" + match[1].replace(".", "_"), ir) + DECLARATIONS
 
 
@@ -60,15 +61,17 @@ class Host:
         """Each program's output buffer after its launch."""
         self.libraries += 1  # The loader would take a library of the same name to be loaded already.
         path = self.folder / f"host{self.libraries}.so"
-        subprocess.run(["clang-22", "-O0", "-w", "-fPIC", "-shared", "-fuse-ld=lld-22", "-Wl,-Bsymbolic", "-x", "ir", "-",
-                        "-x", "none", self.runtime, "-lm", "-o", path], input=for_host(ir), text=True, check=True)
+        subprocess.run(["clang-22", "-O0", "-w", "-fPIC", "-shared", "-fuse-ld=lld-22", "-Wl,-Bsymbolic",
+                        "-x", "ir", "-", "-x", "none", self.runtime, "-lm", "-o", path],
+                       input=for_host(ir), text=True, check=True)
         library = ctypes.CDLL(str(path))
         outputs = []
         for program in programs:
             data, output, scalar = inputs(program)
             # The kernel counts on aligned buffers, as a GPU's are.
             data, output = _aligned(data), _aligned(output)
-            library.host_launch(library[program.name], ctypes.c_void_p(data.ctypes.data), ctypes.c_void_p(output.ctypes.data),
+            library.host_launch(library[program.name], ctypes.c_void_p(data.ctypes.data),
+                                ctypes.c_void_p(output.ctypes.data),
                                 ctypes.c_uint32(scalar), program.groups, program.group_size, wave_size)
             outputs.append(output)
         ctypes.CDLL(None).dlclose(ctypes.c_void_p(library._handle))

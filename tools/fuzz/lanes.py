@@ -15,19 +15,22 @@ def _dpp(rng: random.Random, operand: Maker) -> Expression:
     kind = rng.choice((quad_perm, row_shift_left, row_shift_right, row_rotate_right))
     control = kind + (rng.getrandbits(8) if kind == quad_perm else rng.randint(1, 15))
     rows, banks = (rng.choice((15, 15, rng.getrandbits(4))) for _ in range(2))
-    return _intrinsic("update.dpp.i32", f"i32 $0, i32 $1, i32 {control}, i32 {rows}, i32 {banks}, i1 {rng.getrandbits(1)}",
-                      operand(I32), operand(I32))
+    arguments = f"i32 $0, i32 $1, i32 {control}, i32 {rows}, i32 {banks}, i1 {rng.getrandbits(1)}"
+    return _intrinsic("update.dpp.i32", arguments, operand(I32), operand(I32))
 
 
 def cross_lane(rng: random.Random, wave_size: int, all_active: bool, operand: Maker) -> Expression:
     """An i32. Operations that name a lane are made only where all lanes are active."""
     mask = Type(wave_size)
-    choice = rng.choice(("ballot", "count", "first", "dpp") + (("readlane", "writelane", "permute") if all_active else ()))
+    naming_a_lane = ("readlane", "writelane", "permute") if all_active else ()
+    choice = rng.choice(("ballot", "count", "first", "dpp", *naming_a_lane))
     if choice in ("ballot", "count"):
         ballot = _intrinsic(f"ballot.{mask}", "i1 $0", operand(I1), kind=mask)
         if choice == "count":
-            return Expression(I32, "$r = call i32 @llvm.amdgcn.mbcnt.lo(i32 $0, i32 $1)", [resize(ballot, I32), operand(I32)])
-        return resize(Expression(mask, f"$thigh = lshr {mask} $0, {wave_size // 2}\n$r = add {mask} $0, $thigh", [ballot]), I32)
+            return Expression(I32, "$r = call i32 @llvm.amdgcn.mbcnt.lo(i32 $0, i32 $1)",
+                              [resize(ballot, I32), operand(I32)])
+        folded = Expression(mask, f"$thigh = lshr {mask} $0, {wave_size // 2}\n$r = add {mask} $0, $thigh", [ballot])
+        return resize(folded, I32)
     if choice == "first":
         return _intrinsic("readfirstlane.i32", "i32 $0", operand(I32))
     if choice == "dpp":

@@ -49,27 +49,30 @@ class Memory:
         if self.rng.random() < 0.8:
             lines = self.offset(SPACES[first], first, OWN_BYTES // 2, alignment)
             return lines, SPACES[first], [self.index(operand), Expression(I1, "0")]
-        lines = (f"$ta = addrspacecast {SPACES[first]} {first} to ptr\n$tb = addrspacecast {SPACES[second]} {second} to ptr\n"
+        lines = (f"$ta = addrspacecast {SPACES[first]} {first} to ptr\n"
+                 f"$tb = addrspacecast {SPACES[second]} {second} to ptr\n"
                  "$tflat = select i1 $1, ptr $ta, ptr $tb\n" + self.offset("ptr", "$tflat", OWN_BYTES // 2, alignment))
         return lines, "ptr", [self.index(operand), operand(I1)]
 
     def load_input(self, kind: Type, index: Expression) -> Expression:
         held, alignment = stored_type(kind), self.alignment(kind)
         lines = self.offset("ptr addrspace(1)", "%in", INPUT_BYTES // 2, alignment)
-        return resize(Expression(held, f"{lines}$r = load {held}, ptr addrspace(1) $tp, align {alignment}", [index]), kind)
+        return resize(Expression(held, f"{lines}$r = load {held}, ptr addrspace(1) $tp, align {alignment}", [index]),
+                      kind)
 
     def load_own(self, kind: Type, operand: Maker) -> Expression:
         held, alignment = stored_type(kind), self.alignment(kind)
         lines, pointer, operands = self.own_address(alignment, operand)
         volatile = "volatile " if self.rng.random() < 0.05 else ""
-        return resize(Expression(held, f"{lines}$r = load {volatile}{held}, {pointer} $tp, align {alignment}", operands), kind)
+        return resize(Expression(held, f"{lines}$r = load {volatile}{held}, {pointer} $tp, align {alignment}",
+                                 operands), kind)
 
     def load_buffer(self, operand: Maker) -> Expression:
         """The descriptor and the scalar offset may both be divergent."""
         lines = self.offset("ptr addrspace(1)", "%in", INPUT_BYTES // 4, 4)
         return Expression(I32, f"{lines}$tlane = and i32 $1, 252\n$tscalar = and i32 $2, 252\n"
-                          "$trsrc = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) $tp, i16 0, "
-                          f"i64 1024, i32 {self.descriptor_flags})\n"
+                          "$trsrc = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) $tp, "
+                          f"i16 0, i64 1024, i32 {self.descriptor_flags})\n"
                           "$r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) $trsrc, i32 $tlane, "
                           "i32 $tscalar, i32 0)", [self.index(operand), operand(I32), self.index(operand)])
 
@@ -91,7 +94,8 @@ class Memory:
         if name != "cmpxchg":
             return Expression(kind, f"{lines}$r = atomicrmw {name} {pointer} $tp, {kind} $2 {scope}{order}",
                               [*operands, operand(kind)])
-        return Expression(kind, f"{lines}$tnow = load {kind}, {pointer} $tp\n$twant = select i1 $3, {kind} $tnow, {kind} $2\n"
+        return Expression(kind, f"{lines}$tnow = load {kind}, {pointer} $tp\n"
+                          f"$twant = select i1 $3, {kind} $tnow, {kind} $2\n"
                           f"$tboth = cmpxchg {pointer} $tp, {kind} $twant, {kind} $2 {scope}{order} monotonic\n"
                           f"$r = extractvalue {{{kind}, i1}} $tboth, 0", [*operands, operand(kind), operand(I1)])
 
@@ -102,7 +106,8 @@ class Memory:
         suffix = 'syncscope("agent") monotonic'
         if cell < len(COMMUTING):
             return Expression(VOID, f"$tp = getelementptr i32, ptr addrspace(1) %out, i32 {cell}\n"
-                              f"$told = atomicrmw {COMMUTING[cell]} ptr addrspace(1) $tp, i32 $0 {suffix}", [operand(I32)])
+                              f"$told = atomicrmw {COMMUTING[cell]} ptr addrspace(1) $tp, i32 $0 {suffix}",
+                              [operand(I32)])
         return Expression(VOID, "$tp = getelementptr i32, ptr addrspace(1) %out, i32 8\n"
                           "$tq = getelementptr i32, ptr addrspace(1) %out, i32 9\n"
                           f"$told = atomicrmw add ptr addrspace(1) $tp, i32 $0 {suffix}\n"
@@ -111,7 +116,8 @@ class Memory:
 
     def load_neighbour(self, group_size: int, operand: Maker) -> Expression:
         """Reads another lane's LDS between two barriers; the whole workgroup must come here."""
-        return Expression(I32, f"$tmine = load i32, ptr addrspace(3) %lds\n{BARRIER}\n$tlane = urem i32 $0, {group_size}\n"
+        return Expression(I32, f"$tmine = load i32, ptr addrspace(3) %lds\n{BARRIER}\n"
+                          f"$tlane = urem i32 $0, {group_size}\n"
                           f"$tp = getelementptr [{OWN_BYTES} x i8], ptr addrspace(3) @$p.lds, i32 $tlane\n"
                           "$ttheirs = load i32, ptr addrspace(3) $tp\n"
                           f"{BARRIER}\n$r = sub i32 $ttheirs, $tmine", [operand(I32)])

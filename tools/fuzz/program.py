@@ -185,8 +185,8 @@ class _Writer:
 
     def kernel_opening(self) -> list[str]:
         program = self.program
-        return [f"define amdgpu_kernel void @{program.name}(ptr addrspace(1) noalias %in, ptr addrspace(1) %out, i32 %n) "
-                f'"amdgpu-flat-work-group-size"="1,{program.group_size}" {{',
+        return [f"define amdgpu_kernel void @{program.name}(ptr addrspace(1) noalias %in, ptr addrspace(1) %out, "
+                f'i32 %n) "amdgpu-flat-work-group-size"="1,{program.group_size}" {{',
                 "%tid = call i32 @llvm.amdgcn.workitem.id.x()",
                 "%group = call i32 @llvm.amdgcn.workgroup.id.x()",
                 f"%first = mul i32 %group, {program.group_size}",

@@ -41,7 +41,7 @@ class _Reducer:
         chunk = len(items)
         while chunk:
             for end in range(len(items), 0, -chunk):
-                self.try_replacing(items, max(0, end - chunk), end, [])
+                self.try_replacing(items, max(0, end - chunk), end, items[:0])
             chunk = min(chunk // 2, len(items))
 
     def statements(self, body: list[Statement]) -> None:
@@ -51,7 +51,8 @@ class _Reducer:
             for inner in statement.bodies:
                 self.statements(inner)
             if statement.kind not in ("do", "recurse"):
-                self.try_replacing(body, i, i + 1, [each for inner in statement.bodies for each in inner])
+                unwrapped = [each for inner in statement.bodies for each in inner]
+                self.try_replacing(body, i, i + 1, unwrapped)
 
     def expressions(self, expressions: list[Expression]) -> None:
         for i, expression in enumerate(expressions):

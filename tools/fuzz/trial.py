@@ -17,6 +17,7 @@ CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"
 # LLVM's passes make the input look like a front end's. Only the last may change which lanes meet.
 PIPELINES = ("verify", "mem2reg", "mem2reg", "sroa,early-cse,instcombine<no-verify-fixpoint>", "default<O2>")
 HEADING = 'target triple = "amdgcn-amd-amdhsa"\n'
+KEEP_SLOTS = "-disable-promote-alloca-to-vector"  # That pass of LLVM's breaks on integers of odd widths.
 TIME_LIMIT = 120
 
 
@@ -45,7 +46,8 @@ class Setting:
 
     @property
     def machine(self) -> Machine:
-        return Machine(self.wave_size, 0x27000 if self.chip.startswith("gfx9") else 0 if self.chip == "gfx1250" else 0x31027000)
+        descriptor_flags = 0x27000 if self.chip.startswith("gfx9") else 0 if self.chip == "gfx1250" else 0x31027000
+        return Machine(self.wave_size, descriptor_flags)
 
     @property
     def unsafe_features(self) -> frozenset[str]:
@@ -74,7 +76,8 @@ def _tool(*arguments: str | Path, text: str | None = None) -> tuple[bool, str]:
         done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=TIME_LIMIT, check=False)
     except subprocess.TimeoutExpired:
         return False, "error: out of time"
-    return done.returncode == 0, done.stderr + done.stdout + (f"error: signal {-done.returncode}" if done.returncode < 0 else "")
+    crash = f"error: signal {-done.returncode}" if done.returncode < 0 else ""
+    return done.returncode == 0, done.stderr + done.stdout + crash
 
 
 class Trial:
@@ -89,7 +92,7 @@ class Trial:
         shutil.rmtree(self.case, ignore_errors=True)
         self.case.mkdir()
         module = self.case / "module.ll"
-        subprocess.run(["opt-22", "-S", f"-passes={setting.pipeline}", *setting.target, "-o", module],
+        subprocess.run(["opt-22", "-S", f"-passes={setting.pipeline}", *setting.target, KEEP_SLOTS, "-o", module],
                        input=HEADING + ir, text=True, check=True)
         return module
 
@@ -108,7 +111,8 @@ class Trial:
         code = self.case / "module.hsaco"
         if not self.use_llc:
             return _tool(self.comber, "compile", "--verify", *setting.target, *setting.flags, module, "-o", code)
-        passed, log = _tool("llc-22", *setting.target, "-filetype=obj", module, "-o", code.with_suffix(".o"))
+        passed, log = _tool("llc-22", *setting.target, KEEP_SLOTS, "-filetype=obj", module, "-o",
+                            code.with_suffix(".o"))
         return _tool("ld.lld-22", "-shared", code.with_suffix(".o"), "-o", code) if passed else (passed, log)
 
     def run(self, programs: list[Program], setting: Setting, compile_only: bool = False) -> dict[str, Failure]:
