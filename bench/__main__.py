@@ -2,6 +2,7 @@
 
 compare   compile time, memory, instructions, scratch, occupancy, and on the emulator, modelled cycles
 encoding  Comber's assembly, built by llvm-mc and lld, equals its code object
+comgr     AMD's code-object library reads the same ISA name, metadata and symbols from both compilers' output
 scaling   ten times the input costs at most 15 times the time, and 200 MiB
 mutants   the checker accepts llc's code, and rejects it with a wait or a nop removed
 
@@ -27,7 +28,7 @@ from bench.suites import build_standard_suites, read_suite
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("command", choices=["compare", "encoding", "scaling", "mutants"])
+    parser.add_argument("command", choices=["compare", "encoding", "comgr", "scaling", "mutants"])
     parser.add_argument("folders", nargs="*", type=Path, help="a chip's name in the last two parts chooses the chip")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
     parser.add_argument("--corpora", type=Path, default="build/corpora", help="where the standard suites are kept")
@@ -52,6 +53,8 @@ def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
     modules = [module for suite in suites for module in suite.modules]
     if options.command == "encoding":
         return checks.encoding(modules, comber)
+    if options.command == "comgr":
+        return checks.comgr(modules, llc, comber)
     if options.command == "mutants":
         return checks.mutants(modules, llc, options.comber)
 

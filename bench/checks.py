@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bench.comgr import Comgr
 from bench.compilers import Compiler
 from bench.judges import Failed, contents, run
 from bench.suites import GENERATORS, Module
@@ -15,6 +16,8 @@ from bench.suites import GENERATORS, Module
 Verdict = tuple[bool, str]
 SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
           "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200}
+RESOURCE_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count",
+                 ".private_segment_fixed_size", ".group_segment_fixed_size", ".uses_dynamic_stack"}
 MOST_GROWTH, MOST_MEBIBYTES = 15, 200
 MUTANTS_PER_MODULE, LEAST_CAUGHT = 10, 0.8
 
@@ -34,6 +37,27 @@ def encoding(modules: list[Module], comber: Compiler) -> Verdict:
             different += 1
             print(error)
     return not different, f"agree with llvm-mc: {len(modules) - different} passed, {different} failed"
+
+
+def comgr(modules: list[Module], llc: Compiler, comber: Compiler) -> Verdict:
+    """AMD's library must read from Comber's code object what it reads from llc's, resource counts aside."""
+    library, linked, different = Comgr(), llc.work / "llc.hsaco", 0
+
+    def read(path: Path) -> dict[str, object]:
+        reading = library.read(path)
+        facts: dict[str, object] = {"ISA name": reading.isa_name, "symbols": reading.symbols}
+        for kernel in reading.metadata.pop("amdhsa.kernels"):
+            facts |= {f"{kernel['.name']}{key}": value for key, value in kernel.items() if key not in RESOURCE_KEYS}
+        return facts | reading.metadata
+
+    for module in modules:
+        run("ld.lld-22", "-shared", llc.sample(module).binary, "-o", linked)
+        theirs, ours = read(linked), read(comber.compile(module, "hsaco"))
+        keys = sorted(key for key in theirs.keys() | ours.keys() if theirs.get(key) != ours.get(key))
+        different += bool(keys)
+        for key in keys[:3]:
+            print(f"{module.path}: {key}\n  llc:    {theirs.get(key)}\n  Comber: {ours.get(key)}")
+    return not different, f"read alike by rocm-comgr: {len(modules) - different} passed, {different} failed"
 
 
 def scaling(comber: Compiler) -> Verdict:

@@ -103,6 +103,10 @@ COMBER_API comber_options comber_default_options(void);
 /* Compiles LLVM IR, as text or bitcode. */
 COMBER_API const comber_result* comber_compile(const void* input, size_t size, const comber_options* options);
 
+/* Finds missing waits and wait states in assembly text, an object file or a code object. The findings are the
+ * diagnostics, and `output` has them as the JSON of `comber check --json`. */
+COMBER_API const comber_result* comber_check(const void* input, size_t size, const comber_options* options);
+
 /* Assembles text into a code object or an object file. `.include` is refused. */
 COMBER_API const comber_result* comber_assemble(const void* input, size_t size, const comber_options* options);
 

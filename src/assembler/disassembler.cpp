@@ -37,6 +37,16 @@ isa::Operand* branch_operand(isa::Instruction& instruction) {
   return relative ? &instruction.operands[last] : nullptr;
 }
 
+/// The decoder also reads what an assembler would refuse or spell otherwise, such as padding of zeros.
+bool assembles_back(const isa::Target& target, const isa::Decoded& decoded, std::span<const uint32_t> dwords) {
+  const auto& [x, y] = decoded.instructions;
+  if (decoded.dwords == 0 || !(decoded.count == 2 ? isa::can_encode_dual(target, x, y) : isa::can_encode(target, x)))
+    return false;
+  std::vector<uint32_t> again;
+  decoded.count == 2 ? isa::encode_dual(target, x, y, again) : isa::encode(target, x, again);
+  return std::ranges::equal(again, dwords);
+}
+
 class Disassembler {
  public:
   Disassembler(const object::CodeObject& code, bool show_encoding) : code_(code), show_encoding_(show_encoding) {}
@@ -221,11 +231,14 @@ class Disassembler {
       print_labels(index, address, dwords.size_bytes());
       const size_t start = text_.size();
       text_ += '\t';
-      if (decoded.dwords == 0) {
+      if (!assembles_back(target, decoded, dwords)) {
         text_ += fmt::format(".long\t{:#010x}", dwords[0]);
-      } else if (decoded.count == 2) {
+        for (const uint32_t dword : dwords.subspan(1)) text_ += fmt::format(", {:#010x}", dword);
+        if (decoded.dwords != 0) text_ += " ; ";
+      }
+      if (decoded.count == 2) {
         isa::print_dual(target, decoded.instructions[0], decoded.instructions[1], text_);
-      } else {
+      } else if (decoded.dwords != 0) {
         const std::string_view symbol = symbolise(address, decoded);
         isa::print(target, decoded.instructions[0], text_, symbol);
       }

@@ -14,6 +14,7 @@ class Finisher {
   explicit Finisher(Unit& unit) : unit_(unit), symbols_(unit.symbols), object_(unit.result.object) {}
 
   void finish() {
+    place_section_names();
     for (const KernelBlock& kernel : unit_.kernels)
       at_position(unit_, kernel.position, [&] { write_descriptor(unit_, kernel); });
     for (const SymbolSize& size : unit_.sizes) {
@@ -26,7 +27,8 @@ class Finisher {
     indices_.assign(symbols_.size(), none);
     for (SymbolIndex index = 0; index < symbols_.size(); ++index) {
       const Symbol& symbol = symbols_[index];
-      if (symbol.is_label() && (symbol.binding_given || !symbol.name.starts_with(".L"))) output_index(index);
+      const bool internal = symbol.name.starts_with(".L") || symbol.type == object::SymbolType::section;
+      if (symbol.is_label() && (symbol.binding_given || !internal)) output_index(index);
       if (symbol.is_variable() && (symbol.binding_given || symbol.type != object::SymbolType::none))
         add_variable(symbol);
     }
@@ -35,6 +37,16 @@ class Finisher {
   }
 
  private:
+  /// A section's name stands for its start, unless a symbol has taken it.
+  void place_section_names() {
+    for (uint32_t section = 0; section < object_.sections.size(); ++section) {
+      Symbol& symbol = symbols_[symbols_.index_of(object_.sections[section].name)];
+      if (symbol.is_defined()) continue;
+      symbol.section = section;
+      symbol.type = object::SymbolType::section;
+    }
+  }
+
   uint32_t output_index(SymbolIndex index) {
     if (indices_[index] != none) return indices_[index];
     object::OutputSymbol symbol = symbols_[index];

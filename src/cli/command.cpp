@@ -23,6 +23,7 @@ void report(const Diagnostic& diagnostic) {
     const size_t at = text.find(label, diagnostic.file.size());
     text =
         fmt::format("\x1b[1m{}\x1b[{}m{}\x1b[0m{}", text.substr(0, at), colour, label, text.substr(at + label.size()));
+    text.insert(0, erase_line);
   }
   std::fflush(stdout);
   text += '\n';

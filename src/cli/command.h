@@ -28,6 +28,9 @@ void report(const Diagnostic& diagnostic);
 /// Whether output to a file descriptor may hold colour and progress: a terminal, and NO_COLOR is not set.
 bool is_interactive(int descriptor);
 
+/// Returns to the start of a terminal's line, and clears it.
+inline constexpr std::string_view erase_line = "\r\x1b[K";
+
 /// How messages call an input.
 inline std::string display_name(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 

@@ -1,6 +1,8 @@
 #include "driver/compilation.h"
 
 #include "emit/kernel.h"
+#include "flow/passes.h"
+#include "flow/verify.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "mir/text.h"
@@ -81,13 +83,16 @@ void Compilation::compile_function(uint32_t index) {
   // Text may name a callee without giving its body.
   if (machine_ir ? source_.machine_functions[index].blocks.empty() : source_.module.functions[index].blocks.empty())
     return;
+  bool shaped = false;
   const bool timed = options_.inspection.time_passes;
   for (const Step& step : steps_) {
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     run_step(step, index);
     if (timed) reports_[index].times.push_back(Clock::now() - start);
     machine_ir = machine_ir || step.kind == StepKind::select;
-    if (step.kind != StepKind::emit && (step.printed || options_.passes.verify)) inspect(step, index, machine_ir);
+    shaped = shaped || step.ir_pass == &flow::shape_passes().back();
+    if (step.kind != StepKind::emit && (step.printed || options_.passes.verify))
+      inspect(step, index, machine_ir, shaped);
   }
   if (!emits_) finished_[index].own.resources = source_.machine_functions[index].resources;
 }
@@ -112,7 +117,7 @@ void Compilation::run_step(const Step& step, uint32_t index) {
   }
 }
 
-void Compilation::inspect(const Step& step, uint32_t index, bool machine_ir) {
+void Compilation::inspect(const Step& step, uint32_t index, bool machine_ir, bool shaped) {
   if (step.printed) {
     reports_[index].log += fmt::format("; *** after {} ***\n{}\n", step.name,
                                        machine_ir ? mir::to_text(source_.machine_functions[index])
@@ -124,6 +129,7 @@ void Compilation::inspect(const Step& step, uint32_t index, bool machine_ir) {
       mir::verify(source_.machine_functions[index]);
     } else {
       ir::verify(source_.module.functions[index], program_);
+      if (shaped) flow::verify_shape(source_.module.functions[index]);
     }
   } catch (Error& error) {
     error.diagnostic.message = fmt::format("after pass '{}': {}", step.name, error.what());

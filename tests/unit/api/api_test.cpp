@@ -84,6 +84,18 @@ TEST(Api, DisassemblyAssemblesAgain) {
   EXPECT_EQ(second_text->output_size, text->output_size);
 }
 
+TEST(Api, ChecksAssembly) {
+  const comber_options options = for_chip("gfx942");
+  const auto check = [&](const std::string& wait) {
+    const std::string text = "k:\ns_load_dword s2, s[0:1], 0\n" + wait + "\nv_mov_b32 v0, s2\ns_endpgm";
+    return own(comber_check(text.data(), text.size(), &options));
+  };
+  EXPECT_EQ(check("s_waitcnt lgkmcnt(0)")->status, COMBER_SUCCESS);
+  const Result result = check("");
+  ASSERT_EQ(result->status, COMBER_FINDINGS);
+  EXPECT_EQ(result->diagnostics[0].line, 4U);
+}
+
 TEST(Api, AMistakeComesBackWithItsPlace) {
   comber_options options = for_chip("gfx942");
   options.name = "broken.ll";
