@@ -5,6 +5,7 @@
 
 #include "ir/match.h"
 #include "opt/byte_permutes.h"
+#include "opt/float_pairs.h"
 #include "opt/rewriter.h"
 
 namespace comber::opt {
@@ -41,7 +42,16 @@ class Combiner : ir::Matcher {
     switch (f_[value].op) {
       case Op::fadd:
       case Op::fsub:
-      case Op::pk_fadd: return contract(value);
+        return contract(value);
+      case Op::pk_fadd: {
+        const Value fused = contract(value);
+        const Value split = split_pair(b_, fused != no_value ? fused : value);
+        return split != no_value ? split : fused;
+      }
+      case Op::pk_fmul:
+        return value < fusing_users_.size() && fusing_users_[value] >= uses_[value] ? no_value : split_pair(b_, value);
+      case Op::pk_fma: return split_pair(b_, value);
+      case Op::extract: return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
       case Op::select: return is_link_[value] ? no_value : look_up(value);
       case Op::fneg: return negate_inside(arg(value, 0));
       case Op::pack16: return divergent(value) ? pack(value) : no_value;

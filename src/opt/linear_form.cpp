@@ -9,11 +9,12 @@ constexpr unsigned max_steps = 20;
 
 class Flattener : ir::Matcher {
  public:
-  Flattener(const ir::Function& function, LinearForm& form) : Matcher(function), form_(form) {}
+  Flattener(const ir::Function& function, LinearForm& form, bool find_stride) : Matcher(function), form_(form), wants_stride_(find_stride) {}
 
   void run(Value value) {
     mask_ = ir::type_mask(type(value));
     form_.count = 0;
+    form_.stride.value = no_value;
     visit(value, Extension::none, 1);
     form_.constant = sign_extend(constant_, width(value));
     std::sort(form_.terms.begin(), form_.terms.begin() + form_.count,
@@ -47,6 +48,8 @@ class Flattener : ir::Matcher {
       add_term({x, static_cast<uint32_t>(immediate(value) & most(x)), 0, extension, factor});
     } else if (op == Op::lshr && is_imm(value, op) && type(value) == Type::b32 && amount(value) != 0) {
       visit_quotient(x, amount(value), extension, factor);
+    } else if (op == Op::mul && wants_stride_ && commutes_with(*this, value, extension)) {
+      return visit_product(x, arg(value, 1), extension, factor);
     } else {
       return false;
     }
@@ -65,12 +68,26 @@ class Flattener : ir::Matcher {
     add_term({x, 0, static_cast<uint8_t>(shift), extension == Extension::none ? extension : Extension::sign, factor});
   }
 
+  bool visit_product(Value x, Value y, Extension extension, uint64_t factor) {
+    // Of two uniform factors, the older one is likelier to be the stride.
+    if (divergent(y) || (!divergent(x) && x < y)) std::swap(x, y);
+    if (divergent(y) || is_constant(y) || is_constant(x)) return false;
+    wants_stride_ = false;
+    form_.stride = {y, 0, 0, extension, 0};
+    if (is_sum(*this, x, extension) && is_constant(arg(x, 1))) {
+      form_.stride.factor = factor * extended_constant(*this, arg(x, 1), extension);
+      x = arg(x, 0);
+    }
+    form_.terms[form_.count++] = {x, 0, 0, extension, factor & mask_, y};
+    return true;
+  }
+
   void add_term(LinearForm::Term added) {
     if (added.extension == Extension::zero && non_negative(added.value)) added.extension = Extension::sign;
     added.factor &= mask_;
     for (unsigned i = 0; i < form_.count; ++i) {
       LinearForm::Term& term = form_.terms[i];
-      if (term.value != added.value || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
+      if (term.value != added.value || term.times != no_value || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
       term.factor = (term.factor + added.factor) & mask_;
       return;
     }
@@ -78,6 +95,7 @@ class Flattener : ir::Matcher {
   }
 
   LinearForm& form_;
+  bool wants_stride_;
   uint64_t mask_ = 0;
   uint64_t constant_ = 0;
   unsigned steps_ = 0;
@@ -98,9 +116,9 @@ uint64_t LinearForm::hash_of_terms() const {
   return hash;
 }
 
-LinearForm linear_form(const ir::Function& function, Value value) {
+LinearForm linear_form(const ir::Function& function, Value value, bool find_stride) {
   LinearForm form;  // NOLINT(cppcoreguidelines-pro-type-member-init): only `count` terms are read.
-  Flattener(function, form).run(value);
+  Flattener(function, form, find_stride).run(value);
   return form;
 }
 

@@ -19,6 +19,7 @@ struct LinearForm {
     uint8_t shift;
     Extension extension;
     uint64_t factor;
+    Value times = no_value;  ///< A second factor, extended likewise.
     bool operator==(const Term&) const = default;
   };
   static constexpr unsigned capacity = 8;
@@ -26,13 +27,15 @@ struct LinearForm {
   std::array<Term, capacity> terms;  ///< Ordered by value.
   unsigned count = 0;
   int64_t constant = 0;
+  Term stride;  ///< With `find_stride`, one more term: the uniform factor of a product. Otherwise no_value.
 
   [[nodiscard]] bool has_same_terms(const LinearForm& other) const;
   [[nodiscard]] uint64_t hash_of_terms() const;
 };
 
-/// Looks through a bounded number of instructions.
-LinearForm linear_form(const ir::Function& function, Value value);
+/// Looks through a bounded number of instructions. With `find_stride`, the first `(x + c) * y` with a uniform y
+/// becomes the term `x * y` and the stride `c * y`.
+LinearForm linear_form(const ir::Function& function, Value value, bool find_stride = false);
 
 /// Whether `value` adds its two arguments, and extending it would extend each of them.
 bool is_sum(const ir::Matcher& matcher, Value value, Extension extension);

@@ -4,6 +4,7 @@
 
 #include "ir/cfg.h"
 #include "opt/linear_form.h"
+#include "opt/strides.h"
 
 namespace comber::opt {
 namespace {
@@ -86,6 +87,7 @@ class StrengthReduction : ir::Matcher {
 }  // namespace
 
 void reduce_strength(ir::Function& function, const ir::PassContext& context) {
+  step_by_strides(function, context);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
   if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) StrengthReduction(function, context).run();
 }

@@ -4,12 +4,13 @@
 
 namespace comber::opt {
 
-/// Makes a loop's counter hold what is computed from it, where nothing else reads the counter.
+/// Replaces multiplications by additions: an address that is some rows from an earlier one steps from it, and a loop's
+/// counter holds what is computed from it, where nothing else reads the counter.
 ///
 /// Requires  the shape of control flow, uniformity, and no dead code.
 /// Method    Scalings and additions of invariants move into the counter's first value and step. No counter is added, so
 ///           neither code nor register pressure grows.
-/// Cost      Nothing without loops; otherwise linear.
+/// Cost      Linear; a scan if there is no loop and no product of two variables.
 void reduce_strength(ir::Function& function, const ir::PassContext& context);
 
 }  // namespace comber::opt

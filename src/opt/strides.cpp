@@ -1,0 +1,117 @@
+#include "opt/strides.h"
+
+#include <bit>
+
+#include "opt/linear_form.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr uint32_t none = ~uint32_t{0};
+
+/// Sums that differ only in their stride's factor and their constant.
+struct Series {
+  LinearForm form;  ///< Its factor and constant are those of `latest`.
+  Type type;
+  Value latest = no_value;
+};
+
+struct Member {
+  uint32_t series;
+  uint64_t factor;
+  int64_t constant;
+};
+
+class StrideSearch : ir::Matcher {
+ public:
+  explicit StrideSearch(ir::Function& function)
+      : Matcher(function), f_(function), member_of_(function.insts.size(), none), table_(std::bit_ceil(function.memory.size() * 2), none) {}
+
+  void run(const ir::PassContext& context) {
+    for (const ir::Block& block : f_.blocks) {
+      for (const Value value : block.insts) {
+        if (f_[value].op >= Op::load && f_[value].op <= Op::from_lds) note_access(value);
+      }
+    }
+    if (!any_step_) return;
+    Rewriter rewriter(f_, context);
+    rewriter.reuse_across_blocks();
+    rewriter.run([&](Value value) {
+      const Value stepped = member_of_[value] != none ? step(rewriter, value) : no_value;
+      return stepped != no_value ? stepped : rewriter.keep(value);
+    });
+    remove_dead_code(f_);
+  }
+
+ private:
+  void note_access(Value access) {
+    Value address = arg(access, f_.memory[aux(access)].access.space == Space::buffer ? 1 : 0);
+    if (is(address, Op::select)) address = arg(address, 1);
+    // A uniform base with a lane offset steps by itself.
+    if (is(address, Op::add) && type(address) == Type::b64 && !divergent(arg(address, 0)) && fits_u32(arg(address, 1))) {
+      address = arg(address, 0);
+    }
+    if (is_constant(address) || member_of_[address] != none) return;
+    const LinearForm form = linear_form(f_, address, true);
+    if (form.stride.value != no_value) return enrol(address, form);
+    // An index that may wrap steps in 32 bits.
+    for (unsigned i = 0; i < form.count; ++i) {
+      const Value index = form.terms[i].value;
+      if (form.terms[i].extension == Extension::none || member_of_[index] != none) continue;
+      const LinearForm inner = linear_form(f_, index, true);
+      if (inner.stride.value != no_value) return enrol(index, inner);
+    }
+  }
+
+  void enrol(Value value, const LinearForm& form) {
+    for (size_t slot = form.hash_of_terms() >> 32;; ++slot) {
+      uint32_t& index = table_[slot & (table_.size() - 1)];
+      if (index == none) {
+        index = static_cast<uint32_t>(series_.size());
+        series_.push_back({form, type(value)});
+      }
+      const Series& series = series_[index];
+      if (series.type != type(value) || !series.form.has_same_terms(form)) continue;
+      any_step_ |= series.form.stride.factor != form.stride.factor;
+      member_of_[value] = static_cast<uint32_t>(members_.size());
+      members_.push_back({index, form.stride.factor, form.constant});
+      return;
+    }
+  }
+
+  Value step(Rewriter& rewriter, Value value) {
+    ir::Builder& b = rewriter.builder;
+    const Member& member = members_[member_of_[value]];
+    Series& series = series_[member.series];
+    LinearForm::Term& stride = series.form.stride;
+    const uint64_t rows = member.factor - std::exchange(stride.factor, member.factor);
+    if (series.latest == no_value || !b.is_available(series.latest)) {
+      series.latest = value;
+      series.form.constant = member.constant;
+      return no_value;
+    }
+    const Value narrow = rewriter.replaced(stride.value);
+    const Value unit = b.convert(stride.extension == Extension::sign ? Op::sext : Op::zext, series.type, narrow);
+    series.latest = b.add(series.latest, b.mul(unit, b.constant(series.type, rows)));
+    return b.add_imm(series.latest, member.constant - series.form.constant);
+  }
+
+  ir::Function& f_;
+  std::vector<uint32_t> member_of_;  ///< By value.
+  std::vector<Member> members_;
+  std::vector<Series> series_;
+  std::vector<uint32_t> table_;  ///< Series by the hash of their terms.
+  bool any_step_ = false;
+};
+
+}  // namespace
+
+void step_by_strides(ir::Function& function, const ir::PassContext& context) {
+  if (function.memory.size() < 2) return;
+  const ir::Matcher m(function);
+  unsigned products = 0;
+  const auto is_second_product = [&](Value value) { return m.is(value, Op::mul) && !m.is_constant(m.arg(value, 1)) && ++products == 2; };
+  if (any_instruction(function, is_second_product)) StrideSearch(function).run(context);
+}
+
+}  // namespace comber::opt
