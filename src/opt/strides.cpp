@@ -20,12 +20,16 @@ struct Member {
   uint32_t series;
   uint64_t factor;
   int64_t constant;
+  bool may_lead;  ///< Its promises not to overflow hold, since it is accessed whenever it is computed.
 };
 
 class StrideSearch : ir::Matcher {
  public:
   explicit StrideSearch(ir::Function& function)
-      : Matcher(function), f_(function), member_of_(function.insts.size(), none), table_(std::bit_ceil(function.memory.size() * 2), none) {}
+      : Matcher(function),
+        f_(function),
+        member_of_(function.insts.size(), none),
+        table_(std::bit_ceil(function.memory.size() * 2), none) {}
 
   void run(const ir::PassContext& context) {
     for (const ir::Block& block : f_.blocks) {
@@ -48,22 +52,23 @@ class StrideSearch : ir::Matcher {
     Value address = arg(access, f_.memory[aux(access)].access.space == Space::buffer ? 1 : 0);
     if (is(address, Op::select)) address = arg(address, 1);
     // A uniform base with a lane offset steps by itself.
-    if (is(address, Op::add) && type(address) == Type::b64 && !divergent(arg(address, 0)) && fits_u32(arg(address, 1))) {
+    if (is(address, Op::add) && type(address) == Type::b64 && !divergent(arg(address, 0)) &&
+        fits_u32(arg(address, 1))) {
       address = arg(address, 0);
     }
     if (is_constant(address) || member_of_[address] != none) return;
     const LinearForm form = linear_form(f_, address, true);
-    if (form.stride.value != no_value) return enrol(address, form);
+    if (form.stride.value != no_value) return enrol(address, form, access);
     // An index that may wrap steps in 32 bits.
     for (unsigned i = 0; i < form.count; ++i) {
       const Value index = form.terms[i].value;
       if (form.terms[i].extension == Extension::none || member_of_[index] != none) continue;
       const LinearForm inner = linear_form(f_, index, true);
-      if (inner.stride.value != no_value) return enrol(index, inner);
+      if (inner.stride.value != no_value) return enrol(index, inner, access);
     }
   }
 
-  void enrol(Value value, const LinearForm& form) {
+  void enrol(Value value, const LinearForm& form, Value access) {
     for (size_t slot = form.hash_of_terms() >> 32;; ++slot) {
       uint32_t& index = table_[slot & (table_.size() - 1)];
       if (index == none) {
@@ -74,7 +79,8 @@ class StrideSearch : ir::Matcher {
       if (series.type != type(value) || !series.form.has_same_terms(form)) continue;
       any_step_ |= series.form.stride.factor != form.stride.factor;
       member_of_[value] = static_cast<uint32_t>(members_.size());
-      members_.push_back({index, form.stride.factor, form.constant});
+      members_.push_back(
+          {index, form.stride.factor, form.constant, type(value) == Type::b32 || f_[value].block == f_[access].block});
       return;
     }
   }
@@ -86,7 +92,7 @@ class StrideSearch : ir::Matcher {
     LinearForm::Term& stride = series.form.stride;
     const uint64_t rows = member.factor - std::exchange(stride.factor, member.factor);
     if (series.latest == no_value || !b.is_available(series.latest)) {
-      series.latest = value;
+      series.latest = member.may_lead ? value : no_value;
       series.form.constant = member.constant;
       return no_value;
     }
@@ -110,7 +116,9 @@ void step_by_strides(ir::Function& function, const ir::PassContext& context) {
   if (function.memory.size() < 2) return;
   const ir::Matcher m(function);
   unsigned products = 0;
-  const auto is_second_product = [&](Value value) { return m.is(value, Op::mul) && !m.is_constant(m.arg(value, 1)) && ++products == 2; };
+  const auto is_second_product = [&](Value value) {
+    return m.is(value, Op::mul) && !m.is_constant(m.arg(value, 1)) && ++products == 2;
+  };
   if (any_instruction(function, is_second_product)) StrideSearch(function).run(context);
 }
 
