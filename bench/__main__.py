@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--no-run", action="store_true", help="leave out the emulator's figures")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the comparison")
     parser.add_argument("--verbose", "-v", action="store_true", help="print every module")
-    return parser.parse_args()
+    return parser.parse_intermixed_args()
 
 
 def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
