@@ -67,7 +67,7 @@ class Failure:
     @property
     def kind(self) -> str:
         """The message without what changes from one program to the next."""
-        text = re.sub(r"^.*?(error|FAIL\w*):? |in (function|kernel) '[^']*':? ?|\S*k\d+\S*", "", self.message)
+        text = re.sub(r"^.*?(error|FAIL\w*):? |`.*?`|in (function|kernel) '[^']*':? ?|\S*k\d+\S*", "", self.message)
         return f"{self.stage}: " + re.sub(r"0x[0-9a-f]+|(?<![\w:])[-%]?[a-z]{0,2}\[?\d[\d:]*\]?", "N", text)[:70]
 
 
