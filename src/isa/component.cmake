@@ -11,8 +11,8 @@ foreach(input ${isa_inputs})
   string(APPEND isa_digest ${digest})
 endforeach()
 if(NOT isa_digest STREQUAL "${COMBER_ISA_DIGEST}" OR NOT EXISTS ${isa_output}/tables.cpp)
-  execute_process(COMMAND ${Python3_EXECUTABLE} -B ${isa_generator}/generate.py ${folder}/data ${isa_output}
-                  COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -B -S -m tools.isa_generate.generate ${folder}/data ${isa_output}
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
   set(COMBER_ISA_DIGEST ${isa_digest} CACHE INTERNAL "The inputs that the ISA tables were generated from")
 endif()
 target_sources(comber_isa PRIVATE ${isa_output}/tables.cpp)

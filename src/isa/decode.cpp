@@ -51,6 +51,19 @@ Format format_in(unsigned generation, uint32_t first) {
   }
 }
 
+/// The modifier bits of VOP3 or VOP3P that mean nothing for the opcode. Ignoring one could change what it computes.
+Word unexplained_bits(const Entry& entry, const Layout& layout) {
+  constexpr uint64_t modifier_bits = 0xf80000000000ff00, carry_bits = 0x7f00, op_sel_hi_bits = 0x1800000000004000;
+  uint64_t bits = modifier_bits;
+  if (entry.format == Format::vop3p) bits &= ~op_sel_hi_bits;  // Assemblers differ on those of absent sources.
+  if (entry.row.def_count == 2 && entry.field(1) == Field::carry) bits &= ~carry_bits;
+  if (entry.row.unit == Unit::matrix && layout.agpr_data != 0) bits &= ~(uint64_t{1} << layout.agpr_data % 64);
+  if (entry.row.has(Effect::tied_result))
+    bits &= ~(uint64_t{1} << 13);  // An accumulator's op_sel repeats the result's.
+  return Word{bits} << (layout.dwords == 4 ? 64 : 0) & ~entry.modifiers().encoded &
+         ~constant_bits[entry.shape.constant];
+}
+
 class Decoder {
  public:
   Decoder(const Target& target, std::span<const uint32_t> dwords) : target_(target), input_(dwords) {
@@ -156,6 +169,7 @@ class Decoder {
 
   void read_vector_parts(const Entry& entry, const Layout& layout, Instruction& instruction) {
     const ModifierSet& set = entry.modifiers();
+    if (entry.is_wide) require((code_.word() & unexplained_bits(entry, layout)) == 0);
     if ((code_.word() & set.encoded) != 0) {
       Word bits = 0;
       for (unsigned index = 0; index < set.size; ++index)

@@ -69,16 +69,17 @@ unsigned Encoder::register_code(const Entry& entry, const Instruction& instructi
   const bool any_width =
       operand.reg == reg::null || (slot == 0 && has_all(entry.row.effects, Effect::atomic | Effect::tied_result));
   if (operand.count != dwords && !any_width) refuse("has the wrong number of registers", slot);
-  if (const char* reason = register_problem(entry, operand.reg, dwords)) refuse(reason, slot);
+  const bool is_plain = dwords == 1 && bank == Bank::vgpr && operand.reg < reg::v0 + 256 && entry.format != Format::ds;
+  if (const char* reason = is_plain ? nullptr : register_problem(entry, operand.reg, dwords)) refuse(reason, slot);
   if (bank == Bank::sgpr) {
     const unsigned field = scalar_code(target_, operand.reg);
     if (field == code::none) refuse("is a register that this chip lacks", slot);
     if (slot < entry.row.def_count && field >= code::zero) refuse("cannot be written", slot);
-    // LLVM counts a pair's lane mask apart from the same register as a source.
-    const bool is_pair_mask = is_dual(entry.form) && entry.row.slots[slot].type == ValueType::lane_mask;
+    // LLVM counts a short form's lane mask apart from the same register as a source.
+    const bool is_implied = !entry.is_wide && entry.row.slots[slot].type == ValueType::lane_mask;
     const bool is_free =
         operand.reg == reg::null || (operand.reg == reg::m0 && instruction.opcode == Opcode::v_writelane_b32);
-    if (slot >= entry.row.def_count && !is_free) use_constant_bus(field | (is_pair_mask ? 0 : dwords << 9));
+    if (slot >= entry.row.def_count && !is_free) use_constant_bus(field | (is_implied ? 0 : dwords << 9));
     return field;
   }
   const unsigned number = operand.reg % 256;
@@ -180,7 +181,8 @@ void Encoder::add_operand(const Entry& entry, const Layout& layout, const Instru
   }
 }
 
-void Encoder::add_operands(const Entry& entry, const Layout& layout, const Instruction& instruction, unsigned slots) {
+[[gnu::flatten]] void Encoder::add_operands(const Entry& entry, const Layout& layout, const Instruction& instruction,
+                                            unsigned slots) {
   for (unsigned slot = 0; slot < slots; ++slot) add_operand(entry, layout, instruction, slot);
 }
 
@@ -196,7 +198,7 @@ void Encoder::add_modifier_bits(const Entry& entry, const Instruction& instructi
       const Operand& operand = instruction.operands[slot];
       if (!has_any(operand.mods, OperandMod::op_sel) || !entry.shape.is_half(slot)) continue;
       if (operand.kind != Kind::reg || operand.reg < reg::v0) refuse("must be a VGPR to select its high half", slot);
-      wanted &= ~(Word{1} << isa::place(slot, OperandMod::op_sel));
+      if (!entry.is_wide) wanted &= ~(Word{1} << isa::place(slot, OperandMod::op_sel));
     }
   }
   wanted &= ~set.places;

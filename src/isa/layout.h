@@ -107,6 +107,7 @@ bool is_valid_control(const Entry& entry, unsigned control);
 }  // namespace dpp
 
 /// gfx9's SMEM: the offset field holds a number, and soffset is used. With neither, the offset field names an SGPR.
+/// `forced_literal` on soffset asks for both although the number is zero, as `s2 offset:0x0` does.
 inline constexpr uint8_t smem_has_immediate = 17, smem_has_soffset = 14;
 /// gfx10's saddr for a scratch instruction with no address register at all.
 inline constexpr unsigned gfx10_no_scratch_address = 0x7f;

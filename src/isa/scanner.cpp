@@ -66,7 +66,7 @@ std::optional<int64_t> compare(std::string_view operation, int64_t left, int64_t
 
 bool same_word(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, lower, lower); }
 
-size_t Scanner::position() {
+size_t Scanner::skip_blanks() {
   while (at_ < line_.size()) {
     const char letter = line_[at_];
     if (letter == '/' && line_.substr(at_, 2) == "/*") {

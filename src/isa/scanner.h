@@ -29,7 +29,7 @@ class Scanner {
   char peek();
   bool at_end() { return position() == line_.size(); }
   /// Where the next token starts.
-  size_t position();
+  size_t position() { return at_ < line_.size() && line_[at_] > '/' ? at_ : skip_blanks(); }
   void rewind(size_t position) { at_ = position; }
 
   bool take(char letter);
@@ -58,6 +58,7 @@ class Scanner {
  private:
   static constexpr unsigned no_operators = 100;
 
+  size_t skip_blanks();
   Expression measured(unsigned least_precedence);
   int64_t binary(unsigned least_precedence);
   int64_t unary();

@@ -128,6 +128,8 @@ bool has_form(const Target& target, Opcode opcode, Form form) {
 Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index) {
   const Entry entry(target, opcode, form);
   if (!entry.exists() || index >= entry.slot_count()) return Accepts::none;
+  // llvm-mc refuses several flat atomics on AGPRs, and drops sc1 from others.
+  if (is_flat(entry.format) && entry.row.has(Effect::atomic)) return entry.accepts(index) & ~Accepts::agpr;
   // LLVM's syntax has only 16-bit literals for a source that may be either 16 or 32 bits.
   const bool mixes = entry.signature.has(Quirk::mixes_f16 | Quirk::mixes_bf16) ||
                      (entry.shape.is_half(index) && !is_16_bit(entry.row.slots[index].type));

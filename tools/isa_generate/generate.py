@@ -1,13 +1,16 @@
-"""Turns src/isa/data into C++: `generate.py DATA OUTPUT` writes opcodes.h and tables.cpp, if they change."""
+"""Turns src/isa/data into C++: writes opcodes.h and tables.cpp, if they change.
+
+    python3 -m tools.isa_generate.generate DATA OUTPUT
+"""
 
 import re
 import sys
 from pathlib import Path
 from typing import Iterable
 
-from modifier_sets import modifier_set
-from reader import CHIPS, Column, DataError, Families, Spelt, read_encodings
-from signature import BUFFER_FORMATS, KINDS, Signature, fill_slots, read_signature
+from .modifier_sets import modifier_set
+from .reader import CHIPS, Column, DataError, Families, Spelt, read_encodings
+from .signature import BUFFER_FORMATS, KINDS, Signature, fill_slots, read_signature
 
 BANNER = "// Generated from src/isa/data.\n"
 FORMATS = ("none", "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "ds",
@@ -182,20 +185,22 @@ class Tables:
     def source(self) -> str:
         if self.text_size > 0xFFFF:
             raise DataError("the mnemonics no longer fit 16-bit offsets")
-        spellings = [braces((self.text[word], f"Opcode{{{opcode}}}")) for word, opcode in sorted(self.spellings.items())]
+        spellings = [f"{{{self.text[word]}, Opcode{{{opcode}}}}}" for word, opcode in sorted(self.spellings.items())]
+        text = "".join(f'  "\\{len(word):03o}{word}"\n' for word in self.text)
         parts = [
             array("Row rows[]", self.rows), array("Signature signatures[]", self.signatures),
             array("Encoding encodings[]", (text for chip in CHIPS for text in self.encodings[chip])),
             array("Shape shapes[]", self.shapes.numbers), array("Word constant_bits[]", self.constants.numbers),
             array("ModifierSet modifier_sets[]", self.modifier_sets.numbers), *self.decoding_tables(),
             array("Spelling spellings[]", spellings), f"constexpr unsigned spelling_count = {len(spellings)};\n",
-            "constexpr char mnemonic_text[] =\n" + "".join(f'  "\\{len(word):03o}{word}"\n' for word in self.text) + ";\n"]
+            f"constexpr char mnemonic_text[] =\n{text};\n"]
         return BANNER + '#include "isa/encoding.h"\n\n' + in_namespace("\n".join(parts))
 
     def header(self) -> str:
         names = "".join(f"  {name},\n" for name in ("invalid", *self.opcodes))
         return BANNER + "#pragma once\n\n#include <cstdint>\n\n" + in_namespace(
-            f"enum class Opcode : uint16_t {{\n{names}}};\ninline constexpr unsigned opcode_count = {len(self.rows)};\n")
+            f"enum class Opcode : uint16_t {{\n{names}}};\n"
+            f"inline constexpr unsigned opcode_count = {len(self.rows)};\n")
 
 
 def in_namespace(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from typing import Optional
 
-from reader import Column, DataError, ModifierBits
-from signature import Signature, spelt_slots
+from .reader import Column, DataError, ModifierBits
+from .signature import Signature, spelt_slots
 
 OPERAND_MARKS = {"minus": "neg", "abs": "abs", "sext": "sext", "high": "op_sel"}
 SOURCE_LISTS = {"op_sel_hi": "op_sel_hi", "neg_lo": "neg", "neg_hi": "neg_hi", "neg": "neg"}

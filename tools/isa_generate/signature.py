@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, Optional
 
-from reader import Column, DataError, Spelt
+from .reader import Column, DataError, Spelt
 
 FLAT_FORMATS = ("flat", "global", "scratch")
 BUFFER_FORMATS = ("mubuf", "mtbuf")

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple, Optional, Sequence
 
-from llvm_mc import WHOLE_REGISTERS, Answer, assemble, disassemble
-from sweep import GENERATIONS, syntax_options
-from syntax import Text, split
+from .llvm_mc import WHOLE_REGISTERS, Answer, assemble, disassemble
+from .sweep import GENERATIONS, syntax_options
+from .syntax import Text, split
 
 VOP3_BITS = (*range(8, 16), *range(59, 64))
 CANDIDATES = {"wide": VOP3_BITS, "sdwa": (45, 46, 47, 51, 52, 53, 59, 60, 61), "dpp": (52, 53, 54, 55)}
@@ -55,7 +55,8 @@ def probe_modifiers(chip: str, kind: str, bases: Sequence[Answer]) -> list[Modif
     tries = [(index, bit + start) for index, base in enumerate(bases)
              for start in range(0, 128 if base.dwords == 4 else 64, 64) for bit in CANDIDATES[kind]]
     flipped = [(bases[index].bits ^ 1 << bit, bases[index].dwords) for index, bit in tries]
-    seen = [(index, bit, answer) for (index, bit), code, answer in zip(tries, flipped, disassemble(chip, flipped, options))
+    answers = disassemble(chip, flipped, options)
+    seen = [(index, bit, answer) for (index, bit), code, answer in zip(tries, flipped, answers)
             if answer and answer.bits == code[0] and answer.mnemonic == bases[index].mnemonic]
     again = assemble(chip, [answer.text for _, _, answer in seen], options)
     plain = again

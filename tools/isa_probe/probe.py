@@ -1,4 +1,7 @@
-"""Probes llvm-mc for the encodings of all chips: `probe.py src/isa/data/encodings.txt`. Takes about 20 seconds."""
+"""Probes llvm-mc for the encodings of all chips, in about 20 seconds.
+
+    python3 -m tools.isa_probe.probe src/isa/data/encodings.txt
+"""
 
 import re
 import sys
@@ -6,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Iterable, Optional
 
-from llvm_mc import WAVE64, WHOLE_REGISTERS, Answer, assemble, disassemble
-from modifiers import Modifiers, probe_modifiers
-from names import canonical, canonical_dual, without_suffix
-from sweep import GENERATIONS, TO_LDS, sweep, sweep_dual, syntax_options
-from syntax import Text, dwords, register, split
+from .llvm_mc import WAVE64, WHOLE_REGISTERS, Answer, assemble, disassemble
+from .modifiers import Modifiers, probe_modifiers
+from .names import canonical, canonical_dual, without_suffix
+from .sweep import GENERATIONS, sweep, sweep_dual, syntax_options
+from .syntax import Text, dwords, register, split
 
 HEADER = """\
 # Written by tools/isa_probe/probe.py from llvm-mc's answers; docs/adding-an-instruction.md explains the columns.
@@ -35,7 +38,7 @@ class Entry:
 
     @property
     def is_wide(self) -> bool:
-        return self.format in WIDE_FORMATS or self.general != self.native
+        return self.format in WIDE_FORMATS or any(fact.startswith("e64:") for fact in self.facts)
 
 
 def ask(chip: str, entries: Iterable[Entry], spell: Callable[[Entry], object],
@@ -49,8 +52,7 @@ def ask(chip: str, entries: Iterable[Entry], spell: Callable[[Entry], object],
 def find_entries(chip: str) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for found in sweep(chip):
-        name = canonical(found.answer.mnemonic, found.format != "vop3" and found.answer.text.endswith(" lds")
-                         and found.number >= TO_LDS)
+        name = canonical(found.answer.mnemonic, found.answer.text.endswith(" lds"))
         if name not in entries:
             entries[name] = Entry(found.format, found.number, found.answer, found.answer)
         elif found.format == "vop3" and entries[name].format in SHORT_FORMATS:
@@ -59,9 +61,17 @@ def find_entries(chip: str) -> dict[str, Entry]:
     return entries
 
 
-def plain_text(answer: Answer) -> Text:
+def general_text(entry: Entry) -> Text:
+    """llvm-mc prints some widened instructions without _e64, and would then choose the short form."""
+    text = split(entry.general.text)
+    if entry.is_wide and entry.format in SHORT_FORMATS:
+        return text._replace(mnemonic=without_suffix(text.mnemonic) + "_e64")
+    return text
+
+
+def plain_text(entry: Entry) -> Text:
     """Without modifiers, and with a lane mask where the sweep's VGPR stood for one."""
-    text = split(answer.text)._replace(modifiers=())
+    text = general_text(entry)._replace(modifiers=())
     reads_mask = re.match("v_(cndmask|addc|subb)", canonical(text.mnemonic))
     return text.with_operand(len(text.operands) - 1, "MASK") if reads_mask else text
 
@@ -70,7 +80,7 @@ def settle_wide_forms(chip: str, entries: list[Entry]) -> None:
     """Replaces the sweep's arbitrary bits by the assembler's."""
     mask = register("s", 8, 2 if GENERATIONS[chip] == 9 else 1)
     wide = [entry for entry in entries if entry.is_wide]
-    accepted = ask(chip, wide, lambda entry: str(plain_text(entry.general)).replace("MASK", mask))
+    accepted = ask(chip, wide, lambda entry: str(plain_text(entry)).replace("MASK", mask))
     assert len(accepted) == len(wide), "llvm-mc refuses its own disassembly"
     for entry, answer in accepted:
         if entry.format in WIDE_FORMATS:
@@ -128,7 +138,7 @@ def alternatives(text: Text, index: int) -> dict[str, Text]:
 
 def probe_operands(chip: str, entries: list[Entry]) -> None:
     """Notes each operand's width, and for ALU instructions the kinds that it accepts."""
-    texts = [split(entry.general.text) for entry in entries]
+    texts = [general_text(entry) for entry in entries]
     in_wave64: list[Optional[Answer]] = [None] * len(entries)
     if GENERATIONS[chip] > 9 and chip != "gfx1250":
         codes = [(entry.general.bits, entry.general.dwords) for entry in entries]
@@ -160,7 +170,7 @@ def probe_chip(chip: str) -> dict[str, Entry]:
             entry.facts.append("as:" + without_suffix(entry.native.mnemonic))
         if entry.native.mnemonic.endswith("_e32"):
             entry.facts.append("_e32")
-        if entry.general.mnemonic.endswith("_e64"):
+        if entry.native.mnemonic.endswith("_e64"):
             entry.facts.append("_e64")
     for mnemonic, (number, places) in sweep_dual(chip).items():
         name = canonical_dual(mnemonic)
@@ -189,8 +199,8 @@ def constant_bits(entry: Entry) -> int:
         used = used & ~0xFFFF0000 | (0xFFFF00FF | (1 << 27) - 1 << 32) << 64
     if re.match("v_s?mfma(?!_ld)", entry.general.mnemonic):
         used |= (1 << 15 | 3 << 59) << 64 * scaled
-    for name, bits in entry.modifiers["wide"].bits.items() if operands else ():
-        used |= sum(1 << bit for bit in bits if bit is not None and name == "op_sel_hi")
+    if operands:
+        used |= sum(1 << bit for bit in entry.modifiers["wide"].bits.get("op_sel_hi", []) if bit is not None)
     return entry.general.bits & ~used
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Iterator, NamedTuple
 
-from llvm_mc import HALVES, Answer, assemble, disassemble
+from .llvm_mc import HALVES, Answer, assemble, disassemble
 
 GENERATIONS = {"gfx908": 9, "gfx90a": 9, "gfx942": 9, "gfx950": 9, "gfx1030": 10, "gfx1100": 11, "gfx1201": 12,
                "gfx1250": 12}

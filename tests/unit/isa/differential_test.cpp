@@ -121,8 +121,9 @@ TEST_P(AgainstLlvm, CompilerOutput) {
     const Verdict& verdict = verdicts[index];
     differences_.compare(target_, lines[index], verdict);
     const std::string text = printed(target_, decode(target_, verdict.dwords));
-    if (assembled(target_, text) != show(verdict.dwords))
+    if (assembled(target_, text) != show(verdict.dwords)) {
       differences_.add("decoded " + lines[index].substr(0, lines[index].find(' ')), lines[index] + " => " + text);
+    }
   }
   RecordProperty("instructions", static_cast<int>(lines.size()));
 }

@@ -29,8 +29,9 @@ Dwords read_encoding(const std::string& list) {
 bool prints_with_loss(const std::string& line) {
   const auto starts = [&](const char* start) { return line.starts_with(start); };
   return line.find("lit") != std::string::npos || line.ends_with("_e64") ||
-         std::ranges::any_of(
-             std::array{"s_waitcnt", "s_sendmsg", "s_delay_alu", "s_wait_alu", "ds_swizzle", "v_pk_fmac_f16"}, starts);
+         std::ranges::any_of(std::array{"s_waitcnt", "s_sendmsg", "s_delay_alu", "s_wait_alu", "ds_swizzle",
+                                        "v_pk_fmac_f16", "v_cvt_pk_f16_fp8", "v_cvt_pk_f16_bf8"},
+                             starts);
 }
 
 std::string mnemonic_in(const std::string& line) { return line.substr(0, line.find(' ')); }

@@ -30,16 +30,17 @@ bool is_beyond_llvm(const Target& target, const Instruction& instruction) {
   if (target.has(Feature::policy_scopes)) {  // These hints have no names, or clash with BYPASS.
     const unsigned hint = policy & cache::hint_mask;
     if (entry.row.has(Effect::atomic) ? hint > 3 || policy == 27 : hint == 7) return true;
-  } else if (is_buffer(entry.format) && entry.row.has(Effect::atomic) && !target.has(Feature::policy_sc)) {
+  } else if (entry.row.has(Effect::atomic) && !target.has(Feature::policy_sc)) {
     if ((policy & (cache::dlc | cache::scc)) != 0) return true;  // It drops the bit.
   }
   const Operand& first = instruction.operands[0];
   const Opcode opcode = instruction.opcode;
-  if (opcode == Opcode::global_atomic_pk_add_f16 || opcode == Opcode::global_atomic_add_f32)
-    return first.reg >= reg::a0;
+  if (opcode == Opcode::v_alignbit_b32 || opcode == Opcode::v_alignbyte_b32)
+    return is_dpp(instruction.form) && instruction.use(2).value == 0x3e22f983;
   if (opcode == Opcode::v_cvt_scalef32_sr_pk_fp4_f32) return instruction.use(0).kind == Kind::constant;
   if (name(opcode).starts_with("v_wmma") && entry.row.use_count > 2 && instruction.use(2).kind == Kind::constant) {
-    return instruction.use(2).mods != OperandMod::none;
+    return instruction.use(2).mods != OperandMod::none || instruction.use(2).value == 0x3e22f983 ||
+           instruction.use(2).value == 0x3e22;
   }
   if (instruction.opcode == Opcode::v_ldexp_f16 && instruction.form == Form::sdwa)
     return instruction.use(1).kind == Kind::constant;
