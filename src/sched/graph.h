@@ -39,6 +39,7 @@ struct Edge {
 struct Graph {
   struct Node {
     Cost cost;
+    bool is_barrier = false;  ///< No memory access passes it.
     uint32_t first_pred = 0;
     uint32_t first_succ = 0;
     uint32_t first_read = 0;

@@ -21,12 +21,19 @@ bool names_allocatable_register(const mir::Function& function, const Inst& inst)
   });
 }
 
+/// Scratch and flat instructions read it without naming it.
+bool sets_scratch_base(const mir::Function& function, const Inst& inst) {
+  return inst.def_count != 0 && function.defs(inst)[0].is_reg() &&
+         (function.defs(inst)[0].id & ~1U) == isa::reg::flat_scratch;
+}
+
 bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, bool in_whole_wave) {
   if (has_any(effects, Effect::jumps | Effect::ends_flow | Effect::writes_mode | Effect::indexes_registers))
     return true;
   switch (inst.pseudo) {
     case Pseudo::none:
-      return (has_any(effects, Effect::writes_exec) && !in_whole_wave) || inst.opcode == isa::Opcode::s_setprio;
+      return (has_any(effects, Effect::writes_exec) && !in_whole_wave) || inst.opcode == isa::Opcode::s_setprio ||
+             sets_scratch_base(function, inst);
     case Pseudo::phi:
     case Pseudo::lane_phi:
     case Pseudo::entry: return true;

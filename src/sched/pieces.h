@@ -15,7 +15,8 @@ struct Piece {
   uint32_t first = 0;
   uint32_t count = 0;
   isa::Effect effects = isa::Effect::none;
-  /// Nothing passes it: phis, terminators, calls and their copies, writes of exec or MODE, s_setprio, sched.barrier(0).
+  /// Nothing passes it: phis, terminators, calls and their copies, writes of exec, MODE or FLAT_SCRATCH, s_setprio,
+  /// sched.barrier(0).
   bool fixed = false;
 };
 

@@ -32,7 +32,34 @@ void PressureOrder::list_readers(const Graph& graph) {
   }
 }
 
+void PressureOrder::count_barriers(const Graph& graph) {
+  barriers_left_ = 0;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    Node& node = nodes_[id];
+    node.follows_load = graph.nodes[id].cost.is_load();
+    for (const Edge& edge : graph.preds(id)) {
+      node.barriers_above = std::max(node.barriers_above, nodes_[edge.node].barriers_above);
+      node.follows_load = node.follows_load || nodes_[edge.node].follows_load;
+    }
+    if (graph.nodes[id].is_barrier) node.barriers_above = ++barriers_left_;
+  }
+  if (held_.size() < barriers_left_) held_.resize(barriers_left_);
+}
+
+void PressureOrder::pass_barrier() {
+  std::vector<NodeId>& released = held_[--barriers_left_];
+  std::sort(released.begin(), released.end());
+  for (const NodeId node : released) offer(node);
+  released.clear();
+}
+
 void PressureOrder::offer(NodeId node) {
+  Node& state = nodes_[node];
+  if (state.growth > 0 && state.follows_load && state.barriers_above < barriers_left_) {
+    if (!state.held) held_[state.barriers_above].push_back(node);
+    state.held = true;
+    return;
+  }
   // Whatever frees registers goes at once, so those nodes need no ranking.
   const int32_t bucket = std::clamp(nodes_[node].growth + 1, 0, bucket_count - 1);
   buckets_[bucket].push_back(node);
@@ -51,6 +78,7 @@ NodeId PressureOrder::take_best() {
 
 std::span<const NodeId> PressureOrder::run(const Graph& graph, Pressure& peak) {
   list_readers(graph);
+  count_barriers(graph);
   for (; filled_buckets_ != 0; filled_buckets_ &= filled_buckets_ - 1)
     buckets_[std::countr_zero(filled_buckets_)].clear();
   for (NodeId node = 0; node < graph.size(); ++node) {
@@ -73,6 +101,7 @@ std::span<const NodeId> PressureOrder::run(const Graph& graph, Pressure& peak) {
       }
     }
     peak.raise_to(pressure);
+    if (graph.nodes[node].is_barrier) pass_barrier();
     for (const Edge& edge : graph.preds(node)) {
       if (--nodes_[edge.node].unscheduled_succs == 0) offer(edge.node);
     }

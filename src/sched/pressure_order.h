@@ -11,7 +11,8 @@ namespace comber::sched {
 /// Orders a region so that few registers are live, whatever stalls.
 ///
 /// From the bottom, it takes the node that makes the fewest new values live. Of equals it takes the one that became
-/// ready or cheaper last, which finishes one expression before it starts on the next. Linear.
+/// ready or cheaper last, which finishes one expression before it starts on the next. Work on loaded values waits until
+/// no barrier is left between it and the loads, for they could not follow it. Linear.
 class PressureOrder {
  public:
   /// `peak` is the pressure after the region on entry, and the highest in the new order on return.
@@ -23,10 +24,15 @@ class PressureOrder {
   struct Node {
     uint32_t unscheduled_succs = 0;
     int32_t growth = 0;
+    uint32_t barriers_above = 0;  ///< Among its ancestors and itself.
+    bool follows_load = false;
     bool scheduled = false;
+    bool held = false;
   };
 
   void list_readers(const Graph& graph);
+  void count_barriers(const Graph& graph);
+  void pass_barrier();
   void offer(NodeId node);
   NodeId take_best();
 
@@ -36,6 +42,8 @@ class PressureOrder {
   std::vector<NodeId> readers_;
   std::array<std::vector<NodeId>, bucket_count> buckets_;  ///< By growth. A node may also linger in a higher one.
   uint64_t filled_buckets_ = 0;
+  uint32_t barriers_left_ = 0;
+  std::vector<std::vector<NodeId>> held_;  ///< By the barriers above them.
   std::vector<NodeId> order_;
 };
 

@@ -15,6 +15,7 @@ using isa::VgprMsb;
 using mir::Inst;
 using mir::Operand;
 
+constexpr uint32_t mode_register = 1;
 constexpr VgprMsb all_zero{.bits = 0, .mask = 0xff};
 
 class MsbSelector {
@@ -22,7 +23,8 @@ class MsbSelector {
   explicit MsbSelector(mir::Function& function) : function_(function) {}
 
   void run(mir::Block& block) {
-    if (std::none_of(block.insts.begin(), block.insts.end(), [&](const Inst& inst) { return names_high_vgpr(inst); }))
+    if (std::none_of(block.insts.begin(), block.insts.end(),
+                     [&](const Inst& inst) { return names_high_vgpr(inst) || spoils_high_bits(inst); }))
       return;
     output_.clear();
     current_ = all_zero;
@@ -30,6 +32,9 @@ class MsbSelector {
     for (const Inst& inst : block.insts) {
       if (inst.form != isa::Form::dual_y) require(needs_of(inst), inst.location);
       output_.push_back(inst);
+      if (!spoils_high_bits(inst)) continue;
+      add_setter(inst.location);
+      current_ = all_zero;
     }
     require(all_zero, 0);
     block.insts.swap(output_);
@@ -42,12 +47,19 @@ class MsbSelector {
                        [](const Operand& operand) { return operand.is_reg() && operand.id >= isa::reg::v0 + 256; });
   }
 
+  static bool sets_register(const Inst& inst) {
+    return inst.opcode == Opcode::s_setreg_b32 || inst.opcode == Opcode::s_setreg_imm32_b32;
+  }
+
+  /// A write of any field of MODE also takes the high bits from bits 12 to 19 of its source.
+  [[nodiscard]] bool spoils_high_bits(const Inst& inst) const {
+    if (!sets_register(inst)) return false;
+    const auto sources = function_.uses(inst);
+    return (sources[0].id & 63) == mode_register && (!sources[1].is_constant() || (sources[1].id >> 12 & 0xff) != 0);
+  }
+
   [[nodiscard]] VgprMsb needs_of(const Inst& inst) const {
-    // Writing MODE may replace the high bits too.
-    if (mir::is_terminator(inst) || inst.pseudo == mir::Pseudo::call || inst.opcode == Opcode::s_setreg_b32 ||
-        inst.opcode == Opcode::s_setreg_imm32_b32) {
-      return all_zero;
-    }
+    if (mir::is_terminator(inst) || inst.pseudo == mir::Pseudo::call || sets_register(inst)) return all_zero;
     if (inst.pseudo != mir::Pseudo::none) return {};
     VgprMsb needs = isa::needed_vgpr_msb(mir::to_instruction(function_, inst));
     if (inst.form != isa::Form::dual_x) return needs;
@@ -57,18 +69,19 @@ class MsbSelector {
     return needs;
   }
 
-  void require(VgprMsb needs, uint32_t location) {
-    if (((needs.bits ^ current_.bits) & needs.mask & current_.mask) != 0) {
-      if (!output_.empty() &&
-          (output_.back().opcode == Opcode::s_setreg_b32 || output_.back().opcode == Opcode::s_setreg_imm32_b32)) {
-        output_.push_back(function_.make({.opcode = Opcode::s_nop, .location = location}, {}, {Operand::constant(0)}));
-      }
-      output_.push_back(
-          function_.make({.opcode = Opcode::s_set_vgpr_msb, .location = location}, {}, {Operand::constant(0)}));
-      setter_operand_ = output_.back().first_operand;
-      previous_bits_ = current_.bits;
-      current_ = {};
+  void add_setter(uint32_t location) {
+    if (!output_.empty() && sets_register(output_.back())) {
+      output_.push_back(function_.make({.opcode = Opcode::s_nop, .location = location}, {}, {Operand::constant(0)}));
     }
+    output_.push_back(
+        function_.make({.opcode = Opcode::s_set_vgpr_msb, .location = location}, {}, {Operand::constant(0)}));
+    setter_operand_ = output_.back().first_operand;
+    previous_bits_ = current_.bits;
+    current_ = {};
+  }
+
+  void require(VgprMsb needs, uint32_t location) {
+    if (((needs.bits ^ current_.bits) & needs.mask & current_.mask) != 0) add_setter(location);
     if ((needs.mask & ~current_.mask) == 0) return;
     current_.bits |= needs.bits & needs.mask;
     current_.mask |= needs.mask;

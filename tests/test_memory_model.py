@@ -1,0 +1,81 @@
+"""Every access, address space, scope and ordering against llc: the same cache bits, cache operations and waits."""
+
+import re
+import sys
+
+import pytest
+from conftest import CHIPS, ROOT, run
+
+GENERATOR = ROOT / "tests" / "cases" / "behaviours" / "memory_model.py"
+WITH_GDS = ["gfx908", "gfx1030", "gfx1100"]
+CONFIGURATIONS = [(chip, "") for chip in CHIPS] + [(chip, "+cumode") for chip in ("gfx1030", "gfx1100", "gfx1201")]
+
+POLICY = re.compile(r"\b(glc|slc|dlc|scc|sc0|sc1|nt|gds|th:\w+|scope:\w+)\b")
+ACCESS = re.compile(r"(?:flat|global|buffer|scratch)_(load|store|atomic)|(ds)_")
+CACHE = re.compile(r"buffer_(wb|inv|gl)|global_(wb|inv)")
+COUNTERS = {"vmcnt": "load", "loadcnt": "load", "vscnt": "store", "storecnt": "store", "lgkmcnt": "lds", "dscnt": "lds"}
+
+
+def waited_counters(line):
+    """Each counter that the line waits for, with its count."""
+    if line.startswith("s_waitcnt "):
+        pairs = re.findall(r"(\w+)\((\d+)\)", line)
+    else:
+        pairs = [(name, line.split()[-1]) for name in line.split()[0].split("_")]
+    return [(COUNTERS[name], int(count, 0)) for name, count in pairs if name in COUNTERS]
+
+
+def events(body, has_store_counter):
+    """The memory instructions of a kernel, each with its policy and the earlier accesses still in flight."""
+    found = []
+    in_flight = {"load": [], "store": [], "lds": []}
+    for line in re.findall(r"^\s+([a-z][^;\n]*[^;\s])", body, re.M):
+        if line.startswith("s_wait"):
+            for counter, count in waited_counters(line):
+                in_flight[counter] = in_flight[counter][-count:] if count else []
+        access = ACCESS.match(line)
+        if not access and not CACHE.match(line):
+            continue
+        kind = (access[1] or access[2]) if access else line.split()[0]
+        found.append((kind, sorted(POLICY.findall(line)), {index for list_ in in_flight.values() for index in list_}))
+        if access:
+            counter = "lds" if kind == "ds" else "store" if kind == "store" and has_store_counter else "load"
+            in_flight[counter].append(len(found) - 1)
+    return found
+
+
+def kernels(assembly, chip):
+    bodies = re.findall(r"^(\w+):.*?\n(.*?)s_endpgm", assembly, re.S | re.M)
+    return {name: events(body, not chip.startswith("gfx9")) for name, body in bodies}
+
+
+@pytest.mark.parametrize("chip, attributes", CONFIGURATIONS)
+def test_equals_llc(comber, chip, attributes):
+    module = run(sys.executable, GENERATOR, *["--region"] * (chip in WITH_GDS)).stdout
+    ours = kernels(comber.assembly(module, f"-mattr={attributes}", chip=chip), chip)
+    assert len(ours) == module.count("define ")
+    # llc cannot select an atomic load from GDS.
+    module = re.sub(r"define amdgpu_kernel void @region\w+_load_.*?^}", "", module, flags=re.S | re.M)
+    theirs = run("llc-22", "-O1", f"-mcpu={chip}", f"-mattr={attributes}", comber.source(module), "-o", "-").stdout
+    for name, expected in kernels(theirs, chip).items():
+        assert [event[:2] for event in ours[name]] == [event[:2] for event in expected], name
+        # The last store's waits are for its data. Before a write-back, or for a plain load, nothing need wait.
+        assert [event[2] for event in ours[name][:-1]] == [event[2] for event in expected[:-1]], name
+
+
+@pytest.mark.parametrize("kind", ["volatile", "nontemporal", "volatile nontemporal"])
+def test_volatile_and_nontemporal_equal_llc(comber, chip, kind):
+    volatile = "volatile" if "volatile" in kind else ""
+    hint = ", !nontemporal !{i32 1}" if "nontemporal" in kind else ""
+    module = f"""
+        define amdgpu_kernel void @copy(ptr addrspace(1) %p, ptr addrspace(1) %q) {{
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %from = getelementptr i32, ptr addrspace(1) %p, i32 %lane
+          %v = load {volatile} i32, ptr addrspace(1) %from{hint}
+          store {volatile} i32 %v, ptr addrspace(1) %q{hint}
+          store i32 0, ptr addrspace(1) %p
+          ret void
+        }}"""
+    ours = kernels(comber.assembly(module, chip=chip), chip)
+    assert ours == kernels(run("llc-22", f"-mcpu={chip}", comber.source(module), "-o", "-").stdout, chip)
+    assert len(ours["copy"]) == 3
