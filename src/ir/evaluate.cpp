@@ -172,7 +172,7 @@ Result evaluate_float(const Calculation& c) {
   const double a = to_real(c.arg_type, bits);
   switch (c.op) {
     case Op::fneg: return bits ^ sign;
-    case Op::pk_fneg: return bits ^ 0x80008000;
+    case Op::pk_fneg: return bits ^ sign ^ sign >> width / 2;
     case Op::fabs: return bits & ~sign;
     case Op::copysign: return (bits & ~sign) | (c.args[1] & sign);
     case Op::frexp_exponent: return std::isfinite(a) && a != 0 ? std::ilogb(a) + 1 : 0;

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "ir/match.h"
-#include "opt/rewriter.h"
+#include "opt/float_pairs.h"
 
 namespace comber::opt {
 namespace {
@@ -105,6 +105,15 @@ class DemandSweep : ir::Matcher {
       case Op::fshr:
       case Op::ubfe:
       case Op::sbfe: return pass_on_field(value, op, own);
+      case Op::pk_fadd:
+      case Op::pk_fmul:
+      case Op::pk_fma:
+      case Op::pk_fneg: {
+        const uint64_t low = low_mask(width(value) / 2);
+        const uint64_t halves = ((own & low) != 0 ? low : 0) | ((own & ~low) != 0 ? ~low : 0);
+        for (const Value operand : function_.args(value)) demanded_[operand] |= halves;
+        return true;
+      }
       case Op::store: return pass_on_store(value);
       default: return false;
     }
@@ -120,6 +129,7 @@ class Narrower : ir::Matcher {
 
   Value run() {
     if (op_ == Op::load) return shorter_load();
+    if (op_ >= Op::pk_fadd && op_ <= Op::pk_fma && is(value_, op_) && type(value_) == Type::b64) return one_float();
     if (op_ < Op::select || op_ > Op::sbfe || !is(value_, op_) || type(value_) > Type::b64) return no_value;
     const Value simpler = bypass();
     return simpler == no_value && type(value_) == Type::b64 ? one_half() : simpler;
@@ -129,7 +139,7 @@ class Narrower : ir::Matcher {
   Value bypass() {
     const Value x = arg(value_, 0);
     switch (op_) {
-      case Op::concat: return demanded_ >> 32 == 0 ? b_.zext(Type::b64, x) : no_value;
+      case Op::concat: return demanded_ >> 32 == 0 && !is(arg(value_, 1), Op::undef) ? b_.zext(Type::b64, x) : no_value;
       case Op::pack16: return demanded_ >> 16 == 0 ? b_.pack16(x, b_.undef(Type::b16)) : no_value;
       case Op::sext: return demanded_ >> width(x) == 0 ? b_.zext(type(value_), x) : no_value;
       case Op::add: return without_zeros(up_to_highest(demanded_));
@@ -172,6 +182,14 @@ class Narrower : ir::Matcher {
       return no_value;
     }
     return only_low ? b_.zext(Type::b64, result) : b_.concat(b_.b32(0), result);
+  }
+
+  Value one_float() {
+    if (demanded_ >> 32 != 0 && demanded_ << 32 != 0) return no_value;
+    const unsigned half = demanded_ >> 32 != 0 ? 1 : 0;
+    std::array halves{b_.undef(Type::b32), b_.undef(Type::b32)};
+    halves[half] = half_of_pair(b_, value_, half);
+    return b_.concat(halves);
   }
 
   /// Drops the dwords at either end that nothing reads.

@@ -5,6 +5,7 @@
 
 #include "ir/cfg.h"
 #include "ir/known_bits.h"
+#include "isa/features.h"
 #include "isa/opcodes.h"
 #include "isa/target.h"
 #include "opt/expansions.h"
@@ -18,9 +19,38 @@ using ir::IntPredicate;
 
 bool has_propagating_extremes(const isa::Target& target) { return target.supports(isa::Opcode::v_minimum_f32); }
 
-Value to_flat(Builder& b, Value offset, uint32_t space) {
-  const Value address = b.concat(offset, b.op(Op::aperture, Type::b32, {}, space));
+/// Where scratch is part of the global address space, a lane's flat addresses are a base, its number and an offset.
+bool has_global_scratch(const isa::Target& target, uint32_t space) {
+  return static_cast<Space>(space) == Space::scratch && target.has(isa::Feature::clusters);
+}
+constexpr unsigned scratch_lane_shift = 20;  ///< In the upper dword.
+constexpr unsigned scratch_aperture_bits = 26;
+
+Value scratch_base(Builder& b) { return b.op(Op::aperture, Type::b64, {}, static_cast<uint32_t>(Space::scratch)); }
+
+Value to_flat(Builder& b, const isa::Target& target, Value offset, uint32_t space) {
+  Value address = no_value;
+  if (has_global_scratch(target, space)) {
+    const Value lane = b.intrinsic(ir::Intrinsic::mbcnt_lo, Type::b32, {b.b32(~uint32_t{0}), b.b32(0)});
+    const Value relative = b.concat(offset, b.shl_imm(lane, scratch_lane_shift));
+    address = b.add(scratch_base(b), relative);
+  } else {
+    address = b.concat(offset, b.op(Op::aperture, Type::b32, {}, space));
+  }
   return b.select(b.icmp_imm(IntPredicate::ne, offset, ~uint64_t{0}), address, b.b64(0));
+}
+
+Value from_flat(Builder& b, const isa::Target& target, Value address, uint32_t space) {
+  Value offset = b.low(address);
+  if (has_global_scratch(target, space)) offset = b.sub(offset, b.low(scratch_base(b)));
+  return b.select(b.icmp_imm(IntPredicate::ne, address, 0), offset, b.b32(~uint32_t{0}));
+}
+
+/// `top == aperture`, or its inverse, where scratch is global.
+Value test_for_scratch(Builder& b, const ir::Node& node) {
+  const Value differences = b.bit_xor(node.args[0], b.high(scratch_base(b)));
+  const bool is_equality = static_cast<IntPredicate>(node.aux) == IntPredicate::eq;
+  return b.icmp_imm(is_equality ? IntPredicate::ult : IntPredicate::uge, differences, 1U << scratch_aperture_bits);
 }
 
 Value saturate_wide(Builder& b, Op op, Value x, Value y) {
@@ -84,6 +114,10 @@ class Expansion {
       case Op::fptosi:
       case Op::fptoui: return !is_native_conversion(inst.op, inst.type, function_[function_.arg(value, 0)].type);
       case Op::to_bfloat: return !context_.target.supports(isa::Opcode::v_cvt_pk_bf16_f32);
+      case Op::icmp: {
+        const ir::Inst& right = function_[function_.arg(value, 1)];
+        return right.op == Op::aperture && has_global_scratch(context_.target, right.aux);
+      }
       case Op::atomic:
         if (uses_.empty()) uses_ = count_uses(function_);
         return !is_native_atomic(function_, context_, value, uses_[value] != 0);
@@ -112,8 +146,9 @@ class Expansion {
     const Value x = node.args[0];
     const Value y = node.args[1];
     switch (node.op) {
-      case Op::to_flat: return to_flat(b, x, node.aux);
-      case Op::from_flat: return b.select(b.icmp_imm(IntPredicate::ne, x, 0), b.low(x), b.b32(~uint32_t{0}));
+      case Op::to_flat: return to_flat(b, context_.target, x, node.aux);
+      case Op::icmp: return test_for_scratch(b, node);
+      case Op::from_flat: return from_flat(b, context_.target, x, node.aux);
       case Op::udiv:
       case Op::sdiv:
       case Op::urem:

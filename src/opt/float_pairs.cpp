@@ -34,19 +34,22 @@ Value split_pair(ir::Builder& b, Value packed) {
   bool is_costly = false;
   for (const Value operand : b.function().args(packed)) is_costly |= needs_copy(m, without_negation(m, operand));
   if (!is_costly) return no_value;
+  const Value low = half_of_pair(b, packed, 0);
+  return b.concat(low, half_of_pair(b, packed, 1));
+}
+
+Value half_of_pair(ir::Builder& b, Value packed, unsigned half) {
+  const ir::Matcher m(b.function());
+  const ir::Inst inst = b.function()[packed];
   const Op plain = inst.op == Op::pk_fadd ? Op::fadd : inst.op == Op::pk_fmul ? Op::fmul : Op::fma;
-  std::array<Value, 2> halves{};
-  for (unsigned half = 0; half < 2; ++half) {
-    ir::Node node{plain, Type::b32, m.flags(packed), 0, inst.arg_count};
-    for (unsigned i = 0; i < inst.arg_count; ++i) {
-      const Value operand = m.arg(packed, i);
-      const bool is_negated = m.is(operand, Op::pk_fneg);
-      const Value part = b.extract(Type::b32, is_negated ? m.arg(operand, 0) : operand, half);
-      node.args[i] = is_negated ? b.unary(Op::fneg, part) : part;
-    }
-    halves[half] = b.make(node);
+  ir::Node node{plain, Type::b32, m.flags(packed), 0, inst.arg_count};
+  for (unsigned i = 0; i < inst.arg_count; ++i) {
+    const Value operand = m.arg(packed, i);
+    const bool is_negated = m.is(operand, Op::pk_fneg);
+    const Value part = b.extract(Type::b32, is_negated ? m.arg(operand, 0) : operand, half);
+    node.args[i] = is_negated ? b.unary(Op::fneg, part) : part;
   }
-  return b.concat(halves);
+  return b.make(node);
 }
 
 }  // namespace comber::opt

@@ -8,4 +8,7 @@ namespace comber::opt {
 /// Otherwise no_value.
 Value split_pair(ir::Builder& builder, Value packed);
 
+/// The plain operation for one half of a pk_fadd, pk_fmul or pk_fma on floats.
+Value half_of_pair(ir::Builder& builder, Value packed, unsigned half);
+
 }  // namespace comber::opt

@@ -3,20 +3,26 @@
 #include <algorithm>
 
 #include "ir/cfg.h"
+#include "ir/match.h"
 #include "ir/properties.h"
-#include "opt/cost.h"
 #include "opt/pressure.h"
 
 namespace comber::opt {
 namespace {
 
-bool can_move(const ir::Function& function, Value value) { return function[value].op > Op::input && ir::is_pure(function, value); }
+bool can_move(const ir::Function& function, Value value) {
+  return function[value].op > Op::input && ir::is_pure(function, value);
+}
 
 /// Sinks instructions to the block that dominates their users most closely, without entering a loop.
 class Sinker {
  public:
   Sinker(ir::Function& function, const Pressure& pressure)
-      : f_(function), pressure_(pressure), tree_(function), facts_(function.insts.size()), arrivals_(function.blocks.size()) {}
+      : f_(function),
+        pressure_(pressure),
+        tree_(function),
+        facts_(function.insts.size()),
+        arrivals_(function.blocks.size()) {}
 
   void run() {
     survey();
@@ -58,12 +64,15 @@ class Sinker {
     Facts& facts = facts_[value];
     facts.last_user = std::max(facts.last_user, block);
     if (facts.users == block || facts.users == f_[value].block) return;
-    facts.users = facts.users == no_block || block == f_[value].block ? block : tree_.common_dominator(facts.users, block);
+    facts.users =
+        facts.users == no_block || block == f_[value].block ? block : tree_.common_dominator(facts.users, block);
   }
 
   void visit(Value value, BlockId block) {
     if (f_[value].op == Op::phi) return;
-    const BlockId target = facts_[value].users == block || facts_[value].users == no_block || !can_move(f_, value) ? block : choose(value, block);
+    const BlockId target = facts_[value].users == block || facts_[value].users == no_block || !can_move(f_, value)
+                               ? block
+                               : choose(value, block);
     if (target != block) {
       f_[value].block = target;
       arrivals_[target].push_back(value);
@@ -131,6 +140,37 @@ class Sinker {
   std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
   std::vector<Value> stack_;
 };
+
+/// LLVM leaves the packing of narrow loads where the result is used, which keeps twice the registers alive until then.
+void raise_packs(ir::Function& function) {
+  const ir::Matcher m(function);
+  std::vector<uint32_t> uses;
+  for (BlockId block = 1; block < function.blocks.size(); ++block) {
+    const auto source = [&](Value half) { return m.is(half, Op::trunc16) && uses[half] == 1 ? m.arg(half, 0) : half; };
+    bool any = false;
+    for (const Value value : function.blocks[block].insts) {
+      if (!m.is(value, Op::pack16) || !m.divergent(value)) continue;
+      if (uses.empty()) uses = count_uses(function);
+      const Value low = source(m.arg(value, 0));
+      const Value high = source(m.arg(value, 1));
+      const BlockId home = function[low].block;
+      if (home >= block || function[high].block != home || uses[low] != 1 || uses[high] != 1 ||
+          function.blocks[home].loop_header != function.blocks[block].loop_header) {
+        continue;
+      }
+      const std::array moved{m.arg(value, 0), m.arg(value, 1), value};
+      if (std::any_of(moved.begin(), moved.end(),
+                      [&](Value x) { return function[x].block != home && function[x].block != block; }))
+        continue;
+      std::vector<Value>& list = function.blocks[home].insts;
+      for (const Value x : moved) {
+        if (std::exchange(function[x].block, home) != home) list.insert(list.end() - 1, x);
+      }
+      any = true;
+    }
+    if (any) std::erase_if(function.blocks[block].insts, [&](Value value) { return function[value].block != block; });
+  }
+}
 
 /// Moves invariants to preheaders, from the innermost loops outwards.
 class Hoister {
@@ -209,8 +249,10 @@ void place(ir::Function& function, const ir::PassContext& context) {
   if (function.blocks.size() == 1) return;
   const Pressure pressure(function, context.target);
   Sinker(function, pressure).run();
+  raise_packs(function);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
-  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) Hoister(function, context, pressure).run();
+  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop))
+    Hoister(function, context, pressure).run();
 }
 
 }  // namespace comber::opt

@@ -80,7 +80,7 @@ class Refolder : ir::Matcher {
     if (std::none_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; })) {
       return false;
     }
-    if (f_[value].op > Op::sbfe) return false;
+    if (f_[value].op > Op::pk_fneg) return false;
     f_[value].flags &= ~(Flag::nuw | Flag::nsw | Flag::exact);
     if (demanded_[value] != all_demanded(type(value))) f_.known[value] = {};
     return true;
