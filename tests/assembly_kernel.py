@@ -31,7 +31,7 @@ test:
 .p2align 6
 .amdhsa_kernel test
   .amdhsa_user_sgpr_kernarg_segment_ptr 1
-  .amdhsa_next_free_vgpr 64
+  .amdhsa_next_free_vgpr {vgprs}
   .amdhsa_next_free_sgpr 32
   .amdhsa_group_segment_fixed_size 1024
   .amdhsa_private_segment_fixed_size 16
@@ -70,7 +70,8 @@ class AssemblyKernel:
             directives = ".amdhsa_wavefront_size32 1"
         source = self.folder / "test.s"
         body = body.replace(";", "\n").replace("WAIT", wait)
-        source.write_text(TEMPLATE.format(body=body, wait=wait, directives=directives, wave=self.wave))
+        source.write_text(TEMPLATE.format(body=body, wait=wait, directives=directives, wave=self.wave,
+                                          vgprs=320 if chip == "gfx1250" else 64))
         self.code = self.folder / "test.o"
         run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=obj", source, "-o", self.code)
 

@@ -75,6 +75,8 @@ CASES = [
      [np.where(ID & 32, B[ID ^ 32], A), np.where(ID & 32, B, A[ID ^ 32])]),
     ("gfx1100", "v_mov_b32 v10, v2; v_mov_b32 v11, v3; v_dual_mov_b32 v10, v11 :: v_dual_mov_b32 v11, v10", [A, B],
      [B, A]),
+    ("gfx1250", "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 0x1001; v_mov_b32 v2, 7; s_set_vgpr_msb 1;"
+     "v_mov_b32 v10, v2; s_set_vgpr_msb 0; v_mov_b32 v11, v2", [A], [ID * 0 + 7, A]),
     ("gfx942", "s_mov_b32 s8, 2; s_set_gpr_idx_on s8, gpr_idx(SRC0); v_mov_b32 v10, v2; s_set_gpr_idx_off", [A, B, C],
      [C]),
     ("gfx1201", "v_readfirstlane_b32 s8, v2; s_mul_f32 s8, s8, s8; v_mov_b32 v10, s8", [X], [(X * X)[ID & ~u32(31)]]),

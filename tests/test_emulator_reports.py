@@ -12,6 +12,7 @@ SECOND_LOAD = "global_load_dword v11, v1, s[4:5];"
 USE = ";v_mov_b32 v12, v10; WAIT"
 TRANSFER = "s_mov_b32 m0, 0; s_nop 0; global_load_lds_dword v1, s[4:5]; v_lshlrev_b32 v14, 2, v0;"
 MFMA = "v_mfma_f32_16x16x16_f16 v[10:13], v[2:3], v[4:5], 0;"
+WMMA = "v_wmma_f32_16x16x16_f16 {}, {}, v[6:9], 0;"
 
 # chip, the code with a gap, what fails in the gap, what passes in it, the message
 RULES = [
@@ -47,6 +48,10 @@ RULES = [
     ("gfx942", MFMA + "s_nop {}; v_mov_b32 v14, v11", "5", "6", "needs 7 wait states"),
     ("gfx942", "v_cmp_eq_u32 vcc, v2, v3; s_branch on; s_nop 7; on:; {}; v_cndmask_b32 v10, v2, v3, vcc", "",
      "s_nop 0", "needs 2 wait states"),
+    ("gfx908", "v_accvgpr_write_b32 a0, v2; s_nop {}; v_accvgpr_read_b32 v10, a0", "1", "2", "needs 3 wait states"),
+    ("gfx1201", WMMA.format("v[16:23]", "v[2:5]") + "{};" + WMMA.format("v[24:31]", "v[16:19]"), "s_nop 7", "v_nop",
+     "needs a v_nop"),
+    ("gfx942", "v_mov_b32 v14, {}; scratch_store_dword v14, v2, off offset:8", "-4", "4", "out of bounds"),
     ("gfx942", "{}", ".long 0xffffffff", "", "0xffffffff at .* is no instruction of gfx942"),
     ("gfx942", "{}", "ds_gws_sema_v gds", "", "does not implement"),
     ("gfx942", "s_trap {}", "2", "3", "traps"),
@@ -78,7 +83,7 @@ def test_store_must_finish_before_the_barrier(comber):
 def test_race_is_a_warning_unless_asked(comber):
     kernel = AssemblyKernel(comber, exchange("WAIT"))
     assert "warning: LDS race" in kernel.run(lanes=128).stderr
-    assert "error: LDS race" in kernel.fault("--fail-on-race", lanes=128)
+    assert "error: LDS race" in kernel.fault("--fail-on-warning", lanes=128)
     assert "64 of 128 elements differ" in kernel.fault(results=[np.arange(128, dtype=np.uint32) ^ 64])
 
 
@@ -91,6 +96,18 @@ def test_harmless_sharing_is_no_race(comber, access):
                                   "scratch_load_dword v10, off, off; WAIT"])
 def test_unset_state_is_junk_but_may_be_read(comber, read):
     AssemblyKernel(comber, read).run(results=[np.full(64, np.nan, np.float32)], ulp=0)
+
+
+def test_overrun_of_a_tiny_buffer_is_a_warning(comber):
+    store = "global_store_dword v1, v2, s[6:7] offset:{}"
+    assert re.search("warning: .* out of bounds", AssemblyKernel(comber, store.format(16)).run(lanes=1).stderr)
+    assert "out of bounds" in AssemblyKernel(comber, store.format(256)).fault(lanes=1)
+
+
+def test_scalar_load_of_written_memory_is_a_warning(comber):
+    body = "global_store_dword v1, v2, s[6:7]; WAIT; s_load_dword s8, s[6:7], {}; WAIT"
+    assert "scalar cache may hold an older value" in AssemblyKernel(comber, body.format(16)).run().stderr
+    assert AssemblyKernel(comber, body.format(4)).run().stderr == ""
 
 
 def test_endless_loop_stops(comber):

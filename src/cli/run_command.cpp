@@ -51,7 +51,7 @@ class RunCommand final : public Command {
     arguments.flag("stats", prints_statistics_, "Print executed instructions by unit, and modelled cycles");
     arguments.option("stats-json", statistics_path_, "FILE", "Write the same as JSON");
     arguments.flag("trace", traces_, "Print each executed instruction with its results");
-    arguments.flag("fail-on-race", fails_on_race_, "Make an LDS race between waves an error, not a warning");
+    arguments.flag("fail-on-warning", fails_on_warning_, "Fail a launch that has warnings, such as an LDS race");
     arguments.option("step-limit", options_.step_limit, "N",
                      fmt::format("Stop after N instructions in which no wave ends (default {})", options_.step_limit));
     arguments.flag("q,quiet", quiet_, "Do not list the launches that pass");
@@ -125,12 +125,12 @@ class RunCommand final : public Command {
   bool launch(const Job& job) {
     const emu::LaunchFile file(job.path);
     const emu::Report result = emu::run_kernel(code_for(source_of(job, file.module())), file.launch(), options_);
-    for (const std::string& race : result.races) {
-      report({.severity = fails_on_race_ ? Severity::error : Severity::warning, .file = job.path, .message = race});
+    for (const std::string& warning : result.warnings) {
+      report({.severity = fails_on_warning_ ? Severity::error : Severity::warning, .file = job.path, .message = warning});
     }
     const std::vector<std::string> mismatches = file.mismatches();
     for (const std::string& mismatch : mismatches) report({.file = job.path, .message = mismatch});
-    const bool passed = mismatches.empty() && (!fails_on_race_ || result.races.empty());
+    const bool passed = mismatches.empty() && (!fails_on_warning_ || result.warnings.empty());
     if (options_.statistics) statistics_.push_back({job.path, file.launch().kernel, passed, result.statistics});
     return passed;
   }
@@ -151,7 +151,7 @@ class RunCommand final : public Command {
   std::string statistics_path_;
   bool prints_statistics_ = false;
   bool traces_ = false;
-  bool fails_on_race_ = false;
+  bool fails_on_warning_ = false;
   bool quiet_ = false;
   CompileFlags flags_;
   driver::Options compile_options_;

@@ -2,6 +2,8 @@
 #include "emu/emulator.h"
 
 #include <list>
+#include <optional>
+#include <utility>
 
 #include "emu/machine/dispatch.h"
 #include "emu/machine/trace.h"
@@ -42,22 +44,26 @@ class Scheduler {
 void Scheduler::observe(const Wave& wave, const Step& step) {
   if (options_.trace != nullptr) print_trace(options_.trace, wave, step);
   if (timing_ != nullptr) timing_->record(wave, step);
+  const std::string warning = std::exchange(machine_.memory.warning, {});
+  if (!warning.empty() && machine_.is_new_warning(step.id, step.id)) {
+    machine_.report.warnings.push_back(fmt::format("{}: {}", wave.describe(step), warning));
+  }
 }
 
 void Scheduler::run_turn(Wave& wave) {
-  const bool checks_wait_states = wave.target.has(isa::Feature::software_wait_states);
+  
   const bool observed = options_.trace != nullptr || timing_ != nullptr;
   const Step* step = nullptr;
   try {
     for (unsigned count = 0; count < turn_length && wave.state == Wave::State::running; ++count) {
       step = &machine_.program.fetch(wave.pc, wave.register_window);
       wave.counters.check(wave, *step);
-      if (checks_wait_states) wave.recent.append(wave, *step);
+      wave.recent.append(wave, *step);
       const uint64_t next = wave.pc += step->bytes;
       step->run(wave, *step);
       ++machine_.report.instructions;
       if (wave.pc != next) wave.recent.note_jump(*step);
-      if (observed) observe(wave, *step);
+      if (observed || !machine_.memory.warning.empty()) observe(wave, *step);
       if (machine_.report.instructions - last_end_ > options_.step_limit) {
         fail("stopped at the step limit: no wave has ended for {} instructions", options_.step_limit);
       }

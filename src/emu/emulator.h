@@ -45,7 +45,7 @@ struct Options {
 
 struct Report {
   uint64_t instructions = 0;       ///< Wave-instructions executed.
-  std::vector<std::string> races;  ///< LDS races between waves, one for each pair of instructions.
+  std::vector<std::string> warnings;  ///< LDS races, stale scalar loads and overruns of tiny buffers.
   Statistics statistics;           ///< Only if asked for.
 };
 

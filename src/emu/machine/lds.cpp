@@ -54,8 +54,8 @@ void Lds::check(Stamp earlier, uint32_t address, unsigned lane) {
   Machine& machine = wave_->machine;
   const char* verb = only_reads(second) ? "reads" : "writes";
   if (is_concurrent(earlier)) {
-    if (!machine.is_new_race(earlier.step, now_.step)) return;
-    machine.report.races.push_back(fmt::format(
+    if (!machine.is_new_warning(earlier.step, now_.step)) return;
+    machine.report.warnings.push_back(fmt::format(
         "LDS race: {}: lane {} {} address {}, which wave {} {} in {} with no barrier between them",
         wave_->describe(machine.program.step(now_.step)), lane, verb, address, uint32_t{earlier.wave},
         only_reads(first) ? "read" : "wrote", machine.program.describe(machine.program.step(earlier.step))));

@@ -6,12 +6,12 @@
 
 namespace comber::emu {
 
-bool Machine::is_new_race(uint32_t first_step, uint32_t second_step) {
+bool Machine::is_new_warning(uint32_t first_step, uint32_t second_step) {
   constexpr size_t most_reported = 16;
   const uint64_t pair = uint64_t{std::min(first_step, second_step)} << 32 | std::max(first_step, second_step);
-  if (raced_pairs.size() == most_reported || std::count(raced_pairs.begin(), raced_pairs.end(), pair) != 0)
+  if (warned_pairs.size() == most_reported || std::count(warned_pairs.begin(), warned_pairs.end(), pair) != 0)
     return false;
-  raced_pairs.push_back(pair);
+  warned_pairs.push_back(pair);
   return true;
 }
 

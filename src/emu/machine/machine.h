@@ -25,10 +25,10 @@ struct Machine {
   uint32_t scratch_bytes = 0;  ///< Per lane.
   bool counts_lds_cycles = false;
   Report report;
-  std::vector<uint64_t> raced_pairs;
+  std::vector<uint64_t> warned_pairs;
 
-  /// Whether a race between these two instructions is still to be reported.
-  bool is_new_race(uint32_t first_step, uint32_t second_step);
+  /// Whether a warning about these two instructions is still to be reported.
+  bool is_new_warning(uint32_t first_step, uint32_t second_step);
 };
 
 struct Group {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include "support/bits.h"
 #include "support/error.h"
 
 namespace comber::emu {
@@ -36,7 +37,8 @@ void fill_with_junk(std::span<uint8_t> bytes, uint32_t seed) {
 unsigned readable_bytes(uint64_t offset, unsigned size, uint64_t limit) {
   if (offset >= limit) return 0;
   if (size <= limit - offset) return size;
-  return offset % std::bit_ceil(size) == 0 ? limit - offset : 0;
+  const uint64_t alignment = uint64_t{1} << std::countr_zero(offset | std::bit_ceil(size));
+  return offset + size <= align_up(limit, alignment) ? limit - offset : 0;
 }
 
 uint64_t Memory::map(std::string name, std::span<uint8_t> bytes, bool writable, uint64_t alignment) {
@@ -57,32 +59,62 @@ const Memory::Region& Memory::region_at(uint64_t address) const {
   return regions_[slot < regions_.size() ? slot : 0];
 }
 
-void Memory::read(uint64_t address, unsigned size, uint8_t* data, int lane) const {
+void Memory::read(uint64_t address, unsigned size, uint8_t* data, int lane) {
   const Region& region = region_at(address);
-  const unsigned inside = readable_bytes(address - region.base, size, region.bytes.size());
-  if (inside == 0) refuse("reads", address, size, lane);
+  const uint64_t offset = address - region.base;
+  unsigned inside = readable_bytes(offset, size, region.bytes.size());
+  if (inside == 0) inside = overrun("reads", address, size, lane);
   if (inside != size) fill_with_junk({data, size}, lane);
-  std::memcpy(data, &region.bytes[address - region.base], inside);
+  if (inside != 0) std::memcpy(data, &region.bytes[offset], inside);
 }
 
-uint8_t* Memory::writable(uint64_t address, unsigned size, int lane) const {
+void Memory::write(uint64_t address, unsigned size, const uint8_t* data, int lane) {
+  const Region& region = region_at(address);
+  const uint64_t offset = address - region.base;
+  if (readable_bytes(offset, size, region.bytes.size()) != size) size = overrun("writes", address, size, lane);
+  if (size != 0) std::memcpy(writable(address, size, lane), data, size);
+}
+
+uint8_t* Memory::writable(uint64_t address, unsigned size, int lane) {
   const Region& region = region_at(address);
   const uint64_t offset = address - region.base;
   if (offset < region.first_writable || readable_bytes(offset, size, region.bytes.size()) != size) {
-    refuse("writes", address, size, lane);
+    fail("{}", describe("writes", address, size, lane));
   }
+  std::vector<bool>& written = regions_[address >> slot_shift].written;
+  written.resize(region.bytes.size());
+  std::fill_n(written.begin() + static_cast<ptrdiff_t>(offset), size, true);
   return &region.bytes[offset];
 }
 
-void Memory::refuse(const char* verb, uint64_t address, unsigned size, int lane) const {
+void Memory::check_unwritten(uint64_t address, unsigned size) {
+  const Region& region = region_at(address);
+  const uint64_t first = address - region.base;
+  for (uint64_t offset = first; offset < std::min<uint64_t>(first + size, region.written.size()); ++offset) {
+    if (!region.written[offset]) continue;
+    warning = fmt::format("the kernel has written offset {} of {}, so the scalar cache may hold an older value", offset, region.name);
+    return;
+  }
+}
+
+unsigned Memory::overrun(const char* verb, uint64_t address, unsigned size, int lane) {
+  const Region& region = region_at(address);
+  const uint64_t offset = address - region.base;
+  const bool is_tiny_buffer = region.first_writable == 0 && !region.bytes.empty() && region.bytes.size() < tiny_buffer;
+  if (!is_tiny_buffer || offset > smallest_allocation - size) fail("{}", describe(verb, address, size, lane));
+  if (warning.empty()) warning = describe(verb, address, size, lane);
+  return region.bytes.size() - std::min(offset, region.bytes.size());
+}
+
+std::string Memory::describe(const char* verb, uint64_t address, unsigned size, int lane) const {
   const Region& region = region_at(address);
   const std::string access = fmt::format("{} {} {} bytes", lane < 0 ? "it" : fmt::format("lane {}", lane), verb, size);
-  if (region.base == 0) fail("{} out of bounds, at address {:#x}, where there is no memory", access, address);
+  if (region.base == 0) return fmt::format("{} out of bounds, at address {:#x}, where there is no memory", access, address);
   const auto offset = static_cast<int64_t>(address - region.base);
   if (readable_bytes(offset, size, region.bytes.size()) == size) {
-    fail("{} at offset {} of {}, where it is read-only", access, offset, region.name);
+    return fmt::format("{} at offset {} of {}, where it is read-only", access, offset, region.name);
   }
-  fail("{} out of bounds, at offset {} of {} ({} bytes)", access, offset, region.name, region.bytes.size());
+  return fmt::format("{} out of bounds, at offset {} of {} ({} bytes)", access, offset, region.name, region.bytes.size());
 }
 
 }  // namespace comber::emu

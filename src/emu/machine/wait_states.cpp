@@ -1,4 +1,4 @@
-// The rules are those of the CDNA manuals' tables of required wait states and of independent instructions.
+// The rules are those of the manuals' tables of required wait states and of independent instructions.
 #include "emu/machine/wait_states.h"
 
 #include <algorithm>
@@ -41,7 +41,7 @@ constexpr Operand named(isa::Reg first, uint8_t count) {
   return {.kind = Operand::Kind::reg, .count = count, .reg = first};
 }
 
-unsigned after_scalar(const isa::Target& target, const Step& first, const Step& second) {
+unsigned after_scalar( const Step& first, const Step& second) {
   if (is_setreg(first) && (is_setreg(second) || is(second, Opcode::s_getreg_b32))) {
     return (first.use(0).value & 63) == (second.use(0).value & 63) ? 2 : 0;
   }
@@ -49,7 +49,7 @@ unsigned after_scalar(const isa::Target& target, const Step& first, const Step& 
   const bool needs_m0 = second.has(isa::Flag::gds) || second.row->has(Effect::to_lds) ||
                         second.name.starts_with("s_sendmsg") || second.name.starts_with("s_movrel") ||
                         second.name.ends_with("addtid_b32");
-  return needs_m0 && target.has(isa::Feature::software_wait_states) ? 1 : 0;
+  return needs_m0 ? 1 : 0;
 }
 
 /// A store of more than two dwords reads its data late.
@@ -71,7 +71,8 @@ unsigned after_scalar_result(const isa::Target& target, const Operand& result, c
   const bool selects_lane = is(second, Opcode::v_readlane_b32) || is(second, Opcode::v_writelane_b32);
   if (selects_lane && overlap(second.use(1), result)) return 4;
   if (is_vcc && second.name.starts_with("v_div_fmas")) return 4;
-  if (is_exec && is_matrix(second)) return 4;
+  const bool feeds_matrix_unit = is(second, Opcode::v_accvgpr_write_b32) && !target.has(isa::Feature::unified_agprs);
+  if (is_exec && (is_matrix(second) || feeds_matrix_unit)) return 4;
   if (!forwards_less(target)) return 0;
   if (is_exec && (selects_lane || is(second, Opcode::v_readfirstlane_b32))) return 4;
   const bool is_carry_in = second.lanes.has_flag && second.lanes.sources[2] == LaneType::mask &&
@@ -93,16 +94,20 @@ unsigned after_dot(const Step& first, const Step& second) {
   return reads(second, result) || (is_valu(second) && writes(second, result)) ? 3 : 0;
 }
 
+/// gfx908's AGPRs lie in the matrix unit, and the moves to and from them take its path.
+unsigned around_separate_agprs(const Step& first, const Step& second) {
+  if (!is(first, Opcode::v_accvgpr_write_b32)) return 2;
+  const bool is_addend = is_matrix(second) && !overlap(second.use(0), first.def(0)) && !overlap(second.use(1), first.def(0));
+  return is_addend ? 1 : 3;
+}
+
 unsigned after_vector_result(const isa::Target& target, const Step& first, const Step& second) {
   const Operand& result = first.def(0);
-  if (is_dot(first) && target.has(isa::Feature::unified_agprs)) {
-    if (const unsigned distance = after_dot(first, second)) return distance;
-  }
+  const bool unified = target.has(isa::Feature::unified_agprs);
+  if (const unsigned distance = is_dot(first) && unified ? after_dot(first, second) : 0) return distance;
   if (!is_valu(second) || !reads(second, result)) return 0;
-  if (is_matrix(second))
-    return is(first, Opcode::v_accvgpr_write_b32) && !target.has(isa::Feature::unified_agprs) ? 1 : 2;
-  if (is_dpp(second.instruction.form) || second.name.ends_with("_swap_b32") != is(second, Opcode::v_swap_b32)) return 2;
-  if (!target.has(isa::Feature::unified_agprs) && is(second, Opcode::v_accvgpr_read_b32)) return 0;
+  if (!unified && (is_matrix(second) || second.name.starts_with("v_accvgpr"))) return around_separate_agprs(first, second);
+  if (is_matrix(second) || is_dpp(second.instruction.form) || second.name.starts_with("v_permlane")) return 2;
   if (!forwards_less(target)) return 0;
   const bool reads_lane = is(second, Opcode::v_readlane_b32) || is(second, Opcode::v_readfirstlane_b32);
   const bool late_trans = first.row->unit == Unit::trans && second.row->unit != Unit::trans;
@@ -120,7 +125,7 @@ struct MatrixDistances {
 };
 
 MatrixDistances matrix_distances(const isa::Target& target, const Step& first) {
-  const unsigned passes = isa::matrix_passes(target, first.instruction.opcode);
+  const unsigned passes = isa::matrix_passes(target, first.instruction.opcode, first.modifiers());
   if (first.name.ends_with("_f64")) {
     return first.def(0).count > 2 ? MatrixDistances{0, 9, 11, 11, 11, 18} : MatrixDistances{4, 4, 6, 6, 6, 9};
   }
@@ -149,10 +154,17 @@ unsigned after_matrix(const isa::Target& target, const Step& first, const Step& 
   if (!is_valu(second)) return reads(second, result) ? distances.memory_read : 0;
   if (reads(second, result)) return distances.valu_read;
   if (writes(second, result)) return distances.valu_write;
-  const bool reads_late =
-      target.has(isa::Feature::unified_agprs) && !is_f64 && !(forwards_less(target) && first.name.ends_with("_f32"));
-  return reads_late && writes(second, accumulator(first)) ? isa::matrix_passes(target, first.instruction.opcode) - 1
-                                                          : 0;
+  if (is_f64 || !writes(second, accumulator(first))) return 0;
+  // The addend is still being read.
+  const unsigned passes = isa::matrix_passes(target, first.instruction.opcode, first.modifiers());
+  if (!target.has(isa::Feature::unified_agprs)) return std::max(passes, 3U) - 3;
+  return forwards_less(target) && first.name.ends_with("_f32") ? 0 : passes - 1;
+}
+
+/// The one rule on the other chips: a vector instruction must separate a WMMA from one that multiplies its result.
+void check_wmma(const Wave& wave, const Step& first, const Step& second) {
+  if (!is_matrix(first) || !(overlap(second.use(0), first.def(0)) || overlap(second.use(1), first.def(0)))) return;
+  fail("it needs a v_nop or another vector instruction after {}", wave.machine.program.describe(first));
 }
 
 }  // namespace
@@ -160,7 +172,7 @@ unsigned after_matrix(const isa::Target& target, const Step& first, const Step& 
 unsigned required_wait_states(const isa::Target& target, const Step& first, const Step& second) {
   if (is_vmem(first)) return after_store(target, first, second);
   if (is_matrix(first)) return after_matrix(target, first, second);
-  if (!is_valu(first)) return after_scalar(target, first, second);
+  if (!is_valu(first)) return after_scalar( first, second);
   unsigned distance =
       first.row->has(Effect::writes_exec) ? after_scalar_result(target, named(reg::exec, 2), second) : 0;
   for (const Operand& result : first.instruction.defs()) {
@@ -174,10 +186,13 @@ unsigned required_wait_states(const isa::Target& target, const Step& first, cons
 void RecentSteps::check(const Wave& wave, const Step& step) const {
   step.checked_paths = {path_, step.checked_paths[0]};
   if (step.register_count == 0 && step.row->unit != Unit::salu && !step.row->has(Effect::message)) return;
+  const bool counts_states = wave.target.has(isa::Feature::software_wait_states);
+  if (!counts_states && !is_matrix(step)) return;
   unsigned between = 0;
   for (uint64_t back = 1; back <= count_ && between < longest_distance; ++back) {
     const Step& earlier = *steps_[(count_ - back) % steps_.size()];
-    const unsigned required = required_wait_states(wave.target, earlier, step);
+    if (!counts_states && is_valu(earlier)) return check_wmma(wave, earlier, step);
+ const unsigned required = counts_states ? required_wait_states(wave.target, earlier, step) : 0;
     if (between < required) {
       fail("it needs {} wait state{} after {}, but has {}", required, required == 1 ? "" : "s",
            wave.machine.program.describe(earlier), between);

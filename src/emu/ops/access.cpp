@@ -29,7 +29,7 @@ struct LaneAccess {
     const uint64_t limit = is_gds ? wave.machine.gds.size() : wave.machine.scratch_bytes;
     if (readable_bytes(at.address, size, limit) != size) {
       fail("lane {} {} {} bytes out of bounds, at {} address {} ({} bytes)", lane, verb, size,
-           is_gds ? "GDS" : "scratch", static_cast<int32_t>(at.address), limit);
+           is_gds ? "GDS" : "scratch", static_cast<int64_t>(at.address), limit);
     }
     return is_gds ? &wave.machine.gds[at.address] : &wave.scratch[lane * limit + at.address];
   }
@@ -47,7 +47,8 @@ struct LaneAccess {
 
   void write_whole(uint8_t* data) const {
     if (at.space == Space::lds) return wave.group.lds.write(at.address, size, data, lane);
-    std::memcpy(writable(), data, size);
+    if (at.space == Space::global) return wave.machine.memory.write(at.address, size, data, static_cast<int>(lane));
+ std::memcpy(writable(), data, size);
   }
 
   template <void (LaneAccess::*Move)(uint8_t*) const>
@@ -123,6 +124,28 @@ void transfer(const LaneAccess& access, const Step& step, std::span<const Operan
   lds.write(value);
 }
 
+/// Lanes load the rows of a tile, and then each takes a column. Gives the lane and the element that hold one row of it.
+std::pair<unsigned, unsigned> transposed_source(const Wave& wave, unsigned bits, unsigned count, unsigned lane, unsigned row) {
+  if (bits == 6 || (wave.lane_count == 32 && bits != 16)) {
+    // Two square tiles share the lanes, in alternating runs.
+    const unsigned run = bits == 4 ? 8 : 4;
+    return {lane - lane % (2 * count) + (row / run * 2 + lane / count % 2) * run + row % run, lane % count};
+  }
+  const unsigned columns = wave.lane_count == 64 ? 16 : count;
+  const unsigned position = row * columns + lane % columns;
+  return {lane - lane % columns + position / count, position % count};
+}
+
+/// The element size of a transposing load; zero for any other instruction.
+unsigned transposed_bits(std::string_view name) {
+  const size_t at = name.find("_tr");
+  if (at == std::string_view::npos) return 0;
+  name.remove_prefix(at + 3);
+  remove_prefix(name, "_b");
+  const unsigned number = take_number(name);
+  return number >= 64 ? number / 8 : number;  // Some names give only the size of eight elements.
+}
+
 }  // namespace
 
 void access_memory(Wave& wave, const Step& step, const Locations& locations, uint64_t lanes,
@@ -140,7 +163,8 @@ void access_memory(Wave& wave, const Step& step, const Locations& locations, uin
 
 MemoryOp parse_data_type(std::string_view name, MemoryOp::Kind kind, unsigned bytes) {
   MemoryOp op{.kind = kind, .bytes = static_cast<uint8_t>(bytes)};
-  if (remove_suffix(name, "_d16")) op.half = MemoryOp::Half::low;
+  op.transposed_bits = transposed_bits(name);
+ if (remove_suffix(name, "_d16")) op.half = MemoryOp::Half::low;
   if (remove_suffix(name, "_d16_hi")) op.half = MemoryOp::Half::high;
   op.is_signed = name.ends_with("sbyte") || name.ends_with("sshort") || name.ends_with("i8") || name.ends_with("i16");
   return op;
@@ -155,12 +179,10 @@ void transpose_result(Wave& wave, const Step& step) {
     for (unsigned index = 0; index < count; ++index)
       loaded[lane][index] = read_element(wave, result, lane, index, bits);
   }
-  // A group of lanes has loaded a tile of `count` rows, one row after another. Each lane takes a column.
-  const unsigned group = wave.lane_count == 64 ? 16 : count;
   for (unsigned lane = 0; lane < wave.lane_count; ++lane) {
-    for (unsigned index = 0; index < count; ++index) {
-      const unsigned position = index * group + lane % group;
-      write_element(wave, result, lane, index, bits, loaded[lane - lane % group + position / count][position % count]);
+    for (unsigned row = 0; row < count; ++row) {
+      const auto [from, index] = transposed_source(wave, bits, count, lane, row);
+      write_element(wave, result, lane, row, bits, loaded[from][index]);
     }
   }
 }

@@ -28,6 +28,7 @@ void access_memory(Wave& wave, const Step& step, const Locations& locations, uin
 /// Reads the kind of extension and the half register from a name such as `sbyte_d16_hi` or `u16_d16`.
 MemoryOp parse_data_type(std::string_view name, MemoryOp::Kind kind, unsigned bytes);
 
+
 /// Rearranges the result of a transposing load.
 void transpose_result(Wave& wave, const Step& step);
 

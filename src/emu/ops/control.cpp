@@ -3,6 +3,7 @@
 #include "emu/ops/bind.h"
 #include "emu/ops/bit_math.h"
 #include "emu/ops/waits.h"
+#include "isa/features.h"
 #include "support/error.h"
 
 namespace comber::emu {
@@ -71,8 +72,13 @@ void get_register(Wave& wave, const Step& step) {
 
 void set_register(Wave& wave, const Step& step) {
   const HardwareField field(step.use(0).value);
+  const uint32_t value = wave.scalar(step.use(1));
   if (uint32_t* stored = field.storage(wave)) {
-    *stored = insert_bits(*stored, wave.scalar(step.use(1)), field.offset, field.width);
+    *stored = insert_bits(*stored, value, field.offset, field.width);
+  }
+  // Whichever field of MODE is named, hardware takes the high bits of VGPR numbers from bits 12 to 19 of the value.
+  if (field.id == HardwareField::mode && wave.target.has(isa::Feature::vgpr_msb)) {
+    wave.register_window = std::rotr(static_cast<uint8_t>(value >> 12), 2);
   }
 }
 

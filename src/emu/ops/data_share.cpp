@@ -199,25 +199,16 @@ constexpr auto atomics = std::to_array<Named<AtomicOp>>({
     {"pk_add_b", AtomicOp::packed_bf16_add},
 });
 
-/// The element size of a transposing read; zero for any other.
-unsigned transposed_bits(std::string_view name) {
-  if (name == "load_tr16_b128") return 16;
-  const size_t at = name.find("_tr_b");
-  if (at == std::string_view::npos) return 0;
-  name.remove_prefix(at + 5);
-  return take_number(name);
-}
-
 }  // namespace
 
 bool bind_data_share(Step& step) {
   const std::string_view name = step.name.substr(3);
   step.order = step.has(isa::Flag::gds) ? Order::gds : Order::lds;
-  const Kind kind = name.starts_with("read") || name == "load_tr16_b128" ? Kind::load
+  const Kind kind = name.starts_with("read") || name.starts_with("load_tr") ? Kind::load
                     : name.starts_with("write")                          ? Kind::store
                                                                          : Kind::atomic;
   step.memory = parse_data_type(name, kind, step.row->access_bytes);
-  step.memory.transposed_bits = transposed_bits(name);
+  
   step.run = find_named(special_handlers, name).value_or(nullptr);
   if (step.run != nullptr) return true;
 

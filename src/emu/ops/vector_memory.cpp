@@ -46,7 +46,8 @@ void locate(const Wave& wave, const Step& step, Locations& locations) {
     if (format == Format::flat) {
       locations[lane] = through_apertures(wave, base, offset, lane);
     } else if (format == Format::scratch) {
-      locations[lane] = {static_cast<uint32_t>(base + offset), Space::scratch};
+      // Until gfx12 the registers are unsigned, so an offset does not bring a negative one back into range.
+ locations[lane] = {(base + offset) & low_mask(wave.target.processor->generation >= 12 ? 32 : 64), Space::scratch};
     } else {
       locations[lane] = {base + offset, Space::global};
     }
@@ -145,10 +146,8 @@ bool bind_vector_memory(Step& step) {
     step.memory.atomic = find_named(atomics, name).value_or(AtomicOp::none);
     if (step.memory.atomic == AtomicOp::none) return false;
   }
-  if (name.starts_with("load_tr")) {
-    if (name != "load_tr_b128" || step.def(0).count != 4) return false;
-    step.memory.transposed_bits = 16;
-  }
+  // In a wave of 64, a transposing load fills half as many registers, in a layout that is not published.
+ if (step.memory.transposed_bits != 0 && step.def(0).count * 4 != step.memory.bytes) return false;
   const bool returns = is_load || (step.instruction.def_count != 0 && is_register(step.def(0)));
   step.detail = static_cast<uint32_t>(is_async ? Counter::async : returns ? Counter::load : Counter::store);
   step.order = is_async ? (is_load ? Order::async_load : Order::async_store) : Order::vector_memory;

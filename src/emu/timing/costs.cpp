@@ -40,7 +40,7 @@ void add_vector_cost(const isa::Target& target, const Step& step, const Rates& r
   cost.pipe = Pipe::vector;
   cost.issue = cost.busy = rates.vector_pass * passes(step, rates);
   if (step.row->unit == Unit::matrix) {
-    cost.busy = std::max(isa::matrix_passes(target, step.instruction.opcode), 1U) * 4;
+    cost.busy = std::max(isa::matrix_passes(target, step.instruction.opcode, step.modifiers()), 1U) * 4;
     // WMMA on the graphics chips runs on the vector ALU itself.
     if (!target.has(isa::Feature::wgp)) cost.pipe = Pipe::matrix;
   } else if (step.row->unit == Unit::trans && target.has(isa::Feature::wave32)) {

@@ -28,7 +28,9 @@ Step make_step(const isa::Target& target, isa::Opcode opcode) {
     const auto count = static_cast<uint8_t>(isa::slot_dwords(target, opcode, slot));
     Operand& operand = step.instruction.operands[slot];
     operand = {.kind = Operand::Kind::reg, .count = count};
-    if (has_any(accepts, isa::Accepts::vgpr | isa::Accepts::agpr)) {
+    if (count == 0 || isa::accepts(target, opcode, isa::Form::e64, slot) == isa::Accepts::absent) {
+ operand = {};
+ } else if (has_any(accepts, isa::Accepts::vgpr | isa::Accepts::agpr)) {
       operand.reg = reg::v0 + slot * slot_spacing;
     } else if (has_any(accepts, isa::Accepts::sgpr)) {
       operand.reg = slot * 8;
@@ -134,7 +136,13 @@ TEST_P(Effects, ArithmeticTouchesOnlyWhatTheTableSays) {
 
 /// docs/emulator.md lists these among the limits.
 TEST_P(Effects, EveryOtherInstructionIsImplemented) {
-  constexpr auto left_out = std::to_array<std::string_view>({"format", "image_", "tensor_"});
+  constexpr auto left_out = std::to_array<std::string_view>({
+  // Typed, block and tensor accesses, and stores through the scalar cache.
+  "format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store", "s_buffer_store", "s_scratch",
+  // Named barriers, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
+  "s_barrier_init", "s_barrier_join", "s_barrier_leave", "barrier_state", "barrier_arrive", "ds_gws", "gs_reg", "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition", "s_alloc_vgpr", "s_endpgm_", "s_rfe", "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
+  // Rare arithmetic, and the halves of scaled matrix instructions on their own.
+  "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "sat_pk4", "idx_gen", "32x16x128", "_ld_scale"});
   std::string missing;
   for (unsigned number = 1; number < isa::opcode_count; ++number) {
     const auto opcode = static_cast<isa::Opcode>(number);
