@@ -41,8 +41,7 @@ class Combiner : ir::Matcher {
   Value rewrite(Value value) {
     switch (f_[value].op) {
       case Op::fadd:
-      case Op::fsub:
-        return contract(value);
+      case Op::fsub: return contract(value);
       case Op::pk_fadd: {
         const Value fused = contract(value);
         const Value split = split_pair(b_, fused != no_value ? fused : value);
@@ -51,7 +50,8 @@ class Combiner : ir::Matcher {
       case Op::pk_fmul:
         return value < fusing_users_.size() && fusing_users_[value] >= uses_[value] ? no_value : split_pair(b_, value);
       case Op::pk_fma: return split_pair(b_, value);
-      case Op::extract: return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
+      case Op::extract:
+        return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
       case Op::select: return is_link_[value] ? no_value : look_up(value);
       case Op::fneg: return negate_inside(arg(value, 0));
       case Op::pack16: return divergent(value) ? pack(value) : no_value;
@@ -86,7 +86,8 @@ class Combiner : ir::Matcher {
   void survey() {
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
-        if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2))) is_link_[arg(value, 2)] = true;
+        if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2)))
+          is_link_[arg(value, 2)] = true;
         if (!is(value, Op::fadd) && !is(value, Op::fsub) && !is(value, Op::pk_fadd)) continue;
         for (unsigned position = 0; position < 2; ++position) {
           const Value product = product_in(value, position);
@@ -129,21 +130,23 @@ class Combiner : ir::Matcher {
     const uint32_t others = results[0] == 0 ? 0 : 0x0c0c0c0c & ~(0xffU << shift);
     const Value moved = b_.shl_imm(key, shift);
     const Value selector = b_.bit_or(moved, b_.b32(others));
-    const Value entry = b_.op(Op::perm, Type::b32, {b_.b32(table >> 32), b_.b32(static_cast<uint32_t>(table)), selector});
+    const Value entry =
+        b_.op(Op::perm, Type::b32, {b_.b32(table >> 32), b_.b32(static_cast<uint32_t>(table)), selector});
     return b_.select(b_.icmp_imm(ir::IntPredicate::ult, key, std::countr_one(seen)), entry, rest);
   }
 
   /// A pack takes an upper half as cheaply as a lower one, so `c ? k : x >> 16` may choose before it shifts.
   Value choose_upper_half(Value half) {
-    if (!is(half, Op::trunc16) || !is_sole_use(half)) return half;
-    const Value choice = arg(half, 0);
+    const auto inside = [&](Value x) { return is(x, Op::trunc16) && is_sole_use(x) ? arg(x, 0) : x; };
+    const Value choice = inside(half);
     if (!is(choice, Op::select) || !is_sole_use(choice)) return half;
     const unsigned side = is_constant(arg(choice, 1)) ? 2 : 1;
-    const Value shift = arg(choice, side);
-    if (!is_constant(arg(choice, 3 - side)) || !is_imm(shift, Op::lshr) || amount(shift) != 16 || !is_sole_use(shift)) return half;
+    const Value shift = inside(arg(choice, side));
+    const Value other = arg(choice, 3 - side);
+    if (!is_constant(other) || !is_imm(shift, Op::lshr) || amount(shift) != 16 || !is_sole_use(shift)) return half;
     ir::Node wide{Op::select, Type::b32, Flag::none, 0, 3, {arg(choice, 0)}};
     wide.args[side] = arg(shift, 0);
-    wide.args[3 - side] = b_.shl_imm(arg(choice, 3 - side), 16);
+    wide.args[3 - side] = b_.b32(static_cast<uint32_t>(bits(other) << 16));
     return b_.trunc16(b_.lshr_imm(b_.make(wide), 16));
   }
 
