@@ -206,7 +206,8 @@ def test_a_kernels_name_stays_text(comber, llvm_link, name):
              "  store i32 7, ptr addrspace(1) %p\n  ret void\n}"
     ours, assembly = comber.compile(module), comber.compile(module, name="out.s")
     comber("as", assembly, "-o", comber.folder / "as.hsaco")
-    for code in (ours, comber.folder / "as.hsaco", llvm_link(assembly)):
+    # llvm-mc 22 does not undo the escape of a quote after `.amdhsa_kernel`.
+    for code in [ours, comber.folder / "as.hsaco"] + ([] if '"' in name else [llvm_link(assembly)]):
         assert metadata(code) == metadata(ours)
         check_launch(comber, code, name, [7])
 

@@ -6,7 +6,7 @@ target_link_libraries(libcomber PRIVATE comber_driver)
 target_link_options(libcomber PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(NOT COMBER_SANITIZE)
   # A Python environment may bring an older C++ library than the one that this was built with.
-  target_link_options(libcomber PRIVATE -static-libstdc++)
+  target_link_options(libcomber PRIVATE -static-libstdc++ -Wl,--no-undefined)
 endif()
 set_target_properties(libcomber PROPERTIES
   OUTPUT_NAME comber EXPORT_NAME comber LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}

@@ -56,7 +56,8 @@ class Reader {
       const std::string_view word = quoted.empty() ? cursor.word() : quoted;
       if (word.empty()) cursor.unexpected("an instruction, a directive or a label");
       if (cursor.accept(":")) {
-        symbols_.define_label(word);
+        const bool numbered = quoted.empty() && std::ranges::all_of(word, is_digit);
+        numbered ? symbols_.define_numbered_label(word) : symbols_.define_label(word);
         continue;
       }
       if (cursor.accept("=")) {

@@ -1,7 +1,5 @@
 #include "assembler/symbols.h"
 
-#include <algorithm>
-
 #include "support/error.h"
 
 namespace comber::assembler {
@@ -31,13 +29,15 @@ std::string Symbols::numbered_label(std::string_view reference) {
 }
 
 void Symbols::define_label(std::string_view name) {
-  const bool numbered = std::ranges::all_of(name, is_digit);
-  Symbol& symbol = symbols_[index_of(numbered ? numbered_label(fmt::format("{}f", name)) : name)];
+  Symbol& symbol = symbols_[index_of(name)];
   if (symbol.is_defined()) fail("'{}' is already defined", name);
   symbol.section = here.section;
   symbol.offset = here.offset;
-  if (!numbered) return;
-  std::optional<int64_t>& count = symbols_[index_of(fmt::format(".L${}", name))].constant;
+}
+
+void Symbols::define_numbered_label(std::string_view digits) {
+  define_label(numbered_label(fmt::format("{}f", digits)));
+  std::optional<int64_t>& count = symbols_[index_of(fmt::format(".L${}", digits))].constant;
   count = static_cast<int64_t>(static_cast<uint64_t>(count.value_or(0)) + 1);
 }
 

@@ -54,8 +54,9 @@ class Symbols : public isa::Constants {
   [[nodiscard]] size_t size() const { return symbols_.size(); }
   [[nodiscard]] std::optional<int64_t> find(std::string_view name) const override;
 
-  /// A name of digits may be defined many times; `1b` is the last such label and `1f` the next.
   void define_label(std::string_view name);
+  /// A number may label many places; `1b` refers to the last of them and `1f` to the next.
+  void define_numbered_label(std::string_view digits);
   std::string numbered_label(std::string_view reference);
   void assign(std::string_view name, Expression expression);
   void assign_constant(SymbolIndex index, int64_t value);

@@ -2,7 +2,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(comber ${sources})
 target_link_libraries(comber PRIVATE comber_driver)
 set_target_properties(comber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_options(comber PRIVATE -Wl,--unresolved-symbols=ignore-all)  # Until every stage exists.
 if(NOT COMBER_SANITIZE)
   # Loading shared libraries would take longer than compiling a small kernel.
   target_link_options(comber PRIVATE -static)

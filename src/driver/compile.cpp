@@ -95,13 +95,13 @@ Result compile(std::string_view input, std::string_view name, const Options& opt
 std::string show_uniformity(std::string_view input, std::string_view name, const Options& options) {
   return in_file(name, [&] {
     if (kind_of_input(name) == StepKind::mir) fail("uniformity is found before selection, and this is machine IR");
-    Source source(input, name, options);
+    Source source(input, name, options, /*keep_names=*/true);
     const std::vector<Step> all = whole_pipeline();
     std::vector<Step> steps{all.front()};
     for (const ir::Pass& pass : flow::shape_passes()) steps.push_back(*std::ranges::find(all, &pass, &Step::ir_pass));
     std::string log;
     Compilation(source, steps, options).run_all(log);
-    return ir::print(source.module, {.mark_divergent = true});
+    return ir::print(source.module, {.mark_divergent = true, .names = source.names});
   });
 }
 

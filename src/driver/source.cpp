@@ -20,7 +20,7 @@ StepKind kind_of_input(std::string_view name) {
   return name.ends_with(".ir") ? StepKind::ir : StepKind::import;
 }
 
-Source::Source(std::string_view input, std::string_view name, const Options& options) {
+Source::Source(std::string_view input, std::string_view name, const Options& options, bool keep_names) {
   const StepKind kind = kind_of_input(name);
   if (kind == StepKind::import) {
     import::Imported imported = import::import_module({.bytes = input,
@@ -30,10 +30,12 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
                                                        .triple = options.triple,
                                                        .options = options.passes,
                                                        .locations = options.line_tables,
+                                                       .keep_names = keep_names,
                                                        .exits_soon = options.exits_soon,
                                                        .reader = reader_named(options.inspection.reader)});
     target = imported.target;
     module = std::move(imported.module);
+    names = std::move(imported.names);
     warnings = std::move(imported.warnings);
   } else {
     if (options.cpu.empty()) fail("Comber's own IR names no chip; give one with -mcpu");

@@ -15,7 +15,7 @@ StepKind kind_of_input(std::string_view name);
 
 /// An input that has been read. Machine functions point into it, so it never moves.
 struct Source {
-  Source(std::string_view input, std::string_view name, const Options& options);
+  Source(std::string_view input, std::string_view name, const Options& options, bool keep_names = false);
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 
@@ -23,6 +23,7 @@ struct Source {
   ir::Module module;                             ///< For machine IR text, only the program.
   std::vector<mir::Function> machine_functions;  ///< Only for machine IR text; beside Program::functions.
   std::vector<Diagnostic> warnings;
+  std::vector<std::vector<std::string>> names;  ///< With `keep_names`: by function and value, the name in LLVM IR.
 };
 
 }  // namespace comber::driver

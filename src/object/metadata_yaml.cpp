@@ -44,7 +44,7 @@ class YamlReader {
     if (!is_name && !node.getRawTag().ends_with("str")) {
       if (uint64_t number = 0; !text.getAsInteger(0, number)) return document_.getNode(number);
       if (int64_t number = 0; !text.getAsInteger(0, number)) return document_.getNode(number);
-      if (const std::optional<bool> flag = yaml::parseBool(text)) return document_.getNode(*flag);
+      if (text == "true" || text == "false") return document_.getNode(text == "true");
     }
     return document_.getNode(text, /*Copy=*/true);
   }
