@@ -32,7 +32,7 @@ constexpr unsigned gfx9_flat_scratch = 102, gfx9_xnack_mask = 104;
 /// Registers with a number of their own above exec.
 bool has_special(const Target& target, unsigned r) {
   const unsigned generation = target.processor->generation;
-  if (r == reg::flat_scratch_base || r == reg::flat_scratch_base + 1U) return target.has(Feature::clusters);
+  if (r == reg::flat_scratch_base || r == reg::flat_scratch_base + 1U) return target.has(Feature::global_scratch);
   if (r == reg::pops_exiting_wave_id || r == reg::vccz || r == reg::execz) return generation < 11;
   return (r >= reg::shared_base && r <= reg::private_limit) || r == reg::scc;
 }
@@ -98,7 +98,8 @@ const char* register_problem(const Entry& entry, Reg first, unsigned count) {
   constexpr const char* missing = "is a register that this chip lacks";
   const Processor& processor = *entry.target.processor;
   if (first >= reg::v0) {
-    if (first + count > (first < reg::a0 ? reg::v0 + processor.vgprs : reg::a0 + processor.agprs)) return missing;
+    const unsigned end = first < reg::a0 ? reg::v0 + processor.vgprs : reg::a0 + processor.agprs;
+    if (first + count > end) return missing;
     const bool is_read_as_pair = count > 1 || (entry.format == Format::ds && entry.row.has(Effect::side_effects) &&
                                                entry.row.has(Effect::reads_m0));  // GWS
     const bool must_be_even =

@@ -44,6 +44,7 @@ enum class Feature : uint8_t {
   policy_scopes,         ///< A scope and a temporal hint replace the cache bits.
   ocp_fp8,               ///< fp8 instructions use the OCP formats; without it, FNUZ.
   padded_user_sgprs,     ///< An erratum: in wave32, user and system SGPRs must total 16.
+  global_scratch,  ///< A flat address of private memory is built from flat_scratch_base and the lane, not an aperture.
 };
 
 }  // namespace comber::isa

@@ -38,7 +38,7 @@ constexpr uint64_t rdna3 = since_gfx11 | set_of({wave64, wgp, gds, ieee_mode, po
 constexpr uint64_t rdna3_padded = rdna3 | set_of({padded_user_sgprs});
 constexpr uint64_t rdna4 = since_gfx12 | set_of({wave64, wgp});
 constexpr uint64_t cdna5 = since_gfx12 | set_of({xnack, sramecc, aligned_vgpr_tuples, vgpr_msb, literal64,
-                                                 kernarg_preload, clusters, wide_buffer_records});
+                                                 kernarg_preload, clusters, global_scratch, wide_buffer_records});
 
 constexpr uint32_t kib = 1024;
 

@@ -21,7 +21,7 @@ bool has_propagating_extremes(const isa::Target& target) { return target.support
 
 /// Where scratch is part of the global address space, a lane's flat addresses are a base, its number and an offset.
 bool has_global_scratch(const isa::Target& target, uint32_t space) {
-  return static_cast<Space>(space) == Space::scratch && target.has(isa::Feature::clusters);
+  return static_cast<Space>(space) == Space::scratch && target.has(isa::Feature::global_scratch);
 }
 constexpr unsigned scratch_lane_shift = 20;  ///< In the upper dword.
 constexpr unsigned scratch_aperture_bits = 26;
