@@ -62,6 +62,18 @@ def test_text_from_other_systems(kernel, encode):
     run(kernel, encode=encode)
 
 
+@pytest.mark.parametrize("entry, value", [({"f64": -np.inf}, np.float64(-np.inf)), ({"f64": 0.1}, np.float64(0.1)),
+                                          ({"f64": np.nan}, np.float64(np.nan)), ({"i64": -2.0}, np.int64(-2)),
+                                          ({"i64": 2**64 - 1}, np.int64(-1)), ({"null": True}, np.int64(0)),
+                                          ({"bytes": "0102030405060aFF"}, np.uint64(0xff0a060504030201))])
+def test_scalar_reaches_the_kernel(comber, entry, value):
+    kernel = AssemblyKernel(comber, "v_mov_b32 v2, s6; v_mov_b32 v3, s7; global_store_dwordx2 v1, v[2:3], s[4:5];"
+                            "s_endpgm")
+    np.save(kernel.folder / "given", np.uint64([7, 0, 0, 0]))
+    np.save(kernel.folder / "wanted", np.array([value, 0, 0, 0], value.dtype))
+    run(kernel, args=[{"buffer": "given.npy", "expect": "wanted.npy"}, entry], group_size=[1.0])
+
+
 MISTAKES = [
     ({"encode": lambda text: b""}, "test.json:1:1: error: not valid JSON"),
     ({"encode": lambda text: b'{\n "kernel" 1}'}, "test.json:2:11: error: not valid JSON"),

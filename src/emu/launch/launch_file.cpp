@@ -18,6 +18,30 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Python writes NaN and Infinity as bare words, which JSON lacks. This makes them strings.
+std::string quote_special_floats(std::string text) {
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (text[at] == '\\') ++at;
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (in_string || at >= text.size() || text.compare(at, word.size(), word) != 0) continue;
+      text.replace(at, word.size(), fmt::format("\"{}\"", word));
+      at += word.size() + 1;
+    }
+  }
+  return text;
+}
+
+/// Writes 4.0 as 4, for the places that take whole numbers.
+Json as_whole(const Json& value) {
+  constexpr double exact_below = 0x1p53;
+  if (!value.is_number_float()) return value;
+  const auto number = value.get<double>();
+  if (number != std::trunc(number) || std::abs(number) >= exact_below) return value;
+  return number < 0 ? Json(static_cast<int64_t>(number)) : Json(static_cast<uint64_t>(number));
+}
+
 Json parse_json(const std::string& text) {
   try {
     return Json::parse(text);
@@ -50,7 +74,8 @@ std::string to_text(const Json& value, std::string_view key) {
 }
 
 template <typename T>
-T to_count(const Json& value, std::string_view key, T least = 0) {
+T to_count(const Json& written, std::string_view key, T least = 0) {
+ const Json value = as_whole(written);
   if (!value.is_number_unsigned() || value.get<uint64_t>() < least ||
       value.get<uint64_t>() > std::numeric_limits<T>::max()) {
     fail("'{}' takes whole numbers from {} to {}", key, least, std::numeric_limits<T>::max());
@@ -124,15 +149,16 @@ uint64_t integer_bits(const Json& value, const std::string& key, unsigned width)
 }
 
 uint64_t float_bits(const Json& value, const std::string& key, unsigned width) {
-  if (!value.is_number()) fail("'{}' must be a number; give an infinity or a NaN as 'bytes'", key);
-  const auto number = value.get<double>();
+  const bool is_special = value == "NaN" || value == "Infinity" || value == "-Infinity";
+  if (!value.is_number() && !is_special) fail("'{}' must be a number, NaN, Infinity or -Infinity", key);
+  const double number = is_special ? std::stod(value.get<std::string>()) : value.get<double>();
   return width == 64 ? std::bit_cast<uint64_t>(number) : (width == 32 ? f32_format : f16_format).encode(number);
 }
 
 std::vector<uint8_t> read_scalar(const std::string& key, const Json& value) {
   unsigned width = 0;
   std::from_chars(key.data() + 1, key.data() + key.size(), width);
-  const uint64_t bits = key[0] == 'i' ? integer_bits(value, key, width) : float_bits(value, key, width);
+  const uint64_t bits = key[0] == 'i' ? integer_bits(as_whole(value), key, width) : float_bits(value, key, width);
   std::vector<uint8_t> bytes(width / 8);
   std::memcpy(bytes.data(), &bits, bytes.size());
   return bytes;
@@ -175,7 +201,7 @@ Launch read_geometry(const Json& root) {
 }  // namespace
 
 LaunchFile::LaunchFile(const std::string& path) {
-  const Json root = parse_json(read_file(path));
+  const Json root = parse_json(quote_special_floats(read_file(path)));
   if (!root.is_object()) fail("a launch file holds one JSON object");
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   launch_ = read_geometry(root);
