@@ -26,6 +26,8 @@ RULES = [
     ("gfx942", "ds_read_b32 v10, v1; s_load_dword s9, s[4:5], 0; s_waitcnt lgkmcnt({})" + USE, "1", "0", "lgkmcnt"),
     ("gfx1100", LOAD + "{}, s[4:5]; s_waitcnt vmcnt(1)" + USE,
      "global_store_dword v1, v2", "global_load_dword v11, v1", "reads v10"),
+    ("gfx942", "s_mov_b64 s[8:9], 0; s_mov_b64 s[10:11], 0;" + LOAD + "{}; buffer_atomic_add v10, off, s[8:11], 0", "",
+     "WAIT", "reads v10"),
     ("gfx1201", LOAD + "{} 0" + USE, "s_wait_dscnt", "s_wait_loadcnt", "loadcnt"),
     ("gfx1201", LOAD + "{};" + LOAD + "WAIT", "", "WAIT", "overwrites v10"),
     ("gfx942", TRANSFER + "{}; ds_read_b32 v10, v14; WAIT", "", "s_waitcnt vmcnt(0)", "reads LDS address 0 before"),

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
+#include "cli/progress.h"
 #include "emu/emulator.h"
 #include "emu/launch/launch_file.h"
 #include "object/code_object.h"
@@ -68,9 +69,12 @@ class RunCommand final : public Command {
 
     std::FILE* listing = statistics_path_ == "-" ? stderr : stdout;
     size_t failed = 0;
+    const Progress progress(jobs.size());
     for (const Job& job : jobs) {
+      if (!traces_) progress.show(&job - jobs.data());
       const size_t measured = statistics_.size();
       const bool passed = run_job(job);
+      progress.clear();
       failed += passed ? 0 : 1;
       if (!passed || !quiet_) fmt::print(listing, "{} {}\n", passed ? "PASS" : "FAIL", job.path);
       if (prints_statistics_ && statistics_.size() > measured)
@@ -126,7 +130,8 @@ class RunCommand final : public Command {
     const emu::LaunchFile file(job.path);
     const emu::Report result = emu::run_kernel(code_for(source_of(job, file.module())), file.launch(), options_);
     for (const std::string& warning : result.warnings) {
-      report({.severity = fails_on_warning_ ? Severity::error : Severity::warning, .file = job.path, .message = warning});
+      report(
+          {.severity = fails_on_warning_ ? Severity::error : Severity::warning, .file = job.path, .message = warning});
     }
     const std::vector<std::string> mismatches = file.mismatches();
     for (const std::string& mismatch : mismatches) report({.file = job.path, .message = mismatch});
@@ -153,6 +158,7 @@ class RunCommand final : public Command {
   bool traces_ = false;
   bool fails_on_warning_ = false;
   bool quiet_ = false;
+
   CompileFlags flags_;
   driver::Options compile_options_;
   emu::Options options_;

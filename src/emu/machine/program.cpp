@@ -52,7 +52,7 @@ uint8_t halves_touched(const isa::Target& target, const Step& step, unsigned slo
 void list_registers(const isa::Target& target, const Step& part, Step& step) {
   const isa::Instruction& instruction = part.instruction;
   // A load that keeps half of its result does not read that half at issue.
-  const bool skips_last = part.row->has(Effect::tied_result) && part.row->has(Effect::loads);
+  const bool skips_last = part.row->has(Effect::tied_result) && part.memory.half != MemoryOp::Half::neither;
   for (unsigned slot = 0; slot < instruction.def_count + instruction.use_count - (skips_last ? 1U : 0U); ++slot) {
     const isa::Operand& operand = instruction.operands[slot];
     if (!is_register(operand) || operand.reg == reg::null) continue;

@@ -1,6 +1,7 @@
 #include "emu/timing/model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/bits.h"
 
@@ -57,11 +58,10 @@ Statistics TimingModel::finish() {
     groups[index] = &finished_[index % finished_.size()];
     for (const auto& wave : *groups[index]) events += wave.size();
   }
+  const double scale = static_cast<double>(machine_.report.instructions) / static_cast<double>(events);
   const auto cycles = [&](const Latencies& latencies) {
     const uint64_t replayed = replay(machine_.target, machine_.program, groups, statistics_.resident_groups, latencies);
-    return static_cast<uint64_t>(static_cast<double>(replayed) / static_cast<double>(events) *
-                                     static_cast<double>(machine_.report.instructions) +
-                                 0.5);
+    return static_cast<uint64_t>(std::llround(static_cast<double>(replayed) * scale));
   };
   statistics_.cycles_low_latency = cycles(low_latencies);
   statistics_.cycles_high_latency = cycles(high_latencies);
