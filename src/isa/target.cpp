@@ -68,8 +68,15 @@ std::string_view take_until(std::string_view& text, char separator) {
   return head;
 }
 
+bool differs_by_a_swap(std::string_view name, std::string_view known) {
+  const auto at = static_cast<size_t>(std::ranges::mismatch(name, known).in1 - name.begin());
+  return name.size() == known.size() && at + 1 < name.size() && name[at] == known[at + 1] &&
+         name[at + 1] == known[at] && name.substr(at + 2) == known.substr(at + 2);
+}
+
 /// Edits that turn `name` into a processor's; of two equal counts, the longer common prefix is nearer.
 size_t distance(std::string_view name, std::string_view known) {
+  if (differs_by_a_swap(name, known)) return 1;
   std::array<size_t, 16> costs{};
   for (size_t j = 0; j <= known.size(); ++j) costs[j] = j;
   for (const char letter : name) {

@@ -84,10 +84,10 @@ TEST(Target, ReadsIdsAndAttributes) {
   EXPECT_THROW(parse_target("gfx1100:xnack+"), Error);
   EXPECT_THROW(parse_target("gfx942:xnack+", "-xnack"), Error);
   try {
-    parse_target("gfx940");
+    parse_target("gfx924");
     ADD_FAILURE();
   } catch (const Error& error) {
-    EXPECT_TRUE(std::string(error.what()).starts_with("unknown processor 'gfx940'; did you mean 'gfx942'?"))
+    EXPECT_TRUE(std::string(error.what()).starts_with("unknown processor 'gfx924'; did you mean 'gfx942'?"))
         << error.what();
   }
 }
