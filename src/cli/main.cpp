@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/commands.h"
+#include "cli/heap.h"
 #include "cli/llc.h"
 #include "driver/version.h"
 
@@ -63,6 +64,7 @@ Status dispatch(std::vector<std::string> words) {
 }
 
 Status run_program(std::span<char*> words) {
+  prepare_heap();
   try {
     const std::vector<std::string> arguments(words.begin() + 1, words.end());
     const bool as_llc = std::string_view(words[0]).ends_with("llc");

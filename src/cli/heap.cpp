@@ -1,0 +1,32 @@
+#include "cli/heap.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "support/bits.h"
+
+namespace comber::cli {
+
+void prepare_heap() {
+  constexpr int mebibyte = 1 << 20;
+  constexpr uintptr_t huge_page = 2 * mebibyte;
+  // A tiny kernel fits here, and so does not pay for clearing a huge page.
+  constexpr uintptr_t small_start = mebibyte / 4;
+
+  ::mallopt(M_MMAP_THRESHOLD, 8 * mebibyte);
+  ::mallopt(M_TRIM_THRESHOLD, 1024 * mebibyte);
+  ::mallopt(M_TOP_PAD, 64 * mebibyte);
+  void* volatile block = std::malloc(small_start);
+  const uintptr_t first = align_up(reinterpret_cast<uintptr_t>(block) + small_start + 64, huge_page);
+  const auto end = reinterpret_cast<uintptr_t>(::sbrk(0));
+  std::free(block);
+  ::mallopt(M_TOP_PAD, 2 * mebibyte);
+  if (first < end && end - first <= uintptr_t{65} * mebibyte)
+    ::madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+}
+
+}  // namespace comber::cli
