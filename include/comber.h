@@ -20,7 +20,7 @@ typedef enum comber_status {
   COMBER_SUCCESS = 0,
   COMBER_REFUSED = 1,            /* The input is wrong or unsupported, or the launch failed. */
   COMBER_BAD_ARGUMENT = 2,       /* The options are wrong, such as an unknown chip. */
-  COMBER_FINDINGS = 3,           /* The checker, or the emulator's race detector, found something. */
+  COMBER_FINDINGS = 3,           /* The checker found a fault, or the emulator a race or the like. */
   COMBER_OVER_SCRATCH_LIMIT = 4, /* See comber_options.max_scratch. */
   COMBER_OUT_OF_MEMORY = 5
 } comber_status;

@@ -50,9 +50,9 @@ void run(Call& call, const void* context) {
   call.target = call.keep(code.target.id());
   emu::Options options;
   if (launch.step_limit != 0) options.step_limit = launch.step_limit;
-  for (const std::string& race : emu::run_kernel(code, convert(launch, code), options).races) {
+  for (const std::string& warning : emu::run_kernel(code, convert(launch, code), options).warnings) {
     call.status = COMBER_FINDINGS;
-    call.add({.message = race});
+    call.add({.severity = Severity::warning, .message = warning});
   }
 }
 

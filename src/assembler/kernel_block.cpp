@@ -63,7 +63,7 @@ void read_kernel_block(Unit& unit, Cursor& cursor) {
     fields.expect_end();
   }
   unit.symbols.define_label(kernel.name + ".kd");
-  unit.append({"", 1}, object::descriptor_bytes);
+  unit.append(std::string(object::descriptor_bytes, 0));
 
   // The entry's offset is `kernel - descriptor`.
   const SymbolIndex code = unit.symbols.index_of(kernel.name);
