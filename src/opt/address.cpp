@@ -33,6 +33,7 @@ struct Family {
   BlockId block = no_block;       ///< Where `least` and `most` hold.
   int64_t least = 0;
   int64_t most = 0;
+  BlockId last_block = 0;
 };
 
 struct Access {
@@ -51,6 +52,7 @@ class AddressLowering : ir::Matcher {
       : Matcher(function),
         f_(function),
         target_(context.target),
+ kernel_(context.program.functions[function.index].kernel),
         rewriter_(function, context),
         b_(rewriter_.builder),
         uses_(count_uses(function)),
@@ -59,9 +61,14 @@ class AddressLowering : ir::Matcher {
 
   void run() {
     rewriter_.reuse_across_blocks();
+    for (const ir::Block& block : f_.blocks) {
+      for (const Value value : block.insts) {
+        if (has_address(value)) classify(value);
+      }
+    }
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value value : f_.blocks[block].insts) {
-        if (has_address(value)) classify(value, block);
+        if (has_address(value)) note_span(accesses_[aux(value)], block);
       }
       rewriter_.stream(block, [&](Value value) {
         if (has_address(value)) return lower(value);
@@ -106,7 +113,7 @@ class AddressLowering : ir::Matcher {
     return is_masked(access) ? arg(address, 1) : address;
   }
 
-  void classify(Value access, BlockId block) {
+  void classify(Value access) {
     const ir::Memory& description = memory(access);
     if (description.access.space != Space::buffer && !equals(arg(access, 1), 0)) return;
     LinearForm form = linear_form(f_, address_of(access));
@@ -117,11 +124,16 @@ class AddressLowering : ir::Matcher {
       context = {arg(access, 0), arg(access, 2), description.indexed ? arg(access, 3) : no_value};
     }
     const uint32_t index = find_family(form, description.access.space, context);
-    Family& family = families_[index];
-    const bool is_first = std::exchange(family.block, block) != block;
-    family.least = is_first ? form.constant : std::min(family.least, form.constant);
-    family.most = is_first ? form.constant : std::max(family.most, form.constant);
+    families_[index].last_block = f_[access].block;
     accesses_[aux(access)] = {index, form.constant};
+  }
+
+  void note_span(Access entry, BlockId block) {
+    if (entry.family == none) return;
+    Family& family = families_[entry.family];
+    const bool is_first = std::exchange(family.block, block) != block;
+    family.least = is_first ? entry.constant : std::min(family.least, entry.constant);
+    family.most = is_first ? entry.constant : std::max(family.most, entry.constant);
   }
 
   uint32_t find_family(const LinearForm& form, Space space, const std::array<Value, 3>& context) {
@@ -172,7 +184,10 @@ class AddressLowering : ir::Matcher {
     const Anchor anchor = find_anchor(access, families_[entry.family], entry.constant);
     set_address(access, anchor);
     memory(access).offset = static_cast<int32_t>(entry.constant - anchor.constant);
-    return is_scalar_load(access) && memory(access).access.bytes < 4 ? load_whole_dword(access) : rewriter_.keep(access);
+    if (!is_scalar_load(access)) return rewriter_.keep(access);
+    if (memory(access).access.bytes < 4) return load_whole_dword(access);
+    const Value argument = as_kernel_argument(access, memory(access), type(access));
+    return argument != no_value ? argument : rewriter_.keep(access);
   }
 
   void set_address(Value access, const Anchor& anchor) {
@@ -220,7 +235,7 @@ class AddressLowering : ir::Matcher {
     const int64_t span = int64_t{range.most} - range.least;
     const int64_t least = constant - family.least <= span ? family.least : constant;
     const int64_t most = std::min(family.most, least + span);
-    const Anchor anchor = distant != nullptr ? moved(*distant, best_constant(range, least, most))
+    const Anchor anchor = distant != nullptr ? further_anchor(*distant, family, range, least, most)
                                              : own_anchor(access, constant, range, least, most);
     std::copy_backward(family.anchors.begin(), family.anchors.end() - 1, family.anchors.end());
     return family.anchors[0] = anchor;
@@ -228,6 +243,20 @@ class AddressLowering : ir::Matcher {
 
   static int64_t best_constant(isa::OffsetRange range, int64_t least, int64_t most) {
     return most - least <= range.most ? least : least - range.least;
+  }
+
+  /// Where each member has a guard of its own, the anchor goes above the guard, to serve the next ones too.
+  Anchor further_anchor(Anchor from, const Family& family, isa::OffsetRange range, int64_t least, int64_t most) {
+    const BlockId here = b_.block();
+    const ir::Block& block = f_.blocks[here];
+    if (family.last_block == here || block.preds.size() != 1 || f_.blocks[block.dominator].loop_header != block.loop_header ||
+        f_[from.base].block == here || f_[from.lane].block == here) {
+      return moved(from, best_constant(range, least, most));
+    }
+    b_.set_block(block.dominator);
+    const Anchor anchor = moved(from, least - range.least);
+    b_.set_block(here);
+    return anchor;
   }
 
   Anchor moved(Anchor anchor, int64_t constant) {
@@ -335,6 +364,17 @@ class AddressLowering : ir::Matcher {
     return {base, b_.add(left.lane, right.lane, Flag::nuw)};
   }
 
+  /// Selection loads a kernel's arguments together, so hidden ones join them. No_value for any other load.
+  Value as_kernel_argument(Value load, const ir::Memory& description, Type result) {
+    const Value base = arg(load, 0);
+    if (!is(base, Op::input) || !equals(arg(load, 1), 0) || result > Type::b64) return no_value;
+    const auto input = static_cast<Input>(aux(base));
+    if (input != Input::implicitarg_ptr && input != Input::kernarg_ptr) return no_value;
+    const int64_t offset = int64_t{description.offset} + (input == Input::implicitarg_ptr ? kernel_.implicit_offset : 0);
+    if (offset < 0 || offset % 4 != 0 || offset + description.access.bytes > kernel_.kernarg_size) return no_value;
+    return b_.op(Op::kernel_argument, result, {}, static_cast<uint32_t>(offset));
+  }
+
   /// The scalar unit loads only dwords, and reading the rest of an aligned one is harmless.
   Value load_whole_dword(Value load) {
     ir::Memory wide = memory(load);
@@ -347,13 +387,15 @@ class AddressLowering : ir::Matcher {
     wide.access.bytes = 4;
     wide.access.align_log2 = 2;
     const Op extension = std::exchange(wide.sign_extend, false) ? Op::sbfe : Op::ubfe;
-    const Value dword = b_.memory(Op::load, Type::b32, f_.args(load), wide);
+    Value dword = as_kernel_argument(load, wide, Type::b32);
+    if (dword == no_value) dword = b_.memory(Op::load, Type::b32, f_.args(load), wide);
     const Value field = b_.ternary(extension, dword, b_.b32(skipped * 8), b_.b32(bytes * 8));
     return type(load) == Type::b16 ? b_.trunc16(field) : field;
   }
 
   ir::Function& f_;
   const isa::Target& target_;
+  const KernelInterface& kernel_;
   Rewriter rewriter_;
   ir::Builder& b_;
   std::vector<uint32_t> uses_;

@@ -11,6 +11,8 @@
 namespace comber::opt {
 namespace {
 
+using Product = std::array<uint32_t, 5>;
+
 class Combiner : ir::Matcher {
  public:
   Combiner(ir::Function& function, const ir::PassContext& context)
@@ -24,6 +26,7 @@ class Combiner : ir::Matcher {
 
   void run() {
     survey();
+    std::sort(products_.begin(), products_.end());
     rewriter_.reuse_across_blocks();
     bool changed = false;
     rewriter_.run([&](Value value) {
@@ -60,8 +63,14 @@ class Combiner : ir::Matcher {
         const Value permute = may_permute ? form_permute(b_, uses_, value) : no_value;
         return permute == no_value ? reassociate(value) : permute;
       }
+      case Op::icmp: return compare_with_uniform(value);
+      case Op::fmul: return scale_double(value);
+      case Op::umul_high: return half_of_product(value);
+      case Op::mul: {
+        const Value half = half_of_product(value);
+        return half != no_value ? half : reassociate(value);
+      }
       case Op::add:
-      case Op::mul:
       case Op::bit_and:
       case Op::bit_xor: return reassociate(value);
       default: return no_value;
@@ -88,6 +97,7 @@ class Combiner : ir::Matcher {
       for (const Value value : block.insts) {
         if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2)))
           is_link_[arg(value, 2)] = true;
+        if (is(value, Op::mul) || is(value, Op::umul_high)) note_product(value);
         if (!is(value, Op::fadd) && !is(value, Op::fsub) && !is(value, Op::pk_fadd)) continue;
         for (unsigned position = 0; position < 2; ++position) {
           const Value product = product_in(value, position);
@@ -97,6 +107,65 @@ class Combiner : ir::Matcher {
         }
       }
     }
+  }
+
+  /// The block and the factors of a divergent product of two unsigned dwords, then whether it gives the upper half.
+  [[nodiscard]] std::optional<Product> product_of(Value value) const {
+    if (!divergent(value)) return std::nullopt;
+    const auto narrow = [&](Value x) { return type(x) == Type::b64 && is(x, Op::zext) ? arg(x, 0) : x; };
+    const Value x = narrow(arg(value, 0));
+    const Value y = narrow(arg(value, 1));
+    if (type(x) != Type::b32 || !fits_u32(y) || (type(y) != Type::b32 && !is_constant(y))) return std::nullopt;
+    if ((most(x) | most(y)) >> 24 == 0) return std::nullopt;
+    const bool is_high = type(value) == Type::b64 || is(value, Op::umul_high);
+    if (is_constant(y)) return Product{f_[value].block, x, no_value, static_cast<uint32_t>(bits(y)), is_high ? 1U : 0U};
+    return Product{f_[value].block, std::min(x, y), std::max(x, y), 0, is_high ? 1U : 0U};
+  }
+
+  void note_product(Value value) {
+    if (const std::optional<Product> product = product_of(value)) products_.push_back(*product);
+  }
+
+  /// One multiplication gives both halves of a product.
+  Value half_of_product(Value value) {
+    std::optional<Product> other = product_of(value);
+    if (!other) return no_value;
+    other->back() ^= 1;
+    if (!std::binary_search(products_.begin(), products_.end(), *other)) return no_value;
+    const auto [block, x, y, number, other_is_high] = *other;
+    const Value left = b_.zext(Type::b64, x);
+    const Value whole = b_.mul(left, y == no_value ? b_.b64(number) : b_.zext(Type::b64, y));
+    return type(value) == Type::b64 ? whole : b_.extract(Type::b32, whole, 1 - other_is_high);
+  }
+
+  /// Many small lane values compare with one uniform b64 in 32 bits, once that is clamped.
+  Value compare_with_uniform(Value test) {
+    const unsigned side = divergent(arg(test, 0)) ? 0 : 1;
+    const Value small = arg(test, side);
+    const Value bound = arg(test, 1 - side);
+    if (type(small) != Type::b64 || !divergent(small) || divergent(bound) || most(small) >= 0xffffffff ||
+        static_cast<ir::IntPredicate>(aux(test)) >= ir::IntPredicate::slt || bound >= uses_.size() || uses_[bound] < 3) {
+      return no_value;
+    }
+    ir::Node narrow{Op::icmp, Type::b1, Flag::none, aux(test), 2};
+    narrow.args[side] = b_.low(small);
+    const Value fits = b_.icmp_imm(ir::IntPredicate::eq, b_.high(bound), 0);
+    narrow.args[1 - side] = b_.select(fits, b_.low(bound), b_.b32(0xffffffff));
+    return b_.make(narrow);
+  }
+
+  /// Choosing between two small exponents is cheaper than choosing between two doubles.
+  Value scale_double(Value product) {
+    const Value factor = arg(product, 1);
+    if (type(product) != Type::b64 || !is(factor, Op::concat) || !equals(arg(factor, 0), 0) || !is_sole_use(factor)) return no_value;
+    const Value choice = arg(factor, 1);
+    const auto is_power = [&](Value high) { return is_constant(high) && (bits(high) & 0x800fffff) == 0 && (bits(high) >> 20) - 1 < 2046; };
+    if (!is(choice, Op::select) || !is_power(arg(choice, 1)) || !is_power(arg(choice, 2))) return no_value;
+    if (product < fusing_users_.size() && fusing_users_[product] >= uses_[product]) return no_value;
+    const auto exponent = [&](unsigned position) { return b_.b32(static_cast<uint32_t>(bits(arg(choice, position)) >> 20) - 1023); };
+    const Value if_true = exponent(1);
+    const Value power = b_.select(arg(choice, 0), if_true, exponent(2));
+    return b_.binary(Op::ldexp, arg(product, 0), power);
   }
 
   /// Whether `value` is `key == k ? constant : other`, for a k that could index eight bytes.
@@ -212,6 +281,7 @@ class Combiner : ir::Matcher {
   std::vector<uint32_t> uses_;
   std::vector<bool> is_link_;  ///< An inner select of a chain of cases.
   std::vector<uint32_t> fusing_users_;
+  std::vector<Product> products_;
 };
 
 }  // namespace

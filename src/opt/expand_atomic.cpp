@@ -209,13 +209,25 @@ class AtomicExpansion {
   Value shift_ = no_value;
 };
 
+/// Whether it changes nothing and releases nothing, so that an atomic load does as well.
+bool only_reads(const ir::Function& function, Value atomic) {
+  const ir::Memory& memory = function.memory[function[atomic].aux];
+  const ir::Inst& operand = function[function.args(atomic).back()];
+  const MemoryAccess& access = memory.access;
+  const bool ignores_zero = memory.atomic == AtomicOp::add || memory.atomic == AtomicOp::sub ||
+                            memory.atomic == AtomicOp::bit_or || memory.atomic == AtomicOp::bit_xor;
+  return ignores_zero && operand.op == Op::constant && operand.bits() == 0 && access.bytes >= 4 &&
+         access.ordering <= Ordering::acquire && access.scope != Scope::system && access.space != Space::buffer &&
+         !access.has(AccessFlag::is_volatile);
+}
+
 }  // namespace
 
 bool is_native_atomic(const ir::Function& function, const ir::PassContext& context, Value atomic, bool result_is_used) {
   const isa::Target& target = context.target;
   const ir::Memory& memory = function.memory[function[atomic].aux];
   const MemoryAccess& access = memory.access;
-  if (access.bytes < 4 || access.space == Space::scratch || !has_instruction(target, memory)) return false;
+  if (access.bytes < 4 || access.space == Space::scratch || only_reads(function, atomic) || !has_instruction(target, memory)) return false;
   if (access.space == Space::lds || access.space == Space::gds) return true;
   // The first chips with float additions in memory flush denormals there, and the very first returns nothing.
   const bool has_early_adder =
@@ -231,7 +243,12 @@ bool is_native_atomic(const ir::Function& function, const ir::PassContext& conte
 }
 
 Value expand_atomic(Builder& b, const isa::Target& target, Value atomic) {
-  return AtomicExpansion(b, target, atomic).run();
+  const ir::Function& function = b.function();
+  if (!only_reads(function, atomic)) return AtomicExpansion(b, target, atomic).run();
+  ir::Memory description = function.memory[function[atomic].aux];
+  description.atomic = AtomicOp::exchange;
+  description.access.flags &= ~AccessFlag::store;
+  return b.memory(Op::load, b.type(atomic), function.args(atomic).first(2), description);
 }
 
 }  // namespace comber::opt

@@ -24,7 +24,7 @@ class Flattener : ir::Matcher {
  private:
   void visit(Value value, Extension extension, uint64_t factor) {
     if (is_constant(value)) {
-      constant_ += factor * extended_constant(*this, value, extension);
+      add_constant(factor * extended_constant(*this, value, extension));
     } else if (++steps_ > max_steps || !descend(value, extension, factor)) {
       add_term({value, 0, 0, extension, factor});
     }
@@ -44,7 +44,7 @@ class Flattener : ir::Matcher {
     } else if ((op == Op::shl || op == Op::mul) && is_imm(value, op) && commutes_with(*this, value, extension)) {
       visit(x, extension, op == Op::shl ? factor << amount(value) : factor * extended_constant(*this, arg(value, 1), extension));
     } else if (op == Op::bit_xor && is_imm(value, op) && type(value) == Type::b32 && extension == Extension::none) {
-      constant_ += factor * (immediate(value) & ~most(x));
+      add_constant(factor * (immediate(value) & ~most(x)));
       add_term({x, static_cast<uint32_t>(immediate(value) & most(x)), 0, extension, factor});
     } else if (op == Op::lshr && is_imm(value, op) && type(value) == Type::b32 && amount(value) != 0) {
       visit_quotient(x, amount(value), extension, factor);
@@ -61,7 +61,7 @@ class Flattener : ir::Matcher {
     if (is_sum(*this, x, Extension::zero) && is_constant(arg(x, 1))) {
       const uint64_t below = low_mask(shift);
       if ((immediate(x) & below) + (most(arg(x, 0)) & below) <= below) {
-        constant_ += factor * (immediate(x) >> shift);
+        add_constant(factor * (immediate(x) >> shift));
         x = arg(x, 0);
       }
     }
@@ -74,20 +74,21 @@ class Flattener : ir::Matcher {
     if (divergent(y) || is_constant(y) || is_constant(x)) return false;
     wants_stride_ = false;
     form_.stride = {y, 0, 0, extension, 0};
-    if (is_sum(*this, x, extension) && is_constant(arg(x, 1))) {
-      form_.stride.factor = factor * extended_constant(*this, arg(x, 1), extension);
-      x = arg(x, 0);
-    }
-    form_.terms[form_.count++] = {x, 0, 0, extension, factor & mask_, y};
+    times_ = y;
+    visit(x, extension, factor);
+    times_ = no_value;
     return true;
   }
+
+  void add_constant(uint64_t number) { (times_ == no_value ? constant_ : form_.stride.factor) += number; }
 
   void add_term(LinearForm::Term added) {
     if (added.extension == Extension::zero && non_negative(added.value)) added.extension = Extension::sign;
     added.factor &= mask_;
+    added.times = times_;
     for (unsigned i = 0; i < form_.count; ++i) {
       LinearForm::Term& term = form_.terms[i];
-      if (term.value != added.value || term.times != no_value || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
+      if (term.value != added.value || term.times != times_ || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
       term.factor = (term.factor + added.factor) & mask_;
       return;
     }
@@ -96,6 +97,7 @@ class Flattener : ir::Matcher {
 
   LinearForm& form_;
   bool wants_stride_;
+  Value times_ = no_value;  ///< The stride, while its partner is being visited.
   uint64_t mask_ = 0;
   uint64_t constant_ = 0;
   unsigned steps_ = 0;
@@ -105,6 +107,7 @@ class Flattener : ir::Matcher {
 }  // namespace
 
 bool LinearForm::has_same_terms(const LinearForm& other) const {
+  if (stride.value != other.stride.value || (stride.value != no_value && stride.extension != other.stride.extension)) return false;
   return count == other.count && std::equal(terms.begin(), terms.begin() + count, other.terms.begin());
 }
 
