@@ -202,6 +202,7 @@ Value Folder::select() {
       return b_.concat(b_.select(x_, b_.low(a), b_.low(b)), b_.select(x_, b_.high(a), b_.high(b)));
     }
   }
+  if (is(b, Op::fptosi) && is_imm(x_, Op::fcmp)) return select_of_conversion();
   return is(x_, Op::icmp) ? select_on_comparison() : no_value;
 }
 

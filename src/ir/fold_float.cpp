@@ -81,6 +81,24 @@ Value Folder::conversion() {
   return node_.op == Op::sitofp && non_negative(x_) ? b_.convert(Op::uitofp, node_.type, x_) : no_value;
 }
 
+/// OpenCL's saturating conversion clamps and then selects the limits, which the conversion does by itself.
+Value Folder::select_of_conversion() {
+  constexpr double largest = 0x1p31 - 0x1p7;
+  const Value x = arg(x_, 0);
+  const Value clamped = arg(node_.args[2], 0);
+  if (node_.type != Type::b32 || type(x) != Type::b32) return no_value;
+  const auto is_raised = [&](Value value) {
+    return is(value, Op::fmax) && arg(value, 0) == x && is_real(arg(value, 1), -0x1p31);
+  };
+  const auto tests = [&](FloatPredicate predicate, double limit) {
+    return aux(x_) == static_cast<uint32_t>(predicate) && is_real(arg(x_, 1), limit);
+  };
+  if (tests(FloatPredicate::olt, -0x1p31) && equals(y_, 0x80000000) && is_raised(clamped)) return node_.args[2];
+  const bool is_lowered = is(clamped, Op::fmin) && is_real(arg(clamped, 1), largest) && is_raised(arg(clamped, 0));
+  if (!is_lowered || !tests(FloatPredicate::ogt, largest) || !equals(y_, 0x7fffffff)) return no_value;
+  return b_.convert(Op::fptosi, Type::b32, arg(clamped, 0));
+}
+
 Value Folder::canonicalize() {
   for (const Op op : {Op::fadd, Op::fsub, Op::fmul, Op::fma, Op::fcanonicalize, Op::fconvert, Op::sitofp, Op::uitofp}) {
     if (is(x_, op)) return x_;

@@ -51,6 +51,7 @@ class Folder : public Matcher {
   Value float_sign();
   Value fcmp();
   Value conversion();
+  Value select_of_conversion();
   Value canonicalize();
 
   Value constants();
