@@ -30,7 +30,6 @@ Operand round_up(Selector& s, Operand value, uint32_t alignment) {
 }
 
 Operand aperture(Selector& s, Space space) {
-  // Where hardware computes flat scratch addresses from a base, there is no private aperture.
   const Operand source = Operand::reg(space == Space::lds ? isa::reg::shared_base : isa::reg::private_base, 2);
   return dword_of(s.salu(s_mov_b64, {source}), 1);
 }
@@ -78,7 +77,10 @@ void select_stack(Selector& s, Value value) {
       return s.define(value,
                       s.out.program->symbols[inst.aux].defined ? address : load_scalars(s, address, {}, 0, 2, entry));
     }
-    case Op::aperture: return s.define(value, aperture(s, static_cast<Space>(inst.aux)));
+    case Op::aperture:
+      if (inst.type == Type::b64)
+        return s.define(value, s.salu(s_mov_b64, {Operand::reg(isa::reg::flat_scratch_base, 2)}));
+      return s.define(value, aperture(s, static_cast<Space>(inst.aux)));
     default: break;
   }
   s.out.uses_stack_pointer = true;

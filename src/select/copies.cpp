@@ -31,11 +31,13 @@ bool Selector::is_aligned_run(std::span<const Operand> parts, Bank bank) const {
 Operand Selector::run(std::span<const Operand> parts, Bank bank) {
   if (is_aligned_run(parts, bank)) return Operand::value(parts[0].id, parts.size());
   const bool all_in_bank = std::all_of(parts.begin(), parts.end(), [&](const Operand& operand) {
-    return operand.kind == Operand::Kind::undef || (operand.is_value() && out.banks[operand.id] == bank);
+    return (operand.kind == Operand::Kind::undef && parts.size() == 1) ||
+           (operand.is_value() && out.banks[operand.id] == bank);
   });
   const bool has_register =
       std::any_of(parts.begin(), parts.end(), [](const Operand& operand) { return operand.is_reg(); });
-  return parts.size() > 2 || all_in_bank || has_register ? gather(parts, bank) : shared_copy(parts, bank);
+  return parts.size() > 2 || all_in_bank || has_register || homes_outside_whole_wave_ ? gather(parts, bank)
+                                                                                      : shared_copy(parts, bank);
 }
 
 Operand Selector::copy_to(Operand operand, Bank bank) {
@@ -112,7 +114,7 @@ Operand Selector::shared_copy(std::span<const Operand> parts, Bank bank) {
   const uint64_t low = key_of(parts[0]);
   const uint64_t high = parts.size() == 2 ? key_of(parts[1]) : 0;
   Copy& copy = copy_slot(low, high, bank);
-  const bool constant = parts.front().is_constant() && parts.back().is_constant();
+  const bool constant = !parts.front().is_value() && !parts.back().is_value();
   if (copy.low == low && copy.high == high && can_share(copy, bank, constant)) {
     copy.time = time_;
     return copy.result;

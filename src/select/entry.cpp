@@ -87,6 +87,11 @@ class KernelEntry {
          {Input::dispatch_ptr, Input::queue_ptr, Input::kernarg_ptr, Input::dispatch_id, Input::flat_scratch_init})
       take_sgprs(input, 2);
     preload_arguments();
+    if (s.target.has(Feature::padded_user_sgprs) && s.target.wave_size == 32) {
+      // An erratum: the hardware must fill exactly 16 SGPRs.
+      const unsigned ids = std::popcount(s.out.resources.inputs & (input_bit(Input::workgroup_id_x) * 7));
+      next_sgpr_ = std::max(next_sgpr_, 16 - ids);
+    }
     s.out.resources.user_sgprs = next_sgpr_;
     for (unsigned axis = 0; axis < 3; ++axis) {
       if (!s.target.has(Feature::workgroup_ids_in_ttmp)) take_sgprs(offset_by(Input::workgroup_id_x, axis), 1);

@@ -177,7 +177,8 @@ class Statement {
     const bool pinned = std::any_of(constraints_.operands.begin(), constraints_.operands.end(),
                                     [](const Constraint& c) { return c.kind == Kind::fixed_register; });
     if (pinned || !plain_form || row.unit != isa::Unit::valu || row.def_count != 1 ||
-        row.has(isa::Effect::reads_vcc | isa::Effect::reads_m0 | isa::Effect::writes_exec))
+        row.has(isa::Effect::reads_vcc | isa::Effect::reads_m0 | isa::Effect::writes_exec) ||
+        (assembly_.side_effects && s.out.info().changes_mode))
       return false;
     // A result in one half keeps the other, which only a register can express.
     if (s.out.defs(inst)[0] != homes_[0] ||
@@ -185,16 +186,23 @@ class Statement {
          row.slots[0].type != isa::ValueType::f32 && operand_in(homes_[0], outputs_)))
       return false;
     std::vector<Operand> sources(s.out.uses(inst).begin(), s.out.uses(inst).end());
-    if (assembly_.side_effects || !std::all_of(sources.begin(), sources.end(), [&](const Operand& o) {
-          return !o.is_reg() || operand_in(o, outputs_);
-        }))
+    if (!std::all_of(sources.begin(), sources.end(),
+                     [&](const Operand& o) { return !o.is_reg() || operand_in(o, outputs_); }))
       return false;
-    for (Operand& source : sources) {
-      if (source.is_reg()) source = with(input_value(*operand_in(source, outputs_)), source.mods);
+    // A dword may stay a constant or an SGPR wherever the instruction reads that just as well.
+    const bool relaxed = !row.has(isa::Effect::cross_lane | isa::Effect::tied_result) &&
+                         (row.format == isa::Format::vop3 || s.general_form(inst.opcode) == isa::Form::e64);
+    for (unsigned i = 0; i < sources.size(); ++i) {
+      if (!sources[i].is_reg()) continue;
+      const unsigned operand = *operand_in(sources[i], outputs_);
+      const isa::ValueType type = row.slots[1 + i].type;
+      const bool is_dword =
+          type_of(operand) == Type::b32 && (type == isa::ValueType::b32 || type == isa::ValueType::f32);
+      sources[i] = with(relaxed && is_dword ? s.get(input(operand)) : input_value(operand), sources[i].mods);
     }
-    if (isa::has_form(s.target, inst.opcode, isa::Form::e64) && row.format <= isa::Format::vopc &&
-        std::none_of(sources.begin(), sources.end(), [](const Operand& o) { return o.is_constant(); }))
-      inst.form = isa::Form::e64;
+    if (s.general_form(inst.opcode) == isa::Form::e64) inst.form = isa::Form::e64;
+    s.legalise(inst, sources);
+    if (assembly_.side_effects) inst.flags |= mir::InstFlag::verbatim;
     if (constraints_.operands[0].early_clobber) inst.flags |= mir::InstFlag::early_clobber;
     const Operand result = s.fresh(isa::bank_of(homes_[0].id), homes_[0].count);
     s.emit(inst, std::span(&result, 1), sources);

@@ -53,6 +53,34 @@ enum class Role : uint8_t {
   scale_format_a,
   scale_row_b,
   scale_format_b,
+  // These stand alone, for a lowering of its own; the row's opcode says which chips have the intrinsic.
+  same_value,
+  all_lanes,
+  wave_reduction,
+  whole_wave_value,
+  wave_shuffle,
+  quad_vote,
+  fast_division,
+  clamped_rsq,
+  ordered_add,
+  ordered_swap,
+  scalar_buffer_load,
+  formatted_access,
+  wave_id,
+  cycle_counter,
+  real_time,
+  cluster_id_x,
+  cluster_id_y,
+  cluster_id_z,
+  /// The nibbles of ttmp6, in order.
+  in_cluster_x,
+  in_cluster_y,
+  in_cluster_z,
+  last_in_cluster_x,
+  last_in_cluster_y,
+  last_in_cluster_z,
+  last_in_cluster,
+  flat_in_cluster,
 };
 
 struct Recipe {
@@ -86,7 +114,7 @@ const Recipe& choose_recipe(const Selector& s, Value value) {
     const isa::Row& row = isa::row(recipe.opcode);
     chips |= row.chips;
     if (!s.supports(recipe.opcode)) continue;
-    if (row.def_count == 0 || type == Type::none) return recipe;
+    if (row.def_count == 0 || type == Type::none || recipe.roles[0] >= same_value) return recipe;
     const bool is_last = !has_same_name(id + 1);
     const bool is_half = row.slots[0].type == ValueType::f16 || row.slots[0].type == ValueType::bf16;
     const unsigned dwords = isa::slot_dwords(s.target, recipe.opcode, 0) * (row.has(isa::Effect::exchanges) ? 2 : 1);
@@ -111,8 +139,7 @@ class InstructionBuilder {
 
   void emit() {
     const isa::Row& row = isa::row(inst_.opcode);
-    if (inst_.form == isa::Form::native && isa::is_vector_alu(row.unit) && row.format <= isa::Format::vopc)
-      inst_.form = isa::Form::e64;
+    if (inst_.form == isa::Form::native) inst_.form = s.general_form(inst_.opcode);
     std::array<Operand, isa::Instruction::max_operands> storage;
     const std::span sources(storage.data(), row.use_count);
     for (unsigned i = 0; i < sources.size(); ++i) sources[i] = source(row, i);
@@ -289,7 +316,36 @@ class InstructionBuilder {
 }  // namespace
 
 void select_instruction_intrinsic(Selector& s, Value value) {
-  InstructionBuilder(s, value, choose_recipe(s, value)).emit();
+  constexpr uint32_t place_in_cluster_field = 28 | 21 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 21, 4)
+  constexpr uint32_t real_time_message = 131;
+  const Recipe& recipe = choose_recipe(s, value);
+  switch (const Role role = recipe.roles[0]) {
+    case same_value: return select_same_value(s, value);
+    case all_lanes: return s.define(value, Operand::constant(~0U, s.target.mask_dwords()));
+    case wave_reduction: return select_wave_reduction(s, value, recipe.opcode);
+    case whole_wave_value: return select_whole_wave_value(s, value);
+    case wave_shuffle: return select_wave_shuffle(s, value);
+    case quad_vote: return select_quad_vote(s, value);
+    case fast_division: return select_fast_division(s, value);
+    case clamped_rsq: return select_clamped_rsq(s, value);
+    case ordered_add:
+    case ordered_swap: return select_ordered_count(s, value, role == ordered_swap);
+    case scalar_buffer_load: return select_scalar_buffer_load(s, value);
+    case formatted_access: return select_formatted_access(s, value, recipe.opcode);
+
+    case cycle_counter: return select_cycle_counter(s, value);
+    case real_time: return s.define(value, s.salu(s_sendmsg_rtn_b64, {number(real_time_message)}));
+    case wave_id: return select_launch_field(s, value, 8, 25, 5);
+    case cluster_id_x: return select_launch_field(s, value, 9, 0, 32);
+    case cluster_id_y:
+    case cluster_id_z: return select_launch_field(s, value, 7, role == cluster_id_y ? 0 : 16, 16);
+    case flat_in_cluster: return s.define(value, s.salu(s_getreg_b32, {number(place_in_cluster_field)}));
+    default:
+      if (role >= in_cluster_x)
+        return select_launch_field(s, value, 6, 4 * (static_cast<unsigned>(role) - static_cast<unsigned>(in_cluster_x)),
+                                   4);
+      InstructionBuilder(s, value, recipe).emit();
+  }
 }
 
 }  // namespace comber::select

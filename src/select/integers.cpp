@@ -42,7 +42,7 @@ Match match_multiply_add(Selector& s, Value product, Value addend) {
   const Operand a = s.get(s.arg(product, 0));
   const Operand b = s.get(s.arg(product, 1));
   const Operand c = s.get(addend);
-  if (!s.fits_constant_bus({a, b, c}) || !s.is_vector(c)) return {};
+  if (!s.fits_constant_bus({a, b, c}) || !s.is_vector(c) || s.facts.use_count(addend) != 1) return {};
   return dword_of(s.valu(v_mad_u64_u32, {a, b, s.run({c, Operand::undef()}, Bank::vgpr)}), 0);
 }
 

@@ -54,8 +54,8 @@ void select_intrinsic(Selector& s, Value value) {
       return s.define(value,
                       s.valu(intrinsic == Intrinsic::mbcnt_lo ? Opcode::v_mbcnt_lo_u32_b32 : Opcode::v_mbcnt_hi_u32_b32,
                              {s.get(s.arg(value, 0)), s.get(s.arg(value, 1))}));
-    case Intrinsic::set_inactive:
-    case Intrinsic::strict_wwm: fail("llvm.amdgcn.{} is not supported", ir::info(intrinsic).name);
+    case Intrinsic::set_inactive: return select_same_value(s, value);
+    case Intrinsic::strict_wwm: return select_whole_wave_value(s, value);
     case Intrinsic::s_barrier: return emit_marker(s, value, Pseudo::barrier);
     case Intrinsic::wave_barrier: return emit_marker(s, value, Pseudo::wave_barrier);
     case Intrinsic::sched_barrier: return emit_marker(s, value, Pseudo::sched_barrier);

@@ -83,9 +83,9 @@ class Pairing {
       if (waiting_.size() == max_waiting) waiting_.erase(waiting_.begin());
       return waiting_.push_back({value, time_});
     }
-    s.lds_partners.resize(s.in.insts.size(), ir::no_value);
-    s.lds_partners[value] = partner->value;
-    s.lds_partners[partner->value] = value;
+    s.partners.resize(s.in.insts.size(), ir::no_value);
+    s.partners[value] = partner->value;
+    s.partners[partner->value] = value;
     waiting_.erase(partner);
   }
 
@@ -143,8 +143,8 @@ void pair_lds_accesses(Selector& s) {
 }
 
 bool select_lds_pair(Selector& s, Value value) {
-  if (s.lds_partners.empty() || s.lds_partners[value] == ir::no_value) return false;
-  const Value partner = s.lds_partners[value];
+  if (s.partners.empty() || s.partners[value] == ir::no_value) return false;
+  const Value partner = s.partners[value];
   const bool is_load = s.is(value, Op::load);
   if (is_load && s.is_defined(value)) return true;
   if (!is_load && !s.is_defined(partner)) {

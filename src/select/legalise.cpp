@@ -11,9 +11,6 @@ using isa::Form;
 using isa::Format;
 using isa::ValueType;
 
-bool has_short_form(const isa::Row& row) {
-  return row.format == Format::vop1 || row.format == Format::vop2 || row.format == Format::vopc;
-}
 bool is_16_bit(ValueType type) { return type == ValueType::b16 || type == ValueType::f16 || type == ValueType::bf16; }
 bool is_float(ValueType type) {
   return type == ValueType::f16 || type == ValueType::bf16 || type == ValueType::f32 || type == ValueType::f64;
@@ -22,8 +19,8 @@ ValueType source_type(const isa::Row& row, unsigned index) { return row.slots[ro
 
 /// Whether every slot is one dword of data, apart from a comparison's result: no carry, mask or tied operand.
 bool has_simple_slots(const isa::Row& row) {
-  return has_short_form(row) && row.def_count == 1 && row.use_count <= 2 && !row.has(isa::Effect::tied_result) &&
-         !row.has(isa::Effect::cross_lane);
+  return row.format >= Format::vop1 && row.format <= Format::vopc && row.def_count == 1 && row.use_count <= 2 &&
+         !row.has(isa::Effect::tied_result) && !row.has(isa::Effect::cross_lane);
 }
 
 /// The scalar values and the literal that one vector instruction reads.
@@ -64,6 +61,12 @@ bool fits_literal(const Operand& operand, ValueType type) {
 
 }  // namespace
 
+Form Selector::general_form(Opcode opcode) const {
+  const Format format = isa::format_of(target, opcode);
+  return format >= Format::vop1 && format <= Format::vopc && isa::has_form(target, opcode, Form::e64) ? Form::e64
+                                                                                                      : Form::native;
+}
+
 Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
   const isa::Row& row = isa::row(opcode);
   std::array<Operand, 3> legal;
@@ -97,7 +100,7 @@ Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const is
   std::copy(sources.begin(), sources.end(), storage.begin());
   const std::span legal(storage.data(), sources.size());
   mir::Inst inst{.opcode = opcode, .modifiers = modifiers};
-  if (has_short_form(row) && isa::has_form(target, opcode, Form::e64)) inst.form = Form::e64;
+  inst.form = general_form(opcode);
   const bool any_origin = std::any_of(legal.begin(), legal.end(), [&](const Operand& source) {
     return source.is_value() && origins_[source.id].kind != Origin::Kind::other;
   });

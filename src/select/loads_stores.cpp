@@ -134,8 +134,8 @@ Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset
 
 void select_load(Selector& s, Value value) {
   if (s.is_scalar(value)) return select_scalar_load(s, value);
-  if (select_lds_pair(s, value)) return;
   const ir::Memory& memory = s.in.memory[s.in[value].aux];
+  if (memory.access.bytes < 4 ? select_half_load(s, value) : select_lds_pair(s, value)) return;
   const auto family = static_cast<unsigned>(family_of(memory.access.space));
   if (memory.access.bytes < 4) {
     const Operand result = load_piece(

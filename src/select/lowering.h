@@ -5,6 +5,8 @@
 // One entry point for each family of operations, and what the families lend each other.
 namespace comber::select {
 
+/// Any instruction but a terminator.
+void select_instruction(Selector& s, Value value);
 void select_entry(Selector& s);
 void lay_out_frame(Selector& s);
 void select_repacking(Selector& s, Value value);

@@ -21,6 +21,10 @@ bool select_lds_pair(Selector& s, ir::Value value);
 mir::Operand access_lds_halves(Selector& s, ir::Value value, uint32_t offset, unsigned dwords,
                                const mir::Operand* data);
 
+/// Finds the packed pairs whose halves are both loaded. The second load defines the pair.
+void pair_half_loads(Selector& s);
+bool select_half_load(Selector& s, ir::Value value);
+
 void select_load(Selector& s, ir::Value value);
 void select_store(Selector& s, ir::Value value);
 void select_atomic(Selector& s, ir::Value value);

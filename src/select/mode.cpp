@@ -49,6 +49,24 @@ void select_set_register(Selector& s, Value value) {
   write_register(s, s.immediate(s.arg(value, 0)) & 0xffff, s.get(s.arg(value, 1)));
 }
 
+void select_cycle_counter(Selector& s, Value value) {
+  // HW_REG_SHADER_CYCLES has 20 bits, or 32 and an upper half of its own.
+  constexpr uint32_t low_register = 29;
+  constexpr uint32_t high_register = 30;
+  const auto read = [&](uint32_t id, uint32_t bits) {
+    const Operand result = s.salu(s_getreg_b32, {number(id | (bits - 1) << 11)});
+    s.last().flags |= mir::InstFlag::verbatim;
+    return result;
+  };
+  if (!s.target.has(Feature::split_counters)) return s.define(value, read(low_register, 20), number(0));
+  // If the upper half moved on between the reads, the moment when it did is a time within them.
+  const Operand before = read(high_register, 32);
+  const Operand low = read(low_register, 32);
+  const Operand high = read(high_register, 32);
+  s.salu(s_cmp_eq_u32, {before, high});
+  s.define(value, s.salu(s_cselect_b32, {low, number(0)}), high);
+}
+
 void select_set_rounding(Selector& s, Value value) {
   const Operand mode = s.scalar(s.get(s.arg(value, 0)));
   if (mode.is_constant()) {

@@ -26,6 +26,10 @@ bool is_half_arithmetic(const Selector& s, Value value) {
   return op == Op::fconvert || op == Op::fadd || op == Op::fsub || op == Op::fmul || op == Op::fma;
 }
 
+bool is_filled_by_loads(const Selector& s, Value pack) {
+  return !s.partners.empty() && s.is(s.arg(pack, 0), Op::trunc16) && s.partners[s.arg(s.arg(pack, 0), 0)] == pack;
+}
+
 /// Converts a float straight into the upper half of `low`.
 Operand convert_into_high_half(Selector& s, Operand low, Value source) {
   mir::Inst inst{.opcode = v_cvt_f16_f32, .form = isa::Form::sdwa, .modifiers = {.flags = isa::Flag::unused_preserve}};
@@ -100,7 +104,7 @@ void select_concatenation(Selector& s, Value value) {
 Operand packed_halves(Selector& s, Value value, bool is_float) {
   OperandMod mods = OperandMod::none;
   for (; is_float && s.is(value, Op::pk_fneg); value = s.arg(value, 0)) mods ^= OperandMod::neg | OperandMod::neg_hi;
-  if (s.is(value, Op::pack16)) {
+  if (s.is(value, Op::pack16) && !is_filled_by_loads(s, value)) {
     const Half low = half_of(s, s.arg(value, 0));
     const Half high = half_of(s, s.arg(value, 1));
     if (low.dword == high.dword && low.dword.is_value()) {
@@ -181,7 +185,9 @@ void select_repacking(Selector& s, Value value) {
       const Operand source = s.part(s.arg(value, 0));
       return s.define(value, source.is_constant() ? number(source.id & 0xffff) : source);
     }
-    case Op::pack16: return s.define(value, pack_halves(s, value, s.arg(value, 0), s.arg(value, 1)));
+    case Op::pack16:
+      if (!is_filled_by_loads(s, value)) s.define(value, pack_halves(s, value, s.arg(value, 0), s.arg(value, 1)));
+      return;
     case Op::extract: {
       std::array<Operand, 32> parts;
       const unsigned count = ir::dwords(inst.type);

@@ -8,6 +8,93 @@ namespace {
 
 using mir::Pseudo;
 
+/// Makes a block's phis with their results; each predecessor fills in its own source.
+void declare_phis(Selector& s, ir::BlockId block) {
+  const std::vector<Operand> sources(s.in.blocks[block].preds.size(), Operand::undef());
+  const auto declare = [&](Pseudo kind, Operand result) {
+    s.emit({.pseudo = kind}, std::span(&result, 1), sources);
+    return result;
+  };
+  s.begin_block(block);
+  for (const Value value : s.in.blocks[block].insts) {
+    const ir::Inst& inst = s.in[value];
+    if (inst.op != Op::phi) break;
+    if (inst.type == Type::b1) {
+      s.define(value, declare(inst.divergent() ? Pseudo::lane_phi : Pseudo::phi, s.fresh_mask()));
+    } else if (s.is_scalar(value)) {
+      s.define(value, declare(Pseudo::phi, s.fresh(Bank::sgpr, ir::dwords(inst.type))));
+    } else if (inst.type == Type::b64) {
+      const Operand low = declare(Pseudo::phi, s.fresh(Bank::vgpr));
+      s.define(value, low, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
+    } else {
+      s.define(value, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
+    }
+  }
+}
+
+void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
+  uint32_t next = 0;
+  const auto fill = [&](Operand source) { s.out.uses(s.out.blocks[successor].insts[next++])[edge] = source; };
+  for (const Value value : s.in.blocks[successor].insts) {
+    if (!s.is(value, Op::phi)) break;
+    const Value incoming = s.arg(value, edge);
+    const Type type = s.in[value].type;
+    if (s.is(incoming, Op::undef) && (type == Type::b1 || s.is_scalar(value))) {
+      fill(Operand::undef(type == Type::b1 ? s.target.mask_dwords() : ir::dwords(type)));
+    } else if (type == Type::b1 || s.is_scalar(value)) {
+      fill(s.scalar(s.get(incoming)));
+    } else {
+      // A lane that leaves a loop keeps what an SGPR held then, so the copy is made inside.
+      const bool leaves_loop =
+          s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
+      for (unsigned i = 0; i < ir::dwords(type); ++i) {
+        const Operand part = s.part(incoming, i);
+        fill(leaves_loop && part.is_value() ? s.copy_to(part, Bank::vgpr) : part);
+      }
+    }
+  }
+}
+
+void select_terminator(Selector& s, Value value) {
+  const ir::Inst& inst = s.in[value];
+  if (inst.op == Op::jump) {
+    s.emit({.pseudo = Pseudo::jump}, {}, {});
+  } else if (inst.op != Op::branch) {
+    select_return(s, value);
+  } else if (const Value condition = s.arg(value, 0); !inst.divergent() && s.is_scalar(condition)) {
+    set_scc(s, condition);
+    s.emit({.pseudo = Pseudo::branch_scc}, {}, {});
+  } else {
+    s.emit({.pseudo = inst.divergent() ? Pseudo::branch_lanes : Pseudo::branch_mask}, {}, {s.sgpr(condition)});
+  }
+}
+
+/// For each block and each of its two successors, its position among that successor's predecessors.
+std::vector<uint32_t> number_edges(const ir::Function& function) {
+  std::vector<uint32_t> edges(2 * function.blocks.size());
+  for (ir::BlockId block = 0; block < function.blocks.size(); ++block) {
+    const auto& preds = function.blocks[block].preds;
+    for (uint32_t i = 0; i < preds.size(); ++i)
+      edges[2 * preds[i] + (function.blocks[preds[i]].succs[0] == block ? 0 : 1)] = i;
+  }
+  return edges;
+}
+
+void copy_graph(const ir::Function& function, mir::Function& result) {
+  result.blocks.reserve(function.blocks.size());
+  for (const ir::Block& block : function.blocks) {
+    result.blocks.push_back({.preds = block.preds,
+                             .succs = block.succs,
+                             .loop_depth = block.loop_depth,
+                             .loop_latch = block.loop_latch,
+                             .divergent_loop = block.divergent_loop,
+                             .partial = block.partial});
+    result.blocks.back().insts.reserve(block.insts.size() + block.insts.size() / 4 + 4);
+  }
+}
+
+}  // namespace
+
 void select_instruction(Selector& s, Value value) {
   const ir::Inst& inst = s.in[value];
   switch (inst.op) {
@@ -96,98 +183,12 @@ void select_instruction(Selector& s, Value value) {
   }
 }
 
-/// Makes a block's phis with their results; each predecessor fills in its own source.
-void declare_phis(Selector& s, ir::BlockId block) {
-  const std::vector<Operand> sources(s.in.blocks[block].preds.size(), Operand::undef());
-  const auto declare = [&](Pseudo kind, Operand result) {
-    s.emit({.pseudo = kind}, std::span(&result, 1), sources);
-    return result;
-  };
-  s.begin_block(block);
-  for (const Value value : s.in.blocks[block].insts) {
-    const ir::Inst& inst = s.in[value];
-    if (inst.op != Op::phi) break;
-    if (inst.type == Type::b1) {
-      s.define(value, declare(inst.divergent() ? Pseudo::lane_phi : Pseudo::phi, s.fresh_mask()));
-    } else if (s.is_scalar(value)) {
-      s.define(value, declare(Pseudo::phi, s.fresh(Bank::sgpr, ir::dwords(inst.type))));
-    } else if (inst.type == Type::b64) {
-      const Operand low = declare(Pseudo::phi, s.fresh(Bank::vgpr));
-      s.define(value, low, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
-    } else {
-      s.define(value, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
-    }
-  }
-}
-
-void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
-  uint32_t next = 0;
-  const auto fill = [&](Operand source) { s.out.uses(s.out.blocks[successor].insts[next++])[edge] = source; };
-  for (const Value value : s.in.blocks[successor].insts) {
-    if (!s.is(value, Op::phi)) break;
-    const Value incoming = s.arg(value, edge);
-    const Type type = s.in[value].type;
-    if (s.is(incoming, Op::undef) && (type == Type::b1 || s.is_scalar(value))) {
-      fill(Operand::undef(type == Type::b1 ? s.target.mask_dwords() : ir::dwords(type)));
-    } else if (type == Type::b1 || s.is_scalar(value)) {
-      fill(s.scalar(s.get(incoming)));
-    } else {
-      // A lane that leaves a loop keeps what an SGPR held then, so the copy is made inside.
-      const bool leaves_loop =
-          s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
-      for (unsigned i = 0; i < ir::dwords(type); ++i) {
-        const Operand part = s.part(incoming, i);
-        fill(leaves_loop && part.is_value() ? s.copy_to(part, Bank::vgpr) : part);
-      }
-    }
-  }
-}
-
-void select_terminator(Selector& s, Value value) {
-  const ir::Inst& inst = s.in[value];
-  if (inst.op == Op::jump) {
-    s.emit({.pseudo = Pseudo::jump}, {}, {});
-  } else if (inst.op != Op::branch) {
-    select_return(s, value);
-  } else if (const Value condition = s.arg(value, 0); !inst.divergent() && s.is_scalar(condition)) {
-    set_scc(s, condition);
-    s.emit({.pseudo = Pseudo::branch_scc}, {}, {});
-  } else {
-    s.emit({.pseudo = inst.divergent() ? Pseudo::branch_lanes : Pseudo::branch_mask}, {}, {s.sgpr(condition)});
-  }
-}
-
-/// For each block and each of its two successors, its position among that successor's predecessors.
-std::vector<uint32_t> number_edges(const ir::Function& function) {
-  std::vector<uint32_t> edges(2 * function.blocks.size());
-  for (ir::BlockId block = 0; block < function.blocks.size(); ++block) {
-    const auto& preds = function.blocks[block].preds;
-    for (uint32_t i = 0; i < preds.size(); ++i)
-      edges[2 * preds[i] + (function.blocks[preds[i]].succs[0] == block ? 0 : 1)] = i;
-  }
-  return edges;
-}
-
-void copy_graph(const ir::Function& function, mir::Function& result) {
-  result.blocks.reserve(function.blocks.size());
-  for (const ir::Block& block : function.blocks) {
-    result.blocks.push_back({.preds = block.preds,
-                             .succs = block.succs,
-                             .loop_depth = block.loop_depth,
-                             .loop_latch = block.loop_latch,
-                             .divergent_loop = block.divergent_loop,
-                             .partial = block.partial});
-    result.blocks.back().insts.reserve(block.insts.size() + block.insts.size() / 4 + 4);
-  }
-}
-
-}  // namespace
-
 mir::Function select_instructions(const ir::Function& function, const ir::PassContext& context) {
   mir::Function result{.target = context.target, .program = &context.program, .index = function.index};
   copy_graph(function, result);
   Selector s(function, context, result);
   pair_lds_accesses(s);
+  pair_half_loads(s);
   const std::vector<uint32_t> edges = number_edges(function);
   for (ir::BlockId block = 1; block < function.blocks.size(); ++block) declare_phis(s, block);
   for (ir::BlockId block = 0; block < function.blocks.size(); ++block) {

@@ -133,6 +133,19 @@ mir::Inst& Selector::emit(mir::Inst inst, std::span<const Operand> results, std:
   return out.blocks[block_].insts.emplace_back(out.make(inst, results, sources));
 }
 
+Operand Selector::begin_whole_wave() {
+  const Operand active = fresh_mask();
+  emit({.pseudo = mir::Pseudo::whole_wave_begin}, {active}, {});
+  homes_outside_whole_wave_ = homes_;
+  for (Home& home : homes_) home.run_block = ir::no_block;
+  return active;
+}
+
+void Selector::end_whole_wave(Operand active) {
+  emit({.pseudo = mir::Pseudo::whole_wave_end}, {}, {active});
+  homes_ = *std::exchange(homes_outside_whole_wave_, std::nullopt);
+}
+
 void Selector::attach(const MemoryAccess& access) {
   mir::Inst& inst = last();
   if (inst.access_count++ == 0) inst.first_access = static_cast<uint32_t>(out.accesses.size());

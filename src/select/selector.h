@@ -133,6 +133,9 @@ class Selector {
     emit({.pseudo = mir::Pseudo::gather}, {Operand::reg(reg, source.count)}, {source});
   }
   mir::Inst& last() { return out.blocks[block_].insts.back(); }
+  /// Turns all lanes on, and gives the mask of those that were. What is defined from here on is forgotten at the end.
+  Operand begin_whole_wave();
+  void end_whole_wave(Operand active);
   /// The second result of the last instruction, such as a carry.
   Operand second_result() { return out.defs(last())[1]; }
   void attach(const MemoryAccess& access);
@@ -145,6 +148,8 @@ class Selector {
   Operand valu(Opcode opcode, std::initializer_list<Operand> sources, const isa::Modifiers& modifiers = {}) {
     return valu(opcode, std::span(sources.begin(), sources.size()), modifiers);
   }
+  /// The form that restricts operands least.
+  [[nodiscard]] isa::Form general_form(Opcode opcode) const;
   /// Makes sources legal for the instruction's form, emitting copies before it.
   void legalise(mir::Inst& inst, std::span<Operand> sources);
   /// Whether one VOP3 instruction can read these dwords with no copy to a VGPR.
@@ -152,8 +157,9 @@ class Selector {
 
   /// The b1 that scc holds now, if any.
   Value scc_holds = ir::no_value;
-  /// Per value, the LDS access that it forms one instruction with; empty if there is no such pair.
-  std::vector<Value> lds_partners;
+  /// Per value, the LDS access that it forms one instruction with, or for a two-byte load the pack16 that it fills
+  /// half of. Empty if there is neither.
+  std::vector<Value> partners;
   /// Per stack slot, its place in the frame.
   std::vector<uint32_t> slot_offsets;
   /// The kernarg segment's address, if the kernel has it.
@@ -194,6 +200,7 @@ class Selector {
   std::vector<Origin> origins_;
   std::vector<Copy> copies_;
   std::vector<uint8_t> hoisted_;  ///< Per preheader and bank: the dwords of copies put there.
+  std::optional<std::vector<Home>> homes_outside_whole_wave_;
   ir::BlockId block_ = 0;
   uint32_t location_ = 0;
   uint32_t time_ = 0;

@@ -1,0 +1,143 @@
+// Intrinsics of the table that take more than their row's one instruction.
+#include <algorithm>
+#include <bit>
+
+#include "select/intrinsics.h"
+
+namespace comber::select {
+namespace {
+
+using enum Opcode;
+
+Operand uniform_argument(Selector& s, Value value, unsigned position) {
+  if (s.in[s.arg(value, position)].divergent())
+    fail("llvm.amdgcn.{} needs the same descriptor and scalar offset in all lanes",
+         ir::info(static_cast<ir::Intrinsic>(s.in[value].aux)).name);
+  return s.sgpr(s.arg(value, position));
+}
+
+Operand permute(Selector& s, Operand lane, Operand data) {
+  const Operand address = s.copy_to(shift(s, Op::shl, lane, number(2)), Bank::vgpr);
+  const Operand source = s.copy_to(data, Bank::vgpr);
+  const Operand result = s.fresh(Bank::vgpr);
+  s.emit({.opcode = ds_bpermute_b32}, {result}, {address, source});
+  return result;
+}
+
+}  // namespace
+
+void select_same_value(Selector& s, Value value) {
+  std::array<Operand, 32> parts;
+  const unsigned count = ir::dwords(s.in[value].type);
+  for (unsigned i = 0; i < count; ++i) parts[i] = s.part(s.arg(value, 0), i);
+  s.define_parts(value, std::span(parts).first(count));
+}
+
+void select_wave_shuffle(Selector& s, Value value) {
+  if (s.target.wave_size == 64 && s.target.has(Feature::wave32))
+    fail("llvm.amdgcn.wave.shuffle is not supported in waves of 64 lanes on this chip");
+  if (s.in[value].type == Type::b1) fail("llvm.amdgcn.wave.shuffle does not take an i1");
+  std::array<Operand, 32> parts;
+  const unsigned count = ir::dwords(s.in[value].type);
+  for (unsigned i = 0; i < count; ++i) parts[i] = permute(s, s.get(s.arg(value, 1)), s.part(s.arg(value, 0), i));
+  s.define_parts(value, std::span(parts).first(count));
+}
+
+void select_quad_vote(Selector& s, Value value) {
+  s.define(value, s.salu(s.by_wave(s_wqm_b32, s_wqm_b64), {active_mask(s, s.arg(value, 0))}));
+}
+
+void select_fast_division(Selector& s, Value value) {
+  // The reciprocal of a huge divisor would be flushed, so both it and the quotient are scaled by 2^-32.
+  constexpr uint32_t huge = 0x6f800000;
+  constexpr uint32_t small_scale = 0x2f800000;
+  constexpr uint32_t one = 0x3f800000;
+  const Operand divisor = s.get(s.arg(value, 1));
+  const Operand is_huge = s.valu(v_cmp_gt_f32, {with(divisor, OperandMod::abs), number(huge)});
+  const Operand scale = s.valu(v_cndmask_b32, {number(one), number(small_scale), is_huge});
+  const Operand reciprocal = s.valu(v_rcp_f32, {s.valu(v_mul_f32, {divisor, scale})});
+  s.define(value, s.valu(v_mul_f32, {scale, s.valu(v_mul_f32, {s.get(s.arg(value, 0)), reciprocal})}));
+}
+
+void select_clamped_rsq(Selector& s, Value value) {
+  const Type type = s.in[value].type;
+  if (type == Type::b16) fail("llvm.amdgcn.rsq.clamp takes a float or a double");
+  const Operand largest = type == Type::b64 ? s.run({number(~0U), number(0x7fefffff)}, Bank::sgpr) : number(0x7f7fffff);
+  const Operand root = s.valu(ByWidth{invalid, v_rsq_f32, v_rsq_f64}[type], {float_source(s, s.arg(value, 0))});
+  const Operand capped = s.valu(ByWidth{invalid, v_min_f32, v_min_f64}[type], {root, largest});
+  s.define(value, s.valu(ByWidth{invalid, v_max_f32, v_max_f64}[type], {capped, with(largest, OperandMod::neg)}));
+}
+
+void select_ordered_count(Selector& s, Value value, bool swaps) {
+  // Arguments 5 to 7: the counter's index, with its dwords from bit 24, then wave_release and wave_done.
+  const uint32_t index = s.immediate(s.arg(value, 5));
+  const uint32_t dwords = s.target.has(Feature::wave32) ? std::clamp(index >> 24, 1U, 4U) - 1 : 0;
+  const uint32_t control =
+      s.immediate(s.arg(value, 6)) | s.immediate(s.arg(value, 7)) << 1 | (swaps ? 1U : 0U) << 4 | dwords << 6;
+  const Operand data = s.vgpr(s.arg(value, 1));
+  const Operand result = s.fresh(Bank::vgpr);
+  s.set_register(isa::reg::m0, s.scalar(s.get(s.arg(value, 0))));
+  s.emit({.opcode = ds_ordered_count,
+          .modifiers = {.immediate = static_cast<int32_t>((index & 63) << 2 | control << 8), .flags = isa::Flag::gds}},
+         {result}, {data});
+  s.define(value, result);
+}
+
+void select_scalar_buffer_load(Selector& s, Value value) {
+  const Operand descriptor = uniform_argument(s, value, 0);
+  const Value offset = s.arg(value, 1);
+  const bool per_lane = s.in[offset].divergent();
+  const Operand zero = s.target.has(Feature::null_register) ? Operand::reg(isa::reg::null) : number(0);
+  constexpr std::array scalar_loads{s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4};
+  constexpr std::array vector_loads{buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx4};
+  std::array<Operand, 32> parts;
+  const unsigned total = ir::dwords(s.in[value].type);
+  for (unsigned done = 0; done < total;) {
+    const unsigned count = std::min(4U, std::bit_floor(total - done));
+    const Operand at = s.copy_to(add(s, s.get(offset), number(4 * done)), per_lane ? Bank::vgpr : Bank::sgpr);
+    const Operand result = s.fresh(per_lane ? Bank::vgpr : Bank::sgpr, count);
+    if (per_lane) {
+      s.emit({.opcode = vector_loads[count / 2], .modifiers = {.flags = isa::Flag::offen}}, {result},
+             {at, descriptor, zero});
+    } else {
+      s.emit({.opcode = scalar_loads[count / 2]}, {result}, {descriptor, at});
+    }
+    s.attach({.space = Space::constant,
+              .flags = AccessFlag::load | AccessFlag::invariant,
+              .bytes = static_cast<uint16_t>(4 * count)});
+    for (unsigned i = 0; i < count; ++i) parts[done++] = dword_of(result, i);
+  }
+  s.define_parts(value, std::span(parts).first(total));
+}
+
+void select_formatted_access(Selector& s, Value value, Opcode opcode) {
+  // Arguments: [data,] descriptor, [index,] lane offset, scalar offset, [format,] policy.
+  const isa::Row& row = isa::row(opcode);
+  const bool stores = row.def_count == 0;
+  const bool typed = row.format == isa::Format::mtbuf;
+  const unsigned first = stores ? 1 : 0;
+  const unsigned lane = s.in[value].arg_count - (typed ? 4 : 3);
+  const bool indexed = lane == first + 2;
+  const uint32_t policy = s.immediate(s.arg(value, s.in[value].arg_count - 1));
+  const isa::Modifiers modifiers{.flags = isa::Flag::offen | (indexed ? isa::Flag::idxen : isa::Flag::none),
+                                 .cache = static_cast<uint8_t>(policy & 31),
+                                 .selector = static_cast<uint8_t>(typed ? s.immediate(s.arg(value, lane + 2)) : 0)};
+  const Operand address = indexed ? s.run({s.part(s.arg(value, lane - 1)), s.part(s.arg(value, lane))}, Bank::vgpr)
+                                  : s.vgpr(s.arg(value, lane));
+  const std::array sources{address, uniform_argument(s, value, first), uniform_argument(s, value, lane + 1),
+                           stores ? s.vgpr(s.arg(value, 0)) : Operand{}};
+  const Operand result = stores ? Operand{} : s.fresh(Bank::vgpr, ir::dwords(s.in[value].type));
+  s.emit({.opcode = opcode, .modifiers = modifiers}, std::span(&result, row.def_count),
+         std::span(sources).first(row.use_count));
+  const AccessFlag is_volatile = policy >> 31 != 0 ? AccessFlag::is_volatile : AccessFlag::none;
+  s.attach(
+      {.space = Space::buffer, .flags = (stores ? AccessFlag::store : AccessFlag::load) | is_volatile, .bytes = 16});
+  if (!stores) s.define(value, result);
+}
+
+void select_launch_field(Selector& s, Value value, unsigned ttmp, unsigned offset, unsigned width) {
+  s.define(value,
+           s.copy_to(bit_field(s, Operand::reg(isa::reg::ttmp0 + ttmp), offset, width, false, false), Bank::sgpr));
+}
+
+}  // namespace comber::select
