@@ -87,17 +87,6 @@ void link(ir::Function& function, BlockId from, std::initializer_list<BlockId> s
   for (const BlockId succ : succs) function.blocks[succ].preds.push_back(from);
 }
 
-/// Values that arrive from outside must stay in the entry block.
-void keep_inputs_in_entry(ir::Function& function, BlockId rest) {
-  std::erase_if(function.blocks[rest].insts, [&](Value value) {
-    ir::Inst& inst = function[value];
-    if (inst.op != Op::parameter && inst.op != Op::kernel_argument && inst.op != Op::input) return false;
-    inst.block = 0;
-    function.blocks[0].insts.push_back(value);
-    return true;
-  });
-}
-
 void wrap(ir::Function& function, BlockId block, uint32_t position, unsigned arguments) {
   const Value operation = function.blocks[block].insts[position];
   const BlockId rest = ir::split_block(function, block, position + 1);
@@ -109,8 +98,7 @@ void wrap(ir::Function& function, BlockId block, uint32_t position, unsigned arg
   const BlockId latch = ir::add_block(function);
   function.blocks[header].divergent_loop = true;
   function.blocks[header].loop_latch = latch;
-  function.blocks[block].insts.pop_back();
-  if (block == 0) keep_inputs_in_entry(function, rest);
+  function.blocks[block].insts.erase(function.blocks[block].insts.begin() + position);
   function.blocks[body].insts.push_back(operation);
   function[operation].block = body;
 

@@ -175,6 +175,12 @@ BlockId split_block(Function& function, BlockId block, uint32_t position) {
   Block& tail = function.blocks[rest];
   tail.insts.assign(head.insts.begin() + position, head.insts.end());
   head.insts.resize(position);
+  std::erase_if(tail.insts, [&](Value value) {
+    const Op op = function[value].op;
+    const bool stays = op == Op::parameter || op == Op::kernel_argument || op == Op::input;
+    if (stays) head.insts.push_back(value);
+    return stays;
+  });
   tail.succs.swap(head.succs);
   for (const Value value : tail.insts) function[value].block = rest;
   for (const BlockId succ : tail.succs) function.blocks[succ].preds[pred_index(function, succ, block)] = rest;

@@ -55,7 +55,7 @@ Value append(Function& function, BlockId block, Inst inst, std::span<const Value
 BlockId split_edge(Function& function, BlockId block, uint32_t position);
 
 /// Moves the instructions from `position` on, and the successors, to an appended block, which it returns.
-/// The caller gives `block` a terminator and edges.
+/// Values that arrive from outside stay in the entry block. The caller gives `block` a terminator and edges.
 BlockId split_block(Function& function, BlockId block, uint32_t position);
 
 /// Removes an edge. If `from` ended with a branch, it now ends with a jump.

@@ -29,7 +29,7 @@ def search(trial: Trial, seeds: range, chips: list[str],
     """The findings of each batch. A seed gives the same program and setting in any range."""
     for batch in range(seeds.start // BATCH, -(-seeds.stop // BATCH)):
         setting = Setting.choose(batch, chips)
-        programs = [generate(seed, setting.machine, without | setting.unsafe_features)
+        programs = [generate(seed, setting.machine, without | setting.missing_features)
                     for seed in range(max(seeds.start, batch * BATCH), min(seeds.stop, (batch + 1) * BATCH))]
         failures = trial.run(programs, setting)
         yield [Finding(program, setting, failures[program.name]) for program in programs if program.name in failures]

@@ -2,18 +2,23 @@
 import random
 from dataclasses import dataclass, replace
 
+from . import idioms
 from .arithmetic import Arithmetic, Maker, binary, resize
 from .ir_types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, ODD_INTEGERS, VOID, Type
-from .lanes import cross_lane
+from .lanes import ACCUMULATORS, cross_lane, matrix_product, reduction, whole_wave
 from .memory import Memory, fits_own_memory, store_result
 from .program import CONTEXT, OWN_BYTES, Expression, Function, Program, Statement
 
 # Each feature, with the chance that a program has it.
 FEATURES = {
     "narrow": 0.5, "wide": 0.5, "odd": 0.2, "float": 0.45, "half": 0.25, "bfloat": 0.1, "double": 0.25, "vectors": 0.3,
-    "ifs": 0.8, "loops": 0.6, "escapes": 0.6, "switches": 0.3, "mazes": 0.25, "lds": 0.35, "private": 0.3,
-    "atomics": 0.25, "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "pressure": 0.15,
+    "ifs": 0.8, "loops": 0.6, "escapes": 0.6, "switches": 0.3, "mazes": 0.25, "lockstep": 0.3, "traps": 0.1,
+    "lds": 0.35, "private": 0.3, "atomics": 0.25, "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "matrix": 0.2,
+    "bursts": 0.25, "strides": 0.25, "cursors": 0.2, "records": 0.1, "copies": 0.1, "tables": 0.08, "stack": 0.06,
+    "transfers": 0.15, "assembly": 0.1, "pressure": 0.15, "tangle": 0.2, "reductions": 0.12, "whole-wave": 0.12,
 }
+LANES_MEET = {"lanes", "reductions", "whole-wave"}
+SHAPES = {"ifs", "loops", "escapes", "switches", "mazes", "lockstep", "traps"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Place:
     depth: int = 0
     loops: int = 0
     converges: bool = True  # It is certain which lanes come here together.
+    lockstep: bool = True  # The whole workgroup comes here, unless some lanes have returned.
+    sealed: bool = False  # No lane may escape from here.
 
 
 class _FunctionMaker:
@@ -46,11 +53,14 @@ class _FunctionMaker:
         self.memory = Memory(rng, bases, machine.descriptor_flags)
         count = rng.randint(14, 30) if "pressure" in features and is_kernel else rng.randint(1, 6)
         self.variables = [I32] + [self.random_type() for _ in range(count)]  # The first one traces the path taken.
+        if "matrix" in features and is_kernel:
+            self.variables += rng.choices(ACCUMULATORS, k=rng.randint(1, 4))
         self.uniform_share = rng.choice((0.1, 0.4, 0.8))
-        self.uniform = [False] + [self.wants_uniform() for _ in range(count)]
+        self.uniform = [False] + [self.wants_uniform() for _ in self.variables[1:]]
         self.parameters = [] if is_kernel else [self.random_type() for _ in range(rng.randint(0, 3))]
         self.budget = rng.choice((3, 6, 10, 16, 28) if is_kernel else (1, 3, 6))
-        self.all_active = program.group_size % machine.wave_size == 0
+        self.budget *= 2 if "tangle" in features else 1
+        self.plain_share = 0.3 if "tangle" in features else 0.55
         self.has_returned = False
 
     def wants_uniform(self) -> bool:
@@ -71,6 +81,8 @@ class _FunctionMaker:
 
     def source(self, uniform: bool) -> Expression:
         """An i32 that no compiler can know."""
+        if self.rng.random() < 0.15:
+            return Expression(I32, "$r = add i32 $i, %n")
         if uniform:
             return Expression(I32, self.rng.choice(("%n", "%group" if self.is_kernel else "%n")))
         return Expression(I32, f"$r = mul i32 %tid, {self.rng.choice((1, 4, 8, 16, 37))}")
@@ -95,7 +107,7 @@ class _FunctionMaker:
         return lambda kind: self.expression(kind, depth, uniform or self.rng.random() < self.uniform_share / 3)
 
     def expression(self, kind: Type, depth: int, uniform: bool) -> Expression:
-        if depth <= 0 or self.rng.random() < 0.2:
+        if depth <= 0 or self.rng.random() < 0.2 or kind.length > 16:
             return self.leaf(kind, uniform)
         return self.arithmetic.operation(kind, self.operands(depth - 1, uniform))
 
@@ -133,56 +145,89 @@ class _FunctionMaker:
         return Expression(callee.result, f"{lines}$r = call {callee.result} {target}({CONTEXT}, i32 0{arguments})",
                           [self.condition(), *map(operand, callee.parameters)])
 
+    def special(self, feature: str, place: Place) -> Expression | None:
+        """An operation of a feature, if it may stand here."""
+        rng, memory, operand = self.rng, self.memory, self.operands(1, False)
+        whole_group = self.is_kernel and place.lockstep and not self.has_returned
+        all_active = whole_group and self.program.group_size % self.machine.wave_size == 0
+        if feature == "atomics" and self.is_kernel and rng.random() < 0.4:
+            return memory.atomic_shared(self.operands(1, self.wants_uniform()))
+        if feature == "atomics":
+            return memory.atomic_own(operand) if rng.random() < 0.8 else idioms.float_atomic(memory, operand)
+        if feature == "calls":
+            return self.call(operand) if self.program.functions and place.loops < 2 else None
+        if feature in LANES_MEET and not (self.is_kernel and place.converges):
+            return None
+        if feature == "lanes":
+            return cross_lane(rng, self.machine.wave_size, all_active, operand)
+        if feature == "reductions":
+            return reduction(rng, operand)
+        if feature == "whole-wave":
+            return whole_wave(operand)
+        if feature == "matrix" and all_active:
+            accumulators = [i for i, kind in enumerate(self.variables) if kind in ACCUMULATORS]
+            return matrix_product(self.read(rng.choice(accumulators)), operand)
+        if feature == "lds":
+            return memory.load_neighbour(self.program.group_size, operand) if whole_group else None
+        if feature == "transfers":
+            return idioms.transfer(memory, self.machine.wave_size, operand) if self.is_kernel else None
+        if feature == "buffers":
+            return memory.load_buffer(operand)
+        return idioms.BY_FEATURE[feature](memory, operand) if feature in idioms.BY_FEATURE else None
+
     def simple(self, place: Place) -> Statement:
-        rng, operand = self.rng, self.operands(1, False)
-        special = sorted(self.features & {"atomics", "buffers", "calls", "lanes", "lds"})
-        choice = rng.choice(["assign"] * 4 + ["store", "trace"] + special)
-        whole_group = self.is_kernel and place.depth == 0 and not self.has_returned
-        if choice == "trace":
+        rng = self.rng
+        roll = rng.random() * (0.5 if "tangle" in self.features else 1)
+        if roll < 0.15:
             lines = f"$tscaled = mul i32 $0, 5\n$r = add i32 $tscaled, {rng.randrange(64)}"
             return self.write(0, Expression(I32, lines, [self.read(0)]))
-        if choice == "store" and fits_own_memory(kind := self.random_type()):
-            return Statement("do", [self.memory.store_own(kind, operand)])
-        if choice == "atomics" and self.is_kernel and rng.random() < 0.5:
-            return Statement("do", [self.memory.atomic_shared(self.operands(1, self.wants_uniform()))])
-        if choice == "atomics":
-            return self.mix_into_variable(self.memory.atomic_own(operand))
-        if choice == "buffers":
-            return self.mix_into_variable(self.memory.load_buffer(operand))
-        if choice == "calls" and self.program.functions and place.loops < 2:
-            return self.mix_into_variable(self.call(operand))
-        if choice == "lanes" and self.is_kernel and place.converges:
-            all_active = whole_group and self.all_active
-            return self.mix_into_variable(cross_lane(rng, self.machine.wave_size, all_active, operand))
-        if choice == "lds" and whole_group:
-            return self.mix_into_variable(self.memory.load_neighbour(self.program.group_size, operand))
+        if roll < 0.25 and fits_own_memory(kind := self.random_type()):
+            return Statement("do", [self.memory.store_own(kind, self.operands(1, False))])
+        for feature in rng.sample(sorted(self.features), min(4, len(self.features))) if roll > 0.45 else ():
+            if made := self.special(feature, place):
+                return Statement("do", [made]) if made.type == VOID else self.mix_into_variable(made)
         variable = rng.randrange(1, len(self.variables))
-        return self.write(variable,
-                          self.expression(self.variables[variable], rng.randint(0, 3), self.uniform[variable]))
+        depth = rng.randint(0, 1 if "tangle" in self.features or self.variables[variable].length > 8 else 3)
+        return self.write(variable, self.expression(self.variables[variable], depth, self.uniform[variable]))
+
+    def lockstep(self, place: Place) -> Statement:
+        """A branch or a loop that the whole workgroup takes alike."""
+        inner = replace(place, depth=place.depth + 1, sealed=True)
+        if self.rng.random() < 0.7 and place.loops < 3:
+            body = self.body(replace(inner, loops=place.loops + 1), 5)
+            return Statement(self.rng.choice(("while", "repeat")), [Expression(I32, "%n")], [body])
+        test = Expression(I1, f"$tbit = and i32 %n, {1 << self.rng.randrange(4)}\n$r = icmp eq i32 $tbit, 0")
+        return Statement("if", [test], [self.body(inner, 3), self.body(inner, 2)])
 
     def maze(self, place: Place) -> Statement:
         rooms = self.rng.randint(3, 7)
         backwards = self.rng.choice((0, 0.2, 0.4))
         links = [(self.rng.randint(1 if self.rng.random() < backwards else i + 1, rooms), i + 1) for i in range(rooms)]
         links = [(a, b) if self.rng.choice((True, False)) else (b, a) for a, b in links]
-        inner = replace(place, depth=place.depth + 2, loops=place.loops + 1, converges=False)
+        inner = replace(place, depth=place.depth + 2, loops=place.loops + 1, converges=False, lockstep=False)
         return Statement("maze", [self.condition() for _ in links], [self.body(inner, 1) for _ in links], links=links)
 
     def statement(self, place: Place) -> Statement:
         rng = self.rng
         self.budget -= 1
-        shapes = sorted(self.features & {"ifs", "loops", "escapes", "switches", "mazes"})
-        if not shapes or self.budget <= 0 or place.depth > 4 or rng.random() < 0.5:
+        shapes = sorted(self.features & SHAPES)
+        if not shapes or self.budget <= 0 or place.depth > 4 or rng.random() < self.plain_share:
             return self.simple(place)
-        shape, inner = rng.choice(shapes + (["ifs"] if "ifs" in shapes else [])), replace(place, depth=place.depth + 1)
+        shape = rng.choice(shapes + (["ifs"] if "ifs" in shapes else []))
+        inner = replace(place, depth=place.depth + 1, lockstep=False)
+        if shape == "lockstep":
+            return self.lockstep(place)
+        if shape == "traps":
+            test = Expression(I1, "$r = icmp eq i32 $0, 1592594996", [self.leaf(I32, self.wants_uniform())])
+            return Statement("trap", [test], number=int(rng.random() < 0.8))
         if shape == "loops" and place.loops < 3:
             bound = self.expression(I32, 1, self.wants_uniform())
             return Statement(rng.choice(("while", "repeat")), [bound],
                              [self.body(replace(inner, loops=place.loops + 1), 4)])
-        if shape == "escapes" and (place.loops or rng.random() < 0.3):
+        if shape == "escapes" and not place.sealed and (place.loops or rng.random() < 0.3):
             kind = rng.choice(("break", "break", "continue", "return")) if place.loops else "return"
             self.has_returned |= kind == "return"
-            return Statement(kind, [self.condition("lanes" in self.features)],
+            return Statement(kind, [self.condition(bool(self.features & LANES_MEET))],
                              [self.body(replace(inner, converges=False), 1)],
                              rng.choice((0, 0, 1, 2)))
         if shape == "switches":

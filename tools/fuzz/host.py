@@ -25,6 +25,9 @@ declare i32 @host_readlane_i32(i32, i32)
 declare i32 @host_writelane_i32(i32, i32, i32)
 declare i32 @host_ds_bpermute(i32, i32)
 declare i32 @host_update_dpp_i32(i32, i32, i32, i32, i32, i1)
+declare i32 @host_reduce(i32, i32)
+declare i32 @host_ds_swizzle(i32, i32)
+declare i32 @host_matrix(i32, i32, i32, i32)
 declare ptr @host_make_buffer_rsrc_p8_p1(ptr, i16, i64, i32)
 declare i32 @host_raw_ptr_buffer_load_i32(ptr, i32, i32, i32)
 """
@@ -45,7 +48,7 @@ def inputs(program: Program) -> tuple[Bytes, Bytes, int]:
 
 def for_host(ir: str) -> str:
     ir = re.sub(r',? addrspace\(\d\)|amdgpu_kernel |syncscope\("\w+"\) |;host ', "", ir)
-    ir = ir.replace("addrspacecast", "bitcast")
+    ir = "\n".join(line for line in ir.replace("addrspacecast", "bitcast").split("\n") if not line.endswith(";gpu"))
     return re.sub(r"@llvm\.amdgcn\.([\w.]+)", lambda match: "@host_" + match[1].replace(".", "_"), ir) + DECLARATIONS
 
 

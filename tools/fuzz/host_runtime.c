@@ -14,7 +14,7 @@ static struct Lane {
   ucontext_t context;
   uint32_t clock[clock_depth];
   bool finished;
-  uint32_t offered;
+  uint64_t offered;
   char stack[stack_bytes];
 } lanes[most_lanes];
 
@@ -24,7 +24,7 @@ static struct {
   void* out;
   uint32_t n, group, lane, wave_size;
   bool present[most_lanes];  // At the current meeting.
-  uint32_t values[most_lanes];
+  uint64_t values[most_lanes];
   ucontext_t scheduler;
 } run;
 
@@ -78,7 +78,7 @@ void host_mark(uint32_t depth, uint32_t site, uint32_t round) {
 }
 
 // Offers a value and waits for the others. Returns the first lane of this wave.
-static uint32_t meet(uint32_t value) {
+static uint32_t meet(uint64_t value) {
   lanes[run.lane].offered = value;
   swapcontext(&lanes[run.lane].context, &run.scheduler);
   return run.lane & -run.wave_size;
@@ -122,6 +122,37 @@ uint32_t host_update_dpp_i32(uint32_t old, uint32_t value, uint32_t control, uin
   const uint32_t from = run.lane - column + source;
   if (source >= 0 && source < 16 && run.present[from]) return run.values[from];
   return zero & 1 ? 0 : old;
+}
+
+// Only the mode that makes the source lane from and, or and xor masks.
+uint32_t host_ds_swizzle(uint32_t value, uint32_t masks) {
+  meet(value);
+  return run.values[(run.lane & ~31U) + ((((run.lane & masks) | masks >> 5) ^ masks >> 10) & 31)];
+}
+
+// `operation` indexes REDUCTIONS in lanes.py.
+uint32_t host_reduce(uint32_t value, uint32_t operation) {
+  const uint32_t first = meet(value);
+  uint32_t a = value;
+  for (uint32_t lane = first; lane < first + run.wave_size; ++lane) {
+    const uint32_t b = run.values[lane];
+    const bool less = (int32_t)a < (int32_t)b;
+    const uint32_t results[] = {a + b, a & b, a | b, a ^ b, a < b ? a : b, a < b ? b : a, less ? a : b, less ? b : a};
+    if (run.present[lane] && lane != run.lane) a = results[operation];
+  }
+  return a;
+}
+
+// One element of the product of v_mfma_i32_4x4x4i8 or v_mfma_i32_16x16x4i8. Lanes meet for element zero.
+uint32_t host_matrix(uint32_t a, uint32_t b, uint32_t size, uint32_t element) {
+  if (element == 0) meet((uint64_t)b << 32 | a);
+  const uint32_t lane = run.lane % 64;
+  const uint32_t block = run.lane - lane + (size == 4 ? lane & ~3U : element / 4 * 16);
+  const uint64_t row = run.values[block + (size == 4 ? element : lane / 16 * 4 + element % 4)];
+  const uint64_t column = run.values[block + lane % size] >> 32;
+  int32_t sum = 0;
+  for (int shift = 0; shift < 32; shift += 8) sum += (int8_t)(row >> shift) * (int8_t)(column >> shift);
+  return sum;
 }
 
 const char* host_make_buffer_rsrc_p8_p1(const char* base) { return base; }

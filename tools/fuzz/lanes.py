@@ -6,6 +6,10 @@ from .ir_types import I1, I32, Type
 from .program import Expression
 
 
+REDUCTIONS = ("add", "and", "or", "xor", "umin", "umax", "min", "max")
+ACCUMULATORS = (Type(32, "", 4), Type(32, "", 16))
+
+
 def _intrinsic(name: str, arguments: str, *operands: Expression, kind: Type = I32) -> Expression:
     return Expression(kind, f"$m\n$r = call {kind} @llvm.amdgcn.{name}({arguments})", list(operands))
 
@@ -19,10 +23,42 @@ def _dpp(rng: random.Random, operand: Maker) -> Expression:
     return _intrinsic("update.dpp.i32", arguments, operand(I32), operand(I32))
 
 
+def reduction(rng: random.Random, operand: Maker) -> Expression:
+    operation = rng.randrange(len(REDUCTIONS))
+    return Expression(I32, f"$m\n;host $r = call i32 @host_reduce(i32 $0, i32 {operation})\n"
+                      f"$r = call i32 @llvm.amdgcn.wave.reduce.{REDUCTIONS[operation]}.i32(i32 $0, i32 0) ;gpu",
+                      [operand(I32)])
+
+
+def whole_wave(operand: Maker) -> Expression:
+    """Adds the value of the lane before in the row, which is 7 if that lane is inactive."""
+    shift = "call i32 @llvm.amdgcn.update.dpp.i32(i32 {}, i32 {}, i32 273, i32 15, i32 15, i1 0)"
+    return Expression(I32, "$m\n$tall = call i32 @llvm.amdgcn.set.inactive.i32(i32 $0, i32 7) ;gpu\n"
+                      f"$tnext = {shift.format(0, '$tall')} ;gpu\n$tsum = add i32 $tall, $tnext ;gpu\n"
+                      "$r = call i32 @llvm.amdgcn.strict.wwm.i32(i32 $tsum) ;gpu\n"
+                      ";host $tcolumn = and i32 %tid, 15\n;host $tedge = icmp eq i32 $tcolumn, 0\n"
+                      ";host $told = select i1 $tedge, i32 0, i32 7\n"
+                      f";host $tnext = {shift.format('$told', '$0')}\n;host $r = add i32 $0, $tnext", [operand(I32)])
+
+
+def matrix_product(accumulator: Expression, operand: Maker) -> Expression:
+    """An MFMA on bytes, which is exact. All lanes must be active."""
+    kind, size = accumulator.type, accumulator.type.length
+    lines = [f"$m\n$r = call {kind} @llvm.amdgcn.mfma.i32.{size}x{size}x4i8(i32 $0, i32 $1, {kind} $2, "
+             "i32 0, i32 0, i32 0) ;gpu"]
+    product = "poison"
+    for i in range(size):
+        lines += [f";host $te{i} = call i32 @host_matrix(i32 $0, i32 $1, i32 {size}, i32 {i})",
+                  f";host $tv{i} = insertelement {kind} {product}, i32 $te{i}, i32 {i}"]
+        product = f"$tv{i}"
+    lines.append(f";host $r = add {kind} $2, {product}")
+    return Expression(kind, "\n".join(lines), [operand(I32), operand(I32), accumulator])
+
+
 def cross_lane(rng: random.Random, wave_size: int, all_active: bool, operand: Maker) -> Expression:
     """An i32. Operations that name a lane are made only where all lanes are active."""
     mask = Type(wave_size)
-    naming_a_lane = ("readlane", "writelane", "permute") if all_active else ()
+    naming_a_lane = ("readlane", "writelane", "permute", "swizzle") if all_active else ()
     choice = rng.choice(("ballot", "count", "first", "dpp", *naming_a_lane))
     if choice in ("ballot", "count"):
         ballot = _intrinsic(f"ballot.{mask}", "i1 $0", operand(I1), kind=mask)
@@ -35,6 +71,8 @@ def cross_lane(rng: random.Random, wave_size: int, all_active: bool, operand: Ma
         return _intrinsic("readfirstlane.i32", "i32 $0", operand(I32))
     if choice == "dpp":
         return _dpp(rng, operand)
+    if choice == "swizzle":
+        return _intrinsic("ds.swizzle", f"i32 $0, i32 {rng.getrandbits(15)}", operand(I32))
     if choice == "readlane":
         return _intrinsic("readlane.i32", f"i32 $0, i32 {rng.randrange(wave_size)}", operand(I32))
     if choice == "writelane":

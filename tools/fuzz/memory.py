@@ -3,9 +3,8 @@ import random
 
 from .arithmetic import Maker, bitcast, resize, without_nans
 from .ir_types import I1, I8, I16, I32, I64, VOID, Type
-from .program import INPUT_BYTES, OWN_BYTES, Expression
+from .program import INPUT_BYTES, OWN_BYTES, SPACES, Expression
 
-SPACES = {"%own": "ptr addrspace(1)", "%lds": "ptr addrspace(3)", "%private": "ptr addrspace(5)"}
 COMMUTING = ("add", "and", "or", "xor", "min", "max", "umin", "umax")
 BARRIER = ('fence syncscope("workgroup") release\n$m\ncall void @llvm.amdgcn.s.barrier()\n'
            'fence syncscope("workgroup") acquire')

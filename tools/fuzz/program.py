@@ -2,7 +2,7 @@
 
 Variables are stack slots, and each operation guards itself against undefined behaviour. So any statement may be
 deleted, and any expression replaced by another of its type: that is all the reducer does.
-Lines that start with `;host` are comments to a GPU compiler, and code on the host.
+Lines that start with `;host` are comments to a GPU compiler and code on the host, which drops lines ending in `;gpu`.
 """
 import re
 from dataclasses import dataclass, field
@@ -14,13 +14,17 @@ OWN_BYTES = 64  # Of global, LDS and private memory that only one lane writes.
 SHARED_BYTES = 64  # At the start of the output, for atomics that commute.
 MOST_ROUNDS = 4
 CONTEXT = "ptr addrspace(1) %in, ptr addrspace(1) %own, i32 %tid, i32 %n"
+# The bases of a lane's own memory. Each has a variable `.cursor`; `%flat` starts as `%own`.
+SPACES = {"%own": "ptr addrspace(1)", "%lds": "ptr addrspace(3)", "%private": "ptr addrspace(5)", "%flat": "ptr"}
+RECORD = "{i8, [2 x i32], i64, {i1, i16}}"  # The type of the variable `%record`.
 PLACEHOLDER = re.compile(r"\$(\d+|[a-z])")
 
 
 @dataclass
 class Expression:
     """Lines of IR, where `$0`, `$1`... are the operands, `$r` the result, `$t` a prefix for temporaries and `$p` the
-    program's name. `$m` marks the place where lanes meet. Without `$r`, and of a type, it is an operand's own text."""
+    program's name. `$i` is the round of the innermost loop, and `$m` marks the place where lanes meet.
+    Without `$r`, and of a type, it is an operand's own text."""
     type: Type
     template: str
     operands: list["Expression"] = field(default_factory=list)
@@ -37,6 +41,7 @@ class Statement:
     repeat  runs its body, then tests
     break   if its expression holds, runs its body and leaves the loop `number` levels out; `continue` is alike
     return  likewise, for the function
+    trap    likewise, for the launch; its expression never holds
     maze    bodies that branch to each other on their expressions, as `links` says, until fuel runs out
     """
     kind: str
@@ -104,7 +109,8 @@ class _Writer:
             return expression.template
         names = {str(i): self.value(operand) for i, operand in enumerate(expression.operands)}
         result = self.fresh("%e")
-        names.update(r=result, t=f"{result}.", p=self.program.name, m=self.mark("0"))
+        names.update(r=result, t=f"{result}.", p=self.program.name, m=self.mark("0"),
+                     i=f"%{self.loops[-1]}.old" if self.loops else "0")
         self.lines.append(PLACEHOLDER.sub(lambda match: names[match[1]], expression.template))
         return result
 
@@ -158,6 +164,10 @@ class _Writer:
 
     def escape(self, statement: Statement, name: str) -> None:
         target = "finish"
+        if statement.kind == "trap":
+            self.branch(self.value(statement.expressions[0]), f"{name}.taken", f"{name}.end")
+            self.lines += [f"{name}.taken:", "call void @llvm.trap()" * statement.number, "unreachable"]
+            return
         if statement.kind != "return" and self.loops:
             loop = self.loops[-1 - statement.number % len(self.loops)]
             target = f"{loop}.end" if statement.kind == "break" else f"{loop}.next"
@@ -208,6 +218,11 @@ class _Writer:
         code = "\n".join(self.lines)
         used = [(i, kind) for i, kind in enumerate(function.variables) if re.search(rf"%v{i}\b", code)]
         opening += [f"%v{i} = alloca {kind}, addrspace(5)" for i, kind in used] + self.slots
+        cursors = [(name, pointer) for name, pointer in SPACES.items() if f"{name}.cursor" in code]
+        opening += [f"{name}.cursor = alloca {pointer}, addrspace(5)" for name, pointer in cursors]
+        if "%record" in code:
+            opening += [f"%record = alloca {RECORD}, addrspace(5)",
+                        f"store {RECORD} zeroinitializer, ptr addrspace(5) %record"]
         if "%private" in code:
             opening += [f"%private = alloca [{OWN_BYTES // 4} x i32], align 16, addrspace(5)",
                         f"call void @llvm.memcpy(ptr addrspace(5) align 16 %private, ptr addrspace(1) align 16 %in, "
@@ -216,6 +231,9 @@ class _Writer:
         if "%lds" in code:
             opening += [f"%lds = getelementptr [{OWN_BYTES} x i8], ptr addrspace(3) @{self.program.name}.lds, i32 %tid",
                         f"call void @llvm.memset(ptr addrspace(3) align 16 %lds, i8 90, i32 {OWN_BYTES}, i1 false)"]
+        if "%flat" in code:
+            opening.append("%flat = addrspacecast ptr addrspace(1) %own to ptr")
+        opening += [f"store {pointer} {name}, ptr addrspace(5) {name}.cursor" for name, pointer in cursors]
         return "\n".join([*opening, code])
 
 
@@ -223,7 +241,10 @@ def to_ir(program: Program) -> str:
     """The program's functions and variables, without the heading of a module."""
     writer = _Writer(program)
     text = "\n".join(writer.function(function) for function in program.functions)
-    if f"@{program.name}.lds" in text:
-        size = OWN_BYTES * program.group_size
-        text = f"@{program.name}.lds = internal addrspace(3) global [{size} x i8] poison, align 16\n{text}"
-    return text + "\n"
+    table = ", ".join(f"i32 {i * 2654435761 % (1 << 32)}" for i in range(16))
+    variables = {"lds": f"addrspace(3) global [{OWN_BYTES * program.group_size} x i8] poison",
+                 "staging": "addrspace(3) global [256 x i32] poison",
+                 "table": f"addrspace(4) constant [16 x i32] [{table}]"}
+    lines = [f"@{program.name}.{name} = internal {variable}, align 16\n" for name, variable in variables.items()
+             if f"@{program.name}.{name}" in text]
+    return "".join(lines) + text + "\n"

@@ -64,7 +64,7 @@ class _Reducer:
 
     def expressions_in(self, body: list[Statement]) -> None:
         for statement in body:
-            if statement.kind in ("break", "continue", "return", "recurse"):
+            if statement.kind in ("break", "continue", "return", "trap", "recurse"):
                 self.expressions(statement.expressions[0].operands)  # The test itself keeps the program defined.
             else:
                 self.expressions(statement.expressions)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .generate import Machine
+from .generate import LANES_MEET, Machine
 from .host import Host, inputs
 from .program import Program, to_ir
 
@@ -50,8 +50,10 @@ class Setting:
         return Machine(self.wave_size, descriptor_flags)
 
     @property
-    def unsafe_features(self) -> frozenset[str]:
-        return frozenset({"lanes"} if self.pipeline == PIPELINES[-1] else ())
+    def missing_features(self) -> frozenset[str]:
+        missing = {"matrix": not self.chip.startswith("gfx9"), "transfers": not self.chip.startswith(("gfx9", "gfx10"))}
+        missing |= dict.fromkeys(LANES_MEET, self.pipeline == PIPELINES[-1])
+        return frozenset(feature for feature, is_missing in missing.items() if is_missing)
 
     @property
     def target(self) -> list[str]:

@@ -1,0 +1,167 @@
+"""Patterns from real programs, which particular passes look for and single random operations would seldom form."""
+from collections.abc import Callable
+
+from .arithmetic import Maker
+from .ir_types import DOUBLE, FLOAT, I1, I8, I16, I32, I64, VOID, Type
+from .memory import Memory
+from .program import OWN_BYTES, RECORD, SPACES, Expression
+
+
+def _convert(name: str, value: str, source: Type, kind: Type) -> str:
+    cast = "bitcast" if source.bits == kind.bits else "trunc" if kind.bits < source.bits else "zext"
+    return f"{name} = {cast} {source} {value} to {kind}"
+
+
+def burst(memory: Memory, operand: Maker) -> Expression:
+    """Neighbouring loads and stores, through two pointers that may overlap."""
+    rng = memory.rng
+    base = rng.choice(memory.bases + ["%in", "%flat"])
+    pointer = SPACES.get(base, SPACES["%own"])
+    alignment = rng.choice((4, 8, 16))
+    lines = [f"$tat{i} = and i32 ${i}, {31 & -alignment}\n$tb{i} = getelementptr i8, {pointer} {base}, i32 $tat{i}"
+             for i in range(2)]
+    kind, offset, total = rng.choice((I8, I16, I32, I32, I32, I64)), 0, "$2"
+    stores = 0 if base == "%in" else rng.choice((0, 0.3, 1))
+    for i in range(rng.randint(2, 8)):
+        kind = rng.choice((I8, I16, I32, I64)) if rng.random() < 0.15 else kind
+        size = kind.bits // 8
+        offset = (rng.randrange(32) if rng.random() < 0.2 else offset + size - 1) % 32 & -size
+        known = min(alignment, offset & -offset or alignment)
+        lines.append(f"$tp{i} = getelementptr inbounds i8, {pointer} $tb{int(rng.random() < 0.2)}, i32 {offset}")
+        if rng.random() < stores:
+            lines += [f"$tw{i} = add i32 {rng.choice((total, '$2', '0'))}, {rng.randrange(200)}",
+                      _convert(f"$tv{i}", f"$tw{i}", I32, kind),
+                      f"store {kind} $tv{i}, {pointer} $tp{i}, align {known}"]
+        else:
+            lines += [f"$tv{i} = load {kind}, {pointer} $tp{i}, align {known}",
+                      _convert(f"$tw{i}", f"$tv{i}", kind, I32),
+                      f"$tm{i} = mul i32 {total}, 3\n$ts{i} = add i32 $tm{i}, $tw{i}"]
+            total = f"$ts{i}"
+        offset += size
+    return Expression(I32, "\n".join([*lines, f"$r = add i32 {total}, 1"]),
+                      [memory.index(operand), memory.index(operand), operand(I32)])
+
+
+def stride(memory: Memory, operand: Maker) -> Expression:
+    """A load whose address is linear in the lane and in the loop's round. Any part of the index may be negative."""
+    rng = memory.rng
+    index = rng.choice((I32, I64))
+    terms = [("%tid", rng.randint(-1, 1)), ("$i", rng.randint(-16, 16)), ("$tsome", rng.randint(-2, 2)),
+             ("1", rng.randint(-20, 20))]
+    rng.shuffle(terms)
+    lines = ["$tsome = and i32 $0, 7\n$tp = getelementptr i8, ptr addrspace(1) %in, i32 1024"]
+    element, pointer, total = rng.choice((I8, I16, I32)), "$tp", "0"
+    for i, (value, factor) in enumerate(terms):
+        flags = rng.choice(("", "nsw "))
+        lines.append(f"$tm{i} = mul {flags}i32 {value}, {factor}\n$ts{i} = add {flags}i32 {total}, $tm{i}")
+        total = f"$ts{i}"
+        if i + 1 == len(terms) or rng.random() < 0.4:
+            lines += [f"$tx{i} = {'sext' if index == I64 else 'bitcast'} i32 {total} to {index}",
+                      f"$tp{i} = getelementptr {rng.choice(('', 'inbounds '))}{element}, ptr addrspace(1) {pointer}, "
+                      f"{index} $tx{i}"]
+            pointer, total = f"$tp{i}", "0"
+    return Expression(element, "\n".join([*lines, f"$r = load {element}, ptr addrspace(1) {pointer}"]), [operand(I32)])
+
+
+def cursor(memory: Memory, operand: Maker) -> Expression:
+    """Moves a pointer variable, or goes through it, so that pointers meet in phis."""
+    rng = memory.rng
+    name = rng.choice([memory.bases[-1], "%flat"])
+    pointer, action = SPACES[name], rng.choice(("move", "load", "store"))
+    if action == "move":
+        base = rng.choice(memory.bases) if name == "%flat" else name
+        cast = "addrspacecast" if base != name else "bitcast"
+        return Expression(VOID, f"$tat = and i32 $0, 28\n$tp = getelementptr i8, {SPACES[base]} {base}, i32 $tat\n"
+                          f"$tq = {cast} {SPACES[base]} $tp to {pointer}\n"
+                          f"store {pointer} $tq, ptr addrspace(5) {name}.cursor", [memory.index(operand)])
+    lines = (f"$tp = load {pointer}, ptr addrspace(5) {name}.cursor\n"
+             f"$tq = getelementptr inbounds i32, {pointer} $tp, i32 {rng.randrange(8)}\n")
+    if action == "load":
+        return Expression(I32, f"{lines}$r = load i32, {pointer} $tq")
+    return Expression(VOID, f"{lines}store i32 $0, {pointer} $tq", [operand(I32)])
+
+
+def record(memory: Memory, operand: Maker) -> Expression:
+    """Sets one member of an aggregate variable, on a condition, and reads another."""
+    members = (("0", I8), ("1, 0", I32), ("1, 1", I32), ("2", I64), ("3, 0", I1), ("3, 1", I16))
+    (written, written_type), (read, kind) = memory.rng.choices(members, k=2)
+    return Expression(kind, f"$told = load {RECORD}, ptr addrspace(5) %record\n"
+                      f"$tset = insertvalue {RECORD} $told, {written_type} $0, {written}\n"
+                      f"$tnew = select i1 $1, {RECORD} $tset, {RECORD} $told\n"
+                      f"store {RECORD} $tnew, ptr addrspace(5) %record\n$r = extractvalue {RECORD} $tnew, {read}",
+                      [operand(written_type), operand(I1)])
+
+
+def copy(memory: Memory, operand: Maker) -> Expression:
+    """memcpy, memmove or memset, of a constant or a variable length."""
+    rng = memory.rng
+    target, source = rng.choice(memory.bases), rng.choice(memory.bases + ["%in"])
+    pointer, alignment = SPACES.get(source, SPACES["%own"]), rng.choice((1, 1, 2, 4, 16))
+    name = rng.choice(("memset", "memmove", "memmove" if source == target else "memcpy"))
+    lines = (f"$tto = and i32 $0, {31 & -alignment}\n$tfrom = and i32 $1, {31 & -alignment}\n$tsize = and i32 $2, 31\n"
+             f"$tp = getelementptr i8, {SPACES[target]} {target}, i32 $tto\n"
+             f"$tq = getelementptr i8, {pointer} {source}, i32 $tfrom\n$tbyte = trunc i32 $1 to i8\n")
+    second = "i8 $tbyte" if name == "memset" else f"{pointer} align {alignment} $tq"
+    return Expression(VOID, f"{lines}call void @llvm.{name}({SPACES[target]} align {alignment} $tp, {second}, "
+                      "i32 $tsize, i1 false)", [memory.index(operand) for _ in range(3)])
+
+
+def table(memory: Memory, operand: Maker) -> Expression:
+    kind = memory.rng.choice((I8, I16, I32, I64))
+    lines = memory.offset("ptr addrspace(4)", "@$p.table", OWN_BYTES - 32, kind.bits // 8)
+    return Expression(kind, f"{lines}$r = load {kind}, ptr addrspace(4) $tp", [memory.index(operand)])
+
+
+def dynamic_stack(memory: Memory, operand: Maker) -> Expression:
+    alignment = memory.rng.choice((4, 16, 64))
+    return Expression(I32, "$ttop = call ptr addrspace(5) @llvm.stacksave()\n$tlast = and i32 $0, 7\n"
+                      f"$tcount = add i32 $tlast, 1\n$tp = alloca i32, i32 $tcount, align {alignment}, addrspace(5)\n"
+                      "$tq = getelementptr i32, ptr addrspace(5) $tp, i32 $tlast\n"
+                      "store volatile i32 %tid, ptr addrspace(5) $tp\nstore volatile i32 $1, ptr addrspace(5) $tq\n"
+                      "$r = load volatile i32, ptr addrspace(5) $tp\n"
+                      "call void @llvm.stackrestore(ptr addrspace(5) $ttop)", [operand(I32), operand(I32)])
+
+
+def assembly(memory: Memory, operand: Maker) -> Expression:
+    """An exclusive or, under each kind of constraint."""
+    text, constraints = memory.rng.choice((
+        ("v_xor_b32 ${0}, ${1}, ${2}", "=v,v,v"),
+        ("v_xor_b32 ${0}, ${2}, ${0}", "=v,0,v"),
+        ("v_mov_b32 ${0}, ${1}\\0Av_xor_b32 ${0}, ${0}, ${2}", "=&v,v,v"),
+        ("v_xor_b32 v1, v3, ${2}", "={v1},{v3},v"),
+        ("v_mov_b32 v2, ${1}\\0As_mov_b32 s3, 0\\0Av_xor_b32 ${0}, v2, ${2}", "=v,v,{v0},~{v2},~{s3}")))
+    effects = memory.rng.choice(("", "sideeffect "))
+    return Expression(I32, f'$r = call i32 asm {effects}"{text}", "{constraints}"(i32 $0, i32 $1) ;gpu\n'
+                      ";host $r = xor i32 $0, $1", [operand(I32), operand(I32)])
+
+
+def float_atomic(memory: Memory, operand: Maker) -> Expression:
+    """On small whole numbers, for which the hardware's rounding and denormals do not matter."""
+    kind = memory.rng.choice((FLOAT, FLOAT, DOUBLE))
+    lines, pointer, operands = memory.own_address(kind.bits // 8, operand, atomic=True)
+    name = memory.rng.choice(("fadd", "fadd", "fsub", "fmin", "fmax"))
+    scope, order = memory.ordering()
+    return Expression(I32, f"{lines}$tx = sitofp i16 $2 to {kind}\n$ty = sitofp i16 $3 to {kind}\n"
+                      f"store {kind} $tx, {pointer} $tp\n"
+                      f"$told = atomicrmw {name} {pointer} $tp, {kind} $ty {scope}{order}\n"
+                      f"$r = fptosi {kind} $told to i32", [*operands, operand(I16), operand(I16)])
+
+
+def transfer(memory: Memory, wave_size: int, operand: Maker) -> Expression:
+    """A load straight to the lane's slot in LDS, which is then read."""
+    row = 128 * memory.rng.randrange(2)
+    lines = memory.offset("ptr addrspace(1)", "%in", 512, 4)
+    return Expression(I32, f"{lines}$trow = getelementptr i32, ptr addrspace(3) @$p.staging, i32 {row}\n"
+                      f"$twave = and i32 %tid, {-wave_size}\n"
+                      "$tbase = getelementptr i32, ptr addrspace(3) $trow, i32 $twave\n"
+                      "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) $tp, ptr addrspace(3) $tbase, "
+                      "i32 4, i32 0, i32 0) ;gpu\n"
+                      "$tmine = getelementptr i32, ptr addrspace(3) $trow, i32 %tid\n"
+                      ";host $tvalue = load i32, ptr $tp\n;host store i32 $tvalue, ptr $tmine\n"
+                      "$r = load i32, ptr addrspace(3) $tmine", [operand(I32)])
+
+
+BY_FEATURE: dict[str, Callable[[Memory, Maker], Expression]] = {
+    "bursts": burst, "strides": stride, "cursors": cursor, "records": record, "copies": copy, "tables": table,
+    "stack": dynamic_stack, "assembly": assembly,
+}
