@@ -49,6 +49,8 @@ CASES = [
     ("gfx942", "v_pk_sub_i16 v10, v2, v3 clamp", [A, B], [clip(i32(A.view(i16)) - B.view(i16), i16).view(u32)]),
     ("gfx942", "v_dot4_i32_i8 v10, v2, v3, v4", [A, B, C],
      [u32((i64(A.view(i8)) * B.view(i8)).reshape(-1, 4).sum(1)) + C]),
+    ("gfx942", "v_alignbit_b32 v10, v2, v3, v4 op_sel:[0,0,1,0]", [A, B, C],
+     [u32((u64(A) << u64(32) | B) >> (C >> 16 & 31))]),
     ("gfx950", "v_bitop3_b32 v10, v2, v3, v4 bitop3:0xca", [A, B, C], [A & B | ~A & C]),
     ("gfx942", "v_add_f32_e64 v10, -|v2|, v3 clamp; v_med3_f32 v11, v2, v3, v4", [X, Y, Z],
      [np.clip(Y - abs(X), 0, 1), np.median([X, Y, Z], 0)]),
@@ -81,7 +83,8 @@ CASES = [
      [C]),
     ("gfx1201", "v_readfirstlane_b32 s8, v2; s_mul_f32 s8, s8, s8; v_mov_b32 v10, s8", [X], [(X * X)[ID & ~u32(31)]]),
     ("gfx942", "s_mov_b64 s[8:9], s[4:5]; s_movk_i32 s10, 40; s_mov_b32 s11, 0x27000; v_lshlrev_b32 v14, 5, v0;"
-     "buffer_load_dwordx3 v[10:12], v14, s[8:11], 0 offen; WAIT", [A, B, C], [A * (ID < 2), B * (ID < 2), C * (ID < 1)]),
+     "buffer_load_dwordx3 v[10:12], v14, s[8:11], 0 offen; WAIT",
+     [A, B, C], [A * (ID < 2), B * (ID < 2), C * (ID < 1)]),
     ("gfx942", "scratch_store_dword off, v2, off offset:4; s_mov_b64 s[8:9], src_private_base; v_mov_b32 v14, 7;"
      "v_mov_b32 v15, s9; flat_load_sbyte v10, v[14:15]; WAIT", [A], [A.view(i32) >> 24]),
     ("gfx1100", "s_mov_b32 m0, 4096; v_lshlrev_b32 v14, 2, v0; ds_store_b32 v14, v2 gds;"

@@ -22,15 +22,17 @@ constexpr unsigned vgprs_used = slot_spacing * isa::Instruction::max_operands;
 /// Each operand gets registers of its own.
 Step make_step(const isa::Target& target, isa::Opcode opcode) {
   const isa::Row& row = isa::row(opcode);
-  Step step{.instruction = {.opcode = opcode, .def_count = row.def_count, .use_count = row.use_count}, .row = &row, .name = isa::name(opcode)};
+  Step step{.instruction = {.opcode = opcode, .def_count = row.def_count, .use_count = row.use_count},
+            .row = &row,
+            .name = isa::name(opcode)};
   for (unsigned slot = 0; slot < row.def_count + row.use_count; ++slot) {
     const isa::Accepts accepts = row.slots[slot].accepts;
     const auto count = static_cast<uint8_t>(isa::slot_dwords(target, opcode, slot));
     Operand& operand = step.instruction.operands[slot];
     operand = {.kind = Operand::Kind::reg, .count = count};
     if (count == 0 || isa::accepts(target, opcode, isa::Form::e64, slot) == isa::Accepts::absent) {
- operand = {};
- } else if (has_any(accepts, isa::Accepts::vgpr | isa::Accepts::agpr)) {
+      operand = {};
+    } else if (has_any(accepts, isa::Accepts::vgpr | isa::Accepts::agpr)) {
       operand.reg = reg::v0 + slot * slot_spacing;
     } else if (has_any(accepts, isa::Accepts::sgpr)) {
       operand.reg = slot * 8;
@@ -72,7 +74,8 @@ class Effects : public testing::TestWithParam<const char*> {
 
   static bool is_result(const Step& step, unsigned r) {
     const auto defs = step.instruction.defs();
-    return std::any_of(defs.begin(), defs.end(), [&](const Operand& def) { return r >= def.reg && r < def.reg + def.count; });
+    return std::any_of(defs.begin(), defs.end(),
+                       [&](const Operand& def) { return r >= def.reg && r < def.reg + def.count; });
   }
 
   static bool same_results(const Step& step, const State& a, const State& b) {
@@ -93,8 +96,10 @@ class Effects : public testing::TestWithParam<const char*> {
   }
 
   void check_reads(const Step& step, const State& before, const State& after) {
-    const std::array<std::pair<Effect, isa::Reg>, 4> implicit{
-        {{Effect::reads_scc, reg::scc}, {Effect::reads_exec, reg::exec}, {Effect::reads_vcc, reg::vcc}, {Effect::reads_m0, reg::m0}}};
+    const std::array<std::pair<Effect, isa::Reg>, 4> implicit{{{Effect::reads_scc, reg::scc},
+                                                               {Effect::reads_exec, reg::exec},
+                                                               {Effect::reads_vcc, reg::vcc},
+                                                               {Effect::reads_m0, reg::m0}}};
     for (const auto& [effect, r] : implicit) {
       if (step.row->has(effect)) continue;
       State other = before;
@@ -122,7 +127,9 @@ TEST_P(Effects, ArithmeticTouchesOnlyWhatTheTableSays) {
     const auto opcode = static_cast<isa::Opcode>(number);
     const isa::Row& row = isa::row(opcode);
     const bool is_arithmetic = isa::is_vector_alu(row.unit) || row.unit == isa::Unit::salu;
-    if (!target_.supports(opcode) || !is_arithmetic || row.has(Effect::side_effects | Effect::indexes_registers | Effect::writes_mode)) continue;
+    if (!target_.supports(opcode) || !is_arithmetic ||
+        row.has(Effect::side_effects | Effect::indexes_registers | Effect::writes_mode))
+      continue;
     Step step = make_step(target_, opcode);
     if (!bind(target_, step)) continue;
     const State& before = states[number % states.size()];
@@ -134,27 +141,52 @@ TEST_P(Effects, ArithmeticTouchesOnlyWhatTheTableSays) {
   EXPECT_GT(checked, 500U);
 }
 
+/// op_sel picks a half only of an operand that the emulator reads as 16 bits.
+TEST_P(Effects, HalfRegistersAreReadAsHalves) {
+  for (unsigned number = 1; number < isa::opcode_count; ++number) {
+    const auto opcode = static_cast<isa::Opcode>(number);
+    if (!target_.supports(opcode) || !isa::is_vector_alu(isa::row(opcode).unit)) continue;
+    Step step = make_step(target_, opcode);
+    if (step.row->format == isa::Format::vop3p || !bind(target_, step) || step.lanes.kernel == nullptr ||
+        step.name.starts_with("v_dot"))
+      continue;
+    for (unsigned slot = 0; slot < step.row->def_count + step.row->use_count; ++slot) {
+      const isa::ValueType declared = step.row->slots[slot].type;
+      if (declared != isa::ValueType::b16 && declared != isa::ValueType::f16 && declared != isa::ValueType::bf16)
+        continue;
+      const LaneType type = slot == 0 ? step.lanes.result : step.lanes.sources[slot - step.row->def_count];
+      EXPECT_TRUE(type >= LaneType::u16 && type <= LaneType::bf16) << step.name << " slot " << slot;
+    }
+  }
+}
+
 /// docs/emulator.md lists these among the limits.
 TEST_P(Effects, EveryOtherInstructionIsImplemented) {
-  constexpr auto left_out = std::to_array<std::string_view>({
-  // Typed, block and tensor accesses, and stores through the scalar cache.
-  "format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store", "s_buffer_store", "s_scratch",
-  // Named barriers, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
-  "s_barrier_init", "s_barrier_join", "s_barrier_leave", "barrier_state", "barrier_arrive", "ds_gws", "gs_reg", "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition", "s_alloc_vgpr", "s_endpgm_", "s_rfe", "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
-  // Rare arithmetic, and the halves of scaled matrix instructions on their own.
-  "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "sat_pk4", "idx_gen", "32x16x128", "_ld_scale"});
+  constexpr auto left_out = std::to_array<std::string_view>(
+      {// Typed, block and tensor accesses, and stores through the scalar cache.
+       "format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store",
+       "s_buffer_store", "s_scratch",
+       // Named barriers, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
+       "s_barrier_init", "s_barrier_join", "s_barrier_leave", "barrier_state", "barrier_arrive", "ds_gws", "gs_reg",
+       "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition", "s_alloc_vgpr", "s_endpgm_", "s_rfe",
+       "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
+       // Rare arithmetic, and the halves of scaled matrix instructions on their own.
+       "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "sat_pk4", "idx_gen", "32x16x128", "_ld_scale"});
   std::string missing;
   for (unsigned number = 1; number < isa::opcode_count; ++number) {
     const auto opcode = static_cast<isa::Opcode>(number);
     if (!target_.supports(opcode) || isa::row(opcode).format == isa::Format::other) continue;
     Step step = make_step(target_, opcode);
     const auto is_in_name = [&](std::string_view part) { return contains(step.name, part); };
-    if (!bind(target_, step) && std::none_of(left_out.begin(), left_out.end(), is_in_name)) missing.append(" ").append(step.name);
+    if (!bind(target_, step) && std::none_of(left_out.begin(), left_out.end(), is_in_name))
+      missing.append(" ").append(step.name);
   }
   EXPECT_EQ(missing, "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Chips, Effects, testing::Values("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"));
+INSTANTIATE_TEST_SUITE_P(Chips, Effects,
+                         testing::Values("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201",
+                                         "gfx1250"));
 
 }  // namespace
 }  // namespace comber::emu
