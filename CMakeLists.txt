@@ -59,4 +59,5 @@ target_link_libraries(comber_import PRIVATE llvm_reader)
 
 add_subdirectory(src/api)
 add_subdirectory(src/cli)
+add_subdirectory(tests/fuzz)
 include(cmake/packaging.cmake)

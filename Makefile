@@ -7,10 +7,10 @@ export COMBER := $(BUILD)/comber
 BUILD_PACKAGES := cmake ninja-build python3 clang-22 lld-22 llvm-22 llvm-22-dev libstdc++-12-dev libfmt-dev \
                   libcli11-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libgtest-dev \
                   $(if $(filter release,$(PRESET)),,libclang-rt-22-dev)
-TEST_PACKAGES := pkgconf llvm-22-tools python3-numpy python3-pytest
+TEST_PACKAGES := clang-tools-22 pkgconf llvm-22-tools python3-numpy python3-pytest
 LINT_PACKAGES := clang-format-22 clang-tidy-22 python3-flake8 python3-mypy python3-numpy
 
-.PHONY: all configure comber demo test bench lint package clean
+.PHONY: all configure comber demo test fuzz bench lint package clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -31,6 +31,12 @@ test: configure
 	cmake --build $(BUILD) --target all unit_tests
 	@status=0; for program in $(BUILD)/*_tests; do echo $$program; $$program --gtest_brief=1 || status=1; done; \
 	$(PYTHON) -m pytest -q || status=1; exit $$status
+
+FUZZ_SECONDS ?= 600
+fuzz:
+	$(MAKE) configure PRESET=sanitize
+	cmake --build build-sanitize --target comber fuzzers
+	tools/fuzz_parsers $(FUZZ_SECONDS)
 
 bench: comber
 	@tools/install_packages python3-numpy

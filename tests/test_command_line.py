@@ -77,6 +77,20 @@ def test_the_pipeline_can_be_watched_stopped_and_resumed(comber, tmp_path):
     assert instructions(resumed.stdout) == instructions(done.stdout)
 
 
+@pytest.mark.parametrize("flags", [[], ["-compress"]])
+def test_code_objects_are_extracted_from_bundles(comber, tmp_path, flags):
+    codes = [comber.compile(GOOD, chip=chip, name=f"{chip}.co") for chip in ("gfx942:xnack-", "gfx1100")]
+    targets = ["host-x86_64-unknown-linux-gnu", *(f"hipv4-amdgcn-amd-amdhsa--{code.stem}" for code in codes)]
+    run("clang-offload-bundler-22", "-type=o", *flags, f"-targets={','.join(targets)}", "-input=/dev/null",
+        *(f"-input={code}" for code in codes), f"-output={tmp_path}/bundle")
+    (tmp_path / "program").write_bytes(2 * (b"CCOB __CLANG_OFFLOAD_BUNDLE__ " + (tmp_path / "bundle").read_bytes()))
+    assert len(comber("extract", "program", "-o", "all", cwd=tmp_path).stdout.split()) == 4
+    listed = comber("extract", "-mcpu=gfx942", "program", "-o", "some", cwd=tmp_path).stdout.split()
+    assert listed == ["some/gfx942_xnack-.0.hsaco", "some/gfx942_xnack-.1.hsaco"]
+    assert (tmp_path / listed[1]).read_bytes() == codes[0].read_bytes()
+    assert "no bundled code for gfx90a" in comber("extract", "-mcpu=gfx90a", "program", cwd=tmp_path, status=1).stderr
+
+
 @pytest.fixture
 def llc(comber_path, tmp_path):
     shutil.copy(GOOD, tmp_path / "kernel.ll")

@@ -9,6 +9,7 @@ std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_uniformity_command();
 std::unique_ptr<Command> make_as_command();
 std::unique_ptr<Command> make_dis_command();
+std::unique_ptr<Command> make_extract_command();
 
 namespace {
 
@@ -32,6 +33,8 @@ constexpr CommandEntry entries[] = {
     {"dis", make_dis_command, "Disassemble a code object or an object file",
      "  comber dis gemm.hsaco -o gemm.s\n"
      "  comber dis --show-encoding gemm.o | less"},
+    {"extract", make_extract_command, "Take the code objects out of a HIP program or library",
+     "  comber extract -mcpu=gfx90a librocrand.so -o kernels && comber check kernels/*"},
 };
 
 }  // namespace

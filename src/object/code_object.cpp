@@ -72,7 +72,7 @@ class ElfReader {
     if (!is_elf(bytes_)) fail("not a code object: the file is not in the ELF format");
     header_ = read_at<Elf64_Ehdr>(bytes_, 0);
     if (header_.e_machine != amdgpu_machine || header_.e_ident[EI_CLASS] != ELFCLASS64) {
-      fail("not a code object: this ELF file is for another machine than an AMD GPU");
+      fail("not a code object: this ELF file is not for an AMD GPU; `comber extract` finds those inside a HIP program");
     }
     if (header_.e_type != ET_REL && header_.e_type != ET_DYN) damaged("it is neither relocatable nor loadable");
     code_.relocatable = header_.e_type == ET_REL;

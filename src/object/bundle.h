@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace comber::object {
+
+struct BundledCode {
+  std::string target;  ///< The target id, such as `gfx90a:xnack-`.
+  std::string bytes;
+};
+
+/// The AMDGPU code objects of every clang offload bundle in a file, plain or compressed: a HIP program, library,
+/// archive or object file, or a bundle by itself. They come in file order; there is one per source file and target.
+std::vector<BundledCode> find_bundled_code(std::string_view file);
+
+}  // namespace comber::object

@@ -1,0 +1,7 @@
+#include "fuzz.h"
+#include "import/import.h"
+
+void try_input(const std::string& input) {
+  comber::import::import_module(
+      {.bytes = input, .file_name = "input.ll", .cpu = "gfx942", .reader = comber::import::Reader::own});
+}
