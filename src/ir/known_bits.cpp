@@ -33,6 +33,16 @@ KnownBits sum(KnownBits a, KnownBits b, bool carry, unsigned width) {
   return {~largest & known, smallest & known, clamp_sign_bits(std::min(a.sign_bits, b.sign_bits) - 1, width)};
 }
 
+/// The sum's sign bits, from the ends of its range.
+KnownBits with_signed_range(KnownBits result, KnownBits a, KnownBits b, unsigned width) {
+  if (a.sign_bits < 2 || b.sign_bits < 2 || is_non_negative(result, width)) return result;
+  const int64_t least = signed_min(a, width) + signed_min(b, width);
+  const int64_t most = signed_max(a, width) + signed_max(b, width);
+  const auto size = static_cast<uint64_t>((least ^ least >> 63) | (most ^ most >> 63));
+  result.sign_bits = clamp_sign_bits(static_cast<int>(width - std::bit_width(size)), width);
+  return result;
+}
+
 KnownBits product(KnownBits a, KnownBits b, unsigned width) {
   KnownBits result{low_mask(trailing_zeros(a) + trailing_zeros(b)), 0, 1};
   uint64_t most = 0;
@@ -185,7 +195,7 @@ class Analysis {
     const uint64_t a_max = unsigned_max(a, width_);
     const uint64_t b_max = unsigned_max(b, width_);
     switch (inst_.op) {
-      case Op::add: return keep_sign(sum(a, b, false, width_), a, b);
+      case Op::add: return keep_sign(with_signed_range(sum(a, b, false, width_), a, b, width_), a, b);
       case Op::sub: return sum(a, inverted(b), true, width_);
       case Op::mul: return keep_sign(product(a, b, width_), a, b);
       case Op::bit_and: return {a.zero | b.zero, a.one & b.one, common_sign};

@@ -73,11 +73,11 @@ class Transcendental {
     const auto [head, tail] = product(x, base);
     const Value whole = b_.unary(Op::round_even, head);
     const Value fraction = b_.binary(Op::fadd, b_.binary(Op::fsub, head, whole), tail);
+    // A huge or infinite x leaves junk in the fraction; once that is bounded, the saturated power decides.
+    const Value bounded = b_.binary(Op::fmin, b_.binary(Op::fmax, fraction, real(-1)), real(1));
     const Value power = b_.convert(Op::fptosi, Type::b32, whole);
-    Value result = b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, fraction), power);
-    result = b_.select(b_.fcmp(FloatPredicate::olt, x, real(-151 / base)), real(0), result);
-    if (has(Flag::no_infinities)) return result;
-    return b_.select(b_.fcmp(FloatPredicate::ogt, x, real(129 / base)), real(infinity), result);
+    const Value result = b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, bounded), power);
+    return b_.select(b_.fcmp(FloatPredicate::ord, x, x, flags_), result, x);
   }
 
   ir::Builder& b_;

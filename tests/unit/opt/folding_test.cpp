@@ -73,6 +73,16 @@ class RandomProgram : public TestFunction {
         return random_() % 4 == 0 ? raw(iabs, type, {pick(type)})
                                   : raw(one_of({udiv, urem}), type, {pick(type), divisor});
       }
+      case 18: {
+        const Value base = raw(shl, Type::b32, {pick(Type::b32), this->constant(Type::b32, 3)});
+        const Value bound = pick(Type::b32);
+        const uint32_t predicate = random_() % 10;
+        const auto test = [&] {
+          const Value sum = raw(bit_or, Type::b32, {base, this->constant(Type::b32, random_() % 8)});
+          return raw(icmp, Type::b1, {sum, bound}, predicate);
+        };
+        return raw(bit_xor, Type::b1, {test(), test()});
+      }
       case 14:
       case 15:
       case 16: return raw(one_of({shl, lshr, ashr}), type, {pick(type), operand(Type::b32)});

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "ir/match.h"
+#include "opt/rewriter.h"
+
+namespace comber::opt {
+
+/// The rules of `combine`. Each returns a value that equals its argument, or no_value.
+class Combiner : ir::Matcher {
+ public:
+  Combiner(ir::Function& function, const ir::PassContext& context);
+  void run();
+
+ private:
+  using Product = std::array<uint32_t, 5>;
+  /// A comparison of `parts[0] + parts[1] + offset` with `parts[2]`; the second part may be no_value.
+  struct OffsetTest {
+    std::array<Value, 3> parts;
+    uint32_t offset;
+    ir::IntPredicate predicate;
+  };
+
+  // combine.cpp
+  void survey();
+  Value rewrite(Value value);
+
+  // combine_floats.cpp
+  [[nodiscard]] bool may_contract(Value value) const;
+  [[nodiscard]] Value product_in(Value sum, unsigned position) const;
+  Value contract(Value sum);
+  Value negate_inside(Value value);
+  Value scale_double(Value product);
+
+  // combine_integers.cpp
+  [[nodiscard]] std::optional<Product> product_of(Value value) const;
+  void note_product(Value value);
+  Value half_of_product(Value value);
+  Value reassociate(Value value);
+
+  // combine_choices.cpp
+  [[nodiscard]] bool is_case(Value value) const;
+  Value look_up(Value chain);
+  Value choose_upper_half(Value half);
+  Value pack(Value value);
+  Value compare_with_uniform(Value test);
+  [[nodiscard]] Value key_of(Value select) const { return arg(arg(select, 0), 0); }
+  [[nodiscard]] std::optional<OffsetTest> offset_test(Value test) const;
+  Value compare_distance(Value test);
+
+  [[nodiscard]] bool is_sole_use(Value value) const { return value < uses_.size() && uses_[value] == 1; }
+  [[nodiscard]] bool will_fuse(Value product) const {
+    return product < fusing_users_.size() && fusing_users_[product] >= uses_[product];
+  }
+
+  ir::Function& f_;
+  Rewriter rewriter_;
+  ir::Builder& b_;
+  FpContract contract_;
+  std::vector<uint32_t> uses_;
+  std::vector<bool> is_link_;  ///< An inner select of a chain of cases.
+  std::vector<uint32_t> fusing_users_;
+  std::vector<Product> products_;
+  std::vector<std::array<Value, 3>> offset_tests_;
+};
+
+}  // namespace comber::opt
