@@ -51,16 +51,32 @@ def kernels(assembly, chip):
 
 @pytest.mark.parametrize("chip, attributes", CONFIGURATIONS)
 def test_equals_llc(comber, chip, attributes):
-    module = run(sys.executable, GENERATOR, *["--region"] * (chip in WITH_GDS)).stdout
+    module = run(sys.executable, GENERATOR).stdout
+    # Keeps the two plain stores from being merged.
+    module = module.replace("%out, i32 1\n", "%out, i32 64\n")
     ours = kernels(comber.assembly(module, f"-mattr={attributes}", chip=chip), chip)
     assert len(ours) == module.count("define ")
-    # llc cannot select an atomic load from GDS.
-    module = re.sub(r"define amdgpu_kernel void @region\w+_load_.*?^}", "", module, flags=re.S | re.M)
     theirs = run("llc-22", "-O1", f"-mcpu={chip}", f"-mattr={attributes}", comber.source(module), "-o", "-").stdout
     for name, expected in kernels(theirs, chip).items():
+        if re.match(r"local_\w*(monotonic|unordered|one_as|singlethread|wavefront)", name):
+            # Nothing orders such an access with the global stores, so either scheduler may move it.
+            assert sorted(event[:2] for event in ours[name]) == sorted(event[:2] for event in expected), name
+            continue
         assert [event[:2] for event in ours[name]] == [event[:2] for event in expected], name
-        # The last store's waits are for its data. Before a write-back, or for a plain load, nothing need wait.
+        # The last store waits for its data.
         assert [event[2] for event in ours[name][:-1]] == [event[2] for event in expected[:-1]], name
+
+
+@pytest.mark.parametrize("chip", WITH_GDS)
+def test_gds_orders_other_memory_as_an_agent_does(comber, chip):
+    """llc fails on most of these, so the judge is the same access to global memory, which the test above checks."""
+    found = kernels(comber.assembly(run(sys.executable, GENERATOR, "--region").stdout, chip=chip), chip)
+    in_gds = [name for name in found if name.startswith("region_") and "fence" not in name]
+    assert len(in_gds) == 180
+    for name in in_gds:
+        assert sum(kind == "ds" and policy == ["gds"] for kind, policy, _ in found[name]) == 1, name
+        twin = [] if "one_as" in name else found[name.replace("region", "global").replace("system", "agent")]
+        assert [e[0] for e in found[name] if CACHE.match(e[0])] == [e[0] for e in twin if CACHE.match(e[0])], name
 
 
 @pytest.mark.parametrize("kind", ["volatile", "nontemporal", "volatile nontemporal"])

@@ -21,7 +21,8 @@ struct ChipHazards {
   };
   struct ByCause {
     Trait then = Trait::none;
-    uint8_t longest = 0;  ///< Of the fixed distances.
+    Trait then_without_operand = Trait::none;  ///< Those that may be affected although no operand overlaps.
+    uint8_t longest = 0;                       ///< Of the fixed distances.
     uint8_t longest_by_passes = 0;
     Remedy remedy = Remedy::nops;
     uint8_t count = 0;
@@ -53,6 +54,8 @@ constexpr std::array<ChipHazards, isa::chip_count> columns = [] {
       ChipHazards::ByCause& cause = chips[chip].causes[static_cast<unsigned>(rule.first)];
       cause.rules.at(cause.count++) = {rule.then, rule.where, rule.remedy, distance};
       cause.then |= rule.then;
+      if (rule.where == Meeting::always || rule.where == Meeting::vcc || rule.where == Meeting::hardware_register)
+        cause.then_without_operand |= rule.then;
       cause.remedy = rule.remedy;
       uint8_t& longest = counts_passes(distance) ? cause.longest_by_passes : cause.longest;
       longest = std::max(longest, distance);
@@ -105,8 +108,10 @@ bool overlaps(const Event& event, const Operand& operand) {
 }
 
 bool overlaps(const Event& event, std::span<const Operand> operands) {
-  return std::any_of(operands.begin(), operands.end(),
-                     [&](const Operand& operand) { return overlaps(event, operand); });
+  for (const Operand& operand : operands) {
+    if (overlaps(event, operand)) return true;
+  }
+  return false;
 }
 
 /// The source that a matrix or dot product adds to.
@@ -232,9 +237,11 @@ Trait HazardTracker::traits_of(const Inst& inst) const {
 
 Gap HazardTracker::gap_before(const Inst& inst, Trait traits) const {
   Gap gap;
+  const std::span operands(function_.operands.data() + inst.first_operand, inst.def_count + inst.use_count);
   for (const Event& event : events_) {
     const ChipHazards::ByCause& cause = chip_.causes[static_cast<unsigned>(event.cause)];
     if (!has_any(cause.then, traits)) continue;
+    if (!has_any(cause.then_without_operand | Trait::reads_m0, traits) && !overlaps(event, operands)) continue;
     for (const ChipHazards::Rule& rule : std::span(cause.rules).first(cause.count)) {
       if (!has_any(rule.then, traits)) continue;
       const unsigned distance = distance_after(rule.distance, event.passes);
@@ -242,7 +249,7 @@ Gap HazardTracker::gap_before(const Inst& inst, Trait traits) const {
         widen(gap, rule.remedy, distance - event.age);
     }
   }
-  if (gap.is_empty() && breaks_clause(inst, traits)) gap.wait_states = 1;
+  if (has_any(traits, clause_kind_) && gap.is_empty() && breaks_clause(inst)) gap.wait_states = 1;
   return gap;
 }
 
@@ -270,12 +277,12 @@ void HazardTracker::clear() {
 
 void HazardTracker::age(unsigned wait_states, unsigned valus) {
   if (wait_states != 0) clause_kind_ = Trait::none;
-  size_t kept = 0;
-  for (Event event : events_) {
-    event.age += chip_.causes[static_cast<unsigned>(event.cause)].remedy == Remedy::nops ? wait_states : valus;
-    if (event.age < event.lifetime && event.later_trans < 2) events_[kept++] = event;
+  for (Event* event = events_.data() + events_.size(); event-- != events_.data();) {
+    event->age += event->counts_valus ? valus : wait_states;
+    if (event->age < event->lifetime) continue;
+    *event = events_.back();
+    events_.pop_back();
   }
-  events_.resize(kept);
 }
 
 void HazardTracker::drain_valu() {
@@ -304,7 +311,8 @@ void HazardTracker::pass(const Inst& inst, Trait traits) {
          isa::dependency_wait(static_cast<uint16_t>(function_.uses(inst)[0].id), isa::Dependency::va_vdst) == 0);
     if (drains) drain_valu();
     for (Event& event : events_) {
-      if (event.cause == Cause::trans_writes && has_any(traits, Trait::trans)) ++event.later_trans;
+      if (event.cause == Cause::trans_writes && has_any(traits, Trait::trans) && ++event.later_trans == 2)
+        event.age = event.lifetime;
       if (event.cause == Cause::wave64_write && !has_any(traits, vector_alu) &&
           has_any(effects_of(function_, inst), Effect::writes_exec)) {
         event.cause = Cause::write_before_exec;
@@ -324,8 +332,8 @@ void HazardTracker::issue(const Inst& inst, Trait traits) {
   extend_clause(inst, traits);
 }
 
-bool HazardTracker::breaks_clause(const Inst& inst, Trait traits) const {
-  if (!has_any(traits, clause_kind_) || !clause_writes_) return false;
+bool HazardTracker::breaks_clause(const Inst& inst) const {
+  if (!clause_writes_) return false;
   if (clause_overwrites_ || isa::row(inst.opcode).has(Effect::stores | Effect::to_lds)) return true;
   const auto sources = function_.uses(inst);
   const auto results = function_.defs(inst);
@@ -355,12 +363,13 @@ void HazardTracker::extend_clause(const Inst& inst, Trait traits) {
 
 bool HazardTracker::is_active(Cause cause) const { return chip_.causes[static_cast<unsigned>(cause)].count != 0; }
 
-void HazardTracker::add(Cause cause, const Inst& inst, unsigned first, unsigned count, unsigned passes) {
+inline void HazardTracker::add(Cause cause, const Inst& inst, unsigned first, unsigned count, unsigned passes) {
   const ChipHazards::ByCause& rules = chip_.causes[static_cast<unsigned>(cause)];
   const unsigned lifetime = std::max<unsigned>(rules.longest, distance_after(rules.longest_by_passes, passes));
   if (lifetime == 0) return;
   events_.push_back({cause, static_cast<uint8_t>(passes), inst.opcode, static_cast<uint16_t>(first),
-                     static_cast<uint16_t>(first + count), static_cast<uint8_t>(lifetime)});
+                     static_cast<uint16_t>(first + count), static_cast<uint8_t>(lifetime),
+                     rules.remedy != Remedy::nops});
 }
 
 void HazardTracker::add(Cause cause, const Inst& inst, const Operand& operand, unsigned passes) {
@@ -392,10 +401,11 @@ void HazardTracker::record_valu(const Inst& inst, Trait traits) {
     }
     add(has_any(traits, Trait::dot) && is_active(Cause::dot_writes) ? Cause::dot_writes : Cause::valu_writes_vector,
         inst, result);
-    if (function_.target.wave_size == 64) add(Cause::wave64_write, inst, result);
+    if (is_active(Cause::wave64_write) && function_.target.wave_size == 64) add(Cause::wave64_write, inst, result);
     if (has_any(traits, Trait::trans)) add(Cause::trans_writes, inst, result);
     if (is_active(Cause::partial_write) && !has_any(traits, Trait::dot) && places_result(function_, inst))
       add(Cause::partial_write, inst, result);
+    if (!is_active(Cause::agpr_move)) continue;
     if (has_any(traits, Trait::writes_agpr)) add(Cause::agpr_written, inst, result);
     if (has_any(traits, Trait::writes_agpr) || inst.opcode == Opcode::v_accvgpr_read_b32)
       add(Cause::agpr_move, inst, result);
@@ -404,7 +414,7 @@ void HazardTracker::record_valu(const Inst& inst, Trait traits) {
     add(Cause::valu_writes_exec, inst);
     add(Cause::valu_writes_sgpr, inst, isa::reg::exec, 2);
   }
-  if (!has_any(traits, Trait::trans)) return;
+  if (!has_any(traits, Trait::trans) || !is_active(Cause::trans_reads)) return;
   for (const Operand& source : function_.uses(inst)) add(Cause::trans_reads, inst, source);
 }
 

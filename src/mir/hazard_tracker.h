@@ -37,7 +37,8 @@ class HazardTracker {
     uint16_t first = 0;  ///< Registers, or a hardware register's number.
     uint16_t end = 0;
     uint8_t lifetime = 0;
-    uint8_t age = 0;  ///< In wait states or vector ALU instructions, as the cause's rules count.
+    bool counts_valus = false;  ///< Its age is in vector ALU instructions, not wait states.
+    uint8_t age = 0;
     uint8_t later_trans = 0;
   };
 
@@ -70,7 +71,7 @@ class HazardTracker {
   void add(Cause cause, const Inst& inst, unsigned first = 0, unsigned count = 0, unsigned passes = 0);
   void add(Cause cause, const Inst& inst, const Operand& operand, unsigned passes = 0);
   [[nodiscard]] bool is_active(Cause cause) const;
-  [[nodiscard]] bool breaks_clause(const Inst& inst, Trait traits) const;
+  [[nodiscard]] bool breaks_clause(const Inst& inst) const;
   void extend_clause(const Inst& inst, Trait traits);
 
   const Function& function_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mir/function.h"
-#include "sched/graph.h"
+#include "sched/block_ends.h"
 
 namespace comber::sched {
 
@@ -14,7 +14,8 @@ class LiveValues {
  public:
   explicit LiveValues(const mir::Function& function);
 
-  void start(std::span<const mir::Value> live_out);
+  /// Puts the point at the end of the block. `contains` then answers only for values that the block names.
+  void start(mir::BlockId block);
   /// Moves the point above these instructions, and returns the highest pressure met.
   Pressure pass(std::span<const mir::Inst> insts);
 
@@ -25,11 +26,9 @@ class LiveValues {
   }
 
  private:
-  /// Returns how many of the operand's values changed.
-  int mark(const mir::Operand& operand, uint32_t stamp);
-
   const mir::Function& function_;
   std::array<Pressure, 3> sizes_;
+  const BlockEnds ends_;
   std::vector<uint32_t> stamps_;
   uint32_t stamp_ = 1;
   Pressure pressure_;

@@ -21,6 +21,15 @@ bool names_allocatable_register(const mir::Function& function, const Inst& inst)
   });
 }
 
+/// Most instructions name none, and then their row says all that matters here.
+bool names_special_register(const mir::Function& function, const Inst& inst) {
+  for (const Operand& operand :
+       std::span(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count)) {
+    if (operand.is_reg() && operand.id >= isa::reg::exec && operand.id < isa::reg::v0) return true;
+  }
+  return false;
+}
+
 /// Scratch and flat instructions read it without naming it.
 bool sets_scratch_base(const mir::Function& function, const Inst& inst) {
   return inst.def_count != 0 && function.defs(inst)[0].is_reg() &&
@@ -32,8 +41,7 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
     return true;
   switch (inst.pseudo) {
     case Pseudo::none:
-      return (has_any(effects, Effect::writes_exec) && !in_whole_wave) || inst.opcode == isa::Opcode::s_setprio ||
-             sets_scratch_base(function, inst);
+      return (has_any(effects, Effect::writes_exec) && !in_whole_wave) || inst.opcode == isa::Opcode::s_setprio;
     case Pseudo::phi:
     case Pseudo::lane_phi:
     case Pseudo::entry: return true;
@@ -54,7 +62,8 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
   int whole_wave_depth = 0;
   for (auto position = static_cast<uint32_t>(block.insts.size()); position-- > 0;) {
     const Inst& inst = block.insts[position];
-    const Effect effects = mir::effects_of(function, inst);
+    const bool ordinary = inst.pseudo == Pseudo::none && !names_special_register(function, inst);
+    const Effect effects = ordinary ? isa::row(inst.opcode).effects : mir::effects_of(function, inst);
     const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
     if (!scc_is_live && asm_depth <= 0 && whole_wave_depth <= 0 && !(switches && needs_denormals) &&
         inst.form != isa::Form::dual_x) {
@@ -64,7 +73,8 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
     piece.first = position;
     ++piece.count;
     piece.effects |= effects;
-    piece.fixed = piece.fixed || is_fixed(function, inst, effects, whole_wave_depth > 0);
+    piece.fixed = piece.fixed || is_fixed(function, inst, effects, whole_wave_depth > 0) ||
+                  (!ordinary && sets_scratch_base(function, inst));
     needs_denormals = switches;
     scc_is_live = has_any(effects, Effect::reads_scc) || (scc_is_live && !has_any(effects, Effect::writes_scc));
     if (inst.pseudo < Pseudo::asm_begin) continue;

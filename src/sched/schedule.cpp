@@ -4,11 +4,11 @@
 #include <numeric>
 
 #include "mir/budget.h"
-#include "mir/liveness.h"
 #include "sched/graph_builder.h"
 #include "sched/group_order.h"
 #include "sched/list_scheduler.h"
 #include "sched/pressure_order.h"
+#include "sched/repeated_m0.h"
 
 namespace comber::sched {
 namespace {
@@ -23,13 +23,17 @@ constexpr int32_t agpr_allowance = 32;
 /// VGPRs left for alignment, and for the lanes that SGPRs spill to.
 int32_t vector_reserve(int32_t registers) { return 2 + registers / 32; }
 
+/// A vector register too many costs more than an SGPR, which spills to a lane.
+int32_t excess(Pressure peak, Pressure limit) {
+  return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
+}
+
 class Scheduler {
  public:
   Scheduler(mir::Function& function, const PassOptions& options)
       : function_(function),
         direction_(options.sched_direction),
         budget_(mir::budget_of(function, options)),
-        liveness_(function),
         live_(function),
         timing_(function.target),
         builder_(function, timing_),
@@ -59,7 +63,7 @@ class Scheduler {
     Pressure limit = limit_for({});
     std::vector<BlockId> crowded;
     for (BlockId block = 0; block < peaks.size(); ++block) {
-      live_.start(liveness_.live_out(block));
+      live_.start(block);
       peaks[block] = live_.pass(function_.blocks[block].insts);
       if (!peaks[block].fits(limit)) crowded.push_back(block);
     }
@@ -79,59 +83,52 @@ class Scheduler {
         .subspan(region.front().first, region.back().first + region.back().count - region.front().first);
   }
 
-  /// Calls `visit(region, graph, pressure after it)` for each region that can change, last first.
-  template <typename Visit>
-  Pressure for_each_graph(BlockId id, Visit visit) {
-    mir::Block& block = function_.blocks[id];
-    find_pieces(function_, block, pieces_);
-    live_.start(liveness_.live_out(id));
-    Pressure peak;
-    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
-      if (region.size() > 1) {
-        const Graph& graph = builder_.build(block, region, &live_);
-        const Pressure after = live_.pressure();
-        peak.raise_to(visit(region, graph, after, live_.pass(insts_of(block, region))));
-      } else {
-        peak.raise_to(live_.pass(insts_of(block, region)));
-      }
-    });
-    return peak;
-  }
-
+  /// Returns the block's highest pressure.
   Pressure reduce_block(BlockId id, Pressure limit) {
     mir::Block& block = function_.blocks[id];
-    const auto excess = [&](Pressure peak) {
-      return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
-    };
-    return for_each_graph(id, [&](std::span<const Piece> region, const Graph& graph, Pressure after, Pressure peak) {
-      if (peak.fits(limit) || has_groups(block, region)) return peak;
-      Pressure reduced = after;
-      const auto order = pressure_order_.run(graph, reduced);
-      if (excess(reduced) >= excess(peak)) return peak;
-      reorder(block, region, order, scratch_);
-      return reduced;
+    find_pieces(function_, block, pieces_);
+    live_.start(id);
+    Pressure highest;
+    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+      const bool may_change = region.size() > 2 && !has_groups(block, region);
+      const Graph* graph = may_change ? &builder_.build(block, region, &live_) : nullptr;
+      Pressure reduced = live_.pressure();
+      Pressure peak = live_.pass(insts_of(block, region));
+      if (may_change && !peak.fits(limit)) {
+        const auto order = pressure_order_.run(*graph, reduced);
+        if (excess(reduced, limit) < excess(peak, limit)) {
+          reorder(block, region, order, scratch_);
+          peak = reduced;
+        }
+      }
+      highest.raise_to(peak);
     });
+    return highest;
   }
 
   void hide_latency(BlockId id, Pressure limit) {
     mir::Block& block = function_.blocks[id];
     if (block.insts.size() < 3) return;
-    for_each_graph(id, [&](std::span<const Piece> region, const Graph& graph, Pressure after, Pressure peak) {
-      if (has_groups(block, region)) {
-        reorder(block, region, order_by_groups(function_, block, region, graph), scratch_);
-        return peak;
-      }
+    find_pieces(function_, block, pieces_);
+    live_.start(id);
+    size_t live_at = block.insts.size();
+    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+      if (region.size() < 2) return;
+      const size_t end = region.back().first + region.back().count;
+      live_.pass(std::span(block.insts).subspan(end, live_at - end));
+      live_at = end;
+      const Graph& graph = builder_.build(block, region, &live_);
+      if (has_groups(block, region))
+        return reorder(block, region, order_by_groups(function_, block, region, graph), scratch_);
       Pressure room = limit;
-      room -= after;
+      room -= live_.pressure();
       reorder(block, region, list_.run(graph, direction_, room), scratch_);
-      return peak;
     });
   }
 
   mir::Function& function_;
   const SchedDirection direction_;
   const mir::Budget budget_;
-  const mir::Liveness liveness_;
   LiveValues live_;
   const Timing timing_;
   GraphBuilder builder_;
@@ -143,6 +140,9 @@ class Scheduler {
 
 }  // namespace
 
-void schedule(mir::Function& function, const PassOptions& options) { Scheduler(function, options).run(); }
+void schedule(mir::Function& function, const PassOptions& options) {
+  drop_repeated_m0(function);
+  Scheduler(function, options).run();
+}
 
 }  // namespace comber::sched

@@ -38,7 +38,7 @@ class RandomRegion {
  public:
   explicit RandomRegion(std::mt19937& random) : function(mir::parse(random_block(random), target_, program_)[0]) {
     find_pieces(function, function.blocks[0], pieces_);
-    live_.start({});
+    live_.start(0);
   }
 
   const Graph& graph() { return builder_.build(function.blocks[0], pieces_, &live_); }
