@@ -6,6 +6,7 @@
 #include "regalloc/assign.h"
 #include "regalloc/banks.h"
 #include "regalloc/checker.h"
+#include "regalloc/follow_plan.h"
 #include "regalloc/frame.h"
 #include "regalloc/prepare.h"
 #include "regalloc/spill.h"
@@ -48,14 +49,16 @@ class Allocator {
     require_scratch_within_limit(function_.resources.frame_bytes, context_.options);
   }
 
-  void analyse() { live_.emplace(function_, context_, file_.side); }
+  void analyse() {
+    live_.emplace(function_, context_, file_.side);
+    bundles_.reset();
+  }
+
+  Bundles& bundles() { return bundles_ ? *bundles_ : bundles_.emplace(function_, *live_, file_.side); }
 
   /// The most registers of a bank that are taken at once, reserved ones included.
-  [[nodiscard]] uint32_t need(Bank bank) const {
-    if (file_.limit(bank) == 0 && !has_values(bank)) return 0;
-    const std::vector<int32_t> pressure = live_->pressure(function_, file_, bank);
-    const auto peak = static_cast<uint32_t>(*std::max_element(pressure.begin(), pressure.end()));
-    return peak + file_.limit(bank) - file_.capacity(bank);
+  uint32_t need(Bank bank) {
+    return bundles().peak_pressure(*live_, file_, bank) + file_.limit(bank) - file_.capacity(bank);
   }
 
   [[nodiscard]] bool has_values(Bank bank) const {
@@ -76,13 +79,14 @@ class Allocator {
 
   /// `spread` trades registers for freedom in scheduling.
   bool colour(bool spread) {
-    Bundles bundles(function_, *live_, file_.side);
+    Bundles& bundles = this->bundles();
     Plan plan = plan_homes(function_, *live_, file_, spread, bundles);
     if (spread && plan.homeless != 0) plan = plan_homes(function_, *live_, file_, false, bundles);
     const std::optional<SpillMemory::Lanes> lanes = house_slots(plan.slots);
     if (!lanes) return false;
     SpillMemory memory(function_, file_.side, plan.slots, *lanes);
-    return assign_registers(function_, *live_, file_, bundles, plan, memory);
+    return (plan.homeless == 0 && follow_plan(function_, *live_, file_, bundles, plan, memory)) ||
+           assign_registers(function_, *live_, file_, bundles, plan, memory);
   }
 
   /// Spills ever more, from the same start, until the rest can be coloured.
@@ -116,14 +120,19 @@ class Allocator {
   std::optional<LiveRanges> live_;
 
  private:
+  /// By values rather than cells, as the spiller counts.
+  [[nodiscard]] bool may_exceed(Bank bank, uint32_t slack) const {
+    const std::vector<int32_t> pressure = live_->pressure(function_, file_, bank);
+    return *std::max_element(pressure.begin(), pressure.end()) + slack > file_.capacity(bank);
+  }
+
   /// Leaves in `goal` the bank that was short.
   uint32_t spill(SpillGoal& goal) {
     analyse();
     for (const Bank bank : {Bank::agpr, Bank::vgpr, Bank::sgpr}) {
       if (!on_side(file_.side, bank)) continue;
       goal.bank = bank;
-      const uint32_t count = need(bank);
-      if (count == 0 || count + goal.slack <= file_.limit(bank)) continue;
+      if (!has_values(bank) || !may_exceed(bank, goal.slack)) continue;
       if (const uint32_t shortage = spill_values(function_, *live_, file_, goal)) return shortage;
       remove_dead_copies(function_, file_.side);
       analyse();
@@ -148,6 +157,7 @@ class Allocator {
   }
 
   PassOptions options_ = context_.options;
+  std::optional<Bundles> bundles_;
   std::optional<mir::Function> unallocated_;
 };
 
@@ -160,6 +170,7 @@ class VectorAllocator final : Allocator {
     isolate_constraints(function_, Side::vector);
     file_.reserved[0] = confine_whole_wave_results(function_);
     begin();
+    check_named_registers();
     measure();
     if (!colour_at_best_occupancy()) colour_in_whole_budget();
     finish();
@@ -167,6 +178,19 @@ class VectorAllocator final : Allocator {
 
  private:
   std::optional<SpillMemory::Lanes> house_slots(uint32_t /*slots*/) override { return SpillMemory::Lanes{}; }
+
+  /// Inline assembly and calls with many arguments name registers of their own.
+  void check_named_registers() const {
+    uint32_t vgprs = 0;
+    for (const FixedRange& fixed : live_->fixed()) {
+      if (fixed.run.count == 1 && bank_at(fixed.run.first) == Bank::vgpr)
+        vgprs = std::max(vgprs, fixed.run.end() - isa::reg::v0);
+    }
+    if (vgprs <= budget_.vgprs) return;
+    const uint32_t limit = mir::budget_of(function_, {}).vgprs;
+    if (vgprs > limit)
+      fail("inline assembly or arguments need {} VGPRs, but the function may use only {}", vgprs, limit);
+  }
 
   void measure() {
     file_.limit(Bank::vgpr) = budget_.vgprs;

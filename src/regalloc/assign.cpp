@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "regalloc/edges.h"
 #include "regalloc/file_state.h"
+#include "regalloc/rewriter.h"
 #include "support/error.h"
 
 namespace comber::regalloc {
@@ -17,33 +17,20 @@ using mir::Pseudo;
 using Entry = FileState::Entry;
 using Tuple = FileState::Tuple;
 
-/// On an edge a register is free unless it is reserved, or read by an edge that shares the place of the copies.
-class FreeOnEdge final : public FreeRegisters {
- public:
-  FreeOnEdge(const RegisterFile& file, std::span<const Location> needed) : file_(file), needed_(needed) {}
-
-  [[nodiscard]] bool is_free(Location reg) const override {
-    return file_.usable({reg, 1}) == 1 && !std::binary_search(needed_.begin(), needed_.end(), reg);
-  }
-
- private:
-  const RegisterFile& file_;
-  std::span<const Location> needed_;
-};
-
-class Assigner {
+class Assigner final : EdgeSource {
  public:
   Assigner(mir::Function& function, const LiveRanges& live, const RegisterFile& file, Bundles& bundles, Plan& plan,
            SpillMemory& memory)
       : function_(function),
+        live_(live),
         layout_(live.layout()),
         file_(file),
         bundles_(bundles),
-        memory_(memory),
+
         state_(file, bundles, plan),
-        writer_(function, file, memory),
+        rewriter_(function, live, file, memory),
         waiting_fixed_(live.fixed()),
-        assigned_(function.operands.size()),
+
         boundaries_(2 * function.blocks.size() + 1) {}
 
   bool run() {
@@ -51,10 +38,8 @@ class Assigner {
       if (!visit_block()) return false;
     }
     if (function_.blocks.size() > 1) ends_.resize(bundles_.cells.size());
-    for (BlockId block = 0; block < function_.blocks.size(); ++block) {
-      if (!resolve_edges_from(block)) return false;
-    }
-    commit();
+    if (!rewriter_.resolve_edges(*this)) return false;
+    rewriter_.commit();
     return true;
   }
 
@@ -68,12 +53,6 @@ class Assigner {
   [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
   [[nodiscard]] CellId cell_of(const Operand& operand, unsigned dword = 0) const {
     return bundles_.cell_of(operand.id + dword);
-  }
-  /// Whether this run removes the instruction.
-  [[nodiscard]] bool is_our_copy(const Inst& inst) const {
-    if (inst.pseudo != Pseudo::gather && inst.pseudo != Pseudo::phi) return false;
-    const Operand& result = function_.defs(inst)[0];
-    return on_side(file_.side, result.is_value() ? function_.banks[result.id] : bank_at(result.id));
   }
   [[nodiscard]] std::span<const Entry> boundary(size_t index) const {
     return {entries_.data() + boundaries_[index], boundaries_[index + 1] - boundaries_[index]};
@@ -95,13 +74,16 @@ class Assigner {
     for (const Entry& entry : at_start(block_)) state_.put(entry.cell, entry.reg);
 
     const std::vector<Inst>& insts = function_.blocks[block_].insts;
-    for (index_ = phis_of(function_.blocks[block_]).size(); index_ < insts.size(); ++index_) {
+    for (const uint32_t index : live_.involved(block_)) {
+      if (insts[index].pseudo == Pseudo::phi) continue;
+      index_ = index;
       point_ = layout_.read_point(block_, index_);
       size_t count = 0;
       while (count < waiting_fixed_.size() && waiting_fixed_[count].range.start <= point_ + 2) ++count;
       fixed_ = waiting_fixed_.first(count);
       waiting_fixed_ = waiting_fixed_.subspan(count);
-      if (!(is_our_copy(insts[index_]) ? visit_gather(insts[index_]) : visit_instruction(insts[index_]))) return false;
+      if (!(rewriter_.is_our_copy(insts[index_]) ? visit_gather(insts[index_]) : visit_instruction(insts[index_])))
+        return false;
       for (const FixedRange& fixed : fixed_) state_.fix(fixed.run, fixed.range.end);
     }
     state_.drain(entries_);
@@ -129,7 +111,7 @@ class Assigner {
       }
     }
     for (const Inst& phi : phis_of(block)) {
-      if (!is_our_copy(phi)) continue;
+      if (!rewriter_.is_our_copy(phi)) continue;
       const Operand& result = function_.defs(phi)[0];
       for (unsigned i = 0; i < result.count; ++i) {
         const CellId cell = cell_of(result, i);
@@ -165,11 +147,9 @@ class Assigner {
     }
   }
 
-  bool write_moves(uint32_t location) {
+  bool write_moves() {
     state_.add_moves(moves_);
-    if (!writer_.write(moves_, state_, location, code_)) return false;
-    edits_.insert(block_, index_, code_);
-    return true;
+    return rewriter_.copy_before(block_, index_, moves_, state_);
   }
 
   bool visit_gather(const Inst& gather) {
@@ -196,7 +176,7 @@ class Assigner {
     std::erase_if(moves_, [](const Move& move) { return move.to == nowhere; });
     if (!state_.put_down_lifted()) return false;
     if (moves_.empty() && !state_.has_moves()) return true;
-    return write_moves(gather.location);
+    return write_moves();
   }
 
   static Operand source_at(Location location) {
@@ -225,9 +205,6 @@ class Assigner {
   bool visit_instruction(const Inst& inst) {
     const std::span<const Operand> operands(function_.operands.data() + inst.first_operand,
                                             inst.def_count + inst.use_count);
-    if (fixed_.empty() && std::none_of(operands.begin(), operands.end(), [&](auto& o) { return is_ours(o); })) {
-      return true;
-    }
     const Overlap overlap = overlap_of(function_, inst);
     find_tuples(inst, overlap);
     state_.begin_step(point_, point_ + 1);
@@ -237,11 +214,11 @@ class Assigner {
     }
     for (uint32_t i = inst.def_count; i < operands.size(); ++i) {
       if (is_ours(operands[i]))
-        assigned_[inst.first_operand + i] = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
+        rewriter_.register_for(inst.first_operand + i) = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
     }
     if (state_.has_moves()) {
       moves_.clear();
-      if (!write_moves(inst.location)) return false;
+      if (!write_moves()) return false;
     }
     release_ended(function_.uses(inst), point_ + 2);
     for (uint32_t i = 0; i < inst.def_count; ++i) {
@@ -250,7 +227,7 @@ class Assigner {
       for (unsigned j = 0; j < def.count; ++j) {
         const CellId cell = cell_of(def, j);
         state_.reaches(cell, point_ + 1);
-        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, assigned_[inst.first_operand + i] + j);
+        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, rewriter_.register_for(inst.first_operand + i) + j);
       }
     }
     return true;
@@ -324,25 +301,24 @@ class Assigner {
         start = state_.make_room(tuple_of(def), overlap.early_clobber ? accumulator : RegisterRun{}, packed);
       }
       if (start == nowhere) return false;
-      assigned_[inst.first_operand + i] = static_cast<isa::Reg>(start);
+      rewriter_.register_for(inst.first_operand + i) = static_cast<isa::Reg>(start);
     }
     return true;
   }
 
   // Edges
 
-  /// Fills `moves` with a move for everything that is live on the edge, even where it stays in place.
-  void find_edge_moves(BlockId from, uint32_t edge, std::vector<Move>& moves) {
+  /// Adds a move for everything that is live on the edge, even where it stays in place.
+  void add_moves(BlockId from, uint32_t edge, std::vector<Move>& moves) override {
     const BlockId to = function_.blocks[from].succs[edge];
     const auto located = [&](CellId cell, Location Ends::* end) {
       return bundles_.cells[cell].bank == slot_bank ? bundles_.cells[cell].home : ends_[cell].*end;
     };
-    moves.clear();
     for (const Entry& entry : at_end(from)) ends_[entry.cell].from = entry.reg;
     for (const Entry& entry : at_start(to)) ends_[entry.cell].to = entry.reg;
     const uint32_t slot = layout_.phi_slot(from, edge);
     for (const Inst& phi : phis_of(function_.blocks[to])) {
-      if (!is_our_copy(phi)) continue;
+      if (!rewriter_.is_our_copy(phi)) continue;
       const Operand& result = function_.defs(phi)[0];
       for (unsigned i = 0; i < result.count; ++i) {
         const Location destination = located(cell_of(result, i), &Ends::to);
@@ -360,79 +336,26 @@ class Assigner {
     for (const Entry& entry : at_end(from)) ends_[entry.cell].from = nowhere;
   }
 
-  /// Whether `moves_` may run before the branch: they must change nothing that another edge reads.
-  bool may_hoist(BlockId from, uint32_t edge) {
-    for (uint32_t other = 0; other < function_.blocks[from].succs.size(); ++other) {
-      if (other == edge) continue;
-      find_edge_moves(from, other, other_moves_);
-      for (const Move& move : other_moves_) {
-        if (move.from.is_reg()) needed_.push_back(move.from.id);
-      }
+  void add_live_registers(BlockId from, uint32_t edge, std::vector<Location>& registers) override {
+    moves_.clear();
+    add_moves(from, edge, moves_);
+    for (const Move& move : moves_) {
+      if (move.from.is_reg()) registers.push_back(move.from.id);
     }
-    std::sort(needed_.begin(), needed_.end());
-    return std::none_of(moves_.begin(), moves_.end(), [&](const Move& move) {
-      return changes(move) && (move.to >= first_slot || std::binary_search(needed_.begin(), needed_.end(), move.to));
-    });
-  }
-
-  static bool changes(const Move& move) {
-    return move.from.kind != Operand::Kind::undef && move.from != Operand::reg(move.to);
-  }
-
-  bool resolve_edges_from(BlockId from) {
-    const mir::Block& source = function_.blocks[from];
-    bool hoisted = false;
-    for (uint32_t edge = 0; edge < source.succs.size(); ++edge) {
-      const BlockId to = source.succs[edge];
-      const mir::Block& target = function_.blocks[to];
-      if (target.preds.size() == 1 && phis_of(target).empty()) continue;
-      find_edge_moves(from, edge, moves_);
-      if (std::none_of(moves_.begin(), moves_.end(), changes)) continue;
-      needed_.clear();
-      const bool critical = source.succs.size() > 1 && target.preds.size() > 1;
-      const uint32_t location = source.insts.empty() ? 0 : source.insts.back().location;
-      const bool hoists = critical && !hoisted && may_hoist(from, edge) &&
-                          writer_.write(moves_, FreeOnEdge(file_, needed_), location, code_);
-      if (!hoists && !writer_.write(moves_, FreeOnEdge(file_, {}), location, code_)) return false;
-      hoisted = hoisted || hoists;
-      if (hoists || source.succs.size() == 1) {
-        edits_.insert(from, first_branch(source), code_, Edits::Turn::last);
-      } else if (!critical) {
-        edits_.insert(to, phis_of(target).size(), code_, Edits::Turn::first);
-      } else {
-        split_.push_back({from, edge, layout_.phi_slot(from, edge), code_});
-      }
-    }
-    return true;
-  }
-
-  void commit() {
-    for (mir::Block& block : function_.blocks) {
-      for (Inst& inst : block.insts) {
-        if (is_our_copy(inst)) Edits::erase(inst);
-        for (uint32_t i = inst.first_operand; i < inst.first_operand + inst.def_count + inst.use_count; ++i) {
-          if (is_ours(function_.operands[i])) redirect(function_.operands[i], Operand::reg(assigned_[i]));
-        }
-      }
-    }
-    memory_.commit(edits_);
-    edits_.apply_and_sweep(function_);
-    split_edges(function_, file_.side, split_);
   }
 
   mir::Function& function_;
+  const LiveRanges& live_;
   const Layout& layout_;
   const RegisterFile& file_;
   Bundles& bundles_;
-  SpillMemory& memory_;
+
   FileState state_;
-  CopyWriter writer_;
+  Rewriter rewriter_;
   std::span<const FixedRange> waiting_fixed_;
-  std::vector<isa::Reg> assigned_;  ///< Beside Function::operands.
-  std::vector<Entry> entries_;      ///< The state at the start and at the end of each block.
+
+  std::vector<Entry> entries_;  ///< The state at the start and at the end of each block.
   std::vector<uint32_t> boundaries_;
-  Edits edits_;
-  std::vector<EdgeCode> split_;
 
   BlockId block_ = 0;
   size_t index_ = 0;
@@ -443,9 +366,6 @@ class Assigner {
   std::vector<Entry> strays_;
   std::vector<Ends> ends_;
   std::vector<Move> moves_;
-  std::vector<Move> other_moves_;
-  std::vector<Location> needed_;
-  std::vector<Inst> code_;
 };
 
 }  // namespace

@@ -64,12 +64,14 @@ class Bundles::Builder {
   void visit_block(BlockId id) {
     const mir::Block& block = function_.blocks[id];
     const size_t rank = 2 * size_t{std::min(live_.layout().depth(id), deepest)};
-    for (const Inst& inst : block.insts) {
-      for (const Operand& def : function_.defs(inst)) link(def);
+    for (const uint32_t index : live_.involved(id)) {
+      const Inst& inst = block.insts[index];
+      for (const Operand& def : function_.defs(inst)) link(def, inst.pseudo != Pseudo::gather);
       if (inst.pseudo == Pseudo::gather) {
         visit_gather(inst, rank);
       } else if (inst.pseudo != Pseudo::phi) {
-        for (const Operand& use : function_.uses(inst)) link(use);
+        for (const Operand& use : function_.uses(inst)) link(use, true);
+        if (!may_be_tied(inst) && isa::row(inst.opcode).unit != isa::Unit::matrix) continue;
         const Overlap overlap = overlap_of(function_, inst);
         if (overlap.accumulator >= inst.use_count) continue;
         const Operand& result = function_.defs(inst)[0];
@@ -110,10 +112,13 @@ class Bundles::Builder {
     }
   }
 
-  /// Chains the dwords of a wide operand.
-  void link(const Operand& operand) {
-    if (operand.count < 2 || !is_ours(operand)) return;
-    const unsigned alignment = alignment_of(function_.target, function_.banks[operand.id], operand.count);
+  /// Chains the dwords of a wide operand. A gather can write anywhere, so only its readers ask for alignment.
+  void link(const Operand& operand, bool aligned) {
+    if (operand.count > 1 && is_ours(operand)) chain(operand, aligned);
+  }
+
+  void chain(const Operand& operand, bool aligned) {
+    const unsigned alignment = aligned ? alignment_of(function_.target, function_.banks[operand.id], operand.count) : 1;
     bool changed = nodes_[operand.id].alignment < alignment;
     for (Value value = operand.id; value + 1 < operand.id + operand.count; ++value) {
       changed = changed || nodes_[value].above == none;
@@ -277,6 +282,9 @@ class Bundles::Builder {
 
   void number(Bundles& result) {
     result.cell_of_.assign(nodes_.size(), no_cell);
+    result.cells.reserve(live_.range_count());
+    result.bundles.reserve(live_.range_count());
+    result.ranges_.reserve(live_.range_count());
     for (Value first = 0; first < nodes_.size(); ++first) {
       const Node& node = nodes_[first];
       if (node.parent != first || node.below != none || live_.of(first).empty()) continue;
@@ -308,6 +316,21 @@ class Bundles::Builder {
 
 Bundles::Bundles(const mir::Function& function, const LiveRanges& live, Side side) {
   Builder(function, live, side).run(*this);
+}
+
+uint32_t Bundles::peak_pressure(const LiveRanges& live, const RegisterFile& file, isa::Bank bank) const {
+  std::vector<int32_t> changes = live.fixed_changes(file, bank);
+  for (CellId cell = 0; cell < cells.size(); ++cell) {
+    if (cells[cell].bank != bank) continue;
+    for (const Range& range : ranges_of(cell)) {
+      ++changes[range.start];
+      --changes[range.end];
+    }
+  }
+  int32_t count = 0;
+  int32_t peak = 0;
+  for (const int32_t change : changes) peak = std::max(peak, count += change);
+  return static_cast<uint32_t>(peak);
 }
 
 }  // namespace comber::regalloc

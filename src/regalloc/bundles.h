@@ -45,6 +45,9 @@ class Bundles {
   }
   [[nodiscard]] const Bundle& bundle_of(CellId cell) const { return bundles[cells[cell].bundle]; }
 
+  /// The most registers of a bank that cells and fixed ranges take at once; copies that share a cell count once.
+  [[nodiscard]] uint32_t peak_pressure(const LiveRanges& live, const RegisterFile& file, isa::Bank bank) const;
+
   std::vector<Cell> cells;
   std::vector<Bundle> bundles;
 

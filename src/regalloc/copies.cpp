@@ -16,11 +16,12 @@ bool CopyWriter::write(std::span<const Move> moves, const FreeRegisters& free, u
   code.clear();
   pending_.clear();
   for (const Move& move : moves) {
-    if (move.from.kind != Operand::Kind::undef && move.from != Operand::reg(move.to)) pending_.push_back(move);
+    if (move.changes()) pending_.push_back(move);
   }
   moves_ = moves;
   free_ = &free;
   code_ = &code;
+  temporaries_.reset();
   const bool written = pending_.size() == 1 ? write_move(pending_[0].to, pending_[0].from) : write_in_order();
   for (mir::Inst& inst : code) inst.location = location;
   return written;
@@ -141,22 +142,24 @@ void CopyWriter::write_direct(Location to, const Operand& from) {
   code_->push_back(function_.make({.opcode = opcode}, {Operand::reg(to)}, {from}));
 }
 
-Location CopyWriter::find_temporary() const {
+Location CopyWriter::find_temporary() {
+  if (temporaries_) return (*temporaries_)[parked_ == nowhere ? 0 : 1];
   const Bank bank = file_.side == Side::scalar ? Bank::sgpr : Bank::vgpr;
   const Location first = first_register(bank);
   std::array<bool, isa::reg::a0 - isa::reg::v0> named{};
   const auto note = [&](Location reg) {
     if (reg - first < named.size()) named[reg - first] = true;
   };
-  note(parked_);
+
   for (const Move& move : moves_) {
     note(move.to);
     if (move.from.is_reg()) note(move.from.id);
   }
-  for (uint32_t i = 0; i < file_.limit(bank); ++i) {
-    if (!named[i] && free_->is_free(first + i)) return first + i;
+  temporaries_ = {nowhere, nowhere};
+  for (uint32_t i = 0, found = 0; i < file_.limit(bank) && found < 2; ++i) {
+    if (!named[i] && free_->is_free(first + i)) (*temporaries_)[found++] = first + i;
   }
-  return nowhere;
+  return find_temporary();
 }
 
 }  // namespace comber::regalloc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,10 @@ namespace comber::regalloc {
 struct Move {
   Location to;
   mir::Operand from;
+
+  [[nodiscard]] bool changes() const {
+    return from.kind != mir::Operand::Kind::undef && !(from.is_reg() && from.id == to);
+  }
 };
 
 /// Tells which registers hold nothing at a copy, apart from those that its moves name.
@@ -43,7 +48,7 @@ class CopyWriter {
   bool write_move(Location to, const mir::Operand& from);
   [[nodiscard]] bool needs_temporary(Location to, const mir::Operand& from) const;
   void write_direct(Location to, const mir::Operand& from);
-  [[nodiscard]] Location find_temporary() const;
+  Location find_temporary();
 
   mir::Function& function_;
   const RegisterFile& file_;
@@ -54,6 +59,7 @@ class CopyWriter {
   std::span<const Move> moves_;
   const FreeRegisters* free_ = nullptr;
   std::vector<mir::Inst>* code_ = nullptr;
+  std::optional<std::array<Location, 2>> temporaries_;
   Location parked_ = nowhere;  ///< The temporary that holds a value of the cycle being broken.
 };
 

@@ -9,7 +9,7 @@ bool is_erased(const mir::Inst& inst) { return inst.pseudo == mir::Pseudo::none 
 
 }  // namespace
 
-void Edits::rebuild(mir::Function& function, bool sweep) {
+void Edits::apply(mir::Function& function) {
   const auto earlier = [](const Insertion& a, const Insertion& b) {
     return a.block != b.block ? a.block < b.block : a.place < b.place;
   };
@@ -32,8 +32,8 @@ void Edits::rebuild(mir::Function& function, bool sweep) {
     }
   }
   insertions_.clear();
-  if (!sweep) return;
-  for (mir::Block& block : function.blocks) std::erase_if(block.insts, is_erased);
+  for (const mir::BlockId block : swept_) std::erase_if(function.blocks[block].insts, is_erased);
+  swept_.clear();
 }
 
 }  // namespace comber::regalloc

@@ -20,13 +20,14 @@ class Edits {
   void insert(mir::BlockId block, size_t index, std::span<const mir::Inst> code, Turn turn = Turn::middle) {
     for (const mir::Inst& inst : code) insert(block, index, inst, turn);
   }
-  [[nodiscard]] bool empty() const { return insertions_.empty(); }
 
-  /// Marks an instruction for `apply_and_sweep` to drop.
-  static void erase(mir::Inst& inst) { inst = {}; }
+  /// Marks an instruction of `block` for `apply` to drop.
+  void erase(mir::BlockId block, mir::Inst& inst) {
+    inst = {};
+    if (swept_.empty() || swept_.back() != block) swept_.push_back(block);
+  }
 
-  void apply(mir::Function& function) { rebuild(function, false); }
-  void apply_and_sweep(mir::Function& function) { rebuild(function, true); }
+  void apply(mir::Function& function);
 
  private:
   struct Insertion {
@@ -35,9 +36,8 @@ class Edits {
     mir::Inst inst;
   };
 
-  void rebuild(mir::Function& function, bool sweep);
-
   std::vector<Insertion> insertions_;
+  std::vector<mir::BlockId> swept_;
 };
 
 inline mir::Inst make_copy(mir::Function& function, mir::Operand to, mir::Operand from, uint32_t location = 0) {

@@ -79,4 +79,12 @@ uint32_t first_branch(const mir::Block& block) {
   return static_cast<uint32_t>(index);
 }
 
+bool is_bare_side_of_divergent_branch(const mir::Function& function, BlockId block) {
+  const mir::Block& side = function.blocks[block];
+  if (side.insts.size() != 1 || side.preds.size() != 1 || side.succs.size() != 1) return false;
+  const mir::Block& head = function.blocks[side.preds[0]];
+  return !head.insts.empty() && head.insts.back().pseudo == mir::Pseudo::branch_lanes &&
+         head.loop_depth == side.loop_depth;
+}
+
 }  // namespace comber::regalloc

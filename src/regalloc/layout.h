@@ -67,4 +67,8 @@ std::span<const mir::Inst> phis_of(const mir::Block& block);
 /// The index of the first of the branches that close a block, or its size if it falls through.
 uint32_t first_branch(const mir::Block& block);
 
+/// Whether the block only jumps from a divergent branch, and not out of a loop. The wave runs both sides of such a
+/// branch, so copies cost no more before it, where they save a change of exec.
+bool is_bare_side_of_divergent_branch(const mir::Function& function, mir::BlockId block);
+
 }  // namespace comber::regalloc

@@ -1,6 +1,8 @@
 #include "regalloc/occupancy.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "support/bits.h"
 
@@ -10,9 +12,12 @@ namespace {
 constexpr unsigned fan_bits = 3;
 constexpr uint32_t fan = 1U << fan_bits;
 
+/// Two words, which the compiler keeps in one vector register.
+using WordPair = uint64_t __attribute__((vector_size(16)));
+
 }  // namespace
 
-Occupancy::Occupancy(Point point_count, uint32_t registers) : words_(divide_up(registers, 64)) {
+Occupancy::Occupancy(Point point_count, uint32_t registers) : words_(2 * std::bit_ceil(divide_up(registers, 128))) {
   uint32_t nodes = 0;
   for (uint32_t count = point_count + 1;; count = divide_up(count, fan)) {
     first_node_[levels_++] = nodes;
@@ -26,12 +31,14 @@ Occupancy::Occupancy(Point point_count, uint32_t registers) : words_(divide_up(r
 
 /// Calls `inside` with runs of nodes that together are the range, and `above` with the ancestors of those nodes.
 template <typename Inside, typename Above>
-void Occupancy::walk(Range range, Inside inside, Above above) const {
-  for (uint32_t level = 1; level < levels_; ++level) {
-    const uint32_t first = range.start >> (level * fan_bits);
-    const uint32_t last = (range.end - 1) >> (level * fan_bits);
-    above(first_node_[level] + first);
-    if (last != first) above(first_node_[level] + last);
+[[gnu::always_inline]] inline void Occupancy::walk(Range range, Inside inside, Above above) const {
+  const uint32_t levels = levels_;
+  for (uint32_t level = 1, first = range.start, last = range.end - 1; level < levels; ++level) {
+    first >>= fan_bits;
+    last >>= fan_bits;
+    const uint32_t base = first_node_[level];
+    above(base + first);
+    if (last != first) above(base + last);
   }
   uint32_t low = range.start;
   uint32_t high = range.end;
@@ -39,7 +46,7 @@ void Occupancy::walk(Range range, Inside inside, Above above) const {
     const uint32_t base = first_node_[level];
     const uint32_t parent_low = divide_up(low, fan);
     const uint32_t parent_high = high / fan;
-    if (parent_low >= parent_high || level + 1 == levels_) return inside(base + low, base + high);
+    if (parent_low >= parent_high || level + 1 == levels) return inside(base + low, base + high);
     inside(base + low, base + parent_low * fan);
     inside(base + parent_high * fan, base + high);
     low = parent_low;
@@ -55,29 +62,45 @@ void Occupancy::take(uint32_t first, uint32_t count, Range range) {
     const uint64_t bits = low_mask(end - first) << (first % 64);
     uint64_t* somewhere = somewhere_.data() + first / 64;
     uint64_t* throughout = throughout_.data() + first / 64;
+    const auto fill = [&](uint64_t* word, size_t nodes) {
+#pragma GCC unroll 1
+      for (; nodes > 0; --nodes, word += stride) *word |= bits;
+    };
     const auto inside = [&](size_t low, size_t high) {
-      for (size_t node = low; node < high; ++node) somewhere[node * stride] |= bits;
-      if (low < leaves) return;
-      for (size_t node = low; node < high; ++node) throughout[(node - leaves) * stride] |= bits;
+      fill(somewhere + low * stride, high - low);
+      if (low >= leaves) fill(throughout + (low - leaves) * stride, high - low);
     };
     walk(range, inside, [&](size_t node) { somewhere[node * stride] |= bits; });
   }
 }
 
-void Occupancy::collect(Range range, RegisterBits& taken) const {
-  const size_t stride = words_;
-  const size_t leaves = first_node_[1];
-  const auto inside = [&](size_t low, size_t high) {
-    for (size_t word = 0; word < stride; ++word) {
-      uint64_t bits = 0;
-      for (size_t node = low; node < high; ++node) bits |= somewhere_[node * stride + word];
-      taken.words[word] |= bits;
+template <size_t Pairs>
+void Occupancy::collect_pairs(Range range, RegisterBits& taken) const {
+  std::array<WordPair, Pairs> sum;
+  std::memcpy(sum.data(), taken.words.data(), sizeof sum);
+  const auto add = [&](const uint64_t* words) {
+    for (size_t i = 0; i < Pairs; ++i) {
+      WordPair pair;
+      std::memcpy(&pair, words + 2 * i, sizeof pair);
+      sum[i] |= pair;
     }
   };
-  const auto above = [&](size_t node) {
-    for (size_t word = 0; word < stride; ++word) taken.words[word] |= throughout_[(node - leaves) * stride + word];
+  const auto inside = [&](size_t low, size_t high) {
+#pragma GCC unroll 1
+    for (size_t node = low; node < high; ++node) add(somewhere_.data() + node * 2 * Pairs);
   };
-  walk(range, inside, above);
+  walk(range, inside, [&](size_t node) { add(throughout_.data() + (node - first_node_[1]) * 2 * Pairs); });
+  std::memcpy(taken.words.data(), sum.data(), sizeof sum);
+}
+
+void Occupancy::collect(Range range, RegisterBits& taken) const {
+  switch (words_) {
+    case 0: return;
+    case 2: return collect_pairs<1>(range, taken);
+    case 4: return collect_pairs<2>(range, taken);
+    case 8: return collect_pairs<4>(range, taken);
+    default: return collect_pairs<8>(range, taken);
+  }
 }
 
 }  // namespace comber::regalloc

@@ -32,6 +32,9 @@ class Occupancy {
   template <typename Inside, typename Above>
   void walk(Range range, Inside inside, Above above) const;
 
+  template <size_t Pairs>
+  void collect_pairs(Range range, RegisterBits& taken) const;
+
   uint32_t words_ = 0;
   uint32_t levels_ = 0;
   std::array<uint32_t, 12> first_node_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <queue>
+#include <utility>
 
 #include "regalloc/shrink.h"
 #include "support/bits.h"
@@ -30,6 +31,7 @@ struct Preferences {
   uint8_t rest_before = short_rest;
   uint8_t rest_after = short_rest;
   bool crosses_blocks = false;
+  bool listed = false;
 };
 
 class Planner {
@@ -79,10 +81,14 @@ class Planner {
   void gather_preferences(BlockId block) {
     const uint32_t weight = live_.layout().weight(block);
     const Point end = live_.layout().end(block);
-    for (const Inst& inst : function_.blocks[block].insts) {
+    for (const uint32_t index : live_.involved(block)) {
+      const Inst& inst = function_.blocks[block].insts[index];
       for (const Operand& def : function_.defs(inst)) {
-        if (is_ours(def) && bundles_.bundle_of(bundles_.cell_of(def.id)).hull.end >= end) {
-          preferences_of(def.id).crosses_blocks = true;
+        for (unsigned i = 0; is_ours(def) && i < def.count; ++i) {
+          const uint32_t id = bundles_.cells[bundles_.cell_of(def.id + i)].bundle;
+          if (std::exchange(preferences_[id].listed, true)) continue;
+          preferences_[id].crosses_blocks = bundles_.bundles[id].hull.end >= end;
+          by_start_.push_back(id);
         }
       }
       if (inst.pseudo == mir::Pseudo::gather) prefer_for_gather(inst, weight);
@@ -148,23 +154,30 @@ class Planner {
     preferences.partnered = bundles_.cell_of(value);
   }
 
-  /// Wide bundles first; among equals those that cross blocks, longest first; then the rest as they come.
+  /// Bundles that cross blocks go first, widest and then longest; the rest go widest first, and then as they come.
   [[nodiscard]] std::vector<uint32_t> in_order() const {
-    constexpr unsigned id_bits = 28;
+    constexpr unsigned id_bits = 26;
     std::vector<uint64_t> keys;
-    std::vector<uint32_t> plain;
-    for (uint32_t id = 0; id < bundles_.bundles.size(); ++id) {
+    std::vector<uint32_t> order(by_start_.size());
+    size_t plain = 0;
+    for (const uint32_t id : by_start_) {
       const Bundle& bundle = bundles_.bundles[id];
       const Preferences& preferences = preferences_[id];
+      const Point length = bundle.hull.end - bundle.hull.start;
+      const bool is_long = preferences.crosses_blocks;
+      if (bundle.width == 1 && !is_long && preferences.fixed == nowhere) {
+        order[plain++] = id;
+        continue;
+      }
       const uint64_t narrowness = 15 - std::bit_width(bundle.width - 1U);
-      const uint64_t kind = preferences.fixed != nowhere ? 0 : narrowness << 1 | (preferences.crosses_blocks ? 0 : 1);
-      const uint64_t rank = preferences.crosses_blocks ? ~(bundle.hull.end - bundle.hull.start) : bundle.hull.start;
+      const uint64_t kind = preferences.fixed != nowhere ? 0 : narrowness | (is_long ? 0 : 16);
+      const uint64_t rank = is_long ? ~length : bundle.hull.start;
       keys.push_back((kind << 30 | (rank & low_mask(30))) << id_bits | id);
     }
     std::sort(keys.begin(), keys.end());
-    plain.reserve(keys.size());
-    for (const uint64_t key : keys) plain.push_back(static_cast<uint32_t>(key & low_mask(id_bits)));
-    return plain;
+    std::move_backward(order.begin(), order.begin() + static_cast<ptrdiff_t>(plain), order.end());
+    std::transform(keys.begin(), keys.end(), order.begin(), [](uint64_t key) { return key & low_mask(id_bits); });
+    return order;
   }
 
   /// Short lives with many uses go first.
@@ -343,6 +356,7 @@ class Planner {
   const RegisterFile& file_;
   Bundles& bundles_;
   std::vector<Preferences> preferences_;
+  std::vector<uint32_t> by_start_;
   Plan plan_;
 };
 

@@ -10,6 +10,7 @@ struct Plan {
   uint32_t homeless = 0;               ///< Bundles for which no registers stay free for long enough.
   uint32_t slots = 0;
 
+  [[nodiscard]] const Occupancy& of(isa::Bank bank) const { return occupancy[static_cast<unsigned>(bank)]; }
   [[nodiscard]] Occupancy& of(isa::Bank bank) { return occupancy[static_cast<unsigned>(bank)]; }
 };
 

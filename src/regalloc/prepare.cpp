@@ -32,10 +32,13 @@ class Isolator {
  private:
   void visit(Inst& inst) {
     if (inst.pseudo == Pseudo::phi) {
-      if (side_ == Side::vector) copy_scalar_sources(inst);
+      if (side_ == Side::vector) copy_foreign_sources(inst);
     } else if (inst.pseudo != Pseudo::gather) {
-      if (inst.pseudo == Pseudo::none && isa::row(inst.opcode).has(isa::Effect::tied_result)) untie(function_, inst);
-      isolate_sources(inst);
+      align_sources(inst);
+      if (may_be_tied(inst)) {
+        untie(function_, inst);
+        copy_tied_sources(inst);
+      }
     }
     for (const Operand& def : function_.defs(inst)) {
       if (!def.is_value()) continue;
@@ -43,7 +46,7 @@ class Isolator {
     }
   }
 
-  void isolate_sources(const Inst& inst) {
+  void align_sources(const Inst& inst) {
     for (uint32_t i = 0; i < inst.use_count; ++i) {
       const Operand use = function_.uses(inst)[i];
       if (use.count < 2 || !is_value_on(side_, function_, use)) continue;
@@ -52,6 +55,9 @@ class Isolator {
         copy_source(inst, i, function_.new_value(bank, use.count));
       }
     }
+  }
+
+  void copy_tied_sources(const Inst& inst) {
     const Overlap overlap = overlap_of(function_, inst);
     if (!overlap.tied) return;
     for (uint32_t i = 0; i < inst.def_count; ++i) {
@@ -72,15 +78,22 @@ class Isolator {
     redirect(function_.uses(inst)[source], copy);
   }
 
-  void copy_scalar_sources(const Inst& phi) {
+  void copy_foreign_sources(const Inst& phi) {
     const Bank bank = function_.banks[function_.defs(phi)[0].id];
     if (bank == Bank::sgpr) return;
     for (uint32_t i = 0; i < phi.use_count; ++i) {
       const Operand source = function_.uses(phi)[i];
-      if (!source.is_value() || function_.banks[source.id] != Bank::sgpr) continue;
+      BlockId block = function_.blocks[block_].preds[i];
+      const bool scalar = source.is_value() && function_.banks[source.id] == Bank::sgpr;
+      if (!scalar && !source.is_constant()) continue;
+      // A default that is written before the branch cannot make the wave wait for a load on the other side.
+      if (is_bare_side_of_divergent_branch(function_, block)) {
+        block = function_.blocks[block].preds[0];
+      } else if (!scalar) {
+        continue;
+      }
       const Operand copy = function_.new_value(bank, source.count);
-      const BlockId pred = function_.blocks[block_].preds[i];
-      edits_.insert(pred, first_branch(function_.blocks[pred]), make_copy(function_, copy, source, phi.location));
+      edits_.insert(block, first_branch(function_.blocks[block]), make_copy(function_, copy, source, phi.location));
       function_.uses(phi)[i] = copy;
     }
   }
@@ -111,10 +124,10 @@ void split_wide_phis(mir::Function& function, Side side) {
         const Operand dword = dword_of(result, i);
         edits.insert(id, index, function.make(phi, {&dword, 1}, sources));
       }
-      Edits::erase(function.blocks[id].insts[index]);
+      edits.erase(id, function.blocks[id].insts[index]);
     }
   }
-  if (!edits.empty()) edits.apply_and_sweep(function);
+  edits.apply(function);
 }
 
 bool is_plain_move(const mir::Function& function, const Inst& inst) {
@@ -138,7 +151,8 @@ void remove_dead_copies(mir::Function& function, Side side) {
   for (const mir::Block& block : function.blocks) {
     for (const Inst& inst : block.insts) count_reads(inst, 1);
   }
-  for (size_t id = function.blocks.size(); id-- > 0;) {
+  Edits edits;
+  for (auto id = static_cast<BlockId>(function.blocks.size()); id-- > 0;) {
     std::vector<Inst>& insts = function.blocks[id].insts;
     for (size_t i = insts.size(); i-- > 0;) {
       Inst& inst = insts[i];
@@ -148,10 +162,10 @@ void remove_dead_copies(mir::Function& function, Side side) {
       const auto first = readers.begin() + result.id;
       if (std::any_of(first, first + result.count, [](uint32_t count) { return count != 0; })) continue;
       count_reads(inst, ~uint32_t{0});
-      Edits::erase(inst);
+      edits.erase(id, inst);
     }
   }
-  Edits().apply_and_sweep(function);
+  edits.apply(function);
 }
 
 }  // namespace comber::regalloc

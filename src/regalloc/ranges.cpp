@@ -25,6 +25,8 @@ class LiveRanges::Builder {
         live_out_(function.blocks.size(), ~Value{0}) {}
 
   void run() {
+    result_.involved_.reserve(layout_.point_count() / 2);
+    result_.first_involved_.reserve(function_.blocks.size() + 1);
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) visit_block();
     result_.firsts_.resize(lives_.size() + 1);
     result_.ranges_.reserve(lives_.size());
@@ -62,21 +64,36 @@ class LiveRanges::Builder {
   void visit_block() {
     const mir::Block& block = function_.blocks[block_];
     first_fixed_ = result_.fixed_.size();
-    Point point = layout_.start(block_);
-    for (const Inst& inst : block.insts) {
-      point += 2;
+    for (uint32_t index = 0; index < block.insts.size(); ++index) {
+      const Inst& inst = block.insts[index];
+      if (!is_involved(inst)) continue;
+      result_.involved_.push_back(index);
       if (inst.pseudo == Pseudo::phi || inst.pseudo == Pseudo::lane_phi) {
         write(function_.defs(inst)[0], layout_.start(block_));
       } else {
-        visit(inst, point);
+        visit(inst, layout_.read_point(block_, index));
       }
     }
+    result_.first_involved_.push_back(static_cast<uint32_t>(result_.involved_.size()));
     for (size_t edge = 0; edge < block.succs.size(); ++edge) {
       const uint32_t slot = layout_.phi_slot(block_, edge);
       for (const Inst& phi : phis_of(function_.blocks[block.succs[edge]])) {
         read(function_.uses(phi)[slot], layout_.end(block_));
       }
     }
+  }
+
+  [[nodiscard]] bool is_involved(const Inst& inst) const {
+    const bool is_phi = inst.pseudo == Pseudo::phi || inst.pseudo == Pseudo::lane_phi;
+    const Operand* operand = function_.operands.data() + inst.first_operand;
+    for (const Operand* end = operand + inst.def_count + (is_phi ? 0 : inst.use_count); operand != end; ++operand) {
+      if (operand->is_value() ? on_side(side_, function_.banks[operand->id])
+                              : operand->is_reg() && (operand->id < isa::reg::v0) == (side_ == Side::scalar)) {
+        return true;
+      }
+    }
+    return inst.pseudo == Pseudo::call || inst.pseudo == Pseudo::asm_begin ||
+           (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc));
   }
 
   void visit(const Inst& inst, Point point) {

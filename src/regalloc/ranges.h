@@ -31,24 +31,31 @@ class LiveRanges {
   [[nodiscard]] std::span<const Range> of(mir::Value value) const {
     return {ranges_.data() + firsts_[value], firsts_[value + 1] - firsts_[value]};
   }
+  [[nodiscard]] size_t range_count() const { return ranges_.size(); }
+  /// The indices of the block's instructions that have values or registers of this side.
+  [[nodiscard]] std::span<const uint32_t> involved(mir::BlockId block) const {
+    return {involved_.data() + first_involved_[block], first_involved_[block + 1] - first_involved_[block]};
+  }
   /// In the order of their starts.
   [[nodiscard]] std::span<const FixedRange> fixed() const { return fixed_; }
 
   /// Per point, how many of the file's registers in `bank` the fixed ranges take.
   [[nodiscard]] std::vector<int32_t> fixed_pressure(const RegisterFile& file, isa::Bank bank) const;
-  /// The same with the live values added.
+  /// Its differences from point to point.
+  [[nodiscard]] std::vector<int32_t> fixed_changes(const RegisterFile& file, isa::Bank bank) const;
+  /// The fixed pressure with the live values added.
   [[nodiscard]] std::vector<int32_t> pressure(const mir::Function& function, const RegisterFile& file,
                                               isa::Bank bank) const;
 
  private:
   class Builder;
 
-  [[nodiscard]] std::vector<int32_t> fixed_changes(const RegisterFile& file, isa::Bank bank) const;
-
   Layout layout_;
   std::vector<Range> ranges_;
   std::vector<uint32_t> firsts_;
   std::vector<FixedRange> fixed_;
+  std::vector<uint32_t> involved_;
+  std::vector<uint32_t> first_involved_{0};
 };
 
 }  // namespace comber::regalloc

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "regalloc/copies.h"
+#include "regalloc/edges.h"
+#include "regalloc/ranges.h"
+
+namespace comber::regalloc {
+
+/// Tells what an assignment of registers means for each edge.
+class EdgeSource {
+ public:
+  /// Appends the moves that the edge needs; some may change nothing.
+  virtual void add_moves(mir::BlockId from, uint32_t edge, std::vector<Move>& moves) = 0;
+  /// Appends at least the registers whose contents the edge passes on.
+  virtual void add_live_registers(mir::BlockId from, uint32_t edge, std::vector<Location>& registers) = 0;
+
+ protected:
+  ~EdgeSource() = default;
+};
+
+/// Collects an assignment of registers and its copies. The blocks stay as they are until `commit`.
+class Rewriter {
+ public:
+  Rewriter(mir::Function& function, const LiveRanges& live, const RegisterFile& file, SpillMemory& memory);
+
+  /// Whether the instruction is a gather or a phi that this run removes.
+  [[nodiscard]] bool is_our_copy(const mir::Inst& inst) const {
+    if (inst.pseudo != mir::Pseudo::gather && inst.pseudo != mir::Pseudo::phi) return false;
+    const mir::Operand& result = function_.operands[inst.first_operand];
+    return on_side(file_.side, result.is_value() ? function_.banks[result.id] : bank_at(result.id));
+  }
+
+  /// The register for a value operand, by its index in the pool.
+  isa::Reg& register_for(uint32_t operand) { return assigned_[operand]; }
+
+  /// These two return false if a copy needs a temporary and no register is free.
+  bool copy_before(mir::BlockId block, size_t index, std::span<const Move> moves, const FreeRegisters& free);
+  bool resolve_edges(EdgeSource& source);
+
+  void commit();
+
+ private:
+  bool resolve_edge(EdgeSource& source, mir::BlockId from, uint32_t edge);
+  bool write_before_branch(EdgeSource& source, mir::BlockId block, uint32_t edge);
+
+  bool write_edge_moves(mir::BlockId from);
+
+  mir::Function& function_;
+  const LiveRanges& live_;
+  const RegisterFile& file_;
+  SpillMemory& memory_;
+  CopyWriter writer_;
+  std::vector<isa::Reg> assigned_;
+  Edits edits_;
+  std::vector<EdgeCode> split_;
+  std::vector<bool> hoisted_;  ///< Per block: an edge's copies precede its branch.
+  std::vector<Move> moves_;
+  std::vector<Location> needed_;
+  std::vector<mir::Inst> code_;
+};
+
+}  // namespace comber::regalloc
