@@ -98,6 +98,36 @@ def test_instruction(comber, chip, code, inputs, results):
     AssemblyKernel(comber, code, chip).run(inputs=inputs, results=results)
 
 
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1030", "gfx1100"])
+def test_typed_buffer_converts(comber, chip):
+    """Bytes are loaded as fractions, stored as pairs of f16, and loaded again as they are."""
+    formats = (["BUF_DATA_FORMAT_8_8_8_8,BUF_NUM_FORMAT_UNORM", "BUF_DATA_FORMAT_16_16,BUF_NUM_FORMAT_FLOAT"]
+               if chip == "gfx942" else ["BUF_FMT_8_8_8_8_UNORM", "BUF_FMT_16_16_FLOAT"])
+    body = f"""s_mov_b64 s[8:9], s[4:5]; s_mov_b32 s10, 0x8000; s_mov_b32 s11, 0x30020000; v_lshlrev_b32 v14, 5, v0
+               tbuffer_load_format_xy v[10:11], v14, s[8:11], 0 format:[{formats[0]}] offen; WAIT
+               tbuffer_store_format_xy v[10:11], v14, s[8:11], 0 format:[{formats[1]}] offen
+               buffer_load_dword v12, v14, s[8:11], 0 offen; WAIT"""
+    fractions = f32(A.view(u8).reshape(-1, 4)[:, :2] / 255)
+    AssemblyKernel(comber, body, chip).run(inputs=[A], results=[fractions, f16(fractions)])
+
+
+def test_sparse_matrix_product(comber):
+    kept, b = RANDOM.integers(-8, 8, (16, 16)), RANDOM.integers(-8, 8, (32, 16))
+    places = np.sort(RANDOM.random((16, 8, 4)).argsort()[:, :, :2])
+    a = np.zeros((16, 8, 4))
+    np.put_along_axis(a, places, kept.reshape(16, 8, 2), 2)
+
+    def by_lane(matrix):
+        """Lane 16g + i holds the g-th quarter of row i."""
+        return matrix.reshape(16, 4, -1).transpose(1, 0, 2).reshape(64, -1)
+
+    indices = u32((by_lane(places) << np.arange(0, 8, 2)).sum(1))
+    body = """v_mov_b64 v[10:11], 0; v_mov_b64 v[12:13], 0; s_nop 1
+              v_smfmac_f32_16x16x32_f16 v[10:13], v[2:3], v[4:7], v8"""
+    AssemblyKernel(comber, body).run(inputs=[f16(by_lane(kept)), f16(by_lane(b.T)), indices],
+                                     results=[f32(by_lane((a.reshape(16, 32) @ b).T))])
+
+
 DIVISION = """v_div_scale_{t} {d}, s[8:9], {b}, {b}, {a}; v_div_scale_{t} {n}, vcc, {a}, {b}, {a}; v_rcp_{t} {r}, {d}
     s_nop 0; v_fma_{t} {e}, -{d}, {r}, 1.0; v_fma_{t} {r}, {e}, {r}, {r}; v_fma_{t} {e}, -{d}, {r}, 1.0
     v_fma_{t} {r}, {e}, {r}, {r}; v_mul_{t} {q}, {n}, {r}; v_fma_{t} {e}, -{d}, {q}, {n}; v_fma_{t} {q}, {e}, {r}, {q}

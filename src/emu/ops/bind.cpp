@@ -22,7 +22,8 @@ bool bind(const isa::Target& target, Step& step) {
     case flat:
     case global:
     case scratch:
-    case mubuf: return bind_vector_memory(step);
+    case mubuf:
+    case mtbuf: return bind_vector_memory(step);
     default: return false;
   }
 }

@@ -85,7 +85,7 @@ Location in_scratch(const Wave& wave, const Descriptor& buffer, uint32_t offset,
 
 }  // namespace
 
-void locate_in_buffer(const Wave& wave, const Step& step, Locations& locations) {
+void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Locations& locations) {
   const Descriptor buffer = read_descriptor(wave, step);
   const uint32_t scalar_offset = wave.scalar(step.use(2));
   const bool has_index = step.has(isa::Flag::idxen);
@@ -100,11 +100,11 @@ void locate_in_buffer(const Wave& wave, const Step& step, Locations& locations) 
     }
     uint64_t inside = index * buffer.stride + offset;
     if (const uint64_t ways = buffer.index_stride; ways != 0) {
-      if (step.memory.bytes > 4) fail("the emulator does not implement swizzled accesses of more than a dword");
+      if (op.bytes > 4) fail("the emulator does not implement swizzled accesses of more than a dword");
       inside = (index / ways * buffer.stride + (offset & ~3U)) * ways + index % ways * 4 + offset % 4;
     }
     locations[lane] = {buffer.base + scalar_offset + inside, Location::Space::global,
-                       dwords_in_range(buffer, index, offset, scalar_offset, step.memory)};
+                       dwords_in_range(buffer, index, offset, scalar_offset, op)};
   }
 }
 

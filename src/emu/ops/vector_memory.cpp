@@ -47,7 +47,7 @@ void locate(const Wave& wave, const Step& step, Locations& locations) {
       locations[lane] = through_apertures(wave, base, offset, lane);
     } else if (format == Format::scratch) {
       // Until gfx12 the registers are unsigned, so an offset does not bring a negative one back into range.
- locations[lane] = {(base + offset) & low_mask(wave.target.processor->generation >= 12 ? 32 : 64), Space::scratch};
+      locations[lane] = {(base + offset) & low_mask(wave.target.processor->generation >= 12 ? 32 : 64), Space::scratch};
     } else {
       locations[lane] = {base + offset, Space::global};
     }
@@ -73,7 +73,7 @@ void count_flat(Wave& wave, const Step& step, uint64_t lds_lanes, uint32_t lds_t
 void run_access(Wave& wave, const Step& step) {
   const Format format = step.row->format;
   Locations locations;
-  (format == Format::mubuf ? locate_in_buffer : locate)(wave, step, locations);
+  format == Format::mubuf ? locate_in_buffer(wave, step, step.memory, locations) : locate(wave, step, locations);
   uint64_t lds_lanes = 0;
   for (const unsigned lane : EachLane{format == Format::flat ? wave.exec() : 0}) {
     if (locations[lane].space == Space::lds) lds_lanes |= uint64_t{1} << lane;
@@ -132,7 +132,7 @@ bool bind_vector_memory(Step& step) {
   std::string_view name = step.name;
   take_word(name);
   if (step.row->has(isa::Effect::cache_control) || name.starts_with("prefetch")) return bind_cache_control(step, name);
-  if (contains(name, "format") || contains(name, "block") || contains(name, "addtid") || name == "store_lds_dword")
+  if (contains(name, "lds_format") || contains(name, "block") || contains(name, "addtid") || name == "store_lds_dword")
     return false;
 
   const bool is_async = contains(name, "_async_");
@@ -147,11 +147,11 @@ bool bind_vector_memory(Step& step) {
     if (step.memory.atomic == AtomicOp::none) return false;
   }
   // In a wave of 64, a transposing load fills half as many registers, in a layout that is not published.
- if (step.memory.transposed_bits != 0 && step.def(0).count * 4 != step.memory.bytes) return false;
+  if (step.memory.transposed_bits != 0 && step.def(0).count * 4 != step.memory.bytes) return false;
   const bool returns = is_load || (step.instruction.def_count != 0 && is_register(step.def(0)));
   step.detail = static_cast<uint32_t>(is_async ? Counter::async : returns ? Counter::load : Counter::store);
   step.order = is_async ? (is_load ? Order::async_load : Order::async_store) : Order::vector_memory;
-  step.run = run_access;
+  step.run = contains(name, "format") ? run_typed_access : run_access;
   return true;
 }
 

@@ -163,8 +163,8 @@ TEST_P(Effects, HalfRegistersAreReadAsHalves) {
 /// docs/emulator.md lists these among the limits.
 TEST_P(Effects, EveryOtherInstructionIsImplemented) {
   constexpr auto left_out = std::to_array<std::string_view>(
-      {// Typed, block and tensor accesses, and stores through the scalar cache.
-       "format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store",
+      {// Block and tensor accesses, and stores through the scalar cache.
+       "lds_format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store",
        "s_buffer_store", "s_scratch",
        // Named barriers, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
        "s_barrier_init", "s_barrier_join", "s_barrier_leave", "barrier_state", "barrier_arrive", "ds_gws", "gs_reg",
