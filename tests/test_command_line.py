@@ -46,6 +46,13 @@ def test_standard_input(comber):
     assert comber("compile", "-mcpu=gfx942", "-", input="nonsense", status=1).stderr.startswith("<stdin>:1:1: error: ")
 
 
+def test_dev_stdout_is_written_and_not_replaced(comber, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with open(tmp_path / "log", "a") as log:
+        subprocess.run([comber.path, "compile", "-mcpu=gfx942", GOOD, "-o", "/dev/stdout"], stdout=log, check=True)
+    assert re.fullmatch("earlier\n.*s_endpgm.*", (tmp_path / "log").read_text(), re.S)
+
+
 def test_replacing_an_output_keeps_its_link_and_its_mode(comber, tmp_path):
     (tmp_path / "real.s").touch(0o600)
     (tmp_path / "link.s").symlink_to("real.s")

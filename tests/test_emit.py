@@ -229,4 +229,5 @@ def test_statistics_agree_with_the_code_object(comber, tmp_path):
     listing, notes = contents(tmp_path / "out.hsaco")[:2]
     assert (kernel["name"], kernel["lds_bytes"], kernel["waves"]) == ("matmul", 2048, 8)
     assert (kernel["instructions"], kernel["waits"]) == (listing.count("\n"), listing.count("s_waitcnt"))
+    assert f"; NumVgprs: {kernel['vgprs']}\n" in comber.assembly(MATMUL)
     assert re.search(rf"sgpr_count: +{kernel['sgprs']}\n.*vgpr_count: +{kernel['vgprs']}\n", notes, re.S)

@@ -1,27 +1,9 @@
 #include "driver/statistics.h"
 
-#include <algorithm>
-#include <tuple>
-
+#include "emit/kernel.h"
 #include "emit/module.h"
 
 namespace comber::driver {
-namespace {
-
-void find_occupancy(const isa::Target& target, const FunctionInfo& info, const emit::FinishedFunction& function,
-                    KernelStatistics& kernel) {
-  const mir::Resources& total = function.total;
-  const std::pair<unsigned, const char*> bounds[] = {
-      {target.processor->max_waves_per_simd, "chip"},
-      {target.waves_for_registers(std::max<unsigned>(total.vgprs, 1), total.agprs, 1), "vgprs"},
-      {target.waves_for_registers(1, 0, kernel.sgprs), "sgprs"},
-      {kernel.lds_bytes == 0 ? ~0U : target.waves_for_lds(kernel.lds_bytes, info.max_group_size), "lds"},
-  };
-  std::tie(kernel.waves, kernel.limit) =
-      *std::ranges::min_element(bounds, {}, &std::pair<unsigned, const char*>::first);
-}
-
-}  // namespace
 
 std::vector<KernelStatistics> kernel_statistics(const emit::FinishedModule& module) {
   std::vector<KernelStatistics> kernels;
@@ -29,6 +11,7 @@ std::vector<KernelStatistics> kernel_statistics(const emit::FinishedModule& modu
     const emit::FinishedFunction& function = module.functions[index];
     const FunctionInfo& info = module.program.functions[index];
     if (!function.descriptor) continue;
+    const emit::Occupancy occupancy = emit::find_occupancy(module.target, info, function.total, *function.descriptor);
     kernels.push_back({.name = module.program.symbols[info.symbol].name,
                        .vgprs = function.total.vgprs,
                        .agprs = function.total.agprs,
@@ -37,11 +20,12 @@ std::vector<KernelStatistics> kernel_statistics(const emit::FinishedModule& modu
                        .scratch_bytes = function.total.frame_bytes,
                        .spilled_vgprs = function.total.spilled_vgprs,
                        .spilled_sgprs = function.total.spilled_sgprs,
+                       .waves = occupancy.waves,
+                       .limit = occupancy.limit,
                        .code_bytes = static_cast<uint32_t>(4 * function.own.code.size()),
                        .instructions = function.own.counts.all,
                        .waits = function.own.counts.waits,
                        .nops = function.own.counts.nops});
-    find_occupancy(module.target, info, function, kernels.back());
   }
   return kernels;
 }

@@ -106,6 +106,16 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
   return descriptor;
 }
 
+Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, const mir::Resources& total,
+                         const KernelDescriptor& descriptor) {
+  const uint32_t lds_bytes = info.kernel.lds_bytes;
+  return std::ranges::min({Occupancy{target.processor->max_waves_per_simd, "chip"},
+                           {target.waves_for_registers(std::max<unsigned>(total.vgprs, 1), total.agprs, 1), "vgprs"},
+                           {target.waves_for_registers(1, 0, object::total_sgprs(target, descriptor)), "sgprs"},
+                           {lds_bytes == 0 ? ~0U : target.waves_for_lds(lds_bytes, info.max_group_size), "lds"}},
+                          {}, &Occupancy::waves);
+}
+
 object::KernelMetadata kernel_metadata(const isa::Target& target, const Program& program, const FunctionInfo& info,
                                        const mir::Resources& total, const KernelDescriptor& descriptor) {
   const KernelInterface& kernel = info.kernel;

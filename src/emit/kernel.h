@@ -10,6 +10,13 @@ namespace comber::emit {
 object::KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& info,
                                          const mir::Resources& total, size_t code_bytes);
 
+struct Occupancy {
+  unsigned waves;     ///< Per SIMD, without dynamic LDS.
+  const char* limit;  ///< "chip", "vgprs", "sgprs" or "lds".
+};
+Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, const mir::Resources& total,
+                         const object::KernelDescriptor& descriptor);
+
 /// Its entry in the metadata, which points into `program`; `symbol` is left for the caller.
 object::KernelMetadata kernel_metadata(const isa::Target& target, const Program& program, const FunctionInfo& info,
                                        const mir::Resources& total, const object::KernelDescriptor& descriptor);

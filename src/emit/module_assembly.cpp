@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 
+#include "emit/kernel.h"
 #include "emit/layout.h"
 #include "emit/module.h"
 #include "object/assembly_text.h"
@@ -79,6 +80,18 @@ class AssemblyPrinter {
     }
   }
 
+  /// Scripts read these comments from llc's output, so they keep its names.
+  void print_summary(size_t index) {
+    const auto& [own, total, descriptor] = module_.functions[index];
+    if (!descriptor) return;
+    text_ += fmt::format(
+        "; Kernel info:\n; codeLenInByte = {}\n; TotalNumSgprs: {}\n; NumVgprs: {}\n; NumAgprs: {}\n"
+        "; TotalNumVgprs: {}\n; ScratchSize: {}\n; LDSByteSize: {}\n; Occupancy: {}\n",
+        4 * own.code.size(), object::total_sgprs(module_.target, *descriptor), total.vgprs, total.agprs,
+        descriptor->next_free_vgpr, total.frame_bytes, descriptor->group_segment_fixed_size,
+        find_occupancy(module_.target, program_.functions[index], total, *descriptor).waves);
+  }
+
   void print_code() {
     if (module_.functions.empty()) return;
     for (size_t index = 0; index < files_.size(); ++index) {
@@ -94,6 +107,7 @@ class AssemblyPrinter {
       const bool starts_with_location = !function.locations.empty() && function.locations.front().offset == 0;
       if (!files_.empty() && !starts_with_location) text_ += "\t.loc\t1 0 0\n";
       text_ += function.text;
+      print_summary(index);
     }
     if (!files_.empty()) text_ += ".Lcode_end:\n";
     const EndPadding padding = end_padding(module_.target);

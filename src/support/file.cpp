@@ -46,9 +46,9 @@ bool write_all(int file, std::string_view bytes) {
   return true;
 }
 
-/// Devices and pipes cannot be replaced.
+/// Devices, pipes and the names of open descriptors cannot be replaced.
 void write_in_place(const std::string& path, std::string_view bytes) {
-  Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
   if (file.number() < 0 || !write_all(file.number(), bytes) || !file.close()) fail_with_reason(path, "write");
 }
 
@@ -77,13 +77,14 @@ std::string read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-  if (path == "-") {
+  if (path == "-" || path == "/dev/stdout") {
     if (std::fflush(stdout) != 0 || !write_all(STDOUT_FILENO, bytes)) fail_with_reason("standard output", "write");
     return;
   }
   struct stat status{};
   const bool exists = ::stat(path.c_str(), &status) == 0;
-  if (exists && !S_ISREG(status.st_mode)) {
+  const bool names_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (exists && (names_descriptor || !S_ISREG(status.st_mode))) {
     write_in_place(path, bytes);
     return;
   }

@@ -1,1 +1,0 @@
-// Lets a component exist before its first source file.
