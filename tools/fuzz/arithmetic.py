@@ -41,6 +41,14 @@ def binary(name: str, a: Expression, b: Expression) -> Expression:
     return Expression(a.type, f"$r = {name} {a.type} $0, $1", [a, b])
 
 
+def digest(value: Expression) -> Expression:
+    """An i32 that depends on every bit of a value."""
+    bits = value.type.total_bits
+    dwords = Type(32, "", -(-bits // 32))
+    whole = resize(bitcast(value, Type(bits)), Type(dwords.total_bits))
+    return whole if dwords.length == 1 else call(I32, "vector.reduce.add", bitcast(whole, dwords))
+
+
 class Arithmetic:
     """Each method makes one operation of a type, over operands from `operand`, or None if it has none for the type."""
 

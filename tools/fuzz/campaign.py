@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .generate import generate
-from .program import Program
+from .program import Program, to_ir
 from .reduce import reduce
 from .trial import Failure, Setting, Trial
 
@@ -58,5 +58,6 @@ def save(trial: Trial, finding: Finding, folder: Path) -> Path:
     case = folder / finding.program.name
     shutil.rmtree(case, ignore_errors=True)
     shutil.copytree(trial.case, case)
+    (case / "generated.txt").write_text(to_ir(finding.program))
     (case / "failure.txt").write_text(f"{replace(finding, failure=failure)}\n")
     return case

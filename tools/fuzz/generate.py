@@ -1,9 +1,10 @@
 """Makes the random program of a seed. Each seed enables its own few features, so that rare ones meet often."""
 import random
+import re
 from dataclasses import dataclass, replace
 
 from . import idioms
-from .arithmetic import Arithmetic, Maker, binary, resize
+from .arithmetic import Arithmetic, Maker, binary, digest
 from .ir_types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, ODD_INTEGERS, VOID, Type
 from .lanes import ACCUMULATORS, cross_lane, matrix_product, reduction, whole_wave
 from .memory import Memory, fits_own_memory, store_result
@@ -61,6 +62,7 @@ class _FunctionMaker:
         self.budget = rng.choice((3, 6, 10, 16, 28) if is_kernel else (1, 3, 6))
         self.budget *= 2 if "tangle" in features else 1
         self.plain_share = 0.3 if "tangle" in features else 0.55
+        self.observed_share = rng.choice((0.2, 0.9, 0.9))
         self.has_returned = False
 
     def wants_uniform(self) -> bool:
@@ -90,7 +92,7 @@ class _FunctionMaker:
     def leaf(self, kind: Type, uniform: bool) -> Expression:
         roll = self.rng.random()
         fitting = [i for i, held in enumerate(self.variables) if held == kind and (self.uniform[i] or not uniform)]
-        if roll < 0.25:
+        if roll < 0.2:
             return Expression(kind, kind.random_constant(self.rng))
         if roll < 0.8 and fitting:
             return self.read(self.rng.choice(fitting))
@@ -111,13 +113,13 @@ class _FunctionMaker:
             return self.leaf(kind, uniform)
         return self.arithmetic.operation(kind, self.operands(depth - 1, uniform))
 
-    def condition(self, opaque: bool = False) -> Expression:
+    def condition(self, opaque: bool = False, rare: bool = False) -> Expression:
         """Often a test of input data, which is true in some lanes or rounds and false in others."""
         uniform = self.wants_uniform()
-        if not opaque and self.rng.random() < 0.5:
+        if not opaque and not rare and self.rng.random() < 0.5:
             return self.expression(I1, 2, uniform)
         mixed = binary("add", self.memory.load_input(I32, self.source(uniform)), self.leaf(I32, uniform))
-        limit = self.rng.choice((3, 30, 128, 128, 220))
+        limit = self.rng.choice((10, 40) if rare else (3, 30, 128, 128, 220))
         # Where lanes must meet, not even the reducer may make this constant: code before it would leave its loop.
         lines = f"$tp = getelementptr i32, ptr addrspace(1) %in, i32 {self.rng.randrange(256, 512)}\n" \
                 "$tsalt = load i32, ptr addrspace(1) $tp\n" if opaque else "$tsalt = add i32 0, 0\n"
@@ -128,11 +130,14 @@ class _FunctionMaker:
         if value.type in self.variables[1:] and self.rng.random() < 0.7:
             fitting = [i for i, kind in enumerate(self.variables) if kind == value.type]
             return self.write(self.rng.choice(fitting), value)
-        if value.type.float_name or value.type.length:
-            self.variables.append(value.type)
-            self.uniform.append(False)
-            return self.write(len(self.variables) - 1, value)
-        return self.write(0, binary("add", self.read(0), resize(value, I32)))
+        return self.write(0, binary("add", self.read(0), digest(value)))
+
+    def observed(self, statement: Statement) -> list[Statement]:
+        """A value that is overwritten unseen tests nothing, so most assignments also go into the trace."""
+        assigned = re.search(r"%v([1-9]\d*)$", statement.expressions[0].template)
+        if not assigned or statement.kind != "do" or self.rng.random() > self.observed_share:
+            return [statement]
+        return [statement, self.write(0, binary("sub", digest(self.read(int(assigned[1]))), self.read(0)))]
 
     def call(self, operand: Maker) -> Expression:
         callee = self.rng.choice(self.program.functions)
@@ -227,7 +232,7 @@ class _FunctionMaker:
         if shape == "escapes" and not place.sealed and (place.loops or rng.random() < 0.3):
             kind = rng.choice(("break", "break", "continue", "return")) if place.loops else "return"
             self.has_returned |= kind == "return"
-            return Statement(kind, [self.condition(bool(self.features & LANES_MEET))],
+            return Statement(kind, [self.condition(bool(self.features & LANES_MEET), kind == "return")],
                              [self.body(replace(inner, converges=False), 1)],
                              rng.choice((0, 0, 1, 2)))
         if shape == "switches":
@@ -241,13 +246,14 @@ class _FunctionMaker:
         return self.simple(place)
 
     def body(self, place: Place, most: int) -> list[Statement]:
-        return [self.statement(place) for _ in range(self.rng.randint(min(1, most // 2), most))]
+        count = self.rng.randint(min(1, most // 2), most)
+        return [each for _ in range(count) for each in self.observed(self.statement(place))]
 
     def whole_body(self) -> list[Statement]:
         body = [self.write(i, self.memory.load_input(kind, self.source(self.uniform[i])))
                 for i, kind in enumerate(self.variables) if i > 0 and self.rng.random() < 0.85]
         while self.budget > 0:
-            body.append(self.statement(Place()))
+            body += self.observed(self.statement(Place()))
         return body
 
     def kernel(self) -> Function:

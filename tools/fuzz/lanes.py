@@ -24,9 +24,10 @@ def _dpp(rng: random.Random, operand: Maker) -> Expression:
 
 
 def reduction(rng: random.Random, operand: Maker) -> Expression:
+    """The operand is never a constant, because LLVM 22 wrongly folds the sum of one to that constant."""
     operation = rng.randrange(len(REDUCTIONS))
-    return Expression(I32, f"$m\n;host $r = call i32 @host_reduce(i32 $0, i32 {operation})\n"
-                      f"$r = call i32 @llvm.amdgcn.wave.reduce.{REDUCTIONS[operation]}.i32(i32 $0, i32 0) ;gpu",
+    return Expression(I32, f"$tx = add i32 $0, %n\n$m\n;host $r = call i32 @host_reduce(i32 $tx, i32 {operation})\n"
+                      f"$r = call i32 @llvm.amdgcn.wave.reduce.{REDUCTIONS[operation]}.i32(i32 $tx, i32 0) ;gpu",
                       [operand(I32)])
 
 
