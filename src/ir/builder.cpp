@@ -228,7 +228,7 @@ Value Builder::refold(Value value) {
 
 void Builder::keep(Value value) {
   const Inst& inst = function_[value];
-  append(value, block_);
+  append(value, arrives_from_outside(inst.op) ? 0 : block_);
   if (behaviour_for_reuse(inst) == Behaviour::pure) fill(find(inst, function_.args(value)), value);
 }
 

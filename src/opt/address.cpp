@@ -28,7 +28,7 @@ struct Anchor {
 struct Family {
   LinearForm form;
   Space space;
-  std::array<Value, 3> context;  ///< A buffer's descriptor, scalar offset and index.
+  std::array<Value, 3> context;   ///< A buffer's descriptor, scalar offset and index.
   std::array<Anchor, 3> anchors;  ///< The latest first.
   BlockId block = no_block;       ///< Where `least` and `most` hold.
   int64_t least = 0;
@@ -52,7 +52,7 @@ class AddressLowering : ir::Matcher {
       : Matcher(function),
         f_(function),
         target_(context.target),
- kernel_(context.program.functions[function.index].kernel),
+        kernel_(context.program.functions[function.index].kernel),
         rewriter_(function, context),
         b_(rewriter_.builder),
         uses_(count_uses(function)),
@@ -60,6 +60,8 @@ class AddressLowering : ir::Matcher {
         table_(std::bit_ceil(function.memory.size() * 2), none) {}
 
   void run() {
+    for (const ir::Memory& each : f_.memory)
+      first_base_ = std::max({first_base_, each.access.base + 1, each.lds.base + 1});
     rewriter_.reuse_across_blocks();
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
@@ -84,7 +86,9 @@ class AddressLowering : ir::Matcher {
  private:
   [[nodiscard]] bool has_address(Value value) const { return f_[value].op >= Op::load && f_[value].op <= Op::from_lds; }
   [[nodiscard]] ir::Memory& memory(Value access) const { return f_.memory[aux(access)]; }
-  [[nodiscard]] unsigned address_position(Value access) const { return memory(access).access.space == Space::buffer ? 1 : 0; }
+  [[nodiscard]] unsigned address_position(Value access) const {
+    return memory(access).access.space == Space::buffer ? 1 : 0;
+  }
   [[nodiscard]] bool is_transfer(Value access) const { return f_[access].op >= Op::to_lds; }
 
   /// Whether a buffer's offset is `select(mask, offset, masked_offset)`, and anything above that is out of range too.
@@ -150,7 +154,8 @@ class AddressLowering : ir::Matcher {
 
   [[nodiscard]] bool is_scalar_load(Value access) const {
     const MemoryAccess& facts = memory(access).access;
-    return f_[access].op == Op::load && !divergent(access) && !facts.is_atomic() && !facts.has(AccessFlag::is_volatile) &&
+    return f_[access].op == Op::load && !divergent(access) && !facts.is_atomic() &&
+           !facts.has(AccessFlag::is_volatile) &&
            (facts.space == Space::constant || (facts.space == Space::global && facts.has(AccessFlag::invariant)));
   }
 
@@ -205,13 +210,15 @@ class AddressLowering : ir::Matcher {
     ir::Memory& description = memory(access);
     MemoryAccess& facts = description.access;
     if (entry.family == none) return;
-    facts.base = entry.family + 1;
+    facts.base = first_base_ + entry.family;
     facts.displacement = static_cast<int32_t>(entry.constant);
     if (facts.space == Space::buffer) return;
     const Value address = arg(access, 0);
-    const unsigned zeros = std::min<unsigned>(trailing_zeros(known(address)), std::countr_zero(description.offset | 64U));
+    const unsigned zeros =
+        std::min<unsigned>(trailing_zeros(known(address)), std::countr_zero(description.offset | 64U));
     facts.align_log2 = std::max<unsigned>(facts.align_log2, zeros);
-    if (facts.space == Space::lds && facts.object == 0 && most(address) < 1U << 20 && !facts.has(AccessFlag::known_range)) {
+    if (facts.space == Space::lds && facts.object == 0 && most(address) < 1U << 20 &&
+        !facts.has(AccessFlag::known_range)) {
       facts.flags |= AccessFlag::known_range;
       facts.begin = static_cast<int32_t>(known(address).one) + description.offset;
       facts.end = static_cast<int32_t>(most(address)) + description.offset + facts.bytes;
@@ -249,8 +256,9 @@ class AddressLowering : ir::Matcher {
   Anchor further_anchor(Anchor from, const Family& family, isa::OffsetRange range, int64_t least, int64_t most) {
     const BlockId here = b_.block();
     const ir::Block& block = f_.blocks[here];
-    if (family.last_block == here || block.preds.size() != 1 || f_.blocks[block.dominator].loop_header != block.loop_header ||
-        f_[from.base].block == here || f_[from.lane].block == here) {
+    if (family.last_block == here || block.preds.size() != 1 ||
+        f_.blocks[block.dominator].loop_header != block.loop_header || f_[from.base].block == here ||
+        f_[from.lane].block == here) {
       return moved(from, best_constant(range, least, most));
     }
     b_.set_block(block.dominator);
@@ -285,7 +293,8 @@ class AddressLowering : ir::Matcher {
 
   /// Takes off a constant only if that leaves an address inside the same object or segment.
   Peeled peel_safely(Value address) {
-    if (is_constant(address) && type(address) == Type::b32 && non_negative(address)) return peel(address, Extension::none, 0);
+    if (is_constant(address) && type(address) == Type::b32 && non_negative(address))
+      return peel(address, Extension::none, 0);
     if (!is_sum(*this, address, Extension::none) || !is_constant(arg(address, 1))) return {address, 0};
     const bool cannot_wrap = !is(address, Op::add) || has_any(flags(address), Flag::nuw) ||
                              (type(address) == Type::b32 && non_negative(arg(address, 0)));
@@ -296,7 +305,8 @@ class AddressLowering : ir::Matcher {
   /// Takes constants out of a sum, rebuilding only instructions that nothing else uses.
   Peeled peel(Value value, Extension extension, unsigned depth) {
     const Peeled unchanged{value, 0};
-    if (is_constant(value)) return {b_.constant(type(value), 0), static_cast<int64_t>(extended_constant(*this, value, extension))};
+    if (is_constant(value))
+      return {b_.constant(type(value), 0), static_cast<int64_t>(extended_constant(*this, value, extension))};
     const Op op = f_[value].op;
     if (op < Op::zext || op > Op::shl || !is(value, op) || depth > max_peel_depth) return unchanged;
     const Value x = arg(value, 0);
@@ -312,8 +322,10 @@ class AddressLowering : ir::Matcher {
     if (op == Op::bit_xor && is_constant(y) && extension == Extension::none && !is_shared && bits(y) >> 30 == 0) {
       return {b_.bit_xor(x, b_.constant(type(x), bits(y) & most(x))), static_cast<int64_t>(bits(y) & ~most(x))};
     }
-    if (is_sum(*this, value, extension)) return is_shared && depth > 1 ? unchanged : peel_sum(value, extension, depth, is_shared);
-    if (is_shared || (op != Op::shl && op != Op::mul) || !is_constant(y) || extension != Extension::none) return unchanged;
+    if (is_sum(*this, value, extension))
+      return is_shared && depth > 1 ? unchanged : peel_sum(value, extension, depth, is_shared);
+    if (is_shared || (op != Op::shl && op != Op::mul) || !is_constant(y) || extension != Extension::none)
+      return unchanged;
     const Peeled inner = peel(x, extension, depth + 1);
     const uint64_t scaled = inner.constant * (op == Op::shl ? uint64_t{1} << amount(value) : bits(y));
     return inner.constant == 0 ? unchanged : Peeled{b_.binary(op, inner.rest, y), sign_extend(scaled, width(value))};
@@ -370,7 +382,8 @@ class AddressLowering : ir::Matcher {
     if (!is(base, Op::input) || !equals(arg(load, 1), 0) || result > Type::b64) return no_value;
     const auto input = static_cast<Input>(aux(base));
     if (input != Input::implicitarg_ptr && input != Input::kernarg_ptr) return no_value;
-    const int64_t offset = int64_t{description.offset} + (input == Input::implicitarg_ptr ? kernel_.implicit_offset : 0);
+    const int64_t offset =
+        int64_t{description.offset} + (input == Input::implicitarg_ptr ? kernel_.implicit_offset : 0);
     if (offset < 0 || offset % 4 != 0 || offset + description.access.bytes > kernel_.kernarg_size) return no_value;
     return b_.op(Op::kernel_argument, result, {}, static_cast<uint32_t>(offset));
   }
@@ -401,6 +414,7 @@ class AddressLowering : ir::Matcher {
   std::vector<uint32_t> uses_;
   std::vector<Access> accesses_;  ///< Beside Function::memory.
   std::vector<Family> families_;
+  uint32_t first_base_ = 1;      ///< Above those that import gave.
   std::vector<uint32_t> table_;  ///< Families by the hash of their terms.
 };
 

@@ -204,6 +204,7 @@ class Narrower : ir::Matcher {
     const unsigned end = std::bit_width(read);
     if (read == 0 || end - first == count || (end - first == 3 && memory.access.space == Space::lds)) return no_value;
     memory.offset += static_cast<int32_t>(first * 4);
+    memory.access.displacement += static_cast<int32_t>(first * 4);
     memory.access.bytes = static_cast<uint16_t>((end - first) * 4);
     memory.access.align_log2 = std::min<unsigned>(memory.access.align_log2, std::countr_zero(first * 4));
     std::vector<Value> parts(first, b_.undef(Type::b32));

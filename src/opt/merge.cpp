@@ -44,7 +44,10 @@ struct Run {
 class Merger : ir::Matcher {
  public:
   Merger(ir::Function& function, const ir::PassContext& context)
-      : Matcher(function), f_(function), context_(context), domains_(context.program.functions[function.index].alias_domains) {}
+      : Matcher(function),
+        f_(function),
+        context_(context),
+        domains_(context.program.functions[function.index].alias_domains) {}
 
   void run() {
     for (const ir::Block& block : f_.blocks) plan(block);
@@ -82,7 +85,8 @@ class Merger : ir::Matcher {
       events_.push_back({value, aux(value), op == Op::store});
       const ir::Memory& m = memory(value);
       const bool is_buffer = m.access.space == Space::buffer;
-      if (m.access.bytes >= most_bytes(value) || (is_buffer && (m.indexed || m.access.bytes < 4 || (m.cache & swizzle_bits) != 0))) {
+      if (m.access.bytes >= most_bytes(value) ||
+          (is_buffer && (m.indexed || m.access.bytes < 4 || (m.cache & swizzle_bits) != 0))) {
         continue;
       }
       const uint32_t kind = static_cast<uint32_t>(op) | static_cast<uint32_t>(m.access.space) << 8 | m.cache << 16;
@@ -135,8 +139,10 @@ class Merger : ir::Matcher {
   bool try_run(std::span<const Candidate> members, unsigned bytes) {
     const bool writes = events_[members[0].event].writes;
     uint32_t target = members[0].event;
-    for (const Candidate& member : members) target = writes ? std::max(target, member.event) : std::min(target, member.event);
-    if (!std::all_of(members.begin(), members.end(), [&](const Candidate& m) { return can_move(m.event, target); })) {
+    for (const Candidate& member : members)
+      target = writes ? std::max(target, member.event) : std::min(target, member.event);
+    if (!std::all_of(members.begin(), members.end(),
+                     [&](const Candidate& m) { return can_move(m.event, target, members); })) {
       return false;
     }
     Run run{events_[target].value, memory(events_[members[0].event].value)};
@@ -152,7 +158,7 @@ class Merger : ir::Matcher {
     return true;
   }
 
-  [[nodiscard]] bool can_move(uint32_t from, uint32_t to) const {
+  [[nodiscard]] bool can_move(uint32_t from, uint32_t to, std::span<const Candidate> run) const {
     const auto [least, most] = std::minmax(from, to);
     if (most - least > max_distance) return false;
     const Event& mover = events_[from];
@@ -161,7 +167,9 @@ class Merger : ir::Matcher {
     for (uint32_t index = least; index <= most; ++index) {
       const Event& other = events_[index];
       if (index == from || other.value == no_value || (!mover.writes && !other.writes)) continue;
-      if (may_alias(access, f_.memory[other.memory].access, domains_)) return false;
+      if (!may_alias(access, f_.memory[other.memory].access, domains_)) continue;
+      if (std::none_of(run.begin(), run.end(), [&](const Candidate& member) { return member.event == index; }))
+        return false;
     }
     return true;
   }
@@ -181,7 +189,8 @@ class Merger : ir::Matcher {
 
   Value load_part(ir::Builder& b, Run& run, Value load) const {
     const unsigned total = run.memory.access.bytes;
-    if (load == run.leader) run.result = b.memory(Op::load, ir::dwords_type(divide_up(total, 4)), f_.args(load), run.memory);
+    if (load == run.leader)
+      run.result = b.memory(Op::load, ir::dwords_type(divide_up(total, 4)), f_.args(load), run.memory);
     const ir::Memory part = memory(load);
     const auto start = static_cast<unsigned>(part.offset - run.memory.offset);
     if (part.access.bytes >= 4) return b.extract(type(load), run.result, start / 4);

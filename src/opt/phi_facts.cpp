@@ -39,7 +39,8 @@ class Counter : ir::Matcher {
   /// A bound on the values that go round the back edge, from the latch's test.
   [[nodiscard]] std::optional<uint64_t> largest_next(bool rises) const {
     const Value branch = function_.terminator(latch_);
-    if (function_[branch].op != Op::branch || !is(arg(branch, 0), Op::icmp)) return std::nullopt;
+    if (function_[branch].op != Op::branch || latch_ < function_[phi_].block || !is(arg(branch, 0), Op::icmp))
+      return std::nullopt;
     const Value test = arg(branch, 0);
     const Value bound = arg(test, 1);
     auto stays = static_cast<IntPredicate>(aux(test));

@@ -77,8 +77,13 @@ class Rewriter {
 
   /// Leaves an instruction as it is, without offering it for reuse.
   Value keep(Value value) {
-    function_[value].block = builder.block();
-    function_.blocks[builder.block()].insts.push_back(value);
+    // The visitor may have split the entry block, which keeps what arrives from outside.
+    if (function_[value].op <= Op::input && builder.block() != 0) {
+      builder.keep(value);
+    } else {
+      function_[value].block = builder.block();
+      function_.blocks[builder.block()].insts.push_back(value);
+    }
     return value;
   }
 

@@ -47,7 +47,7 @@ class Refolder : ir::Matcher {
         continue;
       }
       entered_from_above_ = std::any_of(preds.begin(), preds.end(), [&](BlockId pred) { return pred < block; });
-      phis_.clear();
+      study_phis(block);
       rewriter_.stream(block, [&](Value value) { return visit(value); });
       fold_branch(block);
     }
@@ -61,8 +61,9 @@ class Refolder : ir::Matcher {
  private:
   Value visit(Value value) {
     const bool is_partly_read = demanded_[value] != all_demanded(type(value));
-    const bool has_inexact_args = any_inexact_ && forget_if_args_changed(value);
     const bool is_phi = f_[value].op == Op::phi;
+    const bool has_inexact_args = any_inexact_ && reads_inexact(value);
+    if (has_inexact_args && !is_phi) forget_promises(value);
     Value result = is_phi ? visit_phi(value) : is_partly_read ? narrow(b_, value, demanded_[value]) : no_value;
     const bool differs = is_partly_read && (has_inexact_args || (result != no_value && result != value));
     if (result == no_value) result = b_.refold(value);
@@ -74,23 +75,32 @@ class Refolder : ir::Matcher {
     return result;
   }
 
-  /// Promises about an instruction's result do not survive a change in the unread bits of its arguments.
-  bool forget_if_args_changed(Value value) {
+  [[nodiscard]] bool reads_inexact(Value value) const {
     const std::span<const Value> args = function_.args(value);
-    if (std::none_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; })) {
-      return false;
-    }
-    if (f_[value].op > Op::pk_fneg) return false;
+    return f_[value].op <= Op::pk_fneg &&
+           std::any_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; });
+  }
+
+  /// Promises about an instruction's result do not survive a change in the unread bits of its arguments.
+  void forget_promises(Value value) {
     f_[value].flags &= ~(Flag::nuw | Flag::nsw | Flag::exact);
     if (demanded_[value] != all_demanded(type(value))) f_.known[value] = {};
-    return true;
+  }
+
+  /// Runs while the block still has its branch, which may bound a counter.
+  void study_phis(BlockId block) {
+    phis_.clear();
+    for (const Value phi : ir::phis(f_, block)) {
+      rewriter_.replaced.apply(f_, phi);
+      if (reads_inexact(phi)) forget_promises(phi);
+      if (entered_from_above_) b_.assume(phi, known_bits_of_phi(f_, phi));
+    }
   }
 
   Value visit_phi(Value phi) {
     if (entered_from_above_) {
       if (const Value sole = sole_argument(f_, phi); sole != no_value) return sole;
       if (const Value twin = equal_phi(phi); twin != no_value) return twin;
-      b_.assume(phi, known_bits_of_phi(f_, phi));
     }
     if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
       const Value low = b_.phi(Type::b32);
