@@ -56,6 +56,7 @@ RULES = [
     ("gfx942", "v_mov_b32 v14, {}; scratch_store_dword v14, v2, off offset:8", "-4", "4", "out of bounds"),
     ("gfx942", "{}", ".long 0xffffffff", "", "0xffffffff at .* is no instruction of gfx942"),
     ("gfx942", "{}", "ds_gws_sema_v gds", "", "does not implement"),
+    ("gfx1250", "{}", "tensor_stop", "", "does not implement"),
     ("gfx942", "s_trap {}", "2", "3", "traps"),
     ("gfx942", "s_mov_b64 s[8:9], 0; {}", "s_setpc_b64 s[8:9]", "", "leaves the code.*reached after `s_setpc"),
 ]
