@@ -27,6 +27,7 @@ class Bundles::Builder {
         COMBER_ASSERT(joined || rank != tied_rank);
       }
     }
+    for (const Wish& pair : neighbouring_slots_) put_next(find(pair.a), find(pair.b));
     number(result);
   }
 
@@ -67,7 +68,10 @@ class Bundles::Builder {
     for (const uint32_t index : live_.involved(id)) {
       const Inst& inst = block.insts[index];
       for (const Operand& def : function_.defs(inst)) link(def, inst.pseudo != Pseudo::gather);
-      if (inst.pseudo == Pseudo::gather) {
+      if (inst.pseudo == Pseudo::whole_wave_begin || inst.pseudo == Pseudo::whole_wave_end) {
+        for (const Operand& use : function_.uses(inst)) link(use, true);
+        whole_wave_ = inst.pseudo == Pseudo::whole_wave_begin;
+      } else if (inst.pseudo == Pseudo::gather) {
         visit_gather(inst, rank);
       } else if (inst.pseudo != Pseudo::phi) {
         for (const Operand& use : function_.uses(inst)) link(use, true);
@@ -97,13 +101,39 @@ class Bundles::Builder {
     const Operand& result = function_.defs(gather)[0];
     if (!is_ours(result)) return;
     Value to = result.id;
+    Value last_slot = none;
     for (const Operand& part : function_.uses(gather)) {
+      const bool is_slot = part.is_value() && function_.banks[part.id] == slot_bank;
+      if (is_slot && last_slot != none) neighbouring_slots_.push_back({last_slot, part.id});
+      last_slot = is_slot ? part.id + part.count - 1 : none;
       for (unsigned i = 0; i < part.count; ++i, ++to) {
-        if (!is_ours(part)) continue;
-        nodes_[to].origin = nodes_[part.id + i].origin;
-        wish(Operand::value(to), Operand::value(part.id + i), rank);
+        if (is_ours(part)) {
+          nodes_[to].origin = nodes_[part.id + i].origin;
+          wish(Operand::value(to), Operand::value(part.id + i), rank);
+        } else if (!whole_wave_ && !part.is_value() && !part.is_reg()) {
+          nodes_[to].origin = origin_of_constant(dword_of(part, i), to);
+        }
       }
     }
+  }
+
+  /// Gathers of one constant may share a register, as may undefined parts. Only recent constants are remembered.
+  Value origin_of_constant(const Operand& constant, Value value) {
+    auto& [known, origin] = constants_[constant.is_constant() ? 1 + constant.id % (constants_.size() - 1) : 0];
+    if (known != constant) {
+      known = constant;
+      origin = value;
+    }
+    return origin;
+  }
+
+  /// Chains two slots that one reload reads, so that a wide load can fetch both.
+  void put_next(Value low, Value high) {
+    if (low == high || nodes_[low].above != none || nodes_[high].below != none) return;
+    const uint32_t below = reach(low, &Node::below, high);
+    if (below == none || below + reach(high, &Node::above, low) + 2 > widest) return;
+    nodes_[low].above = high;
+    nodes_[high].below = low;
   }
 
   void wish(const Operand& a, const Operand& b, size_t rank) {
@@ -311,6 +341,9 @@ class Bundles::Builder {
   Side side_;
   std::vector<Node> nodes_;
   std::vector<std::vector<Piece>> pieces_;
+  std::vector<Wish> neighbouring_slots_;
+  std::array<std::pair<Operand, Value>, 32> constants_{};
+  bool whole_wave_ = false;  ///< Here a constant must be written in all lanes, so no earlier copy will do.
   std::array<std::vector<Wish>, tied_rank + 1> wishes_;  ///< The highest rank is granted first.
 };
 

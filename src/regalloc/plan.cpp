@@ -332,23 +332,29 @@ class Planner {
       for (; !leases.empty() && leases.top().first <= bundle.hull.start; leases.pop()) {
         busy[leases.top().second / 64] &= ~(uint64_t{1} << leases.top().second % 64);
       }
-      uint32_t slot = 0;
+      uint32_t slot =
+          first_free_run(busy, static_cast<uint32_t>(std::count_if(
+                                   &bundles_.cells[bundle.first], &bundles_.cells[bundle.first] + bundle.width,
+                                   [](const Cell& cell) { return cell.bank == slot_bank; })));
       for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
         if (bundles_.cells[cell].bank != slot_bank) continue;
-        slot = next_free(busy, slot);
+
         busy[slot / 64] |= uint64_t{1} << slot % 64;
         bundles_.cells[cell].home = first_slot + slot;
         leases.emplace(bundles_.ranges_of(cell).back().end, slot);
-        plan_.slots = std::max(plan_.slots, slot + 1);
+        plan_.slots = std::max(plan_.slots, ++slot);
       }
     }
   }
 
-  static uint32_t next_free(std::vector<uint64_t>& busy, uint32_t from) {
-    uint32_t word = from / 64;
-    while (word < busy.size() && busy[word] == ~uint64_t{0}) ++word;
-    if (word == busy.size()) busy.push_back(0);
-    return 64 * word + static_cast<uint32_t>(std::countr_one(busy[word]));
+  /// Grows `busy` to hold the run.
+  static uint32_t first_free_run(std::vector<uint64_t>& busy, uint32_t count) {
+    for (uint32_t word = 0;; ++word) {
+      if (busy.size() < word + 2) busy.resize(word + 2);
+      uint64_t starts = ~busy[word];
+      for (uint32_t i = 1; i < count && starts != 0; ++i) starts &= ~(busy[word] >> i | busy[word + 1] << (64 - i));
+      if (starts != 0) return 64 * word + static_cast<uint32_t>(std::countr_zero(starts));
+    }
   }
 
   const mir::Function& function_;

@@ -106,7 +106,70 @@ class Isolator {
   size_t index_ = 0;
 };
 
+class GatherSinker {
+ public:
+  GatherSinker(mir::Function& function, Side side) : function_(function), side_(side), makers_(function.banks.size()) {}
+
+  void sink_in(mir::Block& block) {
+    const size_t branches = first_branch(block);
+    for (size_t index = 0; index < block.insts.size(); ++index) {
+      const Inst& inst = block.insts[index];
+      if (index == branches ||
+          (!waiting_.empty() && has_any(mir::effects_of(function_, inst), isa::Effect::writes_exec))) {
+        release_all();
+      }
+      for (const Operand& use : function_.uses(inst)) {
+        if (use.is_value() && makers_[use.id] != 0) release(waiting_[makers_[use.id] - 1]);
+      }
+      if (may_sink(inst)) {
+        waiting_.push_back(&inst);
+        mark(inst, static_cast<uint32_t>(waiting_.size()));
+      } else {
+        order_.push_back(inst);
+      }
+    }
+    release_all();
+    block.insts.swap(order_);
+    order_.clear();
+  }
+
+ private:
+  [[nodiscard]] bool may_sink(const Inst& inst) const {
+    const std::span<const Operand> parts = function_.uses(inst);
+    return inst.pseudo == Pseudo::gather && is_value_on(side_, function_, function_.defs(inst)[0]) &&
+           std::none_of(parts.begin(), parts.end(), [](const Operand& part) { return part.is_reg(); });
+  }
+
+  void mark(const Inst& gather, uint32_t maker) {
+    const Operand& result = function_.defs(gather)[0];
+    std::fill_n(makers_.begin() + result.id, result.count, maker);
+  }
+
+  void release(const Inst*& gather) {
+    if (gather == nullptr) return;
+    order_.push_back(*gather);
+    mark(*gather, 0);
+    gather = nullptr;
+  }
+
+  void release_all() {
+    for (const Inst*& gather : waiting_) release(gather);
+    waiting_.clear();
+  }
+
+  mir::Function& function_;
+  Side side_;
+  std::vector<uint32_t> makers_;  ///< Per value, one more than the index of the waiting gather that defines it.
+  std::vector<const Inst*> waiting_;
+  std::vector<Inst> order_;
+};
+
 }  // namespace
+
+void sink_gathers(mir::Function& function, Side side) {
+  GatherSinker sinker(function, side);
+  for (mir::Block& block : function.blocks) sinker.sink_in(block);
+}
 
 void isolate_constraints(mir::Function& function, Side side) { Isolator(function, side).run(); }
 

@@ -10,6 +10,9 @@ namespace comber::regalloc {
 ///           vector phi reads no SGPR, since a lane that leaves a loop must take the value of its own last iteration.
 void isolate_constraints(mir::Function& function, Side side);
 
+/// Moves each gather of values down to its first reader, so that a spilled part is not fetched long before its use.
+void sink_gathers(mir::Function& function, Side side);
+
 /// Makes each phi of one side a dword wide, keeping its values.
 void split_wide_phis(mir::Function& function, Side side);
 

@@ -92,7 +92,7 @@ class LiveRanges::Builder {
         return true;
       }
     }
-    return inst.pseudo == Pseudo::call || inst.pseudo == Pseudo::asm_begin ||
+    return inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::asm_begin ||
            (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc));
   }
 

@@ -5,6 +5,7 @@
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "regalloc/registers.h"
+#include "regalloc/spill_memory.h"
 #include "support/bits.h"
 
 namespace comber::regalloc {
@@ -105,6 +106,8 @@ class Shrinker {
       Inst& inst = insts[i];
       if (inst.pseudo == mir::Pseudo::none && !inst.has(mir::InstFlag::verbatim)) {
         if (is_move(inst) && function_.defs(inst)[0] == function_.uses(inst)[0]) continue;
+        if (kept != 0 && inst.has(mir::InstFlag::spill) && join_spill_accesses(function_, insts[kept - 1], inst))
+          continue;
         if (i + 1 < insts.size() && join_moves(inst, insts[i + 1])) {
           ++i;
         } else if (isa::row(inst.opcode).unit == isa::Unit::salu) {

@@ -179,6 +179,25 @@ class Spiller {
     drop(value);
   }
 
+  /// Neighbours that the same instruction reads next go too, so that one access stores them and one reloads them.
+  void evict_with_companions(size_t index) {
+    const Value value = residents_[index];
+    const Point wanted = wanted_at_[index];
+    const uint32_t cheapness = cheapness_[index];
+    evict(value);
+
+    if (goal_.bank == isa::Bank::sgpr) return;
+    uint32_t left = 3;
+    for (const Value step : {~Value{0}, Value{1}}) {
+      for (Value other = value + step; left > 0 && other < values_.size() && is_resident(other);
+           other += step, --left) {
+        const uint32_t at = values_[other].resident;
+        if (wanted_at_[at] != wanted || cheapness_[at] != cheapness) break;
+        evict(other);
+      }
+    }
+  }
+
   /// Zero for a value that must stay.
   [[nodiscard]] uint32_t eviction_gain(size_t index) const {
     return wanted_at_[index] > point_ ? (wanted_at_[index] - point_) * cheapness_[index] : 0;
@@ -196,14 +215,15 @@ class Spiller {
         most = eviction_gain(i);
         best = i;
       }
-      if (most != 0) evict(residents_[best]);
+      if (most != 0) evict_with_companions(best);
     } else if (residents_.size() > keep) {
       ranked_.clear();
       for (size_t i = 0; i < residents_.size(); ++i)
         ranked_.push_back(uint64_t{eviction_gain(i)} << 32 | residents_[i]);
       std::nth_element(ranked_.begin(), ranked_.begin() + static_cast<ptrdiff_t>(keep), ranked_.end());
       for (const uint64_t entry : std::span(ranked_).subspan(keep)) {
-        if (entry >> 32 != 0) evict(static_cast<Value>(entry));
+        const uint32_t index = values_[static_cast<Value>(entry)].resident;
+        if (entry >> 32 != 0 && index != none) evict_with_companions(index);
       }
     }
     const int32_t excess = static_cast<int32_t>(residents_.size()) - limit;

@@ -60,6 +60,24 @@ void access_frame(mir::Function& function, bool is_store, Location vgpr, uint32_
   shift(Opcode::s_sub_u32);
 }
 
+bool join_spill_accesses(mir::Function& function, Inst& first, const Inst& second) {
+  const bool is_store = first.def_count == 0;
+  if (!first.has(mir::InstFlag::spill) || !second.has(mir::InstFlag::spill) || first.access_count == 0) return false;
+  if (second.opcode != (is_store ? stores : loads)[0] || second.def_count != first.def_count) return false;
+  Operand& data = is_store ? function.uses(first).back() : function.defs(first)[0];
+  const Operand& next = is_store ? function.uses(second).back() : function.defs(second)[0];
+  MemoryAccess& access = function.accesses[first.first_access];
+  const bool follows = data.id + data.count == next.id && bank_at(data.id) == bank_at(next.id) &&
+                       access.end == function.accesses_of(second)[0].begin;
+  if (!follows || data.count == loads.size() || data.id % alignment_of(function.target, bank_at(data.id), 2) != 0) {
+    return false;
+  }
+  first.opcode = (is_store ? stores : loads)[data.count++];
+  access.bytes += 4;
+  access.end += 4;
+  return true;
+}
+
 SpillMemory::SpillMemory(mir::Function& function, Side side, uint32_t slots, Lanes lanes)
     : function_(function),
       side_(side),
@@ -92,25 +110,10 @@ void SpillMemory::load(Location to, uint32_t slot, std::vector<Inst>& code) {
 
 void SpillMemory::access_vector_slot(bool is_store, Location reg, uint32_t slot, std::vector<Inst>& code) {
   const uint32_t offset = first_byte_ + 4 * slot;
-  if (!code.empty() && widen(code.back(), is_store, reg, offset)) return;
+
   Operand base = function_.uses_frame_pointer ? frame_pointer : Operand{};
   if (offset >= reach_) base = far_base(offset, code);
   code.push_back(make_access(function_, is_store, reg, base, offset));
-}
-
-bool SpillMemory::widen(Inst& last, bool is_store, Location reg, uint32_t offset) {
-  if (!last.has(mir::InstFlag::spill) || (last.def_count == 0) != is_store) return false;
-  Operand& data = is_store ? function_.uses(last).back() : function_.defs(last)[0];
-  MemoryAccess& access = function_.accesses[last.first_access];
-  const bool follows =
-      data.id + data.count == reg && bank_at(data.id) == bank_at(reg) && access.end == static_cast<int32_t>(offset);
-  if (!follows || data.count == loads.size() || data.id % alignment_of(function_.target, bank_at(reg), 2) != 0) {
-    return false;
-  }
-  last.opcode = (is_store ? stores : loads)[data.count++];
-  access.bytes += 4;
-  access.end += 4;
-  return true;
 }
 
 Operand SpillMemory::far_base(uint32_t offset, std::vector<Inst>& code) {
@@ -119,6 +122,10 @@ Operand SpillMemory::far_base(uint32_t offset, std::vector<Inst>& code) {
     if (far_bases_.size() <= step) far_bases_.resize(step + 1);
     if (far_bases_[step].is_none()) far_bases_[step] = function_.new_value(isa::Bank::sgpr);
     return far_bases_[step];
+  }
+  if (!code.empty() && code.back().access_count != 0 &&
+      static_cast<uint32_t>(function_.accesses_of(code.back())[0].begin) / reach_ == step) {
+    return function_.uses(code.back())[1];
   }
   const Operand base = function_.new_value(isa::Bank::sgpr);
   code.push_back(make_copy(function_, base, Operand::constant(step * reach_)));

@@ -24,7 +24,7 @@ class SpillMemory {
   SpillMemory(mir::Function& function, Side side, uint32_t slots, Lanes lanes);
 
   [[nodiscard]] uint32_t slots() const { return slots_; }
-  /// These may widen the last instruction of `code` instead of adding one.
+
   void store(uint32_t slot, const mir::Operand& from, std::vector<mir::Inst>& code);
   void load(Location to, uint32_t slot, std::vector<mir::Inst>& code);
 
@@ -33,7 +33,7 @@ class SpillMemory {
 
  private:
   void access_vector_slot(bool is_store, Location reg, uint32_t slot, std::vector<mir::Inst>& code);
-  bool widen(mir::Inst& last, bool is_store, Location reg, uint32_t offset);
+
   mir::Operand far_base(uint32_t offset, std::vector<mir::Inst>& code);
   void access_through_v0(bool is_store, const mir::Operand& scalar, uint32_t slot, std::vector<mir::Inst>& code);
   [[nodiscard]] uint32_t lane_count() const { return lanes_.vgprs.count * function_.target.wave_size; }
@@ -51,6 +51,9 @@ class SpillMemory {
 /// Moves whole VGPRs to or from `offset` in the frame, under the current exec. It needs the frame pointer; if the
 /// offset is beyond an instruction's reach it moves that pointer and back, and so changes scc.
 void access_frame(mir::Function& function, bool is_store, Location vgpr, uint32_t offset, std::vector<mir::Inst>& code);
+
+/// Widens a spill or a reload by the one that follows it, if that is of the next register and the next slot.
+bool join_spill_accesses(mir::Function& function, mir::Inst& first, const mir::Inst& second);
 
 /// Takes bytes at the top of the frame, and returns their offset.
 uint32_t grow_frame(mir::Function& function, uint32_t bytes);

@@ -90,6 +90,7 @@ Operand SpillPlaces::source(Value value, BlockId block) {
 }
 
 void SpillPlaces::add_stores(Edits& edits) {
+  constexpr unsigned widest_store = 32;
   for (Value first = 0; first < values_.size();) {
     const Record& record = values_[first];
     const auto joins = [&](const Record& next) {
@@ -98,7 +99,7 @@ void SpillPlaces::add_stores(Edits& edits) {
     };
     unsigned count = 1;
     if (record.needs_store) {
-      while (first + count < values_.size() && joins(values_[first + count])) ++count;
+      while (first + count < values_.size() && count < widest_store && joins(values_[first + count])) ++count;
       const mir::Inst store =
           make_copy(function_, Operand::value(record.source.id, count), Operand::value(first, count));
       edits.insert(record.store.block, record.store.index, store, Edits::Turn::first);
