@@ -269,8 +269,8 @@ class AddressLowering : ir::Matcher {
 
   Anchor moved(Anchor anchor, int64_t constant) {
     const int64_t distance = constant - anchor.constant;
-    const bool fits_lane = !is_constant(anchor.lane) && distance >= 0 && (most(anchor.lane) + distance) >> 32 == 0;
-    Value& part = fits_lane && divergent(anchor.lane) ? anchor.lane : anchor.base;
+    const bool has_room = !is_constant(anchor.lane) && distance >= 0 && fits_lane(most(anchor.lane) + distance);
+    Value& part = has_room && divergent(anchor.lane) ? anchor.lane : anchor.base;
     part = b_.add_imm(part, distance);
     anchor.constant = constant;
     return anchor;
@@ -352,7 +352,8 @@ class AddressLowering : ir::Matcher {
     if (!is(address, Op::add)) return whole;
     if (!divergent(address)) {
       const Value offset = arg(address, 1);
-      return is(offset, Op::zext) ? Anchor{arg(address, 0), arg(offset, 0), constant} : whole;
+      return is(offset, Op::zext) && fits_lane(most(offset)) ? Anchor{arg(address, 0), arg(offset, 0), constant}
+                                                             : whole;
     }
     uint64_t largest = 0;
     if (!lanes_fit(address, largest, 0)) return whole;
@@ -360,9 +361,14 @@ class AddressLowering : ir::Matcher {
     return {parts.base, parts.lane, constant};
   }
 
+  /// Chips with wide buffer records also read a lane offset as signed.
+  [[nodiscard]] bool fits_lane(uint64_t offset) const {
+    return offset >> (target_.has(isa::Feature::wide_buffer_records) ? 31 : 32) == 0;
+  }
+
   bool lanes_fit(Value value, uint64_t& largest, unsigned depth) const {
     if (!divergent(value)) return true;
-    if (fits_u32(value)) return (largest += most(value)) >> 32 == 0;
+    if (fits_u32(value)) return fits_lane(largest += most(value));
     return depth < 4 && is_sum(*this, value, Extension::none) && lanes_fit(arg(value, 0), largest, depth + 1) &&
            lanes_fit(arg(value, 1), largest, depth + 1);
   }
