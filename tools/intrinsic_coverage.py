@@ -13,7 +13,6 @@ import json
 import re
 import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -124,34 +123,34 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
 
 
 def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
-    """The assembly, or nothing if the compiler refuses or writes an instruction that the chip lacks."""
+    """The assembly, or nothing if the compiler refuses."""
     flags = ["-mattr=-real-true16"] if chip == "gfx1100" else []
     done = subprocess.run([*compiler, f"-mcpu={chip}", *flags, "-filetype=asm", "-", "-o", "-"], input=call.module(),
                           capture_output=True, text=True, env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"})
     return done.stdout if done.returncode == 0 and "error" not in done.stderr else None
 
 
-def accepted(variants: list[Call]) -> Iterator[tuple[Call, str]]:
-    for chip in CHIPS:
-        for call in variants:
-            assembly = compile_call(["llc-22"], call, chip)
-            assembler = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=null"]
-            if assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode:
-                yield call, chip
-                break
+def accepted(variants: list[Call], chip: str) -> Call | None:
+    """The first call that llc compiles to instructions which llvm-mc knows on the chip."""
+    assembler = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=null"]
+    for call in variants:
+        assembly = compile_call(["llc-22"], call, chip)
+        if assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode:
+            return call
+    return None
 
 
-def probe(only: str) -> None:
+def probe(chip: str) -> None:
     headers = subprocess.check_output(["llvm-config-22", "--includedir"], text=True).strip()
     records = json.loads(subprocess.check_output(
         ["llvm-tblgen-22", "--dump-json", "-I", headers, f"{headers}/llvm/IR/Intrinsics.td"]))
     keys = sorted(key for key in records["!instanceof"]["Intrinsic"] if key.startswith("int_amdgcn_"))
-    overloads = [variants for key in keys for variants in candidates(records, key) if re.search(only, variants[0].name)]
-    chips = {call: found for call, found in stored_calls() if not re.search(only, call.name)} if CALLS.exists() else {}
-    with ThreadPoolExecutor(2) as pool:
-        for call, chip in itertools.chain.from_iterable(pool.map(lambda variants: list(accepted(variants)), overloads)):
-            chips.setdefault(call, []).append(chip)
-    rows = ("\t".join([call.name, " ".join(found), call.result, *call.arguments]) for call, found in chips.items())
+    found = [accepted(variants, chip) for key in keys for variants in candidates(records, key)]
+    chips = {call: set(known) - {chip} for call, known in stored_calls()} if CALLS.exists() else {}
+    for call in filter(None, found):
+        chips.setdefault(call, set()).add(chip)
+    rows = ("\t".join([call.name, " ".join(sorted(known)), call.result, *call.arguments])
+            for call, known in chips.items() if known)
     CALLS.write_text("\n".join(sorted(rows)) + "\n")
 
 
@@ -176,7 +175,8 @@ def page(comber: str) -> str:
              "(images, exports, interpolation, ray tracing, chain calls) and the markers of llc's structuriser are left",
              "out; Comber refuses them.", "", "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
     for chip, names in offered.items():
-        lines.append(f"| {chip} | {len(names)} | {sum(chip not in missing.get(name, ()) for name in names)} |")
+        compiled = sum(chip not in missing.get(name, ()) for name in names)
+        lines.append(f"| {chip} | {len(names)} | {compiled} |" if names else f"| {chip} | not probed | |")
     lines += ["", "## Refused", "", "Comber gives an error for at least one overload of these.", "",
               "| Intrinsic | On |", "|---|---|"]
     lines += [f"| `{name}` | {', '.join(c for c in CHIPS if c in chips)} |" for name, chips in sorted(missing.items())]
@@ -186,11 +186,12 @@ def page(comber: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=["probe", "report"])
-    parser.add_argument("--only", default="", help="probe only the names that match this regular expression")
+    parser.add_argument("--chip", choices=CHIPS, action="append", help="what to probe; default: all")
     parser.add_argument("--comber", default=str(ROOT / "build/comber"))
     options = parser.parse_args()
     if options.command == "probe":
-        probe(options.only)
+        for chip in options.chip or CHIPS:
+            probe(chip)
     else:
         PAGE.write_text(page(options.comber))
 

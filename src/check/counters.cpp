@@ -68,6 +68,7 @@ class CounterAnalysis {
       : listing_(listing),
         target_(listing.target),
         pedantic_(options.pedantic),
+        translates_(isa::counter_maximum(target_, Counter::x) != 0),
         notes_(notes),
         lds_ranges_(find_lds_ranges(listing)),
         needed_(options.pedantic ? listing.steps.size() : 0) {}
@@ -81,6 +82,7 @@ class CounterAnalysis {
         continue;
       }
       const Tickets tickets = tickets_of(target_, step);
+      if (translates_) end_translations(step, tickets, flights);
       if (!flights.empty()) inspect(index, tickets, flights);
       if (is_call(step)) flights.clear();
       for (const Ticket& ticket : tickets) issue(index, ticket, flights);
@@ -123,9 +125,47 @@ class CounterAnalysis {
     return isa::unpack_wait(target_, step.instruction.opcode, step.instruction.use_count != 0 ? step.immediate() : 0);
   }
 
+  /// Scalar and vector accesses never translate at the same time.
+  static void end_translations(const Step& step, const Tickets& tickets, Flights& flights) {
+    const Ticket* own =
+        std::find_if(tickets.begin(), tickets.end(), [](const Ticket& ticket) { return ticket.guards_sources; });
+    const bool drains = drains_translations(step);
+    std::erase_if(flights, [&](const Flight& flight) {
+      return flight.ticket.guards_sources && (drains || (own != tickets.end() && own->queue != flight.ticket.queue));
+    });
+  }
+
+  /// An access that is over has been translated, and so have those before it.
+  static void end_finished_translations(const isa::WaitCounts& counts, Flights& flights) {
+    unsigned youngest = isa::WaitCounts::no_wait;
+    for (const Flight& data : flights) {
+      if (data.ticket.guards_sources || data.younger < counts[data.ticket.counter]) continue;
+      for (const Flight& flight : flights) {
+        if (flight.step == data.step && flight.ticket.guards_sources)
+          youngest = std::min<unsigned>(youngest, flight.younger);
+      }
+    }
+    std::erase_if(flights,
+                  [&](const Flight& flight) { return flight.ticket.guards_sources && flight.younger >= youngest; });
+  }
+
+  /// Memory instructions keep their order, so only others can change a source too early. exec is a source too.
+  static bool changes_source(const Step& step, const Tickets& tickets, const Step& access) {
+    if (std::any_of(tickets.begin(), tickets.end(), [](const Ticket& ticket) { return ticket.guards_sources; }))
+      return false;
+    const bool reads_exec = access.row().has(Effect::reads_exec);
+    if (reads_exec && step.row().has(Effect::writes_exec)) return true;
+    return std::any_of(step.written().begin(), step.written().end(), [&](const Registers& written) {
+      return (reads_exec && written.overlaps({isa::reg::exec, 2})) ||
+             std::any_of(access.read().begin(), access.read().end(),
+                         [&](const Registers& source) { return source.overlaps(written); });
+    });
+  }
+
   void wait(uint32_t index, Flights& flights) {
     const isa::WaitCounts counts = asked_by(listing_.steps[index]);
     if (pedantic_ && report_) waits_.push_back(index);
+    if (translates_) end_finished_translations(counts, flights);
     std::erase_if(flights, [&](Flight& flight) {
       if (flight.younger < counts[flight.ticket.counter]) return false;
       if (!pedantic_ || flight.ended_by != nowhere) return true;
@@ -144,8 +184,8 @@ class CounterAnalysis {
       if (flight.step == index && flight.ended_by == nowhere) return true;
       return ticket.queue != Queue::unordered && flight.ticket.queue == ticket.queue && ++flight.younger >= most;
     });
-    const Registers result = step.written().empty() ? Registers{} : step.written()[0];
-    if (result.count != 0 || pedantic_ || writes_lds(step) || step.row().has(Effect::to_lds))
+    const Registers result = step.written().empty() || ticket.guards_sources ? Registers{} : step.written()[0];
+    if (result.count != 0 || pedantic_ || translates_ || writes_lds(step) || step.row().has(Effect::to_lds))
       flights.push_back({.step = index, .result = result, .ticket = ticket});
   }
 
@@ -184,7 +224,9 @@ class CounterAnalysis {
     for (const Flight& flight : flights) {
       const Step& producer = listing_.steps[flight.step];
       std::optional<Problem> problem;
-      if (flight.result.count != 0 && touches_result(step, tickets, flight)) {
+      if (flight.ticket.guards_sources) {
+        if (changes_source(step, tickets, producer)) problem = Problem::missing_wait;
+      } else if (flight.result.count != 0 && touches_result(step, tickets, flight)) {
         problem = Problem::missing_wait;
       } else if (barrier && writes_lds(producer)) {
         problem = Problem::lds_write_at_barrier;
@@ -213,7 +255,9 @@ class CounterAnalysis {
     });
     if (!report_) return;
     std::string cause;
-    if (problem == Problem::missing_wait) {
+    if (flight.ticket.guards_sources) {
+      cause = "this changes a source of an access that may still be replayed";
+    } else if (problem == Problem::missing_wait) {
       isa::print_register(flight.result.first, flight.result.count, cause);
       cause += " may not have been loaded yet";
     } else if (problem == Problem::lds_write_at_barrier) {
@@ -231,6 +275,7 @@ class CounterAnalysis {
   const Listing& listing_;
   const isa::Target& target_;
   bool pedantic_;
+  bool translates_;  ///< The chip counts address translations.
   bool report_ = false;
   std::vector<Note>& notes_;
   std::vector<std::array<LdsRange, 2>> lds_ranges_;

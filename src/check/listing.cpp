@@ -129,6 +129,7 @@ bool is_call(const Step& step) {
 void decode_function(std::span<const uint32_t> code, uint64_t address, Listing& listing) {
   listing.steps.clear();
   listing.blocks.clear();
+  listing.steps.reserve(code.size());
   decode_steps(code, address, listing);
   find_blocks(listing);
 }

@@ -48,7 +48,20 @@ Tickets tickets_of(const isa::Target& target, const Step& step) {
     default:
       if (row.has(Effect::message) && row.def_count != 0) tickets.add({scalar, Queue::unordered});
   }
+  // A fault in address translation replays the access, which then reads its registers again.
+  const bool addresses = row.has(Effect::loads | Effect::stores) &&
+                         (row.unit == isa::Unit::smem || row.unit == isa::Unit::vmem || row.unit == isa::Unit::flat);
+  if (addresses && !row.has(Effect::asynchronous) && isa::counter_maximum(target, Counter::x) != 0)
+    tickets.add({Counter::x, row.unit == isa::Unit::smem ? Queue::unordered : Queue::translation, true});
   return tickets;
+}
+
+bool drains_translations(const Step& step) {
+  const isa::Opcode opcode = step.instruction.opcode;
+  return step.row().has(Effect::jumps | Effect::message) || opcode == isa::Opcode::s_set_vgpr_msb ||
+         opcode == isa::Opcode::s_getreg_b32 || opcode == isa::Opcode::s_setreg_b32 ||
+         opcode == isa::Opcode::s_setreg_imm32_b32 || opcode == isa::Opcode::s_barrier_wait ||
+         opcode == isa::Opcode::s_barrier_signal;
 }
 
 }  // namespace comber::check

@@ -29,5 +29,7 @@ struct Tickets {
 
 /// The counters that a step raises.
 Tickets tickets_of(const isa::Target& target, const Step& step);
+/// Whether the hardware itself lets all address translations finish before this step.
+bool drains_translations(const Step& step);
 
 }  // namespace comber::check

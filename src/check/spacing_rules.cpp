@@ -74,6 +74,8 @@ constexpr auto rules = std::to_array<SpacingRule>({
      {passes(-3), passes(-1), passes(-1), passes(-1)}},
     {"the matrix unit is still reading its accumulator", sgemm, valu, overwrites_accumulator, {passes(-3), passes(-1)}},
 
+    {"a WMMA result is not forwarded to a factor", wmma, wmma, reads_factor, {no, no, no, no, no, n(1), n(1), n(1)}},
+
     // A separate AGPR file.
     {"a result is not forwarded to the matrix unit", valu, mfma | agpr_write, reads_factor, {n(2)}},
     {"the matrix result is not ready", mfma, agpr_read, reads_vector, {passes(2)}},
@@ -83,6 +85,7 @@ constexpr auto rules = std::to_array<SpacingRule>({
     {"the AGPR was just read", agpr_read, memory, reads_vector, {n(2)}},
 });
 // clang-format on
+static_assert(rules.size() <= 64, "a set of rules is one word");
 
 }  // namespace
 

@@ -45,7 +45,7 @@ enum class Trait : uint32_t {
 };
 COMBER_FLAGS(Trait)
 
-Trait traits_of(const isa::Target& target, const Step& step);
+Trait traits_of(const Step& step);
 
 /// How the second instruction depends on the first.
 enum class Link : uint8_t {
@@ -65,7 +65,7 @@ enum class Link : uint8_t {
   first_writes_m0,
   same_hardware_register,
 };
-bool are_linked(const isa::Target& target, Link link, const Step& first, const Step& second);
+bool are_linked(Link link, const Step& first, const Step& second);
 
 /// Wait states: `base`, plus the first instruction's passes if `plus_passes`.
 struct Distance {

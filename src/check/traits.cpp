@@ -82,7 +82,7 @@ bool writes_same_vector(const Step& first, const Step& second) {
 
 }  // namespace
 
-Trait traits_of(const isa::Target& /*target*/, const Step& step) {
+Trait traits_of(const Step& step) {
   const isa::Row& row = step.row();
   const isa::Opcode opcode = step.instruction.opcode;
   switch (row.unit) {
@@ -106,7 +106,7 @@ Trait traits_of(const isa::Target& /*target*/, const Step& step) {
   }
 }
 
-bool are_linked(const isa::Target& /*target*/, Link link, const Step& first, const Step& second) {
+bool are_linked(Link link, const Step& first, const Step& second) {
   constexpr uint64_t hardware_register_id = 63;
   const unsigned sum = accumulator_of(second);
   const bool same_opcode = first.instruction.opcode == second.instruction.opcode;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "check/analyses.h"
 #include "check/spacing_rules.h"
@@ -67,7 +68,9 @@ class WaitStateAnalysis {
   struct Kind {
     Trait traits;
     int passes;
-    int reach;  ///< The longest distance of any rule that it is first in.
+    int reach;              ///< The longest distance of any rule that it is first in.
+    uint64_t first_in = 0;  ///< One bit per rule.
+    uint64_t second_in = 0;
   };
 
   [[nodiscard]] const Distance& distance_of(const SpacingRule& rule) const {
@@ -80,12 +83,15 @@ class WaitStateAnalysis {
   }
 
   [[nodiscard]] Kind kind_of(const Step& step) const {
-    Kind kind{traits_of(listing_.target, step), 0, 0};
+    Kind kind{traits_of(step), 0, 0};
     if (has_any(kind.traits, Trait::mfma))
       kind.passes =
           static_cast<int>(isa::matrix_passes(listing_.target, step.instruction.opcode, step.instruction.modifiers));
-    for (const SpacingRule* rule : rules_) {
-      if (has_any(kind.traits, rule->first)) kind.reach = std::max(kind.reach, states_for(*rule, kind.passes));
+    for (unsigned i = 0; i < rules_.size(); ++i) {
+      if (has_any(kind.traits, rules_[i]->second)) kind.second_in |= uint64_t{1} << i;
+      if (!has_any(kind.traits, rules_[i]->first)) continue;
+      kind.first_in |= uint64_t{1} << i;
+      kind.reach = std::max(kind.reach, states_for(*rules_[i], kind.passes));
     }
     return kind;
   }
@@ -96,11 +102,11 @@ class WaitStateAnalysis {
     Note note{Problem::missing_wait_states, 0, index};
     for (const Recent& recent : window) {
       const Kind& first = kinds_[recent.step];
-      for (const SpacingRule* rule : rules_) {
-        if (!has_any(first.traits, rule->first) || !has_any(kinds_[index].traits, rule->second)) continue;
+      for (uint64_t both = first.first_in & kinds_[index].second_in; both != 0; both &= both - 1) {
+        const SpacingRule* rule = rules_[std::countr_zero(both)];
         const int needed = states_for(*rule, first.passes);
         if (needed - recent.elapsed <= missing ||
-            !are_linked(listing_.target, rule->link, listing_.steps[recent.step], listing_.steps[index]))
+            !are_linked(rule->link, listing_.steps[recent.step], listing_.steps[index]))
           continue;
         missing = needed - recent.elapsed;
         note.producer = recent.step;

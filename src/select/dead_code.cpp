@@ -5,6 +5,15 @@
 
 namespace comber::select {
 
+namespace {
+
+bool is_comparison(const mir::Inst& inst) {
+  return inst.pseudo == mir::Pseudo::none && !inst.has(mir::InstFlag::verbatim) &&
+         isa::row(inst.opcode).effects == isa::Effect::writes_scc && inst.def_count == 0;
+}
+
+}  // namespace
+
 // One backward sweep finds everything, once the sources of back edges count as read.
 void remove_dead_code(mir::Function& function) {
   std::vector<uint8_t> is_read(function.banks.size());
@@ -34,7 +43,7 @@ void remove_dead_code(mir::Function& function) {
       const isa::Effect effects = mir::effects_of(function, *inst);
       const bool writes_scc = has_any(effects, isa::Effect::writes_scc);
       if (!(writes_scc && scc_is_read) && std::none_of(results.begin(), results.end(), is_needed) &&
-          mir::is_removable(function, *inst))
+          (mir::is_removable(function, *inst) || is_comparison(*inst)))
         continue;
       scc_is_read = has_any(effects, isa::Effect::reads_scc) || (scc_is_read && !writes_scc);
       for (const Operand& source : function.uses(*inst)) read(source);

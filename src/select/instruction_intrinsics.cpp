@@ -163,8 +163,9 @@ class InstructionBuilder {
 
  private:
   void apply(Role role, Value argument) {
-    COMBER_ASSERT(role != end);
-    if (role <= src4) {
+    if (role == end) {
+      memory_ = s.immediate(argument);
+    } else if (role <= src4) {
       arguments_[static_cast<unsigned>(role) - static_cast<unsigned>(src0)] = argument;
     } else if (role == to_m0 || role == to_m0_high) {
       m0_ = shift(s, Op::shl, s.scalar(s.get(argument)), number(role == to_m0 ? 0 : 16));
@@ -296,6 +297,7 @@ class InstructionBuilder {
   void attach_access(const isa::Row& row) {
     // An instruction without an access may touch anything.
     if (!row.has(isa::Effect::loads) || row.has(isa::Effect::stores | isa::Effect::side_effects)) return;
+    if (memory_ < s.in.memory.size()) return s.attach(s.in.memory[memory_].access);
     s.attach({.space = row.unit == isa::Unit::lds    ? Space::lds
                        : row.unit == isa::Unit::flat ? Space::flat
                                                      : Space::global,
@@ -310,6 +312,7 @@ class InstructionBuilder {
   std::array<OperandMod, isa::Instruction::max_operands> mods_{};
   OperandMod result_mods_ = OperandMod::none;
   Operand m0_;
+  uint32_t memory_ = ~0U;  ///< Into Function::memory: import gives a transposing read that as one more argument.
   isa::Select select_ = isa::Select::dword;
 };
 

@@ -222,7 +222,9 @@ void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
     Operand& source = sources[i];
     const ValueType type = source_type(row, i);
     if (type == ValueType::lane_mask || source.is_none()) continue;
-    if (is_vector(source) && has_any(row.slots[row.def_count + i].accepts, Accepts::vgpr)) continue;
+    if (is_vector(source) && has_any(row.slots[row.def_count + i].accepts,
+                                     out.banks[source.id] == Bank::agpr ? Accepts::agpr : Accepts::vgpr))
+      continue;
     const Accepts accepts = isa::accepts(target, inst.opcode, inst.form, row.def_count + i);
     if (source.kind == Operand::Kind::undef && has_any(accepts, Accepts::inline_constant) && source.count <= 2)
       source.kind = Operand::Kind::constant;

@@ -139,7 +139,7 @@ Operand packed_floats(Selector& s, Value value) {
   if (low.is_value() && high.is_value()) {
     const unsigned low_side = s.origin(low).position % 2;
     const unsigned high_side = s.origin(high).position % 2;
-    if (low.id - low_side == high.id - high_side && (low_side | high_side) != 0) {
+    if (low.id - low_side == high.id - high_side && ((low_side | high_side) != 0 || s.continues_after(low))) {
       return with(Operand::value(low.id - low_side, 2),
                   mods | (low_side != 0 ? OperandMod::op_sel : OperandMod::none) |
                       (high_side != 0 ? OperandMod::op_sel_hi : OperandMod::none));

@@ -48,8 +48,9 @@ void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
       const bool leaves_loop =
           s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
       for (unsigned i = 0; i < ir::dwords(type); ++i) {
-        const Operand part = s.part(incoming, i);
-        fill(leaves_loop && part.is_value() ? s.copy_to(part, Bank::vgpr) : part);
+        Operand part = s.part(incoming, i);
+        if (leaves_loop && part.is_value()) part = s.copy_to(part, Bank::vgpr);
+        fill(part);
       }
     }
   }

@@ -106,6 +106,10 @@ class Selector {
   }
   [[nodiscard]] Operand exec() const { return Operand::reg(isa::reg::exec, target.mask_dwords()); }
   [[nodiscard]] Opcode by_wave(Opcode wave32, Opcode wave64) const { return target.wave_size == 32 ? wave32 : wave64; }
+  /// Whether the next value belongs to the same result.
+  [[nodiscard]] bool continues_after(const Operand& operand) const {
+    return operand.id + 1 < origins_.size() && origins_[operand.id + 1].position != 0;
+  }
   Origin& origin(const Operand& operand) { return origins_[operand.id]; }
   [[nodiscard]] bool has_zero_high_half(const Operand& operand) const {
     return operand.is_value() && origins_[operand.id].high_half_zero;
