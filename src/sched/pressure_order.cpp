@@ -76,18 +76,18 @@ NodeId PressureOrder::take_best() {
   }
 }
 
-std::span<const NodeId> PressureOrder::run(const Graph& graph, Pressure& peak) {
+/// Leaves `pressure` at that before the region.
+void PressureOrder::order_from_bottom(const Graph& graph, Pressure& pressure) {
   list_readers(graph);
   count_barriers(graph);
   for (; filled_buckets_ != 0; filled_buckets_ &= filled_buckets_ - 1)
     buckets_[std::countr_zero(filled_buckets_)].clear();
   for (NodeId node = 0; node < graph.size(); ++node) {
-    if (nodes_[node].unscheduled_succs == 0) offer(node);
+    if (nodes_[node].blockers == 0) offer(node);
   }
-  order_.resize(graph.size());
-  Pressure pressure = peak;
+  first_order_.resize(graph.size());
   for (uint32_t position = graph.size(); position-- > 0;) {
-    const NodeId node = order_[position] = take_best();
+    const NodeId node = first_order_[position] = take_best();
     nodes_[node].scheduled = true;
     pressure -= graph.nodes[node].results;
     for (const uint32_t value : graph.reads(node)) {
@@ -97,14 +97,62 @@ std::span<const NodeId> PressureOrder::run(const Graph& graph, Pressure& peak) {
       for (uint32_t i = first_readers_[value]; i < first_readers_[value + 1]; ++i) {
         Node& reader = nodes_[readers_[i]];
         reader.growth -= weight_of(graph.values[value].size);
-        if (reader.unscheduled_succs == 0 && !reader.scheduled) offer(readers_[i]);
+        if (reader.blockers == 0 && !reader.scheduled) offer(readers_[i]);
       }
     }
-    peak.raise_to(pressure);
     if (graph.nodes[node].is_barrier) pass_barrier();
     for (const Edge& edge : graph.preds(node)) {
-      if (--nodes_[edge.node].unscheduled_succs == 0) offer(edge.node);
+      if (--nodes_[edge.node].blockers == 0) offer(edge.node);
     }
+  }
+}
+
+void PressureOrder::offer_if_free(const Graph& graph, NodeId node) {
+  if (nodes_[node].blockers != 0 || nodes_[node].scheduled) return;
+  Pressure growth = graph.nodes[node].results;
+  bool frees = false;
+  for (const uint32_t value : graph.reads(node)) {
+    if (readers_left_[value] != 1 || graph.values[value].live_out) continue;
+    growth -= graph.values[value].size;
+    frees = true;
+  }
+  if (!frees || weight_of(growth) > 0) return;
+  nodes_[node].scheduled = true;
+  order_.push_back(node);
+}
+
+void PressureOrder::take_from_top(const Graph& graph, NodeId node, Pressure& pressure) {
+  pressure += graph.nodes[node].results;
+  for (const uint32_t value : graph.reads(node)) {
+    const uint32_t left = --readers_left_[value];
+    if (graph.values[value].live_out) continue;
+    if (left == 0) pressure -= graph.values[value].size;
+    for (uint32_t i = first_readers_[value]; left == 1 && i < first_readers_[value + 1]; ++i)
+      offer_if_free(graph, readers_[i]);
+  }
+  for (const Edge& edge : graph.succs(node)) {
+    --nodes_[edge.node].blockers;
+    offer_if_free(graph, edge.node);
+  }
+}
+
+std::span<const NodeId> PressureOrder::run(const Graph& graph, Pressure& peak) {
+  Pressure pressure = peak;
+  order_from_bottom(graph, pressure);
+  peak.raise_to(pressure);
+  readers_left_.resize(graph.values.size());
+  for (size_t value = 0; value < graph.values.size(); ++value) readers_left_[value] = graph.values[value].readers;
+  for (NodeId node = 0; node < graph.size(); ++node) nodes_[node] = {static_cast<uint32_t>(graph.preds(node).size())};
+  order_.clear();
+  for (NodeId node = 0; node < graph.size(); ++node) offer_if_free(graph, node);
+  for (size_t next = 0, taken = 0; taken < graph.size(); ++taken) {
+    if (taken == order_.size()) {
+      while (nodes_[first_order_[next]].scheduled) ++next;
+      nodes_[first_order_[next]].scheduled = true;
+      order_.push_back(first_order_[next]);
+    }
+    take_from_top(graph, order_[taken], pressure);
+    peak.raise_to(pressure);
   }
   return order_;
 }

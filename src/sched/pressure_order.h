@@ -12,7 +12,8 @@ namespace comber::sched {
 ///
 /// From the bottom, it takes the node that makes the fewest new values live. Of equals it takes the one that became
 /// ready or cheaper last, which finishes one expression before it starts on the next. Work on loaded values waits until
-/// no barrier is left between it and the loads, for they could not follow it. Linear.
+/// no barrier is left between it and the loads, for they could not follow it. A second sweep, from the top, then
+/// moves up each node that frees as much as it takes; that mends sums whose terms have other readers. Linear.
 class PressureOrder {
  public:
   /// `peak` is the pressure after the region on entry, and the highest in the new order on return.
@@ -22,7 +23,7 @@ class PressureOrder {
   static constexpr int32_t bucket_count = 64;
 
   struct Node {
-    uint32_t unscheduled_succs = 0;
+    uint32_t blockers = 0;  ///< Unscheduled successors, or predecessors in the second sweep.
     int32_t growth = 0;
     uint32_t barriers_above = 0;  ///< Among its ancestors and itself.
     bool follows_load = false;
@@ -35,6 +36,9 @@ class PressureOrder {
   void pass_barrier();
   void offer(NodeId node);
   NodeId take_best();
+  void order_from_bottom(const Graph& graph, Pressure& pressure);
+  void offer_if_free(const Graph& graph, NodeId node);
+  void take_from_top(const Graph& graph, NodeId node, Pressure& pressure);
 
   std::vector<Node> nodes_;
   std::vector<uint8_t> live_;
@@ -44,6 +48,9 @@ class PressureOrder {
   uint64_t filled_buckets_ = 0;
   uint32_t barriers_left_ = 0;
   std::vector<std::vector<NodeId>> held_;  ///< By the barriers above them.
+  std::vector<uint32_t> readers_left_;
+
+  std::vector<NodeId> first_order_;
   std::vector<NodeId> order_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "sync/alu_delays.h"
 #include "sync/clauses.h"
+#include "sync/errata.h"
 #include "sync/hazards.h"
 #include "sync/memory_model.h"
 #include "sync/mode.h"
@@ -22,6 +23,7 @@ void without_context(mir::Function& function, const mir::PassContext& /*context*
 constexpr auto all_passes = std::to_array<mir::Pass>({
     {"memory-model", without_context<apply_memory_model>},
     {"mode", without_context<settle_mode>},
+    {"errata", without_context<work_around_errata>},
     {"waits", without_context<insert_waits>},
     {"hazards", without_context<resolve_hazards>},
     {"sgpr-waits", without_context<guard_sgprs>},

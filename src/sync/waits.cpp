@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <utility>
 
 #include "isa/features.h"
 #include "isa/opcodes.h"
@@ -25,6 +26,7 @@ using mir::Pseudo;
 constexpr QueueSet all_queues = (1U << queue_count) - 1;
 constexpr QueueSet result_holders = all_queues & ~source_holders;
 constexpr QueueSet asynchronous_queues = set_of(Queue::async_load) | set_of(Queue::async_store);
+constexpr uint32_t fold_reach = 8;
 constexpr MemoryAccess unknown_lds{.space = Space::lds, .flags = AccessFlag::load | AccessFlag::store};
 constexpr MemoryAccess unknown_memory{.flags = AccessFlag::load | AccessFlag::store};
 
@@ -128,6 +130,7 @@ class WaitPlanner {
   void plan(BlockId block) {
     state_ = &states_[block];
     state_->waits.clear();
+    fold_end_ = 0;
     wait_is_open_ = false;
     const std::vector<Inst>& insts = function_.blocks[block].insts;
     auto end = static_cast<uint32_t>(insts.size());
@@ -141,12 +144,32 @@ class WaitPlanner {
     if (counts == WaitCounts{}) return;
     if (!asked_for) board_.simplify(counts);
     board_.apply(counts);
-    if (!wait_is_open_) state_->waits.push_back({position_});
+    if (!wait_is_open_) {
+      state_->waits.push_back({position_});
+      fold_end_ = position_ + fold_reach;
+      lds_since_wait_ = 0;
+    }
     wait_is_open_ = true;
     PlannedWait& planned = state_->waits.back();
     planned.asked_for = planned.asked_for || asked_for;
     for (unsigned i = 0; i < isa::counter_count; ++i)
       planned.counts.counts[i] = std::min(planned.counts.counts[i], counts.counts[i]);
+  }
+
+  /// LDS results arrive close together, so a wait just above may as well cover this one. That delays a few instructions
+  /// at most, and saves one.
+  bool fold_into_last_wait(WaitCounts counts) {
+    constexpr QueueSet others = set_of(Queue::gds) | set_of(Queue::scalar) | set_of(Queue::loose_lds);
+    const uint8_t count = std::exchange(counts[Counter::lgkm], WaitCounts::no_wait);
+    if (count == WaitCounts::no_wait || position_ >= fold_end_ || wait_is_open_ || count < lds_since_wait_ ||
+        counts != WaitCounts{} || (board_.busy() & others) != 0) {
+      return false;
+    }
+    uint8_t& earlier = state_->waits.back().counts[Counter::lgkm];
+    if (earlier == WaitCounts::no_wait) return false;
+    earlier = std::min<uint8_t>(earlier, count - lds_since_wait_);
+    board_.finish(Queue::lds, count);
+    return true;
   }
 
   /// A wait or a drain, which the plan replaces.
@@ -179,9 +202,11 @@ class WaitPlanner {
       need_operands(inst, row, counts);
       if (inst.form == isa::Form::dual_x) need_operands((&inst)[1], isa::row((&inst)[1].opcode), counts);
       if (memory) need_memory(inst, row, counts);
-      wait(counts);
+      if (!fold_into_last_wait(counts)) wait(counts);
     }
     wait_is_open_ = false;
+    if (row.unit == Unit::lds) ++lds_since_wait_;
+    if (row.unit != Unit::valu && row.unit != Unit::salu && row.unit != Unit::lds) fold_end_ = 0;
     if (memory || row.has(Effect::message) || asks_barrier(inst.opcode)) issue(inst, row);
     if (inst.opcode == Opcode::s_wait_idle) board_.restore({});
   }
@@ -194,6 +219,7 @@ class WaitPlanner {
     for (const auto& held : board_.held_memory()) board_.need(held.queue, held.ticket, counts);
     wait(counts);
     wait_is_open_ = false;
+    fold_end_ = 0;
   }
 
   [[nodiscard]] WaitCounts drain_counts(Drain kinds) const {
@@ -404,6 +430,8 @@ class WaitPlanner {
   std::vector<Inst> output_;
   BlockState* state_ = nullptr;
   uint32_t position_ = 0;
+  uint32_t fold_end_ = 0;  ///< The last planned wait may cover instructions before this position.
+  uint32_t lds_since_wait_ = 0;
   bool wait_is_open_ = false;  ///< No instruction has come since the last planned wait.
 };
 

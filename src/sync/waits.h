@@ -14,7 +14,7 @@ namespace comber::sync {
 ///           return; stores may be in flight there.
 /// Method    Forward data flow over the wave's graph. A held place remembers how many operations were issued after its
 ///           own in the same Queue; a join keeps the smaller number. A wait that only a loop's first iteration would
-///           need goes before the loop.
+///           need goes before the loop, and waits for LDS that would lie a few instructions apart become one.
 /// Cost      Linear per sweep; only blocks whose entry state changed are swept again.
 void insert_waits(mir::Function& function);
 
