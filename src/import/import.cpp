@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/check.h"
 #include "import/module_plan.h"
 #include "import/readers.h"
 
@@ -37,6 +38,19 @@ Imported lower_module(const source::Module& module, const Request& request) {
   return result;
 }
 
+/// Gives nothing if LLVM's reader should try.
+std::optional<source::Module> read_ourselves(const Request& request) {
+  if (request.reader == Reader::llvm || request.keep_names) return std::nullopt;
+  try {
+    source::Module module = request.bytes.starts_with("BC\xc0\xde") ? read_bitcode(request) : read_text(request);
+    source::check_module(module, check_intrinsics_with_llvm(module, request));
+    return module;
+  } catch (const Error&) {
+    if (request.reader == Reader::own) throw;
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Imported import_module(const Request& request) {
@@ -44,7 +58,8 @@ Imported import_module(const Request& request) {
   Request plain = request;
   if (plain.bytes.starts_with(byte_order_mark)) plain.bytes.remove_prefix(byte_order_mark.size());
   try {
-    return lower_module(read_with_llvm(plain), plain);
+    const std::optional<source::Module> module = read_ourselves(plain);
+    return module ? lower_module(*module, plain) : lower_module(read_with_llvm(plain), plain);
   } catch (Error& error) {
     error.diagnostic.file = request.file_name;
     throw;

@@ -1,4 +1,3 @@
-// The only file that includes LLVM's IR headers.
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -170,7 +169,7 @@ class Describer {
     for (const llvm::NamedMDNode& named : from_.named_metadata()) {
       std::vector<MetadataId> members;
       for (const llvm::MDNode* member : named.operands()) members.push_back(metadata(member));
-      to_.named_metadata.emplace_back(own(named.getName()), to_.add_metadata(tuple(members)));
+      to_.named_metadata.emplace_back(own(named.getName()), to_.add_metadata(to_.tuple(members)));
     }
     return std::move(to_);
   }
@@ -316,12 +315,6 @@ class Describer {
     return entry->second;
   }
 
-  Metadata tuple(std::span<const MetadataId> members) {
-    const auto first = static_cast<uint32_t>(to_.pool.size());
-    to_.pool.insert(to_.pool.end(), members.begin(), members.end());
-    return {Metadata::Kind::tuple, first, static_cast<uint32_t>(members.size())};
-  }
-
   MetadataId metadata(const llvm::Metadata* node) {
     // Nothing that we read lies deeper; an alias scope's list, the scope and its domain take three levels.
     if (node == nullptr || depth_ > 8) return source::no_metadata;
@@ -353,7 +346,7 @@ class Describer {
     if (!isa<llvm::MDTuple>(node)) return {Kind::other};
     std::vector<MetadataId> members;
     for (const llvm::MDOperand& member : cast<llvm::MDTuple>(node).operands()) members.push_back(metadata(member));
-    return tuple(members);
+    return to_.tuple(members);
   }
 
   Ref operand(const llvm::Value& value) {

@@ -104,25 +104,9 @@ Parts Lowering::from_registers(TypeId type, std::span<const Value>& registers) {
   return result;
 }
 
-/// Reverse post-order, with a first successor ahead of a second.
 void Lowering::order_blocks() {
+  order_ = source::reverse_post_order(source_, global_);
   first_block_.assign(global_.block_count(), ir::no_block);
-  const auto successors = [&](uint32_t block) {
-    return source_.literals(global_.nodes[global_.block_starts[block + 1] - 1]);
-  };
-  std::vector<std::pair<uint32_t, size_t>> stack{{0, successors(0).size()}};
-  first_block_[0] = 0;
-  while (!stack.empty()) {
-    auto& [block, remaining] = stack.back();
-    if (remaining == 0) {
-      order_.push_back(block);
-      stack.pop_back();
-    } else if (const uint32_t next = successors(block)[--remaining]; first_block_[next] == ir::no_block) {
-      first_block_[next] = 0;
-      stack.emplace_back(next, successors(next).size());
-    }
-  }
-  std::reverse(order_.begin(), order_.end());
   function_.blocks.reserve(order_.size());
   for (const uint32_t block : order_) first_block_[block] = b_.new_block();
   origin_ = order_;

@@ -235,6 +235,8 @@ class Lowering {
   void lower_assume(const Node& call);
 
   // lower_printf.cpp
+  [[nodiscard]] std::optional<std::string_view> constant_string(Ref pointer) const;
+  Parts printf_argument(Ref ref, char conversion);
   Parts lower_printf(const Node& call);
 
   ModulePlan& plan_;

@@ -74,6 +74,12 @@ MetadataId Module::add_metadata(Metadata node) {
   return static_cast<MetadataId>(metadata.size() - 1);
 }
 
+Metadata Module::tuple(std::span<const MetadataId> members) {
+  const auto first = static_cast<uint32_t>(pool.size());
+  pool.insert(pool.end(), members.begin(), members.end());
+  return {Metadata::Kind::tuple, first, static_cast<uint32_t>(members.size())};
+}
+
 void Module::set_lists(Node& node, std::span<const Ref> operands, std::span<const uint32_t> literals) {
   node.first = static_cast<uint32_t>(pool.size());
   node.operand_count = static_cast<uint32_t>(operands.size());
@@ -99,6 +105,27 @@ const Node* Module::value(MetadataId id) const {
 uint64_t Module::number(MetadataId id) const {
   const Node* node = value(id);
   return node != nullptr && node->opcode == Opcode::scalar ? node->bits() : 0;
+}
+
+std::vector<uint32_t> reverse_post_order(const Module& module, const Global& function) {
+  const auto successors = [&](uint32_t block) {
+    return module.literals(function.nodes[function.block_starts[block + 1] - 1]);
+  };
+  std::vector<uint32_t> order;
+  order.reserve(function.block_count());
+  std::vector<uint8_t> seen(function.block_count());
+  std::vector<std::pair<uint32_t, size_t>> stack{{0, successors(0).size()}};
+  while (!stack.empty()) {
+    auto& [block, remaining] = stack.back();
+    if (remaining == 0) {
+      order.push_back(block);
+      stack.pop_back();
+    } else if (const uint32_t next = successors(block)[--remaining]; std::exchange(seen[next], 1) == 0) {
+      stack.emplace_back(next, successors(next).size());
+    }
+  }
+  std::reverse(order.begin(), order.end());
+  return order;
 }
 
 MetadataId find_metadata(std::span<const std::pair<std::string_view, MetadataId>> list, std::string_view name) {

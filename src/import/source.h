@@ -86,6 +86,9 @@ enum class Attachment : uint8_t {
   first_argument_attributes,
   second_argument_attributes,
 };
+constexpr bool has_attachments(Opcode opcode) {
+  return opcode == Opcode::fdiv || (opcode >= Opcode::load && opcode <= Opcode::call);
+}
 /// The names of the attachments that are metadata, in order.
 std::span<const std::string_view> attachment_names();
 
@@ -208,6 +211,8 @@ struct Module {
   std::string_view own(std::string text) { return owned_strings.emplace_front(std::move(text)); }
   uint32_t add_string(std::string_view text);
   MetadataId add_metadata(Metadata node);
+  /// Copies a tuple's members to the pool.
+  Metadata tuple(std::span<const MetadataId> members);
   Ref add_constant(const Node& node) {
     constants.push_back(node);
     return static_cast<Ref>(constants.size() - 1) | constant_bit;
@@ -243,6 +248,9 @@ struct Module {
   [[nodiscard]] const Node* value(MetadataId id) const;
   [[nodiscard]] uint64_t number(MetadataId id) const;
 };
+
+/// A function's reachable blocks, with a first successor ahead of a second where the graph allows.
+std::vector<uint32_t> reverse_post_order(const Module& module, const Global& function);
 
 /// The entry of that name in a list of named metadata, or `no_metadata`.
 MetadataId find_metadata(std::span<const std::pair<std::string_view, MetadataId>> list, std::string_view name);

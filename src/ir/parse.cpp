@@ -5,6 +5,7 @@
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
+#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "ir/text.h"
@@ -373,6 +374,11 @@ class Parser {
     if (is_memory(inst.op)) {
       inst.aux = static_cast<uint32_t>(function_->memory.size());
       visit(line, function_->memory.emplace_back(), inst.op, usual_bytes(*function_, value));
+    } else if (inst.op == Op::intrinsic && line.peek() == "reads") {
+      line.take();
+      Memory memory;
+      visit(line, memory, inst.op, usual_bytes(*function_, value));
+      inst.aux += add_intrinsic_access(*function_, memory);
     } else if (inst.op == Op::inline_asm) {
       inst.aux = static_cast<uint32_t>(function_->assembly.size());
       visit(line, function_->assembly.emplace_back());

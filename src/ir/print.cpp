@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "ir/text.h"
@@ -166,8 +167,10 @@ class FunctionPrinter {
     if (inst.type != Type::none) out_ += ' ' + name(inst.type);
     print_aux(inst);
     print_operands(value, block);
-    if (is_memory(inst.op)) {
-      Memory memory = function_.memory[inst.aux];
+    const Memory* reads = inst.op == Op::intrinsic ? intrinsic_access(function_, value) : nullptr;
+    if (reads != nullptr) out_ += " reads";
+    if (is_memory(inst.op) || reads != nullptr) {
+      Memory memory = reads != nullptr ? *reads : function_.memory[inst.aux];
       if (memory.access.base != 0) {
         const auto known =
             static_cast<size_t>(std::find(bases_.begin(), bases_.end(), memory.access.base) - bases_.begin());

@@ -158,7 +158,7 @@ void visit(Fields& fields, InlineAssembly& assembly) {
 }
 
 void visit(Fields& fields, Memory& memory, Op op, unsigned usual_bytes) {
-  const bool loads = op == Op::load || op == Op::atomic || op == Op::to_lds;
+  const bool loads = op == Op::load || op == Op::atomic || op == Op::to_lds || op == Op::intrinsic;
   const bool stores = op == Op::store || op == Op::atomic || op == Op::from_lds;
   const AccessFlag implied =
       (loads ? AccessFlag::load : AccessFlag::none) | (stores ? AccessFlag::store : AccessFlag::none);

@@ -27,8 +27,8 @@ std::string_view signature(Op op) {
   if (within(Op::pk_fmin, Op::pk_umax)) return op == Op::pk_fneg ? "i:=" : "s:ss";
   // clang-format off
   switch (op) {
-    case Op::parameter: case Op::kernel_argument: case Op::input: return "i:";
-    case Op::frame_address: case Op::aperture: case Op::stack_save: return "s:";
+    case Op::parameter: case Op::kernel_argument: case Op::input: case Op::aperture: return "i:";
+    case Op::frame_address: case Op::stack_save: return "s:";
     case Op::symbol_address: return "d:";
     case Op::to_flat: return "d:s";
     case Op::from_flat: return "s:d";
