@@ -115,7 +115,10 @@ Operand Selector::shared_copy(std::span<const Operand> parts, Bank bank) {
   const uint64_t high = parts.size() == 2 ? key_of(parts[1]) : 0;
   Copy& copy = copy_slot(low, high, bank);
   const bool constant = !parts.front().is_value() && !parts.back().is_value();
-  if (copy.low == low && copy.high == high && can_share(copy, bank, constant)) {
+  // Which lane is the first depends on the block.
+  const bool reads_lane = bank == Bank::sgpr && (is_vector(parts.front()) || is_vector(parts.back()));
+  if (copy.low == low && copy.high == high && can_share(copy, bank, constant) &&
+      (!reads_lane || copy.block == block_)) {
     copy.time = time_;
     return copy.result;
   }

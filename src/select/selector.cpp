@@ -79,7 +79,8 @@ Operand Selector::in_bank(Value value, Bank bank) {
   std::array<Operand, 32> parts;
   for (unsigned i = 0; i < count; ++i) parts[i] = part(value, i);
   const Operand result = run(std::span(parts.data(), count), bank);
-  if (is_defined(value) && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
+  const bool reads_lane = bank == Bank::sgpr && in[value].divergent();
+  if (is_defined(value) && !reads_lane && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
     home.run = result;
     home.run_block = block_;
   }
