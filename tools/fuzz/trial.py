@@ -19,6 +19,7 @@ PIPELINES = ("verify", "mem2reg", "mem2reg", "sroa,early-cse,instcombine<no-veri
 HEADING = 'target triple = "amdgcn-amd-amdhsa"\n'
 KEEP_SLOTS = "-disable-promote-alloca-to-vector"  # That pass of LLVM's breaks on integers of odd widths.
 TIME_LIMIT = 120
+STEP_LIMIT = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,8 @@ class Trial:
         if compile_only:
             return {}
         self.write_launches(programs, ir, setting)
-        passed, log = _tool(self.comber, "run", "--code", self.case / "module.hsaco", self.case)
+        passed, log = _tool(self.comber, "run", f"--step-limit={STEP_LIMIT}", "--code", self.case / "module.hsaco",
+                            self.case)
         if passed:
             return {}
         messages = re.findall(r"(k\d+)\.json\S* (error: .*)", log)
