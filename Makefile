@@ -50,6 +50,7 @@ lint: configure
 package: all
 	@tools/install_packages dpkg-dev file
 	cd $(BUILD) && cpack
+	$(PYTHON) python/wheel_backend.py $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

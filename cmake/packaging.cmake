@@ -4,7 +4,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(docs ${CMAKE_INSTALL_DATAROOTDIR}/doc/comber)
 
 install(TARGETS comber)
-install(FILES ${PROJECT_BINARY_DIR}/comber-llc TYPE BIN)
+list(TRANSFORM COMBER_ALIASES PREPEND ${PROJECT_BINARY_DIR}/ OUTPUT_VARIABLE aliases)
+install(FILES ${aliases} TYPE BIN)
 install(TARGETS libcomber EXPORT Comber)
 install(FILES include/comber.h TYPE INCLUDE)
 
@@ -45,6 +46,15 @@ foreach(licence Apache-2.0 LGPL-2.1 GPL-3)
   endif()
 endforeach()
 install(DIRECTORY ${notices} DESTINATION ${docs})
+
+# The contents of the Python wheel, which python/wheel_backend.py packs.
+set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
+install(DIRECTORY python/comber DESTINATION . ${wheel} PATTERN __pycache__ EXCLUDE)
+install(TARGETS comber DESTINATION comber/bin ${wheel})
+install(FILES $<TARGET_FILE:libcomber> DESTINATION comber RENAME libcomber.so ${wheel})
+install(CODE "execute_process(COMMAND ${CMAKE_STRIP} \"\${CMAKE_INSTALL_PREFIX}/comber/libcomber.so\")" ${wheel})
+install(DIRECTORY ${notices} DESTINATION comber-${PROJECT_VERSION}.dist-info/licenses ${wheel})
+install(FILES LICENSE DESTINATION comber-${PROJECT_VERSION}.dist-info/licenses OPTIONAL ${wheel})
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME comber)

@@ -1,11 +1,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(comber ${sources})
-target_link_libraries(comber PRIVATE comber_driver)
+target_link_libraries(comber PRIVATE comber_driver comber_explain comber_hipcc)
 set_target_properties(comber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT COMBER_SANITIZE)
   # Loading shared libraries would take longer than compiling a small kernel.
   target_link_options(comber PRIVATE -static)
 endif()
 
-# The program takes llc's command line when it is called by this name.
-add_custom_command(TARGET comber POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink comber ${PROJECT_BINARY_DIR}/comber-llc)
+# Called by one of these names, the program takes that tool's command line.
+foreach(alias ${COMBER_ALIASES})
+  add_custom_command(TARGET comber POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink comber ${PROJECT_BINARY_DIR}/${alias})
+endforeach()

@@ -5,6 +5,7 @@ namespace comber::cli {
 // Each is defined in <name>_command.cpp.
 std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_compile_command();
+std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_uniformity_command();
 std::unique_ptr<Command> make_as_command();
@@ -25,6 +26,9 @@ constexpr CommandEntry entries[] = {
     {"check", make_check_command, "Find missing waits and wait states in assembly or a code object",
      "  comber check -mcpu=gfx942 gemm.s\n"
      "  comber check --json --pedantic gemm.hsaco"},
+    {"explain", make_explain_command, "Write a page on registers, occupancy, spills, and the cause of each wait",
+     "  comber explain -mcpu=gfx942 matmul.ll -o report.html\n"
+     "  comber explain --dynamic-lds=32768 attention.amdgcn -o report.html"},
     {"uniformity", make_uniformity_command, "Print the IR, with DIVERGENT: before each divergent value and branch",
      "  comber uniformity -mcpu=gfx942 matmul.ll | grep DIVERGENT"},
     {"as", make_as_command, "Assemble to an object file or a loadable code object",

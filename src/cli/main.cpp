@@ -8,6 +8,7 @@
 #include "cli/heap.h"
 #include "cli/llc.h"
 #include "driver/version.h"
+#include "hipcc/hipcc.h"
 
 namespace comber::cli {
 namespace {
@@ -67,6 +68,8 @@ Status run_program(std::span<char*> words) {
   prepare_heap();
   try {
     const std::vector<std::string> arguments(words.begin() + 1, words.end());
+    if (const auto manner = hipcc::manner_of(words[0]))
+      return hipcc::run(*manner, arguments, report) ? Status::success : Status::failure;
     const bool as_llc = std::string_view(words[0]).ends_with("llc");
     const Status status = as_llc ? run_as_llc(arguments) : dispatch(arguments);
     if (std::fflush(stdout) != 0) fail("cannot write to standard output: {}", std::strerror(errno));

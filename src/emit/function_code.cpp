@@ -186,6 +186,10 @@ class Encoder {
       error.diagnostic.message = fmt::format("cannot encode `{}`: {}", mir::to_text(function_, inst), error.what());
       throw;
     }
+    if (with_text_ && inst.has(mir::InstFlag::spill)) {
+      const bool saves = inst.def_count == 0 || inst.opcode == Opcode::v_writelane_b32;
+      out_.text.insert(out_.text.size() - 1, saves ? " ; Spill" : " ; Reload");
+    }
   }
 
   void emit_branch(Opcode opcode, Label label) {

@@ -1,0 +1,100 @@
+"""Comber as the back end of Triton 3.6 for AMD GPUs: `import comber.triton; comber.triton.install()`.
+
+Triton's stages hook is not part of its cache key, and holds one function for all tools. So the two last stages and the
+key are replaced together, on the back end's class, and the hook stays free.
+"""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import warnings
+from pathlib import Path
+from typing import Any
+
+from triton import knobs
+from triton.backends.amd.compiler import HIPBackend
+from triton.runtime.errors import OutOfResources
+
+import comber
+from comber import _library
+
+__all__ = ["OutOfScratch", "install", "is_installed", "uninstall"]
+
+_STOCK = {name: vars(HIPBackend)[name] for name in ("make_amdgcn", "make_hsaco", "hash")}
+
+
+class OutOfScratch(OutOfResources):
+    """A kernel needs more than `max_scratch`. The autotuner skips a configuration that raises this."""
+
+    def __str__(self) -> str:
+        return f"{self.name} needs at least {self.required} bytes of scratch per lane, and max_scratch is {self.limit}"
+
+
+class _Assembly(str):
+    """Assembly that brings its code object along to the next stage."""
+
+    code_object: bytes
+
+
+@functools.cache
+def _build_key() -> str:
+    """Tells apart two builds with one version number."""
+    return hashlib.sha256(_library.PATH.read_bytes() + Path(__file__).read_bytes()).hexdigest()
+
+
+def _attributes(options: Any) -> str:
+    return "-real-true16" if options.arch.startswith("gfx11") else ""
+
+
+def _make_assembly(ir: str, metadata: dict[str, Any], options: Any, *, max_scratch: int | None, verify: bool) -> str:
+    if knobs.compilation.enable_asan:
+        raise NotImplementedError("Comber has no address sanitizer; call comber.triton.uninstall() to use Triton's")
+    try:
+        compiled = comber.compile(ir, options.arch, mattr=_attributes(options), keep_assembly=True, name="<triton>",
+                                  fp_contract="fast" if options.enable_fp_fusion else "on",
+                                  max_scratch=max_scratch, verify=verify)
+    except comber.ScratchLimitError as error:
+        raise OutOfScratch(error.needed, max_scratch, error.diagnostics[-1].function or "the kernel") from None
+    if len(compiled.kernels) != 1:
+        raise ValueError(f"Triton launches one kernel, and the module has {len(compiled.kernels)}")
+    for warning in compiled.warnings:
+        warnings.warn(str(warning), stacklevel=2)
+    metadata["name"] = compiled.kernels[0].name
+    metadata["comber_version"] = comber.__version__
+    assembly = _Assembly(compiled.assembly)
+    assembly.code_object = compiled.output
+    if knobs.amd.dump_amdgcn:
+        print(f"// -----// AMDGCN Dump //----- //\n{assembly}")
+    return assembly
+
+
+def _make_code_object(assembly: str, metadata: dict[str, Any], options: Any) -> bytes:
+    """Plain text has come from TRITON_KERNEL_OVERRIDE, or from a hook that edits the assembly."""
+    if isinstance(assembly, _Assembly):
+        return assembly.code_object
+    return comber.assemble(assembly, options.arch, mattr=_attributes(options), name="<triton>")
+
+
+def install(*, max_scratch: int | None = None, verify: bool = False) -> None:
+    """Compiles all later kernels for AMD GPUs with Comber. A second call replaces the settings.
+
+    A kernel that needs more than `max_scratch` bytes per lane raises OutOfScratch as soon as that is known.
+    `verify` checks every pass, and the result's waits.
+    """
+    if max_scratch is not None:
+        _library.unsigned("max_scratch", max_scratch)
+    key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}"
+    HIPBackend.make_amdgcn = staticmethod(functools.partial(_make_assembly, max_scratch=max_scratch, verify=verify))
+    HIPBackend.make_hsaco = staticmethod(_make_code_object)
+    HIPBackend.hash = lambda backend: f"{_STOCK['hash'](backend)}-{key}"
+
+
+def uninstall() -> None:
+    """Gives later kernels back to LLVM."""
+    for name, method in _STOCK.items():
+        setattr(HIPBackend, name, method)
+
+
+def is_installed() -> bool:
+    return HIPBackend.make_hsaco is _make_code_object

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hipcc/words.h"
+
+namespace comber::hipcc {
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+/// Whether a path, or a name on PATH, can be run.
+bool is_program(const std::string& name);
+
+/// A private temporary folder, which is removed with all in it, and the commands that use it as their TMPDIR.
+class Workshop {
+ public:
+  Workshop();
+  ~Workshop();
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+
+  [[nodiscard]] std::string path(std::string_view name) const;
+  /// Runs a command, without a shell, and says whether it succeeded. If `output` is given, it gets all that was
+  /// printed. Fails if the program cannot be started or is ended by a signal.
+  bool run(Words command, std::string* output = nullptr) const;
+
+ private:
+  std::string folder_;
+};
+
+}  // namespace comber::hipcc

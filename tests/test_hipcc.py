@@ -1,0 +1,188 @@
+"""comber-hipcc and comber-clang. Device code is taken back out of the outputs and run on the emulator."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from conftest import ROOT, run
+from front_ends import import_package, require_cached, require_programs
+
+from bench.corpora.programs.toolchain import debian, device_libs_flag
+
+BOTH = ["gfx942", "gfx1100"]
+ARCHES = [f"--offload-arch={chip}" for chip in BOTH]
+# These sources need neither HIP's headers nor the device libraries.
+BARE = ["-nogpuinc", "-nogpulib"]
+PRELUDE = """#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+struct dim3 { unsigned x, y, z; };
+extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);
+"""
+SAXPY = """#include "prelude.h"
+extern "C" __global__ void saxpy(float a, const float* x, float* y, int n) {
+  const int i = __builtin_amdgcn_workgroup_id_x() * 256 + __builtin_amdgcn_workitem_id_x();
+  if (i < n) y[i] = a * x[i] + y[i];
+}
+"""
+OPENCL = """kernel void saxpy(float a, global const float* x, global float* y, int n) {
+  const int i = INDEX;
+  if (i < n) y[i] = a * x[i] + y[i];
+}
+"""
+INDEX = "-DINDEX=__builtin_amdgcn_workgroup_id_x() * 256 + __builtin_amdgcn_workitem_id_x()"
+
+
+@pytest.fixture
+def api(comber_path):
+    return import_package(comber_path)
+
+
+@pytest.fixture
+def hipcc(comber_path, tmp_path, monkeypatch):
+    require_programs("clang-22", "clang-offload-bundler-22", "llvm-objcopy-22")
+    monkeypatch.setenv("COMBER_CLANG", "clang-22")
+    (tmp_path / "prelude.h").write_text(PRELUDE)
+    (tmp_path / "saxpy.hip").write_text(SAXPY)
+    (tmp_path / "saxpy.cl").write_text(OPENCL)
+    monkeypatch.chdir(tmp_path)
+    return lambda *words, name="comber-hipcc", **options: run(comber_path.with_name(name), *words, **options)
+
+
+def device_code(path, chip):
+    bundle, code = path.with_suffix(".fatbin"), path.with_suffix(f".{chip}")
+    if path.read_bytes().startswith(b"\x7fELF"):
+        run("llvm-objcopy-22", "-Obinary", "--only-section=.hip_fatbin", path, bundle)
+    else:
+        shutil.copy(path, bundle)
+    run("clang-offload-bundler-22", "--unbundle", "--type=o", f"--targets=hipv4-amdgcn-amd-amdhsa--{chip}",
+        f"--input={bundle}", f"--output={code}")
+    return code
+
+
+def check_saxpy(api, code):
+    assert b"clang version" not in code.read_bytes(), "LLVM's back end leaves its name in the code object"
+    x, y = np.arange(300, dtype=np.float32), np.ones(300, np.float32)
+    api.run(code, [np.float32(2), x, y, np.int32(300)], kernel="saxpy", groups=2, group_size=256)
+    assert y.tolist() == (2 * x + 1).tolist()
+
+
+def test_an_object_holds_every_chip_and_has_a_dependency_file(api, hipcc, tmp_path):
+    (tmp_path / "temporary").mkdir()
+    done = hipcc(*BARE, *ARCHES, "-Werror", "-MD", "-c", "saxpy.hip", env={**os.environ, "TMPDIR": "temporary"})
+    assert (done.stdout, done.stderr, list((tmp_path / "temporary").iterdir())) == ("", "", [])
+    assert (tmp_path / "saxpy.d").read_text().split() == ["saxpy.o:", "saxpy.hip", "prelude.h"]
+    for chip in BOTH:
+        check_saxpy(api, device_code(tmp_path / "saxpy.o", chip))
+
+
+@pytest.mark.parametrize("flags", [[], ["-O0"], ["-g"], ["-save-temps"], ["--comber-verify", "-ffp-contract=fast"]])
+def test_genco_writes_a_bundle(api, hipcc, tmp_path, flags):
+    hipcc(*BARE, "--offload-arch=gfx90a:xnack-,gfx1201", "--genco", *flags, "saxpy.hip", "-o", "saxpy.co")
+    for chip in ("gfx90a:xnack-", "gfx1201"):
+        check_saxpy(api, device_code(tmp_path / "saxpy.co", chip))
+
+
+def test_response_files_nest_and_odd_names_stay_names(api, hipcc, tmp_path):
+    (tmp_path / "saxpy.hip").rename(tmp_path / "it's $(a) \"b\".cpp")
+    (tmp_path / "inner.rsp").write_text("--genco\r\n" + r'''"it's $(a) \"b\".cpp"''')
+    (tmp_path / "outer.rsp").write_text(f"{' '.join(BARE)} --amdgpu-target=gfx942 @inner.rsp -o out\\ put.co")
+    hipcc("@outer.rsp")
+    check_saxpy(api, device_code(tmp_path / "out put.co", "gfx942"))
+    (tmp_path / "inner.rsp").write_text("@outer.rsp")
+    assert "includes itself" in hipcc("@outer.rsp", status=1).stderr
+
+
+def test_relocatable_device_code_is_linked_and_then_compiled(api, hipcc, tmp_path):
+    (tmp_path / "saxpy.hip").write_text(SAXPY.replace("extern", "__device__ float times(float, float);\nextern")
+                                        .replace("a * x[i]", "times(a, x[i])"))
+    (tmp_path / "times.hip").write_text(PRELUDE + "__device__ float times(float a, float b) { return a * b; }")
+    hipcc(*BARE, *ARCHES, "-fgpu-rdc", "-fPIC", "-c", "saxpy.hip", "times.hip")
+    hipcc(*BARE, *ARCHES, "-fgpu-rdc", "-shared", "-no-hip-rt", "saxpy.o", "times.o", "-o", "saxpy.so")
+    for chip in BOTH:
+        check_saxpy(api, device_code(tmp_path / "saxpy.so", chip))
+
+
+def test_host_files_keep_their_language(hipcc, tmp_path):
+    (tmp_path / "new.c").write_text("int answer(void) { int new = 7; return new; }")
+    (tmp_path / "main.cpp").write_text('extern "C" int answer();\nint main() { return answer(); }')
+    hipcc("-c", "new.c")
+    hipcc(*BARE, "-no-hip-rt", "-Werror", ARCHES[0], "main.cpp", "new.o", "-o", "program")
+    run(tmp_path / "program", status=7)
+
+
+@pytest.mark.parametrize("name, flags", [
+    ("comber-hipcc", ["--offload-arch=gfx942"]),
+    ("comber-hipcc", ["-mcpu=gfx1100", "-mwavefrontsize64", "-c"]),
+    ("comber-clang", ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-O2"]),
+])
+def test_opencl(api, hipcc, tmp_path, name, flags):
+    hipcc(*flags, "-nogpulib", INDEX, "saxpy.cl", "-o", "saxpy.out", name=name)
+    check_saxpy(api, tmp_path / "saxpy.out")
+
+
+def test_opencl_with_the_device_libraries(api, hipcc, tmp_path):
+    require_cached("rocm-device-libs-6.4.3")
+    done = hipcc(ARCHES[0], device_libs_flag(), "-DINDEX=get_global_id(0)", "--comber-stats", "saxpy.cl")
+    assert "vgprs" in done.stderr
+    check_saxpy(api, tmp_path / "a.out")
+
+
+@pytest.mark.parametrize("source, flags, message", [
+    ("int x = ;", ARCHES, "bad.hip:1:9: error: expected expression"),
+    ("", ["--offload-arch=gfx9999"], "unsupported HIP gpu architecture"),
+    ("", ["--offload-arch=gfx803"], "gfx803"),
+    ("", [*ARCHES, "--offload-new-driver", "-fgpu-rdc"], "new offloading driver"),
+    ('__attribute__((device, used)) void f() { asm("v_nonsense"); }', ARCHES, "v_nonsense"),
+])
+def test_a_failure_leaves_no_output(hipcc, tmp_path, source, flags, message):
+    (tmp_path / "bad.hip").write_text(source)
+    assert message in hipcc(*BARE, *flags, "bad.hip", "-o", "bad", status=1).stderr
+    assert not (tmp_path / "bad").exists()
+
+
+def test_manners(hipcc):
+    assert "Examples:" in hipcc("--help").stdout
+    version = hipcc("--version").stdout
+    assert "clang version" in version and "Comber" in version
+    assert "no-such-clang" in hipcc("-c", "saxpy.hip", env={"COMBER_CLANG": "no-such-clang"}, status=1).stderr
+
+
+def test_a_cmake_project_builds_under_ccache(api, hipcc, comber_path, tmp_path, monkeypatch):
+    require_programs("ccache")
+    require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
+    rocm, runtime = debian("libamdhip64-dev") / "usr", next(debian("libamdhip64-5").rglob("libamdhip64.so.5"))
+    (tmp_path / "libamdhip64.so").symlink_to(runtime)
+    compatibility = ROOT / "bench/corpora/programs/drivers/hip_compat.h"
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "cache"))
+    build = tmp_path / "build"
+    flags = f"--rocm-path={rocm} -isystem {rocm}/include {device_libs_flag()} -w"
+    run("cmake", "-S", ROOT / "examples/hip", "-B", build, "-GNinja", "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
+        f"-DCMAKE_CXX_COMPILER={comber_path.with_name('comber-hipcc')}", "-DCMAKE_BUILD_TYPE=Release",
+        f"-DCMAKE_CXX_FLAGS={flags} {ARCHES[0]} -nogpuinc",
+        f"-DCMAKE_EXE_LINKER_FLAGS=-L{tmp_path} -Wl,--allow-shlib-undefined", timeout=900)
+    # Debian's old headers need a few definitions, which CMake's trial programs can do without.
+    run("cmake", "-B", build, "-S", ROOT / "examples/hip", f"-DCMAKE_CXX_FLAGS={flags} -include {compatibility}")
+    for _ in range(2):
+        run("cmake", "--build", build, "--clean-first", timeout=900)
+        for chip in BOTH:
+            check_saxpy(api, device_code(build / "saxpy", chip))
+    counts = dict(line.split() for line in run("ccache", "--print-stats").stdout.splitlines())
+    assert (counts["cache_miss"], counts["direct_cache_hit"]) == ("1", "1")
+
+
+def test_cmakes_hip_language_takes_comber_clang(api, hipcc, comber_path, tmp_path):
+    """An empty package stands in for the one that a ROCm installation has."""
+    package = tmp_path / "rocm/lib/cmake/hip-lang"
+    package.mkdir(parents=True)
+    (package / "hip-lang-config.cmake").write_text(
+        "if(NOT TARGET hip-lang::device)\nadd_library(hip-lang::device INTERFACE IMPORTED)\nendif()\n"
+        "set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(Saxpy HIP)\nadd_library(saxpy OBJECT saxpy.hip)\n")
+    run("cmake", "-B", "build", "-GNinja", f"-DCMAKE_HIP_COMPILER={comber_path.with_name('comber-clang++')}",
+        f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={tmp_path / 'rocm'}", f"-DCMAKE_HIP_ARCHITECTURES={';'.join(BOTH)}",
+        f"-DCMAKE_HIP_FLAGS={' '.join(BARE)} -D__host__=", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY")
+    run("cmake", "--build", "build")
+    for chip in BOTH:
+        check_saxpy(api, device_code(next((tmp_path / "build").rglob("saxpy.hip.o")), chip))

@@ -1,0 +1,32 @@
+"""Comber inside Triton 3.6."""
+
+import os
+
+import pytest
+from conftest import ROOT, run
+from front_ends import library_beside, require_cached
+
+from bench.suites import triton_python
+
+GENERATOR = ROOT / "bench/corpora/triton"
+
+
+@pytest.fixture
+def in_triton(comber_path, tmp_path):
+    require_cached("triton-3.6.0")
+    environment = {**os.environ, "PYTHONPATH": f"{ROOT / 'python'}:{GENERATOR}", "TRITON_HOME": str(tmp_path),
+                   "COMBER_LIBRARY": str(library_beside(comber_path))}
+    return lambda *words: run(triton_python(), *words, env=environment, timeout=1800)
+
+
+def test_cache_assembly_hooks_and_autotuner(in_triton):
+    assert "\nOK" in in_triton(ROOT / "tests/triton_behaviours.py").stderr
+
+
+@pytest.mark.parametrize("chip, only, least", [("gfx942", "", 41), ("gfx1100", "vec_add|softmax_f32", 2)])
+def test_the_generators_kernels_give_numpys_results(in_triton, comber, tmp_path, chip, only, least):
+    in_triton(GENERATOR / "through_comber.py", "--mcpu", chip, "--only", only, "--out", tmp_path)
+    launches = sorted((tmp_path / chip).glob("*.json"))
+    assert len(launches) >= least
+    runs = [comber("run", "--code", launch.with_suffix(".hsaco"), launch, status=None) for launch in launches]
+    assert [done.stdout + done.stderr for done in runs if done.returncode != 0] == []
