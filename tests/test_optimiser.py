@@ -1,6 +1,7 @@
 """What the optimiser expands, merges and promotes, run on the emulator against NumPy."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -157,3 +158,99 @@ def test_neighbouring_accesses_keep_their_order(comber, space, seed):
     lines += [f"%end = load <16 x i32>, {pointer} %base, align 16", "store <16 x i32> %end, ptr addrspace(1) %own"]
     launch(comber, "\n".join(lines), [(start, memory, {})], lanes=64,
            tail="@shared = internal addrspace(3) global [4096 x i8] poison, align 16")
+
+
+class IndexProgram:
+    """Random index arithmetic, as IR and as the exact integers that 64 lanes get in each of three iterations."""
+
+    def __init__(self, seed):
+        self.random, self.lines = np.random.default_rng(seed), []
+        lanes, turns = np.meshgrid(np.arange(64), np.arange(3))
+        self.values = {"%id": lanes, "%turn": turns, "%row": lanes + 3 * turns, "%stride": np.full_like(lanes, 37)}
+
+    def exact(self, operand):
+        return self.values[operand] if isinstance(operand, str) else np.full((3, 64), operand)
+
+    def pick(self):
+        return str(self.random.choice(list(self.values)))
+
+    def emit(self, op, left, right):
+        """Gives `left` back if the result is too large. Promises are made at random where they are true."""
+        x, y = self.exact(left), self.exact(right)
+        operations = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "shl": np.left_shift,
+                      "or": np.bitwise_or, "xor": np.bitwise_xor, "and": np.bitwise_and, "lshr": np.right_shift}
+        result = operations[op](x, y)
+        if np.abs(result).max() > 3000 or (op == "lshr" and x.min() < 0):
+            return left
+        flags = ["disjoint"] if op == "or" and not (x & y).any() else []
+        if op in ("add", "sub", "mul", "shl"):
+            flags = ["nsw"] + ["nuw"] * int(min(x.min(), y.min(), result.min()) >= 0)
+        name = f"%v{len(self.values)}"
+        promises = " ".join(flag for flag in flags if self.random.random() < 0.8)
+        self.lines.append(f"{name} = {op} {promises} i32 {left}, {right}")
+        self.values[name] = result
+        return name
+
+    def shape(self):
+        """A chain of operations; `apply` runs it from a start that differs by a constant."""
+        steps = [("add", self.pick()), ("sub", self.pick()), ("mul", "%stride"), ("mul", "%stride"), ("mul", -3),
+                 ("shl", 2), ("or", 1), ("xor", 520), ("lshr", 3), ("and", 124), ("add", -70), ("add", 1100)]
+        return [steps[i] for i in self.random.integers(0, len(steps), self.random.integers(0, 4))]
+
+    def apply(self, start, steps):
+        value = self.emit(str(self.random.choice(["add", "add", "or"])), start,
+                          int(self.random.choice([0, 1, 2, 3, -1, 8, 64, 1024])))
+        for op, operand in steps:
+            value = self.emit(op, value, operand)
+        return value
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("COMBER_RANDOM_ADDRESSES", 24))))
+def test_related_addresses_reach_the_right_words(comber, seed):
+    """Families of loads in a loop, some under guards, from a table whose words hold their own numbers."""
+    program, total, count = IndexProgram(seed), "%sum", 0
+    random, lines, expected = program.random, program.lines, np.zeros((3, 64), np.int64)
+    for _ in range(3):
+        start, steps, space = program.pick(), program.shape(), random.choice(["global", "global", "lds", "buffer"])
+        for _ in range(random.integers(1, 6)):
+            index, name, count = program.apply(start, steps), f"n{count}", count + 1
+            exact, limit = program.exact(index), int(random.choice([9999, 9999, 40, 300]))
+            lines.append(f"%{name}.wanted = icmp slt i32 {index}, {limit}")
+            if space == "buffer":
+                lines += [f"%{name}.word = add i32 {index}, 4096", f"%{name}.byte = shl i32 %{name}.word, 2",
+                          f"%{name}.at = select i1 %{name}.wanted, i32 %{name}.byte, i32 -2147483648",
+                          f"%{name} = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %buffer, "
+                          f"i32 %{name}.at, i32 0, i32 0)"]
+            else:
+                pointer = "ptr addrspace(1)" if space == "global" else "ptr addrspace(3)"
+                extension = "zext" if exact.min() >= 0 and random.random() < 0.4 else "sext"
+                lines += [f"%{name}.wide = {extension} i32 {index} to i64",
+                          f"%{name}.at = getelementptr i32, {pointer} %{space}, i64 %{name}.wide"]
+                lines += [f"%{name} = load i32, {pointer} %{name}.at"] if limit == 9999 else [
+                    f"br label %{name}.test\n{name}.test:\nbr i1 %{name}.wanted, label %{name}.in, label %{name}.out",
+                    f"{name}.in:\n%{name}.got = load i32, {pointer} %{name}.at\nbr label %{name}.out\n{name}.out:",
+                    f"%{name} = phi i32 [0, %{name}.test], [%{name}.got, %{name}.in]"]
+            lines += [f"%{name}.part = mul i32 %{name}, {count}", f"%{name}.sum = add i32 {total}, %{name}.part"]
+            total, expected = f"%{name}.sum", expected + (exact + 4096) * (exact < limit) * count
+    body = "\n".join([
+        "%stride.at = getelementptr i32, ptr addrspace(1) %p0, i32 37\n%stride = load i32, ptr addrspace(1) %stride.at",
+        "%global = getelementptr i32, ptr addrspace(1) %p0, i32 4096",
+        "%lds = getelementptr i32, ptr addrspace(3) @shared, i32 4096",
+        "%buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %p0, i16 0, i64 32768, "
+        f"i32 {0x31027000 if seed % 2 else 0x27000})",
+        "%from = getelementptr [128 x i32], ptr addrspace(1) %p0, i32 %id",
+        "%to = getelementptr [128 x i32], ptr addrspace(3) @shared, i32 %id",
+        "%words = load <128 x i32>, ptr addrspace(1) %from, align 16",
+        "store <128 x i32> %words, ptr addrspace(3) %to, align 16",
+        'fence syncscope("workgroup") release\ncall void @llvm.amdgcn.s.barrier()',
+        'fence syncscope("workgroup") acquire',
+        "br label %loop\nloop:\n%turn = phi i32 [0, %entry], [%turn.next, %latch]",
+        f"%row = phi i32 [%id, %entry], [%row.next, %latch]\n%sum = phi i32 [0, %entry], [{total}, %latch]",
+        *lines,
+        "br label %latch\nlatch:\n%row.next = add nsw i32 %row, 3\n%turn.next = add nuw nsw i32 %turn, 1",
+        "%more = icmp ne i32 %turn.next, 3\nbr i1 %more, label %loop, label %done\ndone:",
+        f"%result = getelementptr i32, ptr addrspace(1) %p1, i32 %id\nstore i32 {total}, ptr addrspace(1) %result",
+    ])
+    sums = (np.zeros(64, np.int32), expected.sum(axis=0).astype(np.int32), {})
+    launch(comber, body, [np.arange(8192, dtype=np.int32), sums], lanes=64, chip="gfx1100" if seed % 2 else "gfx942",
+           tail="@shared = internal addrspace(3) global [8192 x i32] poison, align 16")

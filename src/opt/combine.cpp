@@ -37,8 +37,7 @@ Value Combiner::rewrite(Value value) {
       const Value split = split_pair(b_, fused != no_value ? fused : value);
       return split != no_value ? split : fused;
     }
-    case Op::pk_fmul:
-      return will_fuse(value) ? no_value : split_pair(b_, value);
+    case Op::pk_fmul: return will_fuse(value) ? no_value : split_pair(b_, value);
     case Op::pk_fma: return split_pair(b_, value);
     case Op::extract:
       return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
@@ -81,7 +80,12 @@ void Combiner::run() {
   bool changed = false;
   rewriter_.run([&](Value value) {
     const Value result = is(value, f_[value].op) ? rewrite(value) : no_value;
-    if (result == no_value) return rewriter_.keep(value);
+    if (result == no_value) {
+      // The rules for comparisons build an `or` that may be there already.
+      if (offset_tests_.empty() || !is(value, Op::bit_or)) return rewriter_.keep(value);
+      b_.keep(value);
+      return value;
+    }
     changed = true;
     if (result >= uses_.size()) uses_.resize(f_.insts.size() * 2);
     uses_[result] += uses_[value];

@@ -9,19 +9,31 @@ constexpr unsigned max_steps = 20;
 
 class Flattener : ir::Matcher {
  public:
-  Flattener(const ir::Function& function, LinearForm& form, bool find_stride) : Matcher(function), form_(form), wants_stride_(find_stride) {}
+  Flattener(const ir::Function& function, LinearForm& form, bool find_stride)
+      : Matcher(function), form_(form), wants_stride_(find_stride) {}
 
   void run(Value value) {
     mask_ = ir::type_mask(type(value));
-    form_.count = 0;
-    form_.stride.value = no_value;
-    visit(value, Extension::none, 1);
+    flatten(value);
+    // A product of uniform values is usually the start of a tile, so it is only the second choice.
+    takes_uniform_ = wants_stride_ && skipped_uniform_;
+    if (takes_uniform_) flatten(value);
     form_.constant = sign_extend(constant_, width(value));
     std::sort(form_.terms.begin(), form_.terms.begin() + form_.count,
-              [](const LinearForm::Term& a, const LinearForm::Term& b) { return a.value != b.value ? a.value < b.value : a.shift < b.shift; });
+              [](const LinearForm::Term& a, const LinearForm::Term& b) {
+                return a.value != b.value ? a.value < b.value : a.shift < b.shift;
+              });
   }
 
  private:
+  void flatten(Value value) {
+    form_.count = 0;
+    form_.stride.value = no_value;
+    constant_ = steps_ = 0;
+    leaves_ = 1;
+    visit(value, Extension::none, 1);
+  }
+
   void visit(Value value, Extension extension, uint64_t factor) {
     if (is_constant(value)) {
       add_constant(factor * extended_constant(*this, value, extension));
@@ -42,7 +54,8 @@ class Flattener : ir::Matcher {
       visit(x, extension, factor);
       visit(arg(value, 1), extension, op == Op::sub ? 0 - factor : factor);
     } else if ((op == Op::shl || op == Op::mul) && is_imm(value, op) && commutes_with(*this, value, extension)) {
-      visit(x, extension, op == Op::shl ? factor << amount(value) : factor * extended_constant(*this, arg(value, 1), extension));
+      visit(x, extension,
+            op == Op::shl ? factor << amount(value) : factor * extended_constant(*this, arg(value, 1), extension));
     } else if (op == Op::bit_xor && is_imm(value, op) && type(value) == Type::b32 && extension == Extension::none) {
       add_constant(factor * (immediate(value) & ~most(x)));
       add_term({x, static_cast<uint32_t>(immediate(value) & most(x)), 0, extension, factor});
@@ -72,6 +85,10 @@ class Flattener : ir::Matcher {
     // Of two uniform factors, the older one is likelier to be the stride.
     if (divergent(y) || (!divergent(x) && x < y)) std::swap(x, y);
     if (divergent(y) || is_constant(y) || is_constant(x)) return false;
+    if (!divergent(x) && !takes_uniform_) {
+      skipped_uniform_ = true;
+      return false;
+    }
     wants_stride_ = false;
     form_.stride = {y, 0, 0, extension, 0};
     times_ = y;
@@ -88,7 +105,9 @@ class Flattener : ir::Matcher {
     added.times = times_;
     for (unsigned i = 0; i < form_.count; ++i) {
       LinearForm::Term& term = form_.terms[i];
-      if (term.value != added.value || term.times != times_ || term.flipped != added.flipped || term.shift != added.shift || term.extension != added.extension) continue;
+      if (term.value != added.value || term.times != times_ || term.flipped != added.flipped ||
+          term.shift != added.shift || term.extension != added.extension)
+        continue;
       term.factor = (term.factor + added.factor) & mask_;
       return;
     }
@@ -97,6 +116,8 @@ class Flattener : ir::Matcher {
 
   LinearForm& form_;
   bool wants_stride_;
+  bool takes_uniform_ = false;
+  bool skipped_uniform_ = false;
   Value times_ = no_value;  ///< The stride, while its partner is being visited.
   uint64_t mask_ = 0;
   uint64_t constant_ = 0;
@@ -107,7 +128,8 @@ class Flattener : ir::Matcher {
 }  // namespace
 
 bool LinearForm::has_same_terms(const LinearForm& other) const {
-  if (stride.value != other.stride.value || (stride.value != no_value && stride.extension != other.stride.extension)) return false;
+  if (stride.value != other.stride.value || (stride.value != no_value && stride.extension != other.stride.extension))
+    return false;
   return count == other.count && std::equal(terms.begin(), terms.begin() + count, other.terms.begin());
 }
 
