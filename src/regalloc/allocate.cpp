@@ -81,7 +81,7 @@ class Allocator {
   bool colour(bool spread) {
     Bundles& bundles = this->bundles();
     Plan plan = plan_homes(function_, *live_, file_, spread, bundles);
-    if (spread && plan.homeless != 0) plan = plan_homes(function_, *live_, file_, false, bundles);
+
     const std::optional<SpillMemory::Lanes> lanes = house_slots(plan.slots);
     if (!lanes) return false;
     SpillMemory memory(function_, file_.side, plan.slots, *lanes);

@@ -33,6 +33,7 @@ class Bundles::Builder {
 
  private:
   static constexpr uint32_t none = ~uint32_t{0};
+  static constexpr Value undefined = none;  ///< As an origin.
   static constexpr unsigned deepest = 6;
   static constexpr size_t tied_rank = 2 * deepest + 2;
   /// Joining never makes a bundle wider than this, unless one of the two already is.
@@ -54,6 +55,12 @@ class Bundles::Builder {
     Range range;
     Value origin;
   };
+
+  /// Whether two pieces that overlap can be one: an undefined part takes whatever is there already.
+  static bool agree(const Piece& a, const Piece& b) {
+    const Piece& later = a.range.start > b.range.start ? a : b;
+    return a.origin == b.origin || (later.origin == undefined && a.range.start != b.range.start);
+  }
 
   struct Wish {
     Value a;
@@ -84,6 +91,8 @@ class Bundles::Builder {
         if (overlap.exchanges) wish(function_.defs(inst)[1], function_.uses(inst)[0], tied_rank);
       }
     }
+    // A block that holds nothing else vanishes with its copies.
+    const size_t edge_rank = rank + (block.insts.size() <= 1 ? 1 : 0);
     for (size_t edge = 0; edge < block.succs.size(); ++edge) {
       const uint32_t slot = live_.layout().phi_slot(id, edge);
       for (const Inst& phi : phis_of(function_.blocks[block.succs[edge]])) {
@@ -91,7 +100,7 @@ class Bundles::Builder {
         if (!is_ours(result)) continue;
         nodes_[result.id].has_phi = true;
         for (unsigned i = 0; i < result.count; ++i) {
-          wish(dword_of(result, i), dword_of(function_.uses(phi)[slot], i), rank);
+          wish(dword_of(result, i), dword_of(function_.uses(phi)[slot], i), edge_rank);
         }
       }
     }
@@ -110,16 +119,18 @@ class Bundles::Builder {
         if (is_ours(part)) {
           nodes_[to].origin = nodes_[part.id + i].origin;
           wish(Operand::value(to), Operand::value(part.id + i), rank);
-        } else if (!whole_wave_ && !part.is_value() && !part.is_reg()) {
+        } else if (part.kind == Operand::Kind::undef) {
+          nodes_[to].origin = undefined;
+        } else if (!whole_wave_ && part.is_constant()) {
           nodes_[to].origin = origin_of_constant(dword_of(part, i), to);
         }
       }
     }
   }
 
-  /// Gathers of one constant may share a register, as may undefined parts. Only recent constants are remembered.
+  /// Gathers of one constant may share a register. Only recent constants are remembered.
   Value origin_of_constant(const Operand& constant, Value value) {
-    auto& [known, origin] = constants_[constant.is_constant() ? 1 + constant.id % (constants_.size() - 1) : 0];
+    auto& [known, origin] = constants_[constant.id % constants_.size()];
     if (known != constant) {
       known = constant;
       origin = value;
@@ -270,7 +281,7 @@ class Bundles::Builder {
       const Piece mine = piece(small, i);
       at = first_after(large, at, mine.range.start);
       for (size_t j = at; j < large_count && piece(large, j).range.start < mine.range.end; ++j) {
-        if (piece(large, j).origin != mine.origin) return true;
+        if (!agree(piece(large, j), mine)) return true;
       }
     }
     return false;
@@ -299,7 +310,10 @@ class Bundles::Builder {
     auto first = list.begin() + static_cast<ptrdiff_t>(first_after(cell, 0, added.range.start));
     if (first != list.begin() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
     auto last = first;
-    for (; last != list.end() && last->range.start <= added.range.end && last->origin == added.origin; ++last) {
+    for (; last != list.end(); ++last) {
+      const bool touches = last->range.start == added.range.end && last->origin == added.origin;
+      if (last->range.start >= added.range.end && !touches) break;
+      if (added.origin == undefined) added.origin = last->origin;
       added.range = {std::min(added.range.start, last->range.start), std::max(added.range.end, last->range.end)};
     }
     if (first == last) {
@@ -342,7 +356,7 @@ class Bundles::Builder {
   std::vector<Node> nodes_;
   std::vector<std::vector<Piece>> pieces_;
   std::vector<Wish> neighbouring_slots_;
-  std::array<std::pair<Operand, Value>, 32> constants_{};
+  std::array<std::pair<Operand, Value>, 31> constants_{};
   bool whole_wave_ = false;  ///< Here a constant must be written in all lanes, so no earlier copy will do.
   std::array<std::vector<Wish>, tied_rank + 1> wishes_;  ///< The highest rank is granted first.
 };

@@ -134,6 +134,8 @@ class Checker {
   void name_operands(const Inst& inst) {
     for (uint32_t slot = inst.def_count + inst.use_count; slot-- > 0;) {
       const Operand& operand = before_.operands[inst.first_operand + slot];
+      // A call's target comes last in this order, and nothing is known of a named register beyond it.
+      if (inst.pseudo == Pseudo::call && slot == inst.def_count) named_.clear();
       if (!is_ours(before_, operand)) continue;
       for (unsigned i = 0; i < operand.count; ++i) {
         const Operand dword = dword_of(operand, i);

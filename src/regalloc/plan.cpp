@@ -31,6 +31,7 @@ struct Preferences {
   uint8_t rest_before = short_rest;
   uint8_t rest_after = short_rest;
   bool crosses_blocks = false;
+
   bool listed = false;
 };
 
@@ -40,29 +41,40 @@ class Planner {
       : function_(function), live_(live), file_(file), bundles_(bundles), preferences_(bundles.bundles.size()) {}
 
   Plan run(bool spread) {
-    for (Cell& cell : bundles_.cells) cell.home = nowhere;
-    reserve_fixed();
     for (BlockId block = 0; block < function_.blocks.size(); ++block) gather_preferences(block);
-    if (file_.side == Side::scalar) hand_out_vcc();
+    std::vector<uint32_t> order = in_order();
+    const auto is_spilled = [&](uint32_t id) { return bundles_.cells[bundles_.bundles[id].first].bank == slot_bank; };
     std::vector<uint32_t> spilled;
-    bool agprs_settled = true;
-    for (const uint32_t id : in_order()) {
-      const Cell& first = bundles_.cells[bundles_.bundles[id].first];
-      if (first.bank == slot_bank) {
-        spilled.push_back(id);
-      } else if (first.home == nowhere && !place(id, spread)) {
-        ++plan_.homeless;
-        agprs_settled = agprs_settled && first.bank != Bank::agpr;
-      }
+    std::copy_if(order.begin(), order.end(), std::back_inserter(spilled), is_spilled);
+    if (!spilled.empty()) std::erase_if(order, is_spilled);
+
+    if (!spread || !place_all(order, true)) place_all(order, false);
+    const auto is_agpr = [&](uint32_t id) { return bundles_.cells[bundles_.bundles[id].first].bank == Bank::agpr; };
+    if (file_.limit(Bank::agpr) != 0 && std::none_of(homeless_.begin(), homeless_.end(), is_agpr)) {
+      move_slots_to_agprs(spilled);
     }
-    if (agprs_settled && file_.limit(Bank::agpr) != 0) move_slots_to_agprs(spilled);
     number_slots(spilled);
+    plan_.homeless = static_cast<uint32_t>(homeless_.size());
     return std::move(plan_);
   }
 
  private:
   [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
   Preferences& preferences_of(mir::Value value) { return preferences_[bundles_.cells[bundles_.cell_of(value)].bundle]; }
+
+  /// Returns whether every bundle has a home. With `spread` it gives up at the first that has none.
+  bool place_all(std::span<const uint32_t> order, bool spread) {
+    for (Cell& cell : bundles_.cells) cell.home = nowhere;
+    homeless_.clear();
+    reserve_fixed();
+    if (file_.side == Side::scalar) hand_out_vcc();
+    for (const uint32_t id : order) {
+      if (bundles_.cells[bundles_.bundles[id].first].home != nowhere || place(id, spread)) continue;
+      homeless_.push_back(id);
+      if (spread) break;
+    }
+    return homeless_.empty();
+  }
 
   void reserve_fixed() {
     const Point points = live_.layout().point_count();
@@ -363,6 +375,7 @@ class Planner {
   Bundles& bundles_;
   std::vector<Preferences> preferences_;
   std::vector<uint32_t> by_start_;
+  std::vector<uint32_t> homeless_;
   Plan plan_;
 };
 
