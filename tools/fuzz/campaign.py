@@ -9,7 +9,7 @@ from .program import Program, to_ir
 from .reduce import reduce
 from .trial import Failure, Setting, Trial
 
-BATCH = 20  # Seeds that share a setting, and one run of each tool.
+BATCH = 20  # Seeds that share their settings, and one run of each tool.
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,15 @@ def search(trial: Trial, seeds: range, chips: list[str],
            without: frozenset[str] = frozenset()) -> Iterator[list[Finding]]:
     """The findings of each batch. A seed gives the same program and setting in any range."""
     for batch in range(seeds.start // BATCH, -(-seeds.stop // BATCH)):
-        setting = Setting.choose(batch, chips)
-        programs = [generate(seed, setting.machine, without | setting.missing_features)
+        settings = Setting.choose(batch, chips)
+        programs = [generate(seed, settings[0].machine, without | settings[0].missing_features)
                     for seed in range(max(seeds.start, batch * BATCH), min(seeds.stop, (batch + 1) * BATCH))]
-        failures = trial.run(programs, setting)
-        yield [Finding(program, setting, failures[program.name]) for program in programs if program.name in failures]
+        findings: list[Finding] = []
+        for setting in settings:
+            failures = trial.run(programs, setting) if programs else {}
+            findings += [Finding(each, setting, failures[each.name]) for each in programs if each.name in failures]
+            programs = [each for each in programs if each.name not in failures]
+        yield findings
 
 
 def shrink(trial: Trial, finding: Finding) -> Finding:

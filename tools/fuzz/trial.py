@@ -4,7 +4,7 @@ import random
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,17 @@ TIME_LIMIT = 120
 STEP_LIMIT = 5_000_000
 
 
+def _random_flags(rng: random.Random) -> tuple[str, ...]:
+    flags = [rng.choice(("-O3", "-O3", "-O3", "-O1", "-O0"))]
+    if rng.random() < 0.6:
+        flags.append(f"--stress-vgprs={rng.choice((4, 8, 12, 16, 24))}")
+    if rng.random() < 0.6:
+        flags.append(f"--stress-sgprs={rng.choice((8, 12, 16, 24, 32))}")
+    if rng.random() < 0.5:
+        flags.append("--sched-direction=" + rng.choice(("top-down", "bottom-up", "bidirectional")))
+    return tuple(flags)
+
+
 @dataclass(frozen=True)
 class Setting:
     """How a batch of programs is compiled."""
@@ -31,19 +42,13 @@ class Setting:
     flags: tuple[str, ...]
 
     @staticmethod
-    def choose(seed: int, chips: list[str]) -> "Setting":
+    def choose(seed: int, chips: list[str]) -> list["Setting"]:
+        """Settings that differ only in Comber's flags, and so share the costly part of a trial. The first has none."""
         rng = random.Random(f"setting {seed}")
-        chip = chips[rng.randrange(len(CHIPS) * 105) % len(chips)]
+        chip = chips[int(rng.random() * len(chips))]
         sizes = (64,) if chip.startswith("gfx9") else (32,) if chip == "gfx1250" else (32, 32, 64)
-        flags = [rng.choice(("-O3", "-O3", "-O3", "-O3", "-O1", "-O0"))]
-        if rng.random() < 0.3:
-            flags.append(f"--stress-vgprs={rng.choice((8, 12, 16, 24))}")
-        if rng.random() < 0.3:
-            flags.append(f"--stress-sgprs={rng.choice((12, 16, 24, 32))}")
-        if rng.random() < 0.3:
-            flags.append("--sched-direction=" + rng.choice(("top-down", "bottom-up", "bidirectional")))
-        pipeline = rng.choice(PIPELINES)
-        return Setting(chip, rng.choice(sizes), pipeline, tuple(flags))
+        wave_size, pipeline = rng.choice(sizes), rng.choice(PIPELINES)
+        return [Setting(chip, wave_size, pipeline, flags) for flags in ((), _random_flags(rng), _random_flags(rng))]
 
     @property
     def machine(self) -> Machine:
@@ -90,6 +95,8 @@ class Trial:
         self.comber, self.use_llc = comber, use_llc
         self.case = folder / "case"
         self.host = Host(folder)
+        self.written: tuple[str, Setting] | None = None
+        self.has_launches = False
 
     def write_module(self, ir: str, setting: Setting) -> Path:
         shutil.rmtree(self.case, ignore_errors=True)
@@ -121,12 +128,17 @@ class Trial:
     def run(self, programs: list[Program], setting: Setting, compile_only: bool = False) -> dict[str, Failure]:
         """The failures, by program name."""
         ir = "".join(map(to_ir, programs))
-        passed, log = self.compile(self.write_module(ir, setting), setting)
+        if self.written != (wanted := (ir, replace(setting, flags=()))):
+            self.write_module(ir, setting)
+            self.written, self.has_launches = wanted, False
+        passed, log = self.compile(self.case / "module.ll", setting)
         if not passed:
             return self.blame(programs, setting, log)
         if compile_only:
             return {}
-        self.write_launches(programs, ir, setting)
+        if not self.has_launches:
+            self.write_launches(programs, ir, setting)
+            self.has_launches = True
         passed, log = _tool(self.comber, "run", f"--step-limit={STEP_LIMIT}", "--code", self.case / "module.hsaco",
                             self.case)
         if passed:
