@@ -78,22 +78,29 @@ Operand mixed_source(Selector& s, Value value, bool& saves) {
              : half;
 }
 
-/// A sum, product or fma of floats that were halves needs no conversions. Adding -0 and multiplying by 1 are exact.
-Match match_mixed(Selector& s, Value value, const isa::Modifiers& modifiers) {
+struct MixedSources {
+  std::array<Operand, 3> operands;
+  bool saves_conversion = false;
+};
+
+/// A float sum, product or fma as the three sources of v_fma_mix. Adding -0 and multiplying by 1 are exact.
+std::optional<MixedSources> mixed_sources(Selector& s, Value value) {
   const ir::Inst& inst = s.in[value];
+  if (inst.op != Op::fma && inst.op != Op::fadd && inst.op != Op::fsub && inst.op != Op::fmul) return {};
   if (inst.type != Type::b32 || inst.has(ir::Flag::reads_mode) || inst.aux != 0 ||
       s.out.info().mode.denormals_f16_f64 != 3)
     return {};
-  if (inst.op != Op::fma && inst.op != Op::fadd && inst.op != Op::fsub && inst.op != Op::fmul) return {};
-  std::array<Operand, 3> sources;
-  bool saves = false;
-  for (unsigned i = 0; i < inst.arg_count; ++i) sources[i] = mixed_source(s, s.arg(value, i), saves);
-  if (!saves) return {};
+  MixedSources mixed;
+  auto& sources = mixed.operands;
+  for (unsigned i = 0; i < inst.arg_count; ++i) sources[i] = mixed_source(s, s.arg(value, i), mixed.saves_conversion);
   if (inst.op == Op::fmul) sources[2] = negated(number(0));
   if (inst.op == Op::fadd || inst.op == Op::fsub)
     sources = {sources[0], number(one_f32), inst.op == Op::fsub ? negated(sources[1]) : sources[1]};
-  if (!s.fits_constant_bus({sources[0], sources[1], sources[2]})) return {};
-  return s.valu(v_fma_mix_f32, sources, modifiers);
+  return mixed;
+}
+
+bool fits(const Selector& s, const MixedSources& mixed) {
+  return s.fits_constant_bus({mixed.operands[0], mixed.operands[1], mixed.operands[2]});
 }
 
 /// Where VOP3 has no literal, v_fmaak and v_fmamk save moving it to a register.
@@ -121,7 +128,8 @@ Operand select_plain(Selector& s, Value value, const isa::Modifiers& modifiers =
     const Operand a = s.get(s.arg(value, 0));
     return inst.arg_count == 1 ? s.salu(row.scalar, {a}) : s.salu(row.scalar, {a, s.get(s.arg(value, 1))});
   }
-  if (const Match mixed = match_mixed(s, value, modifiers)) return *mixed;
+  if (const auto mixed = mixed_sources(s, value); mixed && mixed->saves_conversion && fits(s, *mixed))
+    return s.valu(v_fma_mix_f32, mixed->operands, modifiers);
   std::array<Operand, 3> storage;
   const std::span sources(storage.data(), inst.arg_count);
   for (unsigned i = 0; i < inst.arg_count; ++i) sources[i] = float_source(s, s.arg(value, i));
@@ -291,6 +299,16 @@ Operand float_source(Selector& s, Value value) {
   return with(s.get(value), mods);
 }
 
+std::optional<Operand> compute_into_half(Selector& s, Value conversion, bool high, Operand other_half) {
+  // The instruction may round once where the IR rounds twice, which is a contraction.
+  const Value source = s.arg(conversion, 0);
+  if (!s.foldable(source, s.in[source].op) || !s.in[source].has(ir::Flag::contract) || s.is_scalar(source)) return {};
+  const auto mixed = mixed_sources(s, source);
+  if (!mixed || !fits(s, *mixed)) return {};
+  const auto& [a, b, c] = mixed->operands;
+  return s.valu(high ? v_fma_mixhi_f16 : v_fma_mixlo_f16, {a, b, c, other_half});
+}
+
 void select_float(Selector& s, Value value) {
   switch (s.in[value].op) {
     case Op::fneg:
@@ -311,6 +329,8 @@ void select_conversion(Selector& s, Value value) {
     case Op::fptoui: return s.define(value, convert_to_integer(s, value, from));
     case Op::to_bfloat: return s.define(value, s.valu(v_cvt_pk_bf16_f32, {float_source(s, from), number(0)}));
     default:
+      if (const Match fused = to == Type::b16 ? compute_into_half(s, value, false, Operand::undef()) : Match{})
+        return s.define(value, *fused);
       COMBER_ASSERT((to == Type::b32) != (s.in[from].type == Type::b32));
       s.define(value, s.valu(ByWidth{v_cvt_f16_f32, s.in[from].type == Type::b16 ? v_cvt_f32_f16 : v_cvt_f32_f64,
                                      v_cvt_f64_f32}[to],

@@ -226,6 +226,7 @@ void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
                                      out.banks[source.id] == Bank::agpr ? Accepts::agpr : Accepts::vgpr))
       continue;
     const Accepts accepts = isa::accepts(target, inst.opcode, inst.form, row.def_count + i);
+    if (source.kind == Operand::Kind::undef && i + 1 == sources.size() && row.has(isa::Effect::tied_result)) continue;
     if (source.kind == Operand::Kind::undef && has_any(accepts, Accepts::inline_constant) && source.count <= 2)
       source.kind = Operand::Kind::constant;
     if (source.is_constant()) {

@@ -52,6 +52,9 @@ Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset
 /// A floating-point source, with negations and absolute values as modifiers.
 Operand float_source(Selector& s, Value value);
 
+/// A conversion to half together with the arithmetic before it, written beside `other_half`; nothing if that cannot be.
+std::optional<Operand> compute_into_half(Selector& s, Value conversion, bool high, Operand other_half);
+
 /// Opcodes for half, float and double.
 struct ByWidth {
   Opcode f16, f32, f64;

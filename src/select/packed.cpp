@@ -58,8 +58,9 @@ Operand pack_halves(Selector& s, Value value, Value low, Value high) {
     if (a.is_high && b.is_high) return s.salu(s_pack_hh_b32_b16, {a.dword, b.dword});
     return s.salu(b.is_high ? s_pack_lh_b32_b16 : s_pack_ll_b32_b16, {s.get(low), b.dword});
   }
-  if (s.foldable(high, Op::fconvert) && s.target.has(Feature::sdwa) && s.foldable(low, s.in[low].op) && !a.is_high) {
-    return convert_into_high_half(s, a.dword, s.arg(high, 0));
+  if (s.foldable(high, Op::fconvert) && s.foldable(low, s.in[low].op) && !a.is_high) {
+    if (const auto fused = compute_into_half(s, high, true, a.dword)) return *fused;
+    if (s.target.has(Feature::sdwa)) return convert_into_high_half(s, a.dword, s.arg(high, 0));
   }
   if (is_half_arithmetic(s, low) && is_half_arithmetic(s, high))
     return s.valu(v_pack_b32_f16, {s.get(low), s.get(high)});
