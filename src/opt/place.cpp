@@ -6,6 +6,7 @@
 #include "ir/match.h"
 #include "ir/properties.h"
 #include "opt/pressure.h"
+#include "opt/share.h"
 
 namespace comber::opt {
 namespace {
@@ -17,10 +18,10 @@ bool can_move(const ir::Function& function, Value value) {
 /// Sinks instructions to the block that dominates their users most closely, without entering a loop.
 class Sinker {
  public:
-  Sinker(ir::Function& function, const Pressure& pressure)
+  Sinker(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure)
       : f_(function),
         pressure_(pressure),
-        tree_(function),
+        tree_(tree),
         facts_(function.insts.size()),
         arrivals_(function.blocks.size()) {}
 
@@ -135,7 +136,7 @@ class Sinker {
 
   ir::Function& f_;
   const Pressure& pressure_;
-  ir::DominatorTree tree_;
+  const ir::DominatorTree& tree_;
   std::vector<Facts> facts_;
   std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
   std::vector<Value> stack_;
@@ -172,13 +173,17 @@ void raise_packs(ir::Function& function) {
   }
 }
 
+Registers highest(std::span<const Registers> peaks) {
+  Registers most;
+  for (const Registers peak : peaks) most = {std::max(most.vector, peak.vector), std::max(most.scalar, peak.scalar)};
+  return most;
+}
+
 /// Moves invariants to preheaders, from the innermost loops outwards.
 class Hoister {
  public:
-  Hoister(ir::Function& function, const ir::PassContext& context, const Pressure& pressure)
-      : f_(function), pressure_(pressure), peaks_(pressure.peaks()), uses_(count_uses(function)) {
-    limit_ = register_limit(context.program.functions[function.index], context.target, peak(0, f_.blocks.size() - 1));
-  }
+  Hoister(ir::Function& function, const Pressure& pressure, std::span<Registers> peaks, Registers limit)
+      : f_(function), pressure_(pressure), peaks_(peaks), uses_(count_uses(function)), limit_(limit) {}
 
   void run() {
     for (auto header = static_cast<BlockId>(f_.blocks.size()); header-- > 0;) {
@@ -187,18 +192,10 @@ class Hoister {
   }
 
  private:
-  [[nodiscard]] Registers peak(BlockId first, size_t last) const {
-    Registers most;
-    for (BlockId block = first; block <= last; ++block) {
-      most = {std::max(most.vector, peaks_[block].vector), std::max(most.scalar, peaks_[block].scalar)};
-    }
-    return most;
-  }
-
   void hoist_from(BlockId header) {
     const BlockId latch = f_.blocks[header].loop_latch;
     const BlockId preheader = f_.blocks[header].dominator;
-    const Registers before = peak(header, latch);
+    const Registers before = highest(peaks_.subspan(header, latch - header + 1));
     Registers used = before;
     std::vector<Value> hoisted;
     for (BlockId block = header; block <= latch; ++block) {
@@ -238,7 +235,7 @@ class Hoister {
 
   ir::Function& f_;
   const Pressure& pressure_;
-  std::vector<Registers> peaks_;
+  std::span<Registers> peaks_;
   std::vector<uint32_t> uses_;
   Registers limit_;
 };
@@ -248,11 +245,15 @@ class Hoister {
 void place(ir::Function& function, const ir::PassContext& context) {
   if (function.blocks.size() == 1) return;
   const Pressure pressure(function, context.target);
-  Sinker(function, pressure).run();
+  const ir::DominatorTree tree(function);
+  Sinker(function, tree, pressure).run();
   raise_packs(function);
+  std::vector<Registers> peaks = pressure.peaks();
+  const Registers limit = register_limit(context.program.functions[function.index], context.target, highest(peaks));
+  if (context.options.level >= 2) share_across_blocks(function, tree, pressure, peaks, limit);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
   if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop))
-    Hoister(function, context, pressure).run();
+    Hoister(function, pressure, peaks, limit).run();
 }
 
 }  // namespace comber::opt

@@ -8,7 +8,8 @@ namespace comber::opt {
 ///
 /// Requires  the shape of control flow, uniformity, and no dead code.
 /// Method    A backward sweep sinks each instruction towards its users, unless that keeps more registers alive. Then
-///           invariants leave their loops for as long as an estimate of the pressure stays inside the registers that
+///           nearby blocks share equal instructions, and
+///           invariants leave their loops, for as long as an estimate of the pressure stays inside the registers that
 ///           the function's occupancy gives it anyway.
 /// Cost      Linear in instructions, times the depth of loops for those that move.
 void place(ir::Function& function, const ir::PassContext& context);
