@@ -1,4 +1,5 @@
 """Makes the random program of a seed. Each seed enables its own few features, so that rare ones meet often."""
+import copy
 import random
 import re
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ FEATURES = {
     "lds": 0.35, "private": 0.3, "atomics": 0.25, "buffers": 0.12, "calls": 0.2, "lanes": 0.3, "matrix": 0.2,
     "bursts": 0.25, "strides": 0.25, "cursors": 0.2, "records": 0.1, "copies": 0.1, "tables": 0.08, "stack": 0.06,
     "transfers": 0.15, "assembly": 0.1, "pressure": 0.15, "tangle": 0.2, "reductions": 0.12, "whole-wave": 0.12,
+    "far": 0.15, "fast-math": 0.15, "bits": 0.15, "algebra": 0.3, "long": 0.03,
 }
 LANES_MEET = {"lanes", "reductions", "whole-wave"}
 SHAPES = {"ifs", "loops", "escapes", "switches", "mazes", "lockstep", "traps"}
@@ -60,7 +62,7 @@ class _FunctionMaker:
         self.uniform = [False] + [self.wants_uniform() for _ in self.variables[1:]]
         self.parameters = [] if is_kernel else [self.random_type() for _ in range(rng.randint(0, 3))]
         self.budget = rng.choice((3, 6, 10, 16, 28) if is_kernel else (1, 3, 6))
-        self.budget *= 2 if "tangle" in features else 1
+        self.budget *= 6 if "long" in features and is_kernel else 2 if "tangle" in features else 1
         self.plain_share = 0.3 if "tangle" in features else 0.55
         self.observed_share = rng.choice((0.2, 0.9, 0.9))
         self.has_returned = False
@@ -112,6 +114,20 @@ class _FunctionMaker:
         if depth <= 0 or self.rng.random() < 0.2 or kind.length > 16:
             return self.leaf(kind, uniform)
         return self.arithmetic.operation(kind, self.operands(depth - 1, uniform))
+
+    def formula(self, kind: Type, depth: int, seen: list[Expression]) -> Expression:
+        """Few variables, many constants and repeated parts, as the optimiser's rules need them."""
+        roll = self.rng.random()
+        if roll < 0.25 and (fitting := [each for each in seen if each.type == kind]):
+            return copy.deepcopy(self.rng.choice(fitting))
+        if roll < 0.45 and depth < 3:
+            made = Expression(kind, kind.random_constant(self.rng))
+        elif depth == 0:
+            made = self.leaf(kind, self.wants_uniform())
+        else:
+            made = self.arithmetic.operation(kind, lambda inner: self.formula(inner, depth - 1, seen))
+        seen.append(made)
+        return made
 
     def condition(self, opaque: bool = False, rare: bool = False) -> Expression:
         """Often a test of input data, which is true in some lanes or rounds and false in others."""
@@ -182,6 +198,9 @@ class _FunctionMaker:
 
     def simple(self, place: Place) -> Statement:
         rng = self.rng
+        if "algebra" in self.features and rng.random() < 0.6:
+            formula = self.formula(self.random_type(), rng.randint(3, 4), [])
+            return self.write(0, binary("sub", digest(formula), self.read(0)))
         roll = rng.random() * (0.5 if "tangle" in self.features else 1)
         if roll < 0.15:
             lines = f"$tscaled = mul i32 $0, 5\n$r = add i32 $tscaled, {rng.randrange(64)}"

@@ -155,6 +155,27 @@ uint32_t host_matrix(uint32_t a, uint32_t b, uint32_t size, uint32_t element) {
   return sum;
 }
 
+uint32_t host_ubfe_i32(uint32_t value, uint32_t offset, uint32_t width) {
+  return value >> offset % 32 & ((1U << width % 32) - 1);
+}
+int32_t host_sbfe_i32(int32_t value, uint32_t offset, uint32_t width) {
+  return width % 32 == 0 ? 0 : (int32_t)((uint32_t)(value >> offset % 32) << (32 - width % 32)) >> (32 - width % 32);
+}
+uint32_t host_alignbyte(uint32_t high, uint32_t low, uint32_t bytes) { return ((uint64_t)high << 32 | low) >> 8 * bytes; }
+uint32_t host_mul_u24_i32(uint32_t a, uint32_t b) { return (a & 0xffffff) * (b & 0xffffff); }
+uint32_t host_mul_i24_i32(int32_t a, int32_t b) { return (uint32_t)host_sbfe_i32(a, 0, 24) * host_sbfe_i32(b, 0, 24); }
+
+uint32_t host_perm(uint32_t high, uint32_t low, uint32_t selectors) {
+  const uint64_t both = (uint64_t)high << 32 | low;
+  uint32_t result = 0;
+  for (int shift = 0; shift < 32; shift += 8) {
+    const uint32_t pick = selectors >> shift & 255;
+    const uint8_t byte = pick < 8 ? both >> 8 * pick : pick < 12 ? -(both >> (16 * pick - 113) & 1) : -(pick > 12);
+    result |= (uint32_t)byte << shift;
+  }
+  return result;
+}
+
 const char* host_make_buffer_rsrc_p8_p1(const char* base) { return base; }
 uint32_t host_raw_ptr_buffer_load_i32(const char* base, uint32_t lane_offset, uint32_t scalar_offset) {
   return *(const uint32_t*)(base + lane_offset + scalar_offset);

@@ -1,8 +1,9 @@
 """Patterns from real programs, which particular passes look for and single random operations would seldom form."""
+import random
 from collections.abc import Callable
 
 from .arithmetic import Maker
-from .ir_types import DOUBLE, FLOAT, I1, I8, I16, I32, I64, VOID, Type
+from .ir_types import DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, VOID, Type
 from .memory import Memory
 from .program import OWN_BYTES, RECORD, SPACES, Expression
 
@@ -61,6 +62,77 @@ def stride(memory: Memory, operand: Maker) -> Expression:
                       f"{index} $tx{i}"]
             pointer, total = f"$tp{i}", "0"
     return Expression(element, "\n".join([*lines, f"$r = load {element}, ptr addrspace(1) {pointer}"]), [operand(I32)])
+
+
+def far(memory: Memory, operand: Maker) -> Expression:
+    """An access at a constant distance from a pointer that is far outside its object, to try each offset field."""
+    rng = memory.rng
+    base = rng.choice(memory.bases + ["%in", "%flat"])
+    pointer, index = SPACES.get(base, SPACES["%own"]), rng.choice((I32, I64))
+    power = rng.choice((6, 8, 10, 11, 12, 13, 16, 20, 21, 23, 24, 30, 31 if index == I64 else 7, index.bits - 2))
+    distance = rng.choice((1, 1, -1)) * (1 << power) + rng.choice((-8, -4, 0, 4))
+    cast = rng.choice(("sext", "zext")) if index == I64 else "bitcast"
+    lines = (f"$tat = and i32 $0, 28\n$tsum = add i32 $tat, %zero\n$twide = {cast} i32 $tsum to {index}\n"
+             f"$tzero = {cast} i32 %zero to {index}\n$tscale = add {index} $tzero, 1\n"
+             f"$tback = mul {index} $tscale, {-distance}\n")
+    steps = ["$twide", "$tback"] if rng.random() < 0.5 else ["$tboth"]
+    steps.insert(rng.choice((0, 1, 2, 2)), str(distance))
+    lines += f"$tboth = add {index} $twide, $tback\n"
+    for i, step in enumerate(steps):
+        lines += f"$tp{i} = getelementptr i8, {pointer} {base if i == 0 else f'$tp{i - 1}'}, {index} {step}\n"
+    address, operands = f"{pointer} $tp{len(steps) - 1}", [rng.choice((operand(I32), Expression(I32, "%n")))]
+    if base != "%in" and rng.random() < 0.4:
+        return Expression(VOID, f"{lines}store i32 $1, {address}", [*operands, operand(I32)])
+    return Expression(I32, f"{lines}$r = load i32, {address}", operands)
+
+
+def _exact_float(rng: random.Random, kind: Type, depth: int, lines: list[str]) -> str:
+    """Appends arithmetic on small numbers that never rounds, whatever its flags allow."""
+    flags = rng.choice(("", "contract ", "fast ", "nnan nsz "))
+    if depth == 0 and rng.random() < 0.3:
+        constant = rng.choice(("0.0", "0.5", "1.0", "2.0", "4.0", "-1.0"))
+        return f"splat ({kind.element} {constant})" if kind.length else constant
+    if depth == 0:
+        source = rng.choice((kind, kind.like(HALF)))
+        value = f"$t{rng.choice('abc')}{source.bits}"
+        text = f"fpext {source} {value} to {kind}" if source != kind else f"bitcast {kind} {value} to {kind}"
+    else:
+        a, b = (_exact_float(rng, kind, rng.choice((0, depth - 1, depth - 1)), lines) for _ in range(2))
+        name = rng.choice("fadd fadd fsub fmul fmul fmul minnum maxnum select".split())
+        text = f"{name} {flags}{kind} {a}, {b}"
+        if name.endswith("num"):
+            text = f"call {flags}{kind} @llvm.{name}({kind} {a}, {kind} {b})"
+        if name == "select":
+            lines.append(f"$t{len(lines)} = fcmp {flags}{rng.choice(('olt', 'ogt', 'ule', 'uge'))} {kind} {a}, {b}")
+            text = f"select {flags}{kind.like(I1)} $t{len(lines) - 1}, {kind} {a}, {kind} {b}"
+    lines.append(f"$t{len(lines)} = {text}")
+    if modifier := rng.choice(("", "", "", "fneg {0} {1}", "call {0} @llvm.fabs({0} {1})")):
+        lines.append(f"$t{len(lines)} = " + modifier.format(kind, f"$t{len(lines) - 1}"))
+    return f"$t{len(lines) - 1}"
+
+
+def fast_math(memory: Memory, operand: Maker) -> Expression:
+    kind = Type(0, "", memory.rng.choice((0, 0, 2))).like(memory.rng.choice((HALF, FLOAT, FLOAT, DOUBLE)))
+    whole, lines = kind.like(I32), []
+    for i, name in enumerate("abc"):
+        lines.append(f"$t{name} = ashr {whole} ${i}, {whole.splat(29)}")
+        lines += [f"$t{name}{each.bits} = sitofp {whole} $t{name} to {each}"
+                  for each in dict.fromkeys((kind, kind.like(HALF)))]
+    value = _exact_float(memory.rng, kind, 2 if kind.bits == 16 else 3, lines)
+    scale = f"splat ({kind.element} 16.0)" if kind.length else "16.0"
+    lines += [f"$tscaled = fmul {kind} {value}, {scale}", f"$r = fptosi {kind} $tscaled to {whole}"]
+    return Expression(whole, "\n".join(lines), [operand(whole) for _ in range(3)])
+
+
+def bit_intrinsic(memory: Memory, operand: Maker) -> Expression:
+    """The chip's own integer operations, which the optimiser folds and knows bits of."""
+    name = memory.rng.choice(("ubfe.i32", "sbfe.i32", "perm", "alignbyte", "mul.i24.i32", "mul.u24.i32"))
+    operands = [operand(I32) for _ in range(2 if name.startswith("mul") else 3)]
+    if name == "perm" and memory.rng.random() < 0.7:
+        operands[2] = Expression(I32, str(sum(memory.rng.randrange(14) << shift for shift in range(0, 32, 8))))
+    lines = "$tby = and i32 $2, 3\n" if name == "alignbyte" else ""
+    arguments = ", ".join("i32 $tby" if lines and i == 2 else f"i32 ${i}" for i in range(len(operands)))
+    return Expression(I32, f"{lines}$r = call i32 @llvm.amdgcn.{name}({arguments})", operands)
 
 
 def cursor(memory: Memory, operand: Maker) -> Expression:
@@ -163,5 +235,5 @@ def transfer(memory: Memory, wave_size: int, operand: Maker) -> Expression:
 
 BY_FEATURE: dict[str, Callable[[Memory, Maker], Expression]] = {
     "bursts": burst, "strides": stride, "cursors": cursor, "records": record, "copies": copy, "tables": table,
-    "stack": dynamic_stack, "assembly": assembly,
+    "stack": dynamic_stack, "assembly": assembly, "far": far, "fast-math": fast_math, "bits": bit_intrinsic,
 }

@@ -231,6 +231,8 @@ class _Writer:
         if "%lds" in code:
             opening += [f"%lds = getelementptr [{OWN_BYTES} x i8], ptr addrspace(3) @{self.program.name}.lds, i32 %tid",
                         f"call void @llvm.memset(ptr addrspace(3) align 16 %lds, i8 90, i32 {OWN_BYTES}, i1 false)"]
+        if "%zero" in code:  # No compiler can know that it is.
+            opening.append(f"%zero = lshr i32 {'%group' if self.in_kernel else '%depth'}, 8")
         if "%flat" in code:
             opening.append("%flat = addrspacecast ptr addrspace(1) %own to ptr")
         opening += [f"store {pointer} {name}, ptr addrspace(5) {name}.cursor" for name, pointer in cursors]
