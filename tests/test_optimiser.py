@@ -127,6 +127,35 @@ def test_reduced_atomic_hands_out_each_ticket_once(comber, chip):
     launch(comber, body, [counter, (np.zeros_like(seats), seats, {})], chip=chip)
 
 
+@pytest.mark.parametrize("name, kind, dtype, combine", [
+    ("add", "i32", np.int32, np.add), ("sub", "i64", np.int64, np.subtract), ("max", "i32", np.int32, np.maximum),
+    ("xor", "i64", np.int64, np.bitwise_xor), ("fadd", "float", np.float32, np.add),
+])
+def test_lanes_combine_their_operands_for_one_atomic(comber, chip, name, kind, dtype, combine):
+    operands, start = np.random.default_rng(0).integers(-999, 999, 96).astype(dtype), np.array([5], dtype)
+    body = f"""%from = getelementptr {kind}, ptr addrspace(1) %p0, i32 %id
+        %x = load {kind}, ptr addrspace(1) %from
+        %old = atomicrmw {name} ptr addrspace(1) %p1, {kind} %x syncscope("agent") monotonic"""
+    expected = combine.reduce(np.concatenate([start, operands]), keepdims=True).astype(dtype)
+    launch(comber, body, [operands, (start, expected, {})], chip=chip, lanes=96)
+    assert "v_readlane" in comber.assembly(comber.folder / "module.ll", chip=chip)
+
+
+def test_wide_flat_atomic_may_reach_scratch(comber, chip):
+    body = """%slot = alloca i64, addrspace(5)
+        store i64 7, ptr addrspace(5) %slot
+        %own = getelementptr i64, ptr addrspace(1) %p0, i32 %id
+        %private = addrspacecast ptr addrspace(5) %slot to ptr
+        %global = addrspacecast ptr addrspace(1) %own to ptr
+        %odd = trunc i32 %id to i1
+        %either = select i1 %odd, ptr %private, ptr %global
+        %old = atomicrmw add ptr %either, i64 100 monotonic
+        %new = load i64, ptr %either
+        %sum = add i64 %old, %new
+        store i64 %sum, ptr addrspace(1) %own"""
+    launch(comber, body, [(np.zeros(LANES, np.int64), np.tile([100, 114], LANES // 2), {})], chip=chip)
+
+
 @pytest.mark.parametrize("space", [1, 3, 5])
 @pytest.mark.parametrize("seed", range(6))
 def test_neighbouring_accesses_keep_their_order(comber, space, seed):

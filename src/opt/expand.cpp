@@ -120,7 +120,7 @@ class Expansion {
       }
       case Op::atomic:
         if (uses_.empty()) uses_ = count_uses(function_);
-        return !is_native_atomic(function_, context_, value, uses_[value] != 0);
+        return may_be_lost(value) || !is_native_atomic(function_, context_, value, uses_[value] != 0);
       default: return inst.op >= Op::fdiv && inst.op <= Op::cos;
     }
   }
@@ -131,7 +131,7 @@ class Expansion {
     b.set_ambient_flags(ambient);
     Value result = no_value;
     if (inst.op == Op::atomic) {
-      result = expand_atomic(b, context_.target, value);
+      result = may_be_lost(value) ? atomic_in_either_space(b, value) : expand_atomic(b, context_.target, value);
     } else {
       ir::Node node{inst.op, inst.type, inst.flags & ~Flag::divergent, inst.aux, inst.arg_count};
       std::copy_n(function_.args(value).begin(), inst.arg_count, node.args.begin());
@@ -140,6 +140,44 @@ class Expansion {
     b.set_ambient_flags(Flag::none);
     if (inst.op >= Op::udiv && inst.op <= Op::srem) b.assume(result, function_.known[value]);
     return result;
+  }
+
+  /// The hardware drops a 64-bit flat atomic whose address is in scratch.
+  [[nodiscard]] bool may_be_lost(Value atomic) const {
+    const MemoryAccess& access = function_.memory[function_[atomic].aux].access;
+    return access.space == Space::flat && access.bytes == 8 && !access.has(AccessFlag::not_scratch) &&
+           !context_.target.has(isa::Feature::global_scratch);
+  }
+
+  Value atomic_in_either_space(Builder& b, Value atomic) {
+    const Value address = function_.arg(atomic, 0);
+    const uint32_t description = function_[atomic].aux;
+    const std::array blocks{b.new_block(), b.new_block(), b.new_block()};
+    const Value top = b.high(address);
+    const Value aperture = b.op(Op::aperture, Type::b32, {}, static_cast<uint32_t>(Space::scratch));
+    b.branch(b.icmp(IntPredicate::eq, top, aperture), blocks[0], blocks[1]);
+
+    b.set_block(blocks[0]);
+    function_.memory[description].access.space = Space::scratch;
+    const Value offset = b.low(address);
+    function_.args(atomic)[0] = offset;
+    const Value in_scratch = expand_atomic(b, context_.target, atomic);
+    b.jump(blocks[2]);
+
+    b.set_block(blocks[1]);
+    ir::Memory& flat = function_.memory[description];
+    flat.access.space = Space::flat;
+    flat.access.flags |= AccessFlag::not_scratch;
+    function_.args(atomic)[0] = address;
+    const Value elsewhere = is_native_atomic(function_, context_, atomic, uses_[atomic] != 0)
+                                ? b.memory(Op::atomic, Type::b64, function_.args(atomic), ir::Memory(flat))
+                                : expand_atomic(b, context_.target, atomic);
+    b.jump(blocks[2]);
+
+    b.set_block(blocks[2]);
+    const Value old = b.phi(Type::b64);
+    b.set_phi_args(old, std::array{in_scratch, elsewhere});
+    return old;
   }
 
   Value sequence(Builder& b, const ir::Node& node) const {

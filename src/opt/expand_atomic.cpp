@@ -218,7 +218,7 @@ bool only_reads(const ir::Function& function, Value atomic) {
                             memory.atomic == AtomicOp::bit_or || memory.atomic == AtomicOp::bit_xor;
   return ignores_zero && operand.op == Op::constant && operand.bits() == 0 && access.bytes >= 4 &&
          access.ordering <= Ordering::acquire && access.scope != Scope::system && access.space != Space::buffer &&
-         !access.has(AccessFlag::is_volatile);
+         access.space != Space::scratch && !access.has(AccessFlag::is_volatile);
 }
 
 }  // namespace
@@ -227,7 +227,9 @@ bool is_native_atomic(const ir::Function& function, const ir::PassContext& conte
   const isa::Target& target = context.target;
   const ir::Memory& memory = function.memory[function[atomic].aux];
   const MemoryAccess& access = memory.access;
-  if (access.bytes < 4 || access.space == Space::scratch || only_reads(function, atomic) || !has_instruction(target, memory)) return false;
+  if (access.bytes < 4 || access.space == Space::scratch || only_reads(function, atomic) ||
+      !has_instruction(target, memory))
+    return false;
   if (access.space == Space::lds || access.space == Space::gds) return true;
   // The first chips with float additions in memory flush denormals there, and the very first returns nothing.
   const bool has_early_adder =

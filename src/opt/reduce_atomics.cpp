@@ -1,7 +1,7 @@
 #include "opt/reduce_atomics.h"
 
 #include <algorithm>
-#include <optional>
+#include <array>
 
 #include "ir/cfg.h"
 #include "ir/match.h"
@@ -18,25 +18,38 @@ using ir::Intrinsic;
 
 constexpr unsigned max_guard_distance = 4;
 
-std::optional<Op> operation_of(AtomicOp op) {
-  switch (op) {
-    case AtomicOp::add: return Op::add;
-    case AtomicOp::sub: return Op::sub;
-    case AtomicOp::bit_and: return Op::bit_and;
-    case AtomicOp::bit_or: return Op::bit_or;
-    case AtomicOp::bit_xor: return Op::bit_xor;
-    case AtomicOp::smin: return Op::smin;
-    case AtomicOp::smax: return Op::smax;
-    case AtomicOp::umin: return Op::umin;
-    case AtomicOp::umax: return Op::umax;
-    default: return std::nullopt;
-  }
+struct Reduction {
+  AtomicOp atomic;
+  Op op;
+  const char* over_wave;  ///< The intrinsic that combines the lanes' operands.
+};
+constexpr std::array<Reduction, 10> reductions{{
+    {AtomicOp::add, Op::add, "wave.reduce.add"},
+    {AtomicOp::sub, Op::sub, "wave.reduce.add"},
+    {AtomicOp::bit_and, Op::bit_and, "wave.reduce.and"},
+    {AtomicOp::bit_or, Op::bit_or, "wave.reduce.or"},
+    {AtomicOp::bit_xor, Op::bit_xor, "wave.reduce.xor"},
+    {AtomicOp::smin, Op::smin, "wave.reduce.min"},
+    {AtomicOp::smax, Op::smax, "wave.reduce.max"},
+    {AtomicOp::umin, Op::umin, "wave.reduce.umin"},
+    {AtomicOp::umax, Op::umax, "wave.reduce.umax"},
+    {AtomicOp::fadd, Op::fadd, "wave.reduce.fadd"},
+}};
+
+const Reduction* find_reduction(AtomicOp op) {
+  const auto* found =
+      std::find_if(reductions.begin(), reductions.end(), [&](const Reduction& row) { return row.atomic == op; });
+  return found != reductions.end() ? found : nullptr;
 }
 
 class AtomicReduction : ir::Matcher {
  public:
   AtomicReduction(ir::Function& function, const ir::PassContext& context)
-      : Matcher(function), f_(function), context_(context), varies_(function.insts.size()) {}
+      : Matcher(function),
+        f_(function),
+        context_(context),
+        varies_(function.insts.size()),
+        uses_(count_uses(function)) {}
 
   void run() {
     ir::compute_dominators(f_);
@@ -51,6 +64,7 @@ class AtomicReduction : ir::Matcher {
     auto next = chosen.begin();
     Rewriter rewriter(f_, context_);
     rewriter.run([&](Value value) {
+      varies_.resize(f_.insts.size(), true);
       return next != chosen.end() && value == *next ? reduce(rewriter.builder, *next++) : rewriter.keep(value);
     });
     ir::order_blocks(f_);
@@ -73,8 +87,19 @@ class AtomicReduction : ir::Matcher {
     if (!is(value, Op::atomic)) return false;
     const ir::Memory& memory = f_.memory[aux(value)];
     const MemoryAccess& access = memory.access;
-    return (access.space == Space::global || access.space == Space::lds) && access.bytes >= 4 &&
-           !access.has(AccessFlag::is_volatile) && operation_of(memory.atomic) && has_fixed_args(value);
+    if ((access.space != Space::global && access.space != Space::lds) || access.bytes < 4 ||
+        access.has(AccessFlag::is_volatile) || find_reduction(memory.atomic) == nullptr || varies_[arg(value, 0)]) {
+      return false;
+    }
+    if (!needs_wave_sum(value)) return true;
+    // LDS takes colliding lanes faster than they could be summed.
+    const bool can_sum =
+        memory.atomic != AtomicOp::fadd || (access.bytes == 4 && !context_.program.functions[f_.index].changes_mode);
+    return can_sum && access.space == Space::global && uses_[value] == 0;
+  }
+
+  [[nodiscard]] bool needs_wave_sum(Value atomic) const {
+    return varies_[arg(atomic, 2)] || f_.memory[aux(atomic)].atomic == AtomicOp::fadd;
   }
 
   /// A guess, which only costs speed if wrong: a test for equality on the way here has picked one lane already.
@@ -107,10 +132,14 @@ class AtomicReduction : ir::Matcher {
 
   Value reduce(ir::Builder& b, Value atomic) const {
     const ir::Memory memory = f_.memory[aux(atomic)];
-    const Op op = operation_of(memory.atomic).value_or(Op::add);
+    const Reduction& reduction = *find_reduction(memory.atomic);
+    const Op op = reduction.op;
     const Type result = type(atomic);
-    const Value operand = arg(atomic, 2);
-    const bool accumulates = op == Op::add || op == Op::sub || op == Op::bit_xor;
+    const bool sums = needs_wave_sum(atomic);
+    const Value operand =
+        sums ? b.intrinsic(ir::find_intrinsic(reduction.over_wave).value(), result, {arg(atomic, 2), b.b32(0)})
+             : arg(atomic, 2);
+    const bool accumulates = !sums && (op == Op::add || op == Op::sub || op == Op::bit_xor);
     const auto repeated = [&](Value count) {
       return b.mul(operand, b.zext(result, op == Op::bit_xor ? b.and_imm(count, 1) : count));
     };
@@ -129,6 +158,7 @@ class AtomicReduction : ir::Matcher {
     b.jump(together);
 
     b.set_block(together);
+    if (uses_[atomic] == 0) return no_value;
     const Value phi = b.phi(result);
     b.set_phi_args(phi, std::array{b.undef(result), done});
     const Value old = b.intrinsic(Intrinsic::readfirstlane, result, {phi});
@@ -138,6 +168,7 @@ class AtomicReduction : ir::Matcher {
   ir::Function& f_;
   const ir::PassContext& context_;
   std::vector<bool> varies_;
+  std::vector<uint32_t> uses_;
 };
 
 }  // namespace
