@@ -28,7 +28,8 @@ FIRSTS = {
 }
 SECONDS = {
     "select": ("v9 = v_cndmask_b32.e64 v8, v8, s[0:1]", "v9 = V_CNDMASK_B32_e64 0, v8, 0, v8, s[0:1]" + EXEC),
-    "carry": ("v9, vcc = v_addc_co_u32 v8, v8, vcc", "v9 = V_ADDC_U32_e32 v8, v8, implicit-def $vcc, implicit $vcc" + EXEC),
+    "carry": ("v9, vcc = v_addc_co_u32 v8, v8, vcc",
+              "v9 = V_ADDC_U32_e32 v8, v8, implicit-def $vcc, implicit $vcc" + EXEC),
     "read": ("v9 = v_mov_b32 v0", "v9 = V_MOV_B32_e32 v0" + EXEC),
     "write": FIRSTS["move"],
     "exp": ("v9 = v_exp_f32 v0", "v9 = V_EXP_F32_e32 v0" + FLOAT),
@@ -38,7 +39,8 @@ SECONDS = {
     "load": ("v9 = global_load_dword v20, s[0:1]", "v9 = GLOBAL_LOAD_DWORD_SADDR s[0:1], v20, 0, 0" + EXEC),
     "lds_store": ("ds_write_b32 v20, v0", "DS_WRITE_B32_gfx9 v20, v0, 0, 0" + EXEC),
     "scalar_load": ("s[4:5] = s_load_dwordx2 s[8:9]", "s[4:5] = S_LOAD_DWORDX2_IMM s[8:9], 0, 0"),
-    "fmas": ("v9 = v_div_fmas_f32 v8, v8, v8", "v9 = V_DIV_FMAS_F32_e64 0, v8, 0, v8, 0, v8, 0, 0, implicit $vcc" + FLOAT),
+    "fmas": ("v9 = v_div_fmas_f32 v8, v8, v8",
+             "v9 = V_DIV_FMAS_F32_e64 0, v8, 0, v8, 0, v8, 0, 0, implicit $vcc" + FLOAT),
     "message": ("s_sendmsg 1", "S_SENDMSG 1, implicit $exec, implicit $m0"),
     "getreg": ("s9 = s_getreg_b32 1", "s9 = S_GETREG_B32 1, implicit $mode"),
     "agpr_read": ("v9 = v_accvgpr_read_b32 a0", "v9 = V_ACCVGPR_READ_B32_e64 a0" + EXEC),
@@ -104,7 +106,8 @@ def test_distances_equal_llc(comber, tmp_path, chip):
     source = tmp_path / "pairs.mir"
     source.write_text("".join(f"kernel @k{i}\n{a[0]}\n{b[0]}\n" for i, (a, b) in enumerate(cases)))
     ours = wait_states(comber("compile", f"-mcpu={chip}", "--run-pass=hazards", source).stdout, "^kernel")
-    module = "".join(f"---\nname: k{i}\nbody: |\n  bb.0:\n    {a[1]}\n    {b[1]}\n...\n" for i, (a, b) in enumerate(cases))
+    form = "---\nname: k{}\nbody: |\n  bb.0:\n    {}\n    {}\n...\n"
+    module = "".join(form.format(i, a[1], b[1]) for i, (a, b) in enumerate(cases))
     done = run("llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-x", "mir", "-run-pass=post-RA-hazard-rec",
                "-o", "-", input=llvm_registers(module))
     theirs = wait_states(done.stdout, "^body:")

@@ -29,8 +29,10 @@ class Pairer {
 
   void run(mir::Block& block) {
     find_pieces(function_, block, pieces_);
+    uint32_t passed = 0;
     for (size_t index = 0; index + 1 < pieces_.size(); ++index) {
       const uint32_t position = pieces_[index].first;
+      for (; passed <= position; ++passed) window_.pass(block.insts[passed]);
       if (pieces_[index].count != 1 || !is_half(block.insts[position])) continue;
       std::optional<Pairing> pairing;
       const size_t partner = window_.find(block, pieces_, index, partner_reach, [&](const Inst& second) {

@@ -66,6 +66,7 @@ class Rescheduler {
           tracker_.pass(gap);
         }
         tracker_.issue(inst, traits);
+        window_.pass(inst);
       }
     }
   }

@@ -25,6 +25,18 @@ void for_each_register(const mir::Function& function, const mir::Inst& inst, Eff
 
 }  // namespace
 
+void Window::pass(const mir::Inst& inst) {
+  for (const Operand& source : function_.uses(inst)) {
+    if (source.is_reg()) loading_[source.id] = false;
+  }
+  if (inst.def_count == 0 || !function_.defs(inst)[0].is_reg()) return;
+  const Operand& result = function_.defs(inst)[0];
+  const isa::Unit unit = isa::row(inst.opcode).unit;
+  const bool loads =
+      unit == isa::Unit::vmem || unit == isa::Unit::flat || unit == isa::Unit::lds || unit == isa::Unit::smem;
+  for (unsigned i = 0; i < result.count; ++i) loading_[result.id + i] = loads;
+}
+
 void Window::start() {
   marks_.resize(isa::reg::end);
   stamp_ += 2;
@@ -52,6 +64,7 @@ bool Window::may_pass(const mir::Block& block, const Piece& piece) const {
   if (skipped_memory_ && (has_any(piece.effects, ordered_effects) || inst.has(mir::InstFlag::may_raise))) return false;
   bool free = true;
   for_each_register(function_, inst, piece.effects, [&](uint32_t first, unsigned count, bool written) {
+    free = free && !(skipped_memory_ && loading_[first]);
     for (const uint32_t mark : std::span(marks_).subspan(first, count))
       free = free && mark < stamp_ + (written ? 0 : 1);
   });

@@ -14,6 +14,10 @@ class Window {
  public:
   explicit Window(const mir::Function& function) : function_(function) {}
 
+  /// Follows the instructions that stay behind. The first reader of a load passes no memory instruction, which its wait
+  /// would hold back.
+  void pass(const mir::Inst& inst);
+
   /// The index of the first piece in [from + 1, from + reach] that is one instruction, may pass all those from `from`
   /// on, and satisfies `wanted`; or zero.
   template <typename Wanted>
@@ -38,6 +42,7 @@ class Window {
   const mir::Function& function_;
   /// Per register: `stamp_` if a skipped piece reads it, and one more if it writes it.
   std::vector<uint32_t> marks_;
+  std::array<bool, isa::reg::end> loading_{};
   uint32_t stamp_ = 0;
   bool skipped_memory_ = false;
 };

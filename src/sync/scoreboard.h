@@ -36,7 +36,7 @@ inline constexpr QueueSet source_holders =
 /// What is in flight at the edge of a block.
 struct Snapshot {
   struct Entry {
-    uint32_t place;  ///< A register, Scoreboard::lds_contents, or Scoreboard::first_access plus a memory operand.
+    uint32_t place;  ///< A register or a place beside them, or Scoreboard::first_access plus a memory operand.
     Queue queue;
     uint8_t younger;  ///< Operations certainly issued after it in its queue.
     bool operator==(const Entry&) const = default;
@@ -52,9 +52,11 @@ struct Snapshot {
 /// The unfinished operations of one wave, and the registers and memory that they hold.
 class Scoreboard {
  public:
-  /// A place beside the registers, which every LDS write holds.
+  /// Places beside the registers: every LDS write holds the first, and every vector operation that another wave or a
+  /// volatile access could observe holds the second.
   static constexpr uint32_t lds_contents = isa::reg::end;
-  static constexpr uint32_t first_access = lds_contents + 1;
+  static constexpr uint32_t shared_memory = lds_contents + 1;
+  static constexpr uint32_t first_access = shared_memory + 1;
   /// Stand for memory operands that are missing or forgotten.
   static constexpr uint32_t any_lds = ~0U - first_access - 1;
   static constexpr uint32_t any_memory = any_lds + 1;

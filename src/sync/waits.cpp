@@ -121,8 +121,10 @@ class WaitPlanner {
 
   /// What a caller or a callee may have left in flight.
   void assume_foreign_stores() {
-    board_.issue(store_queue_);
-    board_.issue(Queue::loose_vector);
+    for (const Queue queue : {store_queue_, Queue::loose_vector}) {
+      board_.issue(queue);
+      board_.hold_registers(queue, Scoreboard::shared_memory, 1);
+    }
     board_.issue(Queue::loose_lds);
     board_.hold_registers(Queue::loose_lds, Scoreboard::lds_contents, 1);
   }
@@ -214,7 +216,7 @@ class WaitPlanner {
   void leave_function() {
     WaitCounts counts;
     for (const uint16_t place : board_.places()) {
-      if (place != Scoreboard::lds_contents) board_.need_registers(place, 1, all_queues, counts);
+      if (place < isa::reg::end) board_.need_registers(place, 1, all_queues, counts);
     }
     for (const auto& held : board_.held_memory()) board_.need(held.queue, held.ticket, counts);
     wait(counts);
@@ -223,14 +225,18 @@ class WaitPlanner {
   }
 
   [[nodiscard]] WaitCounts drain_counts(Drain kinds) const {
-    QueueSet queues = 0;
-    if (has_any(kinds, Drain::loads)) queues |= set_of(Queue::vector_load) | set_of(Queue::loose_vector);
+    QueueSet vector_queues = 0;
+    if (has_any(kinds, Drain::loads)) vector_queues |= set_of(Queue::vector_load) | set_of(Queue::loose_vector);
     if (has_any(kinds, Drain::stores))
-      queues |= set_of(store_queue_) | (store_queue_ == Queue::vector_load ? set_of(Queue::loose_vector) : 0);
+      vector_queues |= set_of(store_queue_) | (store_queue_ == Queue::vector_load ? set_of(Queue::loose_vector) : 0);
+    QueueSet queues = 0;
     if (has_any(kinds, Drain::lds)) queues |= set_of(Queue::lds) | set_of(Queue::gds) | set_of(Queue::loose_lds);
     if (has_any(kinds, Drain::translations)) queues |= set_of(Queue::vector_translation);
     WaitCounts counts;
     board_.need_idle(queues, counts);
+    board_.need_registers(Scoreboard::shared_memory, 1, vector_queues, counts);
+    // Stores to different addresses may finish in any order.
+    if (counts[Counter::vs] != WaitCounts::no_wait) counts[Counter::vs] = 0;
     if (has_any(kinds, Drain::lds_writes)) board_.need_registers(Scoreboard::lds_contents, 1, all_queues, counts);
     if (!has_any(kinds, Drain::transfers)) return counts;
     for (const auto& held : board_.held_memory()) {
@@ -307,6 +313,13 @@ class WaitPlanner {
     }
   }
 
+  /// No fence need wait for a lane's own scratch, or for memory that never changes.
+  [[nodiscard]] bool is_unobservable(const Inst& inst) const {
+    if (inst.access_count != 1) return false;
+    const MemoryAccess& access = function_.accesses_of(inst)[0];
+    return (access.space == Space::scratch || access.space == Space::constant) && !access.has(AccessFlag::is_volatile);
+  }
+
   void issue(const Inst& inst, const isa::Row& row) {
     const Queue queue = queue_of(inst, row);
     // An invalidation acts before any later load of the wave; only gfx12 counts it.
@@ -316,6 +329,8 @@ class WaitPlanner {
     if (uncounted || row.format == isa::Format::other) return;
     hold(queue, function_.defs(inst));
     if (row.has(Effect::writes_scc)) board_.hold_registers(queue, isa::reg::scc, 1);
+    if ((row.unit == Unit::vmem || row.unit == Unit::flat) && !is_unobservable(inst))
+      board_.hold_registers(queue, Scoreboard::shared_memory, 1);
     Queue lds_queue = queue;
     if (row.unit == Unit::flat) {
       lds_queue = split_counters_ ? Queue::lds : Queue::loose_lds;
