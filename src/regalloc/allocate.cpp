@@ -270,7 +270,7 @@ class VectorAllocator final : Allocator {
 
   void colour_in_whole_budget() {
     use_whole_budget();
-    if (unified_ && file_.limit(Bank::agpr) != 0) move_to_agprs(function_, *live_, file_);
+    if (unified_ && file_.limit(Bank::agpr) != 0) move_to_agprs(function_, *live_, bundles(), file_);
     spill_and_colour();
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "regalloc/bundles.h"
 #include "regalloc/edits.h"
 
 namespace comber::regalloc {
@@ -39,12 +38,8 @@ bool takes_agpr(const mir::Function& function, const Inst& inst, unsigned slot) 
 
 class BankChooser {
  public:
-  BankChooser(mir::Function& function, const LiveRanges& live, const RegisterFile& file)
-      : function_(function),
-        live_(live),
-        file_(file),
-        bundles_(function, live, Side::vector),
-        candidates_(bundles_.bundles.size()) {}
+  BankChooser(mir::Function& function, const LiveRanges& live, const Bundles& bundles, const RegisterFile& file)
+      : function_(function), live_(live), file_(file), bundles_(bundles), candidates_(bundles_.bundles.size()) {}
 
   bool run() {
     for (BlockId block = 0; block < function_.blocks.size(); ++block) weigh(block);
@@ -227,7 +222,7 @@ class BankChooser {
   mir::Function& function_;
   const LiveRanges& live_;
   const RegisterFile& file_;
-  Bundles bundles_;
+  const Bundles& bundles_;
   std::vector<Candidate> candidates_;  ///< Beside the bundles.
   std::vector<Probe> probes_;
   std::vector<int32_t> load_;
@@ -237,12 +232,12 @@ class BankChooser {
 
 }  // namespace
 
-bool move_to_agprs(mir::Function& function, const LiveRanges& live, const RegisterFile& file) {
+bool move_to_agprs(mir::Function& function, const LiveRanges& live, const Bundles& bundles, const RegisterFile& file) {
   const auto has_matrix = [](const mir::Block& block) {
     return std::any_of(block.insts.begin(), block.insts.end(), is_matrix);
   };
   return std::any_of(function.blocks.begin(), function.blocks.end(), has_matrix) &&
-         BankChooser(function, live, file).run();
+         BankChooser(function, live, bundles, file).run();
 }
 
 }  // namespace comber::regalloc

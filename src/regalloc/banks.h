@@ -1,6 +1,6 @@
 #pragma once
 
-#include "regalloc/ranges.h"
+#include "regalloc/bundles.h"
 
 namespace comber::regalloc {
 
@@ -9,6 +9,6 @@ namespace comber::regalloc {
 /// Requires  a chip whose matrix and memory instructions take either bank.
 /// Method    Bundles go whole, so an accumulator keeps its bank round its loop. Those that relieve the points of
 ///           excess at the fewest copies for VALU instructions go first. Returns whether anything moved.
-bool move_to_agprs(mir::Function& function, const LiveRanges& live, const RegisterFile& file);
+bool move_to_agprs(mir::Function& function, const LiveRanges& live, const Bundles& bundles, const RegisterFile& file);
 
 }  // namespace comber::regalloc

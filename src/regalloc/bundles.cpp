@@ -1,6 +1,7 @@
 #include "regalloc/bundles.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "support/error.h"
 
@@ -16,7 +17,14 @@ class Bundles::Builder {
  public:
   Builder(const mir::Function& function, const LiveRanges& live, Side side)
       : function_(function), live_(live), side_(side), nodes_(function.banks.size()) {
-    for (Value value = 0; value < nodes_.size(); ++value) nodes_[value].parent = nodes_[value].origin = value;
+    pieces_.reserve(2 * live.range_count());
+    for (Value value = 0; value < nodes_.size(); ++value) {
+      Node& node = nodes_[value];
+      node.parent = value;
+      node.first_piece = static_cast<uint32_t>(pieces_.size());
+      for (const Range& range : live.of(value)) pieces_.push_back({range, value});
+      node.piece_count = node.piece_room = static_cast<uint32_t>(pieces_.size()) - node.first_piece;
+    }
   }
 
   void run(Bundles& result) {
@@ -42,10 +50,12 @@ class Bundles::Builder {
   /// A value; a root of the union-find also stands for its cell.
   struct Node {
     Value parent;
-    Value origin;  ///< The value that this one is a copy of.
+
     Value below = none;
     Value above = none;
-    uint32_t pieces = none;
+    uint32_t first_piece = 0;
+    uint32_t piece_count = 0;
+    uint32_t piece_room = 0;
     uint8_t alignment = 1;
     uint8_t residue = 0;
     bool has_phi = false;
@@ -53,7 +63,7 @@ class Bundles::Builder {
 
   struct Piece {
     Range range;
-    Value origin;
+    Value origin;  ///< The value that its contents are a copy of.
   };
 
   /// Whether two pieces that overlap can be one: an undefined part takes whatever is there already.
@@ -117,15 +127,19 @@ class Bundles::Builder {
       last_slot = is_slot ? part.id + part.count - 1 : none;
       for (unsigned i = 0; i < part.count; ++i, ++to) {
         if (is_ours(part)) {
-          nodes_[to].origin = nodes_[part.id + i].origin;
+          set_origin(to, pieces_of(part.id + i)[0].origin);
           wish(Operand::value(to), Operand::value(part.id + i), rank);
         } else if (part.kind == Operand::Kind::undef) {
-          nodes_[to].origin = undefined;
+          set_origin(to, undefined);
         } else if (!whole_wave_ && part.is_constant()) {
-          nodes_[to].origin = origin_of_constant(dword_of(part, i), to);
+          set_origin(to, origin_of_constant(dword_of(part, i), to));
         }
       }
     }
+  }
+
+  void set_origin(Value value, Value origin) {
+    for (Piece& piece : pieces_of(value)) piece.origin = origin;
   }
 
   /// Gathers of one constant may share a register. Only recent constants are remembered.
@@ -249,39 +263,25 @@ class Bundles::Builder {
     spread_alignment(a, lowest.alignment, lowest.residue);
   }
 
-  [[nodiscard]] size_t piece_count(Value cell) const {
-    return nodes_[cell].pieces == none ? live_.of(cell).size() : pieces_[nodes_[cell].pieces].size();
+  std::span<Piece> pieces_of(Value cell) {
+    return {pieces_.data() + nodes_[cell].first_piece, nodes_[cell].piece_count};
   }
 
-  [[nodiscard]] Piece piece(Value cell, size_t index) const {
-    const Node& node = nodes_[cell];
-    return node.pieces == none ? Piece{live_.of(cell)[index], node.origin} : pieces_[node.pieces][index];
+  /// The first piece that ends after `point`.
+  static Piece* first_after(std::span<Piece> pieces, Point point) {
+    if (pieces.back().range.end <= point) return pieces.data() + pieces.size();
+    return std::partition_point(pieces.data(), &pieces.back(), [&](const Piece& p) { return p.range.end <= point; });
   }
 
-  /// The first piece from `low` on that ends after `point`.
-  [[nodiscard]] size_t first_after(Value cell, size_t low, Point point) const {
-    size_t high = piece_count(cell);
-    if (low == high || piece(cell, high - 1).range.end <= point) return high;
-    while (low < high) {
-      const size_t middle = (low + high) / 2;
-      if (piece(cell, middle).range.end <= point) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
-  }
-
-  [[nodiscard]] bool interfere(Value large, Value small) const {
-    if (piece_count(large) < piece_count(small)) std::swap(large, small);
-    const size_t large_count = piece_count(large);
-    size_t at = 0;
-    for (size_t i = 0, count = piece_count(small); i < count; ++i) {
-      const Piece mine = piece(small, i);
-      at = first_after(large, at, mine.range.start);
-      for (size_t j = at; j < large_count && piece(large, j).range.start < mine.range.end; ++j) {
-        if (!agree(piece(large, j), mine)) return true;
+  bool interfere(Value a, Value b) {
+    std::span<Piece> large = pieces_of(a);
+    std::span<Piece> small = pieces_of(b);
+    if (large.size() < small.size()) std::swap(large, small);
+    const Piece* end = large.data() + large.size();
+    for (const Piece& mine : small) {
+      for (const Piece* other = first_after(large, mine.range.start);
+           other != end && other->range.start < mine.range.end; ++other) {
+        if (!agree(*other, mine)) return true;
       }
     }
     return false;
@@ -289,39 +289,42 @@ class Bundles::Builder {
 
   /// Makes `kept` the root of both cells; the shorter list of pieces goes into the longer.
   void absorb(Value kept, Value gone) {
-    const bool swapped = piece_count(kept) < piece_count(gone);
-    const Value large = swapped ? gone : kept;
-    const Value small = swapped ? kept : gone;
-    if (nodes_[large].pieces == none) {
-      std::vector<Piece>& list = pieces_.emplace_back();
-      list.reserve(live_.of(large).size() + 3);
-      for (const Range& range : live_.of(large)) list.push_back({range, nodes_[large].origin});
-      nodes_[large].pieces = static_cast<uint32_t>(pieces_.size() - 1);
+    Node& root = nodes_[kept];
+    Node& other = nodes_[gone];
+    if (root.piece_count < other.piece_count) {
+      std::swap(root.first_piece, other.first_piece);
+      std::swap(root.piece_count, other.piece_count);
+      std::swap(root.piece_room, other.piece_room);
     }
-    for (size_t i = 0, count = piece_count(small); i < count; ++i) add_piece(large, piece(small, i));
-    nodes_[kept].pieces = nodes_[large].pieces;
-    nodes_[kept].has_phi = nodes_[kept].has_phi || nodes_[gone].has_phi;
-    nodes_[gone].parent = kept;
+    if (root.piece_room < root.piece_count + other.piece_count) {
+      const size_t first = pieces_.size();
+      root.piece_room = 2 * (root.piece_count + other.piece_count);
+      pieces_.resize(first + root.piece_room);
+      std::copy_n(&pieces_[root.first_piece], root.piece_count, &pieces_[first]);
+      root.first_piece = static_cast<uint32_t>(first);
+    }
+    for (const Piece& piece : pieces_of(gone)) add_piece(kept, piece);
+    root.has_phi = root.has_phi || other.has_phi;
+    other.parent = kept;
   }
 
   /// Pieces of one origin fuse where they touch.
   void add_piece(Value cell, Piece added) {
-    std::vector<Piece>& list = pieces_[nodes_[cell].pieces];
-    auto first = list.begin() + static_cast<ptrdiff_t>(first_after(cell, 0, added.range.start));
-    if (first != list.begin() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
-    auto last = first;
-    for (; last != list.end(); ++last) {
+    const std::span<Piece> list = pieces_of(cell);
+    Piece* const end = list.data() + list.size();
+    Piece* first = first_after(list, added.range.start);
+    if (first != list.data() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
+    Piece* last = first;
+    for (; last != end; ++last) {
       const bool touches = last->range.start == added.range.end && last->origin == added.origin;
       if (last->range.start >= added.range.end && !touches) break;
       if (added.origin == undefined) added.origin = last->origin;
       added.range = {std::min(added.range.start, last->range.start), std::max(added.range.end, last->range.end)};
     }
-    if (first == last) {
-      list.insert(first, added);
-    } else {
-      *first = added;
-      list.erase(first + 1, last);
-    }
+    if (last != end && last != first + 1)
+      std::memmove(first + 1, last, static_cast<size_t>(end - last) * sizeof(Piece));
+    *first = added;
+    nodes_[cell].piece_count += 1 - static_cast<uint32_t>(last - first);
   }
 
   void number(Bundles& result) {
@@ -331,16 +334,16 @@ class Bundles::Builder {
     result.ranges_.reserve(live_.range_count());
     for (Value first = 0; first < nodes_.size(); ++first) {
       const Node& node = nodes_[first];
-      if (node.parent != first || node.below != none || live_.of(first).empty()) continue;
+      if (node.piece_count == 0 || node.parent != first || node.below != none) continue;
       Bundle bundle{static_cast<CellId>(result.cells.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
       for (Value cell = first; cell != none; cell = nodes_[cell].above, ++bundle.width) {
-        const auto count = static_cast<uint32_t>(piece_count(cell));
+        const uint32_t count = nodes_[cell].piece_count;
         result.cell_of_[cell] = static_cast<CellId>(result.cells.size());
         result.cells.push_back({static_cast<uint32_t>(result.ranges_.size()), count,
                                 static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
-        for (size_t i = 0; i < count; ++i) result.ranges_.push_back(piece(cell, i).range);
+        for (const Piece& piece : pieces_of(cell)) result.ranges_.push_back(piece.range);
         bundle.has_phi = bundle.has_phi || nodes_[cell].has_phi;
-        bundle.hull = {std::min(bundle.hull.start, piece(cell, 0).range.start),
+        bundle.hull = {std::min(bundle.hull.start, pieces_of(cell)[0].range.start),
                        std::max(bundle.hull.end, result.ranges_.back().end)};
       }
       result.bundles.push_back(bundle);
@@ -354,7 +357,7 @@ class Bundles::Builder {
   const LiveRanges& live_;
   Side side_;
   std::vector<Node> nodes_;
-  std::vector<std::vector<Piece>> pieces_;
+  std::vector<Piece> pieces_;  ///< Each cell has an ascending run, which moves to the end to grow.
   std::vector<Wish> neighbouring_slots_;
   std::array<std::pair<Operand, Value>, 31> constants_{};
   bool whole_wave_ = false;  ///< Here a constant must be written in all lanes, so no earlier copy will do.

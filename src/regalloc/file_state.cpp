@@ -11,6 +11,10 @@ constexpr uint32_t move_cost = 8;
 constexpr uint32_t squatting_cost = 2;
 constexpr uint32_t impossible = 1U << 20;
 
+bool straddles(RegisterRun result, RegisterRun accumulator) {
+  return result.first != accumulator.first && result.first < accumulator.end() && accumulator.first < result.end();
+}
+
 }  // namespace
 
 FileState::FileState(const RegisterFile& file, Bundles& bundles, Plan& plan)
@@ -115,9 +119,9 @@ uint32_t FileState::eviction_cost(CellId cell) const {
   return move_cost + (settled && bundle.width > 1 ? move_cost : 0) + (settled && bundle.has_phi ? move_cost : 0);
 }
 
-uint32_t FileState::source_cost(const Tuple& tuple, Location start) const {
+uint32_t FileState::source_cost(const Tuple& tuple, Location start, uint32_t bound) const {
   uint32_t cost = 0;
-  for (uint32_t i = 0; i < tuple.count; ++i) {
+  for (uint32_t i = 0; i < tuple.count && cost < bound; ++i) {
     const Register& reg = registers_[start + i];
     if (is_locked(start + i) || reg.fixed_until > now_) return impossible;
     if (is_claimed(start + i) && (tuple.tied || survives(tuple.first + i))) return impossible;
@@ -129,7 +133,7 @@ uint32_t FileState::source_cost(const Tuple& tuple, Location start) const {
 }
 
 bool FileState::lock_in_place(const Tuple& tuple) {
-  if (!is_in_place(tuple) || source_cost(tuple, where(tuple.first)) != 0) return false;
+  if (!is_in_place(tuple) || source_cost(tuple, where(tuple.first), 1) != 0) return false;
   for (uint32_t i = 0; i < tuple.count; ++i) registers_[where(tuple.first) + i].locked_in = step_;
   return true;
 }
@@ -140,7 +144,7 @@ bool FileState::assemble(const Tuple& tuple, bool packed) {
   Location best = nowhere;
   uint32_t least = impossible;
   for (Location start = bank.first + tuple.residue; start + tuple.count <= bank.end(); start += tuple.alignment) {
-    const uint32_t cost = source_cost(tuple, start) + (start == home ? 0 : squatting_cost * tuple.count);
+    const uint32_t cost = source_cost(tuple, start, least) + (start == home ? 0 : squatting_cost * tuple.count);
     if (cost >= least) continue;
     least = cost;
     best = start;
@@ -166,9 +170,7 @@ uint32_t FileState::result_cost(Location reg) const {
 }
 
 uint32_t FileState::result_cost(const Tuple& tuple, Location start, RegisterRun accumulator) const {
-  if (start != accumulator.first && start < accumulator.end() && accumulator.first < start + tuple.count) {
-    return impossible;
-  }
+  if (straddles({start, tuple.count}, accumulator)) return impossible;
   uint32_t cost = 0;
   for (uint32_t i = 0; i < tuple.count && cost < impossible; ++i) cost += result_cost(start + i);
   return cost;
@@ -206,18 +208,24 @@ Location FileState::search_room(const Tuple& tuple, RegisterRun accumulator, uin
   const Bundle& bundle = bundles_.bundle_of(tuple.first);
   const uint32_t below = tuple.first - bundle.first;
   const RegisterBits taken = promised(tuple.first);
+  sums_.resize(bank.count + 1);
+  for (uint32_t i = 0; i < bank.count; ++i) {
+    const uint32_t cost = result_cost(bank.first + i);
+    sums_[i + 1] = {sums_[i].cost + cost, sums_[i].busy + (cost != 0 ? 1 : 0),
+                    sums_[i].promised + (taken.test(i) ? 1 : 0)};
+  }
+  const auto sum = [&](uint32_t Sums::* field, Location first, uint32_t count) {
+    return sums_[first - bank.first + count].*field - sums_[first - bank.first].*field;
+  };
   Location best = nowhere;
   for (Location start = bank.first + tuple.residue; start + tuple.count <= bank.end(); start += tuple.alignment) {
-    uint32_t cost = result_cost(tuple, start, accumulator);
-    if (cost >= bound) continue;
+    uint32_t cost = sum(&Sums::cost, start, tuple.count);
+    if (cost >= bound || straddles({start, tuple.count}, accumulator)) continue;
     const bool whole = start >= bank.first + below && start - below + bundle.width <= bank.end() &&
                        ((start - below) & (bundle.alignment - 1U)) == bundle.residue;
     if (whole) {
-      for (uint32_t i = 0; i < bundle.width && cost < bound; ++i) {
-        const Location reg = start - below + i;
-        if (taken.test(reg - bank.first)) cost += squatting_cost;
-        if (i - below >= tuple.count && result_cost(reg) != 0) cost += move_cost / 2;
-      }
+      cost += squatting_cost * sum(&Sums::promised, start - below, bundle.width) +
+              move_cost / 2 * (sum(&Sums::busy, start - below, bundle.width) - sum(&Sums::busy, start, tuple.count));
     } else {
       cost += move_cost * bundle.width;
     }

@@ -74,6 +74,13 @@ class FileState final : public FreeRegisters {
     uint32_t moved_in = 0;
   };
 
+  /// Over the registers below one.
+  struct Sums {
+    uint32_t cost = 0;
+    uint32_t busy = 0;
+    uint32_t promised = 0;
+  };
+
   struct Register {
     CellId cell = no_cell;
     Point fixed_until = 0;
@@ -86,7 +93,7 @@ class FileState final : public FreeRegisters {
   [[nodiscard]] bool is_locked(Location reg) const { return registers_[reg].locked_in == step_; }
   [[nodiscard]] RegisterRun bank_run(CellId cell) const;
   [[nodiscard]] uint32_t eviction_cost(CellId cell) const;
-  [[nodiscard]] uint32_t source_cost(const Tuple& tuple, Location start) const;
+  [[nodiscard]] uint32_t source_cost(const Tuple& tuple, Location start, uint32_t bound) const;
   [[nodiscard]] uint32_t result_cost(Location reg) const;
   [[nodiscard]] uint32_t result_cost(const Tuple& tuple, Location start, RegisterRun accumulator) const;
   [[nodiscard]] uint32_t cost_of_leaving_home(const Tuple& tuple) const;
@@ -105,6 +112,7 @@ class FileState final : public FreeRegisters {
   std::vector<uint64_t> occupied_;  ///< One bit per register that holds a cell.
   std::vector<Entry> moved_;        ///< With the register that each had when the step began.
   std::vector<CellId> lifted_;
+  std::vector<Sums> sums_;
   uint32_t step_ = 0;
   Point now_ = 0;
   Point written_ = 0;

@@ -76,9 +76,9 @@ class Follower final : EdgeSource {
       const Operand& operand = function_.operands[i];
       if (is_ours(operand)) rewriter_.register_for(i) = static_cast<isa::Reg>(home_of(operand.id));
     }
-    if (inst.def_count == 0 || function_.defs(inst)[0].count < 2) return true;
+    if (!clobbers_early(function_, inst)) return true;
     const Overlap overlap = overlap_of(function_, inst);
-    if (!overlap.early_clobber || overlap.accumulator >= inst.use_count) return true;
+    if (overlap.accumulator >= inst.use_count) return true;
     const Operand& result = function_.defs(inst)[0];
     const Operand& source = function_.uses(inst)[overlap.accumulator];
     if (!is_ours(result) || !is_ours(source)) return true;

@@ -266,7 +266,7 @@ class Planner {
   void settle(const Bundle& bundle, uint32_t start) {
     const Bank bank = bundles_.cells[bundle.first].bank;
     for (uint32_t offset = 0; offset < bundle.width;) {
-      const uint32_t alike = alike_cells(bundle.first + offset, bundle.first + bundle.width);
+      const uint32_t alike = bundle.width == 1 ? 1 : alike_cells(bundle.first + offset, bundle.first + bundle.width);
       for_each_stretch(bundle.first + offset, [&](Range range) { plan_.of(bank).take(start + offset, alike, range); });
       offset += alike;
     }
@@ -275,7 +275,8 @@ class Planner {
   }
 
   static uint32_t first_fit(const Bundle& bundle, const RegisterBits& blocked, uint32_t limit) {
-    const uint64_t aligned = (~uint64_t{0} / low_mask(bundle.alignment)) << bundle.residue;
+    constexpr std::array<uint64_t, 3> multiples = {~uint64_t{0}, 0x5555'5555'5555'5555, 0x1111'1111'1111'1111};
+    const uint64_t aligned = multiples[bundle.alignment / 2] << bundle.residue;
     for (uint32_t word = 0; 64 * word < limit; ++word) {
       const uint64_t open = ~blocked.words[word] & aligned;
       if (open == 0) continue;

@@ -97,22 +97,23 @@ class LiveRanges::Builder {
   }
 
   void visit(const Inst& inst, Point point) {
-    const Overlap overlap = overlap_of(function_, inst);
+    const std::span<const Operand> defs = function_.defs(inst);
     const std::span<const Operand> uses = function_.uses(inst);
-    for (size_t i = 0; i < uses.size(); ++i) read(uses[i], point + (overlap.holds(i) ? 2 : 1));
-    if (inst.pseudo == Pseudo::none) {
-      if (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc)) {
-        read(Operand::reg(isa::reg::vcc, function_.target.mask_dwords()), point + 1);
-      }
-    } else if (inst.pseudo == Pseudo::call) {
-      return visit_call(inst, point);
-    } else if (inst.pseudo == Pseudo::asm_begin) {
-      assembly_start_ = point;
-    } else if (inst.pseudo == Pseudo::asm_end) {
-      for (const Operand& def : function_.defs(inst)) hold_through_assembly(def, point);
+    for (const Operand& use : uses) read(use, point + 1);
+    if (clobbers_early(function_, inst)) hold_sources(inst, point);
+    if (inst.pseudo == Pseudo::call) return visit_call(inst, point);
+    if (inst.pseudo == Pseudo::asm_end) return end_assembly(inst, point);
+    if (inst.pseudo == Pseudo::asm_begin) assembly_start_ = point;
+    if (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc)) {
+      read_registers(Operand::reg(isa::reg::vcc, function_.target.mask_dwords()), point + 1);
     }
-    for (const Operand& def : function_.defs(inst)) {
-      if (inst.pseudo != Pseudo::asm_end || !def.is_reg()) write(def, point + 1);
+    for (const Operand& def : defs) write(def, point + 1);
+  }
+
+  void hold_sources(const Inst& inst, Point point) {
+    const Overlap overlap = overlap_of(function_, inst);
+    for (size_t i = 0; i < inst.use_count; ++i) {
+      if (overlap.holds(i)) read(function_.uses(inst)[i], point + 2);
     }
   }
 
@@ -135,34 +136,42 @@ class LiveRanges::Builder {
   }
 
   /// A register that inline assembly returns or clobbers may be written anywhere inside it.
-  void hold_through_assembly(const Operand& def, Point point) {
-    if (!def.is_reg() || !is_register_on(side_, def.id)) return;
-    for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {assembly_start_ + 1, point + 2});
+  void end_assembly(const Inst& end, Point point) {
+    for (const Operand& def : function_.defs(end)) {
+      if (!def.is_reg()) write(def, point + 1);
+      if (!def.is_reg() || !is_register_on(side_, def.id)) continue;
+      for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {assembly_start_ + 1, point + 2});
+    }
   }
 
-  void read(const Operand& use, Point end) {
+  [[gnu::always_inline]] void read(const Operand& use, Point end) {
     if (use.is_reg() && is_register_on(side_, use.id)) return read_registers(use, end);
     if (!is_value_on(side_, function_, use)) return;
-    for (Value value = use.id; value < use.id + use.count; ++value) {
-      Life& life = lives_[value];
+    for (Life& life : std::span(lives_).subspan(use.id, use.count)) {
       if (life.block == block_) {
         life.local.end = std::max(life.local.end, end);
-      } else if (life.last_distant_use != none && distant_[life.last_distant_use].block == block_) {
-        Point& known = distant_[life.last_distant_use].end;
-        known = std::max(known, end);
       } else {
-        COMBER_ASSERT(life.block != mir::no_block);
-        distant_.push_back({block_, end, life.last_distant_use});
-        life.last_distant_use = static_cast<uint32_t>(distant_.size() - 1);
+        read_distant(life, end);
       }
     }
   }
 
-  void write(const Operand& def, Point point) {
+  void read_distant(Life& life, Point end) {
+    if (life.last_distant_use != none && distant_[life.last_distant_use].block == block_) {
+      Point& known = distant_[life.last_distant_use].end;
+      known = std::max(known, end);
+      return;
+    }
+    COMBER_ASSERT(life.block != mir::no_block);
+    distant_.push_back({block_, end, life.last_distant_use});
+    life.last_distant_use = static_cast<uint32_t>(distant_.size() - 1);
+  }
+
+  [[gnu::always_inline]] void write(const Operand& def, Point point) {
     if (def.is_reg() && is_register_on(side_, def.id)) {
       for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {point, point + 1});
     } else if (is_value_on(side_, function_, def)) {
-      for (Value value = def.id; value < def.id + def.count; ++value) lives_[value] = {{point, point + 1}, block_};
+      for (Life& life : std::span(lives_).subspan(def.id, def.count)) life = {{point, point + 1}, block_};
     }
   }
 

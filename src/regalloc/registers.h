@@ -92,15 +92,20 @@ inline bool may_be_tied(const mir::Inst& inst) {
   return inst.pseudo == mir::Pseudo::none && (row.has(isa::Effect::tied_result) || inst.use_count > row.use_count);
 }
 
+inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst) {
+  if (inst.has(mir::InstFlag::early_clobber)) return true;
+  // The errata that add to the table's effect all concern wide results.
+  return isa::row(inst.opcode).has(isa::Effect::early_clobber) ||
+         (inst.def_count != 0 && function.operands[inst.first_operand].count > 1 &&
+          isa::is_early_clobber(function.target, inst.opcode));
+}
+
 inline Overlap overlap_of(const mir::Function& function, const mir::Inst& inst) {
-  Overlap overlap{.early_clobber = inst.has(mir::InstFlag::early_clobber)};
+  Overlap overlap{.early_clobber = clobbers_early(function, inst)};
   if (inst.pseudo != mir::Pseudo::none || inst.def_count == 0) return overlap;
   constexpr unsigned matrix_c = 2;
   const isa::Row& row = isa::row(inst.opcode);
   const mir::Operand& result = function.operands[inst.first_operand];
-  // The errata that add to the table's effect all concern wide results.
-  overlap.early_clobber = overlap.early_clobber || row.has(isa::Effect::early_clobber) ||
-                          (result.count > 1 && isa::is_early_clobber(function.target, inst.opcode));
   overlap.tied = may_be_tied(inst) && !result.is_none();
   overlap.exchanges = row.has(isa::Effect::exchanges);
   if (overlap.tied || row.unit == isa::Unit::matrix) overlap.accumulator = overlap.tied ? inst.use_count - 1 : matrix_c;

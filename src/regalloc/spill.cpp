@@ -275,7 +275,7 @@ class Spiller {
     if (read_.empty() && written == 0 && fixed_[point_ + 1] <= fixed_[point_]) return;
     if (written != 0) note_results(inst);
 
-    const bool early_clobber = overlap_of(function_, inst).early_clobber;
+    const bool early_clobber = clobbers_early(function_, inst);
     const uint32_t copies = inst.pseudo == Pseudo::gather ? rename_parts(inst) : load_sources(inst);
     const auto pass_sources = [&](Point point) {
       for (const Value value : read_) {
