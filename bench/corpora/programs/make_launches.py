@@ -9,13 +9,14 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from bench.corpora.programs.toolchain import run
 
 Json = dict[str, Any]
 RANDOM = np.random.default_rng(1)
@@ -160,8 +161,7 @@ def darktable() -> Iterator[Launch]:
 
 def kernel_symbol(module: Path, pattern: str) -> str:
     def symbols(*flags: str) -> list[str]:
-        command = ["llvm-nm-22", "--no-sort", "--defined-only", "--format=just-symbols", *flags, str(module)]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.splitlines()
+        return run("llvm-nm-22", "--no-sort", "--defined-only", "--format=just-symbols", *flags, module).splitlines()
 
     for symbol, name in zip(symbols(), symbols("--demangle")):
         if re.search(pattern, name) and not symbol.startswith("_ZZ"):  # Those are a function's static variables.
