@@ -129,6 +129,9 @@ void check_mask_width(const Selector& s, Value value, Type mask) {
 }  // namespace
 
 void select_ballot(Selector& s, Value value) {
+  // This is how clang spells __builtin_amdgcn_read_exec_lo, whatever the wave's size.
+  if (s.in[value].type == Type::b32 && s.is_constant(s.arg(value, 0), 1))
+    return s.define(value, s.salu(s_mov_b32, {Operand::reg(isa::reg::exec)}));
   check_mask_width(s, value, s.in[value].type);
   const Operand mask = active_mask(s, s.arg(value, 0));
   ir::dwords(s.in[value].type) > mask.count ? s.define(value, mask, number(0)) : s.define(value, mask);

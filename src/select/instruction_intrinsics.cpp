@@ -42,6 +42,7 @@ enum class Role : uint8_t {
   fetch_inactive,
   neg0,
   neg1,       ///< Negates a source, or marks its elements as signed.
+  negations,  ///< A bit for each of three sources, on chips that negate them.
   modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
   high0,
   high1,
@@ -66,6 +67,7 @@ enum class Role : uint8_t {
   ordered_swap,
   scalar_buffer_load,
   formatted_access,
+  wide_product24,
   wave_id,
   cycle_counter,
   real_time,
@@ -191,6 +193,10 @@ class InstructionBuilder {
       case immediate: modifiers.immediate = static_cast<int32_t>(bits); break;
       case neg0:
       case neg1: mods_[role == neg0 ? 0 : 1] |= mod(0, OperandMod::neg); break;
+      case negations:
+        if (!has_any(isa::accepted_mods(s.target, inst_.opcode, inst_.form, 1), OperandMod::neg)) break;
+        for (unsigned i = 0; i < 3; ++i) mods_[i] |= mod(i, OperandMod::neg);
+        break;
       case modifier2: mods_[2] |= mod(0, OperandMod::neg) | mod(1, OperandMod::neg_hi); break;
       case high0:
       case high1:
@@ -277,6 +283,11 @@ class InstructionBuilder {
     if (type == ValueType::field) return number(s.immediate(argument) & 0xffff);
     if (row.unit == isa::Unit::matrix) return with(matrix_source(argument, slot), mods_[index]);
     if (row.unit == isa::Unit::lds && index == 0 && m0_.is_none()) return lds_address(argument);
+    if (has_any(inst_.modifiers.flags, isa::Flag::gds)) {
+      // A global wave sync's data must be in an even register.
+      s.set_register(isa::reg::v0, s.get(argument));
+      return Operand::reg(isa::reg::v0);
+    }
     if (!isa::is_vector_alu(row.unit)) {
       const Operand operand = s.get(argument);
       const bool fits =
@@ -336,6 +347,7 @@ void select_instruction_intrinsic(Selector& s, Value value) {
     case scalar_buffer_load: return select_scalar_buffer_load(s, value);
     case formatted_access: return select_formatted_access(s, value, recipe.opcode);
 
+    case wide_product24: return select_wide_product24(s, value, recipe.opcode);
     case cycle_counter: return select_cycle_counter(s, value);
     case real_time: return s.define(value, s.salu(s_sendmsg_rtn_b64, {number(real_time_message)}));
     case wave_id: return select_launch_field(s, value, 8, 25, 5);

@@ -47,6 +47,12 @@ void select_quad_vote(Selector& s, Value value) {
   s.define(value, s.salu(s.by_wave(s_wqm_b32, s_wqm_b64), {active_mask(s, s.arg(value, 0))}));
 }
 
+void select_wide_product24(Selector& s, Value value, Opcode high_half) {
+  const std::array factors{s.get(s.arg(value, 0)), s.get(s.arg(value, 1))};
+  const Operand low = s.valu(high_half == v_mul_hi_u32_u24 ? v_mul_u32_u24 : v_mul_i32_i24, factors);
+  s.define(value, low, s.valu(high_half, factors));
+}
+
 void select_fast_division(Selector& s, Value value) {
   // The reciprocal of a huge divisor would be flushed, so both it and the quotient are scaled by 2^-32.
   constexpr uint32_t huge = 0x6f800000;

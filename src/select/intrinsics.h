@@ -21,6 +21,7 @@ void select_whole_wave_value(Selector& s, Value value);
 void select_same_value(Selector& s, Value value);
 void select_wave_shuffle(Selector& s, Value value);
 void select_quad_vote(Selector& s, Value value);
+void select_wide_product24(Selector& s, Value value, Opcode high_half);
 void select_fast_division(Selector& s, Value value);
 void select_clamped_rsq(Selector& s, Value value);
 void select_ordered_count(Selector& s, Value value, bool swaps);
