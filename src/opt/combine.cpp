@@ -41,7 +41,10 @@ Value Combiner::rewrite(Value value) {
     case Op::pk_fma: return split_pair(b_, value);
     case Op::extract:
       return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
-    case Op::select: return is_link_[value] ? no_value : look_up(value);
+    case Op::select:
+      if (is(arg(value, 0), Op::fcmp)) return fraction(value);
+      return is_link_[value] ? no_value : look_up(value);
+    case Op::fmin: return fraction(value);
     case Op::fneg: return negate_inside(arg(value, 0));
     case Op::pack16: return divergent(value) ? pack(value) : no_value;
     case Op::bit_or: {

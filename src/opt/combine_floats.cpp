@@ -1,4 +1,7 @@
 // Contraction and the other rules of `combine` for floats.
+#include <limits>
+
+#include "ir/evaluate.h"
 #include "opt/combiner.h"
 
 namespace comber::opt {
@@ -54,15 +57,51 @@ Value Combiner::negate_inside(Value value) {
 /// Choosing between two small exponents is cheaper than choosing between two doubles.
 Value Combiner::scale_double(Value product) {
   const Value factor = arg(product, 1);
-  if (type(product) != Type::b64 || !is(factor, Op::concat) || !equals(arg(factor, 0), 0) || !is_sole_use(factor)) return no_value;
+  if (type(product) != Type::b64 || !is(factor, Op::concat) || !equals(arg(factor, 0), 0) || !is_sole_use(factor))
+    return no_value;
   const Value choice = arg(factor, 1);
-  const auto is_power = [&](Value high) { return is_constant(high) && (bits(high) & 0x800fffff) == 0 && (bits(high) >> 20) - 1 < 2046; };
+  const auto is_power = [&](Value high) {
+    return is_constant(high) && (bits(high) & 0x800fffff) == 0 && (bits(high) >> 20) - 1 < 2046;
+  };
   if (!is(choice, Op::select) || !is_power(arg(choice, 1)) || !is_power(arg(choice, 2))) return no_value;
   if (will_fuse(product)) return no_value;
-  const auto exponent = [&](unsigned position) { return b_.b32(static_cast<uint32_t>(bits(arg(choice, position)) >> 20) - 1023); };
+  const auto exponent = [&](unsigned position) {
+    return b_.b32(static_cast<uint32_t>(bits(arg(choice, position)) >> 20) - 1023);
+  };
   const Value if_true = exponent(1);
   const Value power = b_.select(arg(choice, 0), if_true, exponent(2));
   return b_.binary(Op::ldexp, arg(product, 0), power);
+}
+
+/// The x of `min(x - floor(x), the largest number below one)`, or no_value.
+Value Combiner::fraction_of(Value value) const {
+  if (!is(value, Op::fmin) || !equals(arg(value, 1), ir::from_real(type(value), 1) - 1)) return no_value;
+  const Value difference = arg(value, 0);
+  if (!is(difference, Op::fsub) || !is(arg(difference, 1), Op::floor)) return no_value;
+  return arg(arg(difference, 1), 0) == arg(difference, 0) ? arg(difference, 0) : no_value;
+}
+
+/// OpenCL's `fract`, without NaNs, or with its tests for an infinity and a NaN.
+Value Combiner::fraction(Value value) {
+  using ir::FloatPredicate;
+  if (is(value, Op::fmin)) {
+    const Value x = f_[value].has(Flag::no_nans) ? fraction_of(value) : no_value;
+    return x != no_value ? b_.unary(Op::hw_fract, x) : no_value;
+  }
+  const auto tests = [&](Value select, FloatPredicate predicate) {
+    return is(select, Op::select) && is_imm(arg(select, 0), Op::fcmp) &&
+           aux(arg(select, 0)) == static_cast<uint32_t>(predicate);
+  };
+  const Value inner = arg(value, 2);
+  if (!tests(value, FloatPredicate::oeq) || !tests(inner, FloatPredicate::uno)) return no_value;
+  const Value x = fraction_of(arg(inner, 2));
+  const Value size = arg(arg(value, 0), 0);
+  if (x != arg(inner, 1) || arg(arg(inner, 0), 0) != x || immediate(arg(inner, 0)) != 0 || !is(size, Op::fabs) ||
+      arg(size, 0) != x ||
+      immediate(arg(value, 0)) != ir::from_real(type(x), std::numeric_limits<double>::infinity())) {
+    return no_value;
+  }
+  return b_.select(arg(value, 0), arg(value, 1), b_.unary(Op::hw_fract, x));
 }
 
 }  // namespace comber::opt

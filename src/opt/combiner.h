@@ -34,6 +34,8 @@ class Combiner : ir::Matcher {
   Value contract(Value sum);
   Value negate_inside(Value value);
   Value scale_double(Value product);
+  [[nodiscard]] Value fraction_of(Value value) const;
+  Value fraction(Value value);
 
   // combine_integers.cpp
   [[nodiscard]] std::optional<Product> product_of(Value value) const;

@@ -1,6 +1,5 @@
 // Exponentials, logarithms and sines, from the hardware's base-2 and per-turn instructions, which flush denormals.
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "ir/match.h"
@@ -12,8 +11,6 @@ namespace comber::opt {
 namespace {
 
 using ir::FloatPredicate;
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 double log2_of_base(Op op) {
   if (op == Op::exp2 || op == Op::log2) return 1;
@@ -38,15 +35,14 @@ class Transcendental {
     const ir::Matcher m(b_.function());
     const bool was_half = m.is(x, Op::fconvert) && m.type(m.arg(x, 0)) == Type::b16;
     const Value is_tiny = flushes() || was_half ? b_.b1(false) : b_.fcmp(FloatPredicate::olt, x, real(0x1p-126));
-    const Value binary = b_.unary(Op::hw_log2, b_.binary(Op::ldexp, x, b_.select(is_tiny, b_.b32(32), b_.b32(0))));
-    const Value excess = b_.select(is_tiny, real(32 / base), real(0));
-    if (base == 1 || has(Flag::approximate)) return fma(b_, binary, real(1 / base), fneg(b_, excess));
+    const Value scale = b_.select(is_tiny, b_.b32(32), b_.b32(0));
+    const Value raised = b_.unary(Op::hw_log2, b_.binary(Op::ldexp, x, scale));
+    const Value binary = b_.binary(Op::fsub, raised, b_.convert(Op::uitofp, Type::b32, scale));
+    if (base == 1 || has(Flag::approximate)) return fmul(b_, binary, real(1 / base));
     const auto [head, tail] = product(binary, 1 / base);
-    Value result = b_.binary(Op::fadd, head, tail);
-    if (!has(Flag::no_infinities)) {
-      result = b_.select(b_.fcmp(FloatPredicate::olt, b_.unary(Op::fabs, binary), real(infinity)), result, binary);
-    }
-    return b_.binary(Op::fsub, result, excess);
+    const Value result = b_.binary(Op::fadd, head, tail);
+    if (has(Flag::no_infinities)) return result;
+    return b_.select(b_.fcmp(FloatPredicate::ord, result, result), result, binary);
   }
 
  private:

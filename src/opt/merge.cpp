@@ -76,14 +76,14 @@ class Merger : ir::Matcher {
     for (const Value value : block.insts) {
       const Op op = f_[value].op;
       if (op < Op::load) continue;
-      const bool is_plain = op <= Op::store && is(value, op) && !memory(value).access.is_atomic() &&
-                            !memory(value).access.has(AccessFlag::is_volatile);
-      if (!is_plain) {
+      if (op > Op::store || !is(value, op) || memory(value).access.is_atomic()) {
         if (behaviour(f_, value) >= ir::Behaviour::reads) ++stretch;
         continue;
       }
-      events_.push_back({value, aux(value), op == Op::store});
       const ir::Memory& m = memory(value);
+      const bool is_volatile = m.access.has(AccessFlag::is_volatile);
+      events_.push_back({value, aux(value), op == Op::store || is_volatile});
+      if (is_volatile) continue;
       const bool is_buffer = m.access.space == Space::buffer;
       if (m.access.bytes >= most_bytes(value) ||
           (is_buffer && (m.indexed || m.access.bytes < 4 || (m.cache & swizzle_bits) != 0))) {
