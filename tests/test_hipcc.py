@@ -121,6 +121,17 @@ def test_opencl(api, hipcc, tmp_path, name, flags):
     check_saxpy(api, tmp_path / "saxpy.out")
 
 
+def test_opencl_files_may_call_each_other(api, hipcc, tmp_path):
+    (tmp_path / "saxpy.cl").write_text("float times(float, float);" + OPENCL.replace("a * x[i]", "times(a, x[i])"))
+    (tmp_path / "times.cl").write_text("float times(float a, float b) { return a * b; }")
+    flags = ["-mcpu=gfx942", "-nogpulib"]
+    hipcc(*flags, INDEX, "saxpy.cl", "times.cl", "-o", "together")
+    hipcc(*flags, INDEX, "-flto", "-c", "saxpy.cl", "times.cl")
+    hipcc(*flags, "saxpy.o", "times.o", "-o", "apart")
+    check_saxpy(api, tmp_path / "together")
+    check_saxpy(api, tmp_path / "apart")
+
+
 def test_opencl_with_the_device_libraries(api, hipcc, tmp_path):
     require_cached("rocm-device-libs-6.4.3")
     done = hipcc(ARCHES[0], device_libs_flag(), "-DINDEX=get_global_id(0)", "--comber-stats", "saxpy.cl")

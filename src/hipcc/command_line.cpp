@@ -51,15 +51,12 @@ class HipccTranslation {
   /// `defaults` go first, where the user's flags override them and clang does not call them unused.
   Words finish(Words& defaults) {
     defaults.emplace_back("-O3");
-    if (is_opencl_) {
+    if (is_opencl_ && !is_hip_) {
       finish_opencl(defaults);
     } else {
       for (const std::string& chip : chips_) arguments_.push_back("--offload-arch=" + chip);
       if (device_only_) arguments_.emplace_back("--cuda-device-only");
-      const bool links = std::ranges::none_of(
-          Words{"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--cuda-device-only", "--offload-device-only"},
-          [&](const std::string& flag) { return has_word(arguments_, flag); });
-      if (links && inputs_ != 0) defaults.emplace_back("--hip-link");
+      if (links() && inputs_ != 0) defaults.emplace_back("--hip-link");
     }
     return std::move(arguments_);
   }
@@ -75,6 +72,7 @@ class HipccTranslation {
     } else if (word == "--genco") {
       device_only_ = true;
     } else {
+      is_opencl_ |= word.starts_with("-mcpu=gfx");
       if (word.starts_with("-x")) set_language(word.substr(2));
       arguments_.push_back(word);
     }
@@ -84,6 +82,7 @@ class HipccTranslation {
     ++inputs_;
     const bool is_forced = !language_.empty();
     const std::string language = is_forced ? language_ : std::string(language_of(file));
+    is_hip_ |= language == "hip";
     is_opencl_ |= language == "cl" || language == "clcpp";
     // The language is reset only before a later input, since clang warns of an `-x` after the last one.
     if (!is_forced && language != chosen_)
@@ -98,9 +97,16 @@ class HipccTranslation {
       fail("name a chip with --offload-arch= or -mcpu=");
     defaults.emplace_back("--target=amdgcn-amd-amdhsa");
     if (!chips_.empty()) arguments_.push_back("-mcpu=" + chips_.front());
-    // Otherwise every library function that was linked in would be compiled. An object's functions may have callers.
-    if (!has_word(arguments_, "-c") && inputs_ == 1)
-      defaults.insert(defaults.end(), {"-mllvm", "-amdgpu-internalize-symbols"});
+    if (!links() || inputs_ == 0) return;
+    // Comber compiles a whole program: several files are joined as bitcode, and one keeps only what its kernels use.
+    const Words flags = inputs_ > 1 ? Words{"-flto"} : Words{"-mllvm", "-amdgpu-internalize-symbols"};
+    defaults.insert(defaults.end(), flags.begin(), flags.end());
+  }
+
+  [[nodiscard]] bool links() const {
+    constexpr std::string_view stops[] = {
+        "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "--cuda-device-only", "--offload-device-only"};
+    return std::ranges::none_of(stops, [&](std::string_view flag) { return has_word(arguments_, flag); });
   }
 
   Words arguments_;
@@ -108,7 +114,8 @@ class HipccTranslation {
   std::string language_;  ///< From the user's last `-x`.
   std::string chosen_;    ///< From the last `-x`, be it the user's or not.
   unsigned inputs_ = 0;
-  bool is_opencl_ = false;
+  bool is_hip_ = false;
+  bool is_opencl_ = false;  ///< Also for a link of objects with `-mcpu=`.
   bool device_only_ = false;
 };
 
