@@ -174,6 +174,10 @@ class VectorAllocator final : Allocator {
     begin();
     check_named_registers();
     measure();
+    if (vgprs_ > near_256 && function_.target.has(isa::Feature::vgpr_msb) && keep_scales_low(function_)) {
+      begin();
+      measure();
+    }
     if (!colour_at_best_occupancy()) colour_in_whole_budget();
     finish();
   }
@@ -274,6 +278,8 @@ class VectorAllocator final : Allocator {
     spill_and_colour();
   }
 
+  /// With more live values than this, some may end up above v255.
+  static constexpr uint32_t near_256 = 224;
   /// Spare VGPRs that make a count of the live SGPRs needless.
   static constexpr uint32_t plenty = 6;
   /// Where running out of lanes would send SGPRs to scratch, rather than cost a wave.

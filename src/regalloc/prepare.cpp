@@ -166,6 +166,28 @@ class GatherSinker {
 
 }  // namespace
 
+bool keep_scales_low(mir::Function& function) {
+  constexpr unsigned first_scale = 3;
+  Edits edits;
+  bool found = false;
+  for (BlockId id = 0; id < function.blocks.size(); ++id) {
+    for (size_t index = 0; index < function.blocks[id].insts.size(); ++index) {
+      const Inst& inst = function.blocks[id].insts[index];
+      if (isa::row(inst.opcode).unit != isa::Unit::matrix || may_be_tied(inst)) continue;
+      for (unsigned i = first_scale; i < inst.use_count; ++i) {
+        const Operand scale = function.uses(inst)[i];
+        if (!is_value_on(Side::vector, function, scale)) continue;
+        const Operand low = Operand::reg(isa::reg::v0 + 2 * (i - first_scale), scale.count);
+        edits.insert(id, index, make_copy(function, low, scale, inst.location));
+        redirect(function.uses(inst)[i], low);
+        found = true;
+      }
+    }
+  }
+  edits.apply(function);
+  return found;
+}
+
 void sink_gathers(mir::Function& function, Side side) {
   GatherSinker sinker(function, side);
   for (mir::Block& block : function.blocks) sinker.sink_in(block);

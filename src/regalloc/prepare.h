@@ -10,6 +10,10 @@ namespace comber::regalloc {
 ///           vector phi reads no SGPR, since a lane that leaves a loop must take the value of its own last iteration.
 void isolate_constraints(mir::Function& function, Side side);
 
+/// Copies the scales of matrix instructions into the first VGPRs, since s_set_vgpr_msb does not extend them.
+/// Returns whether there were any.
+bool keep_scales_low(mir::Function& function);
+
 /// Moves each gather of values down to its first reader, so that a spilled part is not fetched long before its use.
 void sink_gathers(mir::Function& function, Side side);
 
