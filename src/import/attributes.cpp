@@ -217,6 +217,7 @@ isa::Target choose_target(const source::Module& module, const Request& request) 
 
 void read_attributes(ModulePlan& plan) {
   read_module_metadata(plan.source, plan.program());
+  plan.prints = plan.prints || !plan.program().printf_formats.empty();
   for (const uint32_t global : plan.functions) in_function(plan, global, [&] { read_function(plan, global); });
   spread_group_sizes(plan);
 }

@@ -175,6 +175,13 @@ bool is_type_suffix(std::string_view text) {
          text[1] <= '9';
 }
 
+/// Empty if the name does not end with a type.
+std::string_view without_type_suffix(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && is_type_suffix(name.substr(dot + 1)) ? name.substr(0, dot)
+                                                                               : std::string_view();
+}
+
 }  // namespace
 
 Callee classify(std::string_view name) {
@@ -182,23 +189,19 @@ Callee classify(std::string_view name) {
   if (!consume(name, "llvm.")) return {};
   const bool constrained = consume(name, "experimental.constrained.");
   const bool is_target = consume(name, "amdgcn.");
-  for (std::string_view stem = name;;) {
-    std::string_view rest = stem;
-    const bool indexed = consume(rest, "struct.");
-    const bool is_buffer = is_target && (indexed || consume(rest, "raw."));
-    consume(rest, "ptr.");
-    std::optional<Callee> found = is_buffer   ? find_row(buffer_rows, rest)
-                                  : is_target ? find_row(target_rows, stem)
-                                              : find_row(generic_rows, stem);
-    if (found) {
-      found->constrained = constrained;
-      found->indexed = indexed;
-      return *found;
-    }
+  std::string_view rest = name;
+  const bool indexed = consume(rest, "struct.");
+  const bool is_buffer = is_target && (indexed || consume(rest, "raw."));
+  if (is_buffer) consume(rest, "ptr.");
+  const std::span<const Row> rows = is_buffer   ? std::span<const Row>(buffer_rows)
+                                    : is_target ? std::span<const Row>(target_rows)
+                                                : generic_rows;
+  for (std::string_view stem = is_buffer ? rest : name; !stem.empty(); stem = without_type_suffix(stem)) {
+    if (const std::optional<Callee> found = find_row(rows, stem))
+      return {found->kind, found->detail, constrained, indexed};
+  }
+  for (std::string_view stem = name; !stem.empty(); stem = without_type_suffix(stem)) {
     if (const auto kept = ir::find_intrinsic(stem)) return {B::kept, static_cast<uint16_t>(*kept)};
-    const size_t dot = stem.rfind('.');
-    if (dot == std::string_view::npos || !is_type_suffix(stem.substr(dot + 1))) break;
-    stem = stem.substr(0, dot);
   }
   const bool is_graphics = name.starts_with("image.") || name.starts_with("exp.") || name.starts_with("interp.");
   return {is_target && is_graphics ? B::graphics : B::unknown};

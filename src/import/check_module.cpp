@@ -183,7 +183,8 @@ class FunctionChecker {
     const Node& callee = node(operands.back());
     if (callee.opcode == Opcode::inline_asm) check_assembly(module_, call, module_.assembly[callee.aux].constraints);
     if (callee.opcode != Opcode::global) return;
-    expect(module_.globals[callee.aux].type == call.aux, "a call's type is not its callee's");
+    const Global& global = module_.globals[callee.aux];
+    expect(global.type == call.aux || global.is_defined(), "a call's type is not its callee's");
     for (uint32_t wanted = constant_arguments_[callee.aux]; wanted != 0; wanted &= wanted - 1) {
       expect(node(operands[std::countr_zero(wanted)]).opcode == Opcode::scalar, "an argument must be a constant");
     }

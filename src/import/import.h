@@ -26,6 +26,7 @@ struct Request {
   bool locations = true;    ///< Keep source locations. They never change the code.
   bool keep_names = false;  ///< Fill in Imported::names.
   bool exits_soon = false;  ///< The process ends after this module, so the reader's memory need not be freed.
+  unsigned threads = 1;  ///< The most that may lower functions; zero is one per core. The result does not depend on it.
   Reader reader = Reader::automatic;
 };
 

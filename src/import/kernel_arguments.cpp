@@ -103,12 +103,9 @@ void add_hidden_arguments(const ModulePlan& plan, uint32_t kernel, KernelInterfa
   interface.kernarg_align = std::max(interface.kernarg_align, 8U);
   const bool has_lds_argument = std::any_of(interface.arguments.begin(), interface.arguments.end(),
                                             [](const KernelArgument& argument) { return argument.pointee_align != 0; });
-  const bool prints = !plan.program().printf_formats.empty() ||
-                      std::any_of(plan.globals.begin(), plan.globals.end(),
-                                  [](const GlobalPlan& global) { return global.callee.kind == Builtin::printf; });
   for (const HiddenArgument& hidden : hidden_arguments) {
     if (hidden.when == When::unless_denied && attributes.find(hidden.denial) != nullptr) continue;
-    if (hidden.when == When::printf && !prints) continue;
+    if (hidden.when == When::printf && !plan.prints) continue;
     if (hidden.when == When::dynamic_lds && !plan.globals[kernel].uses_dynamic_lds && !has_lds_argument) continue;
     interface.arguments.push_back({std::string(hidden.name), interface.implicit_offset + hidden.offset, hidden.size});
   }

@@ -54,7 +54,7 @@ uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, 
   for (const uint32_t i : variables) {
     const Global& global = plan.source.globals[i];
     end = align_up<uint64_t>(end, variable_alignment(plan.source, global));
-    plan.globals[i].address = clamp_address(end);
+    plan.globals[kernel].own_variables.emplace_back(i, clamp_address(end));
     end += plan.source.types[global.type].size;
   }
   return end;
@@ -125,6 +125,7 @@ void lay_out_shared_lds(ModulePlan& plan) {
 
 void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   GlobalPlan& own = plan.globals[kernel];
+  own.own_variables.clear();
   uint64_t end = place_own_variables(plan, kernel, address_space::lds, own.shared_lds_end);
   const uint32_t alignment = dynamic_alignment(plan, own.references);
   own.uses_dynamic_lds = own.shares_dynamic_lds || alignment != 0;
@@ -138,6 +139,7 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   const uint64_t gds_end = place_own_variables(plan, kernel, address_space::gds, interface.gds_bytes);
   if (gds_end > gds_limit) fail("it needs {} bytes of GDS, and the limit is {}", gds_end, gds_limit);
   interface.gds_bytes = static_cast<uint32_t>(gds_end);
+  std::sort(own.own_variables.begin(), own.own_variables.end());
 }
 
 }  // namespace comber::import

@@ -4,7 +4,6 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/LLVMContext.h>
 
-#include "import/callee.h"
 #include "import/check.h"
 #include "import/readers.h"
 
@@ -55,7 +54,7 @@ std::vector<uint32_t> check_intrinsics_with_llvm(const source::Module& module, c
     source::expect(id != llvm::Intrinsic::not_intrinsic && own.count <= 32 &&
                        llvm::Intrinsic::getIntrinsicSignature(id, type, overloads),
                    "an intrinsic is unknown, or has an older type");
-    if (classify(global.name).kind != Builtin::kept || own.count == 0) continue;  // Lowering checks the others.
+    if (own.count == 0 || !global.name.starts_with("llvm.amdgcn.")) continue;  // Lowering checks the others.
     const llvm::AttributeList attributes = llvm::Intrinsic::getAttributes(*context, id, type);
     for (unsigned argument = 0; argument < own.count; ++argument) {
       if (attributes.hasParamAttr(argument, llvm::Attribute::ImmArg)) constant_arguments[i] |= 1U << argument;

@@ -527,7 +527,22 @@ class Describer {
   std::vector<uint32_t> literals_;
 };
 
+/// LLVM's parser recurses once for each open bracket.
+void check_nesting(std::string_view text) {
+  unsigned depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '"' || c == ';') i = std::min(text.find(c == '"' ? '"' : '\n', i + 1), text.size());
+    if ((c == ')' || c == ']' || c == '}' || c == '>') && depth != 0) --depth;
+    if ((c != '(' && c != '[' && c != '{' && c != '<') || ++depth <= type_depth_limit) continue;
+    throw Error({.line = static_cast<uint32_t>(llvm::StringRef(text.substr(0, i)).count('\n') + 1),
+                 .column = static_cast<uint32_t>(i - text.rfind('\n', i)),
+                 .message = fmt::format("brackets nest more deeply than the limit of {}", type_depth_limit)});
+  }
+}
+
 std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContext& context) {
+  check_nesting(text);
   llvm::SourceMgr sources;
   const unsigned buffer = sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text), llvm::SMLoc());
   auto module = std::make_unique<llvm::Module>("", context);

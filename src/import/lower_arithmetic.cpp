@@ -40,6 +40,14 @@ Parts Lowering::integer_binary(Op op, const Node& inst) {
   const Parts a = parts(inst, 0);
   const Parts b = parts(inst, 1);
   if (type.count == 1) return integers_.binary(op, a, b, inst.flags);
+  if (type.width == 16 && (op == Op::uadd_sat || op == Op::usub_sat)) {
+    return each_group(type, 2, [&](unsigned first, unsigned count) {
+      const Value x = packer_.pack(a.subspan(first, count));
+      const Value room = op == Op::uadd_sat ? b_.bit_not(x) : x;
+      const Value step = b_.binary(Op::pk_umin, room, packer_.pack(b.subspan(first, count)));
+      return b_.binary(op == Op::uadd_sat ? Op::pk_add : Op::pk_sub, x, step);
+    });
+  }
   if (const Op packed = packed_op(op, type.width); packed != Op::undef) {
     return each_group(type, 32 / type.width, [&](unsigned first, unsigned count) {
       const Value x = packer_.pack(a.subspan(first, count));
@@ -150,6 +158,12 @@ Parts Lowering::integer_intrinsic(const Callee& callee, const Node& call) {
   const TypeInfo& to = types_[call.type];
   std::array<Parts, 3> args;
   for (unsigned i = 0; i + 1 < call.operand_count; ++i) args[i] = parts(call, i);
+  if (callee.kind == Builtin::absolute && to.width == 16 && to.count > 1) {
+    return each_group(to, 2, [&](unsigned first, unsigned count) {
+      const Value x = packer_.pack(args[0].subspan(first, count));
+      return b_.binary(Op::pk_smax, x, b_.binary(Op::pk_sub, b_.b32(0), x));
+    });
+  }
   return each_lane(to, [&](unsigned lane) {
     const auto arg = [&](unsigned i) { return element(args[i], from, lane); };
     switch (callee.kind) {

@@ -105,6 +105,12 @@ void Lowering::receive_kernel_arguments() {
 }
 
 void Lowering::receive_shader_arguments() {
+  const TypeId result = types_[global_.type].element;
+  if (result != void_type) {
+    types_.for_each_leaf({result}, [&](const Member& leaf) {
+      if (!types_[leaf.type].is_float()) fail("a shader may only return floats: results in SGPRs are not supported");
+    });
+  }
   for (unsigned i = 0; i < global_.parameters.size(); ++i) {
     std::vector<Type> types;
     register_types(global_.nodes[i].type, true, types);
@@ -165,11 +171,12 @@ Value Lowering::input(Input which) {
 
 Parts Lowering::call_function(const Node& call, uint32_t callee) {
   const bool is_direct = callee != ModulePlan::no_global;
-  if (is_direct && source_.globals[callee].type != call.aux) {
-    fail("it calls '{}' with a type that differs from its definition's", plan_.name(callee));
-  }
   const uint32_t inputs = is_direct ? plan_.globals[callee].inputs : plan_.indirect_inputs;
   const Signature form = signature(call.aux, inputs);
+  if (is_direct && source_.globals[callee].type != call.aux &&
+      form != signature(source_.globals[callee].type, inputs)) {
+    fail("it calls '{}' with arguments or a result of other sizes than its definition's", plan_.name(callee));
+  }
   Values values;
   for_each_input(inputs, [&](Input which) { values.push_back(input(which)); });
   const unsigned result_dwords = total_dwords(form.results);

@@ -13,7 +13,6 @@ using ir::Op;
 using ir::Type;
 using ir::Value;
 using source::Attachment;
-using source::Metadata;
 using source::Opcode;
 
 Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)
@@ -65,33 +64,9 @@ void Lowering::run() {
   }
 }
 
-void Lowering::set_location(source::MetadataId id) {
-  if (id >= source_.metadata.size() || source_.metadata[id].kind != Metadata::Kind::location) return b_.set_location(0);
-  uint32_t& converted = plan_.converted_metadata[id];
-  if (converted == 0) {
-    const Metadata& location = source_.metadata[id];
-    const auto follow = [&](source::MetadataId from, Metadata::Kind kind) {
-      return from < source_.metadata.size() && source_.metadata[from].kind == kind ? source_.metadata[from].first
-                                                                                   : source::no_metadata;
-    };
-    const source::MetadataId file = follow(location.first, Metadata::Kind::scope);
-    const uint32_t name = follow(file, Metadata::Kind::file);
-    if (name == source::no_metadata) return b_.set_location(0);
-    Program& program = plan_.program();
-    uint32_t& file_number = plan_.converted_metadata[file];
-    if (file_number == 0) {
-      program.files.push_back({std::string(source_.strings[name + 1]), std::string(source_.strings[name])});
-      file_number = static_cast<uint32_t>(program.files.size());
-    }
-    program.locations.push_back({file_number - 1, location.count, location.column});
-    converted = static_cast<uint32_t>(program.locations.size());
-  }
-  b_.set_location(converted - 1);
-}
-
 void Lowering::lower_instruction(Ref ref) {
   const Node& inst = global_.nodes[ref];
-  set_location(inst.location);
+  b_.set_location(inst.location < plan_.locations.size() ? plan_.locations[inst.location] : 0);
   new_range_ = {};
   const Parts result = inst.opcode == Opcode::phi ? lower_phi(ref) : lower(inst);
   if (result.size() != types_[inst.type].parts) fail("the result of '{}' has the wrong type", callee_name(inst));
@@ -137,7 +112,13 @@ Parts Lowering::lower_global(uint32_t index) {
     const bool is_callable = info_.kind == FunctionKind::callable;
     return packer_.one(packer_.constant(32, is_callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes));
   }
-  if (is_in_lds_or_gds(global)) return packer_.one(packer_.constant(32, placed.address));
+  if (is_in_lds_or_gds(global)) {
+    const auto& own = plan_.globals[index_].own_variables;
+    const auto found = std::lower_bound(own.begin(), own.end(), std::pair(index, 0U));
+    if (!placed.shared && (found == own.end() || found->first != index))
+      fail("'{}' is named through an alias", global.name);
+    return packer_.one(packer_.constant(32, placed.shared ? placed.address : found->second));
+  }
   if (placed.symbol == no_symbol) fail("'{}' has no address", global.name);
   const Value address = b_.op(Op::symbol_address, Type::b64, {}, placed.symbol);
   return packer_.one(low_bits(address, global.address_space == address_space::constant32 ? 32 : 64));

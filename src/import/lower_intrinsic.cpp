@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/lowering.h"
+#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 
 namespace comber::import {
@@ -59,7 +60,8 @@ Parts Lowering::unpack(TypeId type, Value value) {
 
 Parts Lowering::ballot(Value condition, const Node& call) {
   const unsigned width = types_[call.type].width;
-  if (width < target_.wave_size) {
+  const bool reads_exec_lo = b_.constant_bits(condition).has_value();  // How clang spells that builtin.
+  if (width < target_.wave_size && !reads_exec_lo) {
     fail("'{}' gives {} bits, and a wave on {} has {} lanes", callee_name(call), width, target_.processor->name,
          target_.wave_size);
   }
@@ -80,6 +82,15 @@ Parts Lowering::kept_intrinsic(ir::Intrinsic which, const Node& call) {
     const TypeInfo& type = type_of(operand(call, i));
     if (type.parts != 0) args[count++] = intrinsic_argument(operand(call, i));
     has_float = has_float || type.is_float();
+  }
+  if (count == 1 && ir::is_transposing_load(which)) {
+    // Lanes exchange what they read, so a lane's own address does not bound what it depends on: there is no `base`.
+    const Place place = place_of(call, operand(call, 0));
+    args[count++] = b_.b32(static_cast<uint32_t>(function_.memory.size()));
+    MemoryAccess& access = function_.memory.emplace_back(place.memory).access;
+    access.flags |= AccessFlag::load;
+    access.bytes = static_cast<uint16_t>(types_[call.type].stored_bytes());
+    set_range(access, bounds(place));
   }
   const ModeWrites writes = plan_.globals[index_].mode_writes;
   const bool reads_mode =

@@ -167,12 +167,18 @@ Value Lowering::access(Op op, Type type, const Place& place, unsigned bytes, std
         static_cast<uint8_t>(std::min<unsigned>(ir::trailing_zeros(known), std::countr_zero(memory.offset | 0x100U)));
     access.align_log2 = std::max(access.align_log2, zeros);
     set_range(access, bounds(place));
-    const ir::Inst& sum = function_[address];
-    const std::optional<uint64_t> addend =
-        sum.op == Op::add ? b_.constant_bits(function_.arg(address, 1)) : std::nullopt;
-    const int64_t displacement = sign_extend(addend.value_or(0), ir::bit_width(sum.type));
-    const bool is_split = addend && fits_signed(displacement, 30) && fits_signed(memory.offset, 30);
-    access.base = (is_split ? function_.arg(address, 0) : address) + 1;
+    Value base = address;
+    Value addend = b_.b32(0);
+    if (function_[address].op == Op::constant) {
+      std::swap(base, addend);
+    } else if (function_[address].op == Op::add) {
+      base = function_.arg(address, 0);
+      addend = function_.arg(address, 1);
+    }
+    const std::optional<uint64_t> bits = b_.constant_bits(addend);
+    const int64_t displacement = sign_extend(bits.value_or(0), ir::bit_width(b_.type(addend)));
+    const bool is_split = bits && fits_signed(displacement, 30) && fits_signed(memory.offset, 30);
+    access.base = (is_split ? base : address) + 1;
     access.displacement = static_cast<int32_t>(is_split ? displacement : 0) + memory.offset;
   }
   std::array<Value, 6> args{};

@@ -57,6 +57,8 @@ class Lowering {
     std::vector<ir::Type> results;
     size_t in_registers = 0;
     bool returns_in_memory = false;
+
+    bool operator==(const Signature&) const = default;
   };
 
   // lower_function.cpp: values.
@@ -78,7 +80,6 @@ class Lowering {
   Parts filled(TypeId type, bool zero);
   Parts lower(const Node& inst);
   void lower_instruction(Ref ref);
-  void set_location(source::MetadataId id);
   void assume_range(Parts value, uint64_t begin, uint64_t end);
   void assume_ranges(const Node& inst, Parts value);
 

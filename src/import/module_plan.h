@@ -26,10 +26,12 @@ struct GlobalPlan {
   bool shares_dynamic_lds = false;  ///< A kernel whose callees use dynamic LDS.
   uint32_t shared_lds_end = 0;      ///< Of a kernel: where the LDS variables that callable functions use end.
   std::vector<uint32_t> callees;
+  /// Of a kernel: the LDS and GDS variables that are not shared, and their addresses, sorted.
+  std::vector<std::pair<uint32_t, uint32_t>> own_variables;
 
   // Variables in LDS or GDS.
   bool shared = false;   ///< A callable function uses it, so it has one address in all kernels.
-  uint32_t address = 0;  ///< Unless shared, in the kernel being lowered.
+  uint32_t address = 0;  ///< If shared.
 };
 
 /// The state that the stages of lowering share.
@@ -38,10 +40,11 @@ struct ModulePlan {
   const Request& request;
   Imported& result;
   std::vector<GlobalPlan> globals;
-  std::vector<uint32_t> functions;           ///< The global behind each of Program::functions.
-  uint32_t indirect_inputs = 0;              ///< The leading parameters of every function whose address is taken.
-  uint32_t shared_dynamic_lds = 0;           ///< Where dynamic LDS starts for callable functions.
-  std::vector<uint32_t> converted_metadata;  ///< By MetadataId: a location's or file's index in the Program, plus one.
+  std::vector<uint32_t> functions;  ///< The global behind each of Program::functions.
+  uint32_t indirect_inputs = 0;     ///< The leading parameters of every function whose address is taken.
+  uint32_t shared_dynamic_lds = 0;  ///< Where dynamic LDS starts for callable functions.
+  bool prints = false;              ///< It calls printf, or clang has lowered such calls.
+  std::vector<uint32_t> locations;  ///< By MetadataId: an index into Program::locations, or zero.
 
   [[nodiscard]] Program& program() const { return result.module.program; }
   [[nodiscard]] FunctionInfo& info(uint32_t global) const {
@@ -81,14 +84,17 @@ isa::Target choose_target(const source::Module& module, const Request& request);
 void plan_symbols(ModulePlan& plan);
 /// Reads each function's limits and float mode, and the module's own metadata.
 void read_attributes(ModulePlan& plan);
+/// Fills in Program::files and Program::locations.
+void convert_locations(ModulePlan& plan);
 /// Fills in Program::variables.
 void lower_variables(ModulePlan& plan);
 /// Places the LDS variables that callable functions use.
 void lay_out_shared_lds(ModulePlan& plan);
-/// Places a kernel's other LDS and GDS variables. The addresses hold until the next kernel's turn.
+/// Places a kernel's other LDS and GDS variables.
 void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel);
 /// Lays out a kernel's arguments, explicit ones first, and describes them for the metadata.
 void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
+/// Functions may be lowered at the same time, unless they call printf.
 void lower_function(ModulePlan& plan, uint32_t global, ir::Function& function);
 
 }  // namespace comber::import

@@ -80,14 +80,6 @@ Metadata Module::tuple(std::span<const MetadataId> members) {
   return {Metadata::Kind::tuple, first, static_cast<uint32_t>(members.size())};
 }
 
-void Module::set_lists(Node& node, std::span<const Ref> operands, std::span<const uint32_t> literals) {
-  node.first = static_cast<uint32_t>(pool.size());
-  node.operand_count = static_cast<uint32_t>(operands.size());
-  node.literal_count = static_cast<uint32_t>(literals.size());
-  for (const Ref operand : operands) pool.push_back(operand);
-  for (const uint32_t literal : literals) pool.push_back(literal);
-}
-
 std::span<const MetadataId> Module::members(MetadataId tuple) const {
   if (tuple >= metadata.size() || metadata[tuple].kind != Metadata::Kind::tuple) return {};
   return {pool.data() + metadata[tuple].first, metadata[tuple].count};

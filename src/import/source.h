@@ -224,7 +224,13 @@ struct Module {
                          .location = static_cast<uint32_t>(bits >> 32)});
   }
   /// Copies a node's lists to the pool.
-  void set_lists(Node& node, std::span<const Ref> operands, std::span<const uint32_t> literals = {});
+  void set_lists(Node& node, std::span<const Ref> operands, std::span<const uint32_t> literals = {}) {
+    node.first = static_cast<uint32_t>(pool.size());
+    node.operand_count = static_cast<uint32_t>(operands.size());
+    node.literal_count = static_cast<uint32_t>(literals.size());
+    for (const Ref operand : operands) pool.push_back(operand);
+    for (const uint32_t literal : literals) pool.push_back(literal);
+  }
 
   [[nodiscard]] const Node& constant(Ref ref) const { return constants[ref & ~constant_bit]; }
   [[nodiscard]] std::span<const Ref> operands(const Node& node) const {

@@ -113,6 +113,7 @@ class SymbolPlanner {
     const Callee& kind = plan_.globals[callee].callee;
     if (kind.kind == Builtin::input) caller.inputs |= input_bit(static_cast<Input>(kind.detail));
     if (kind.kind == Builtin::printf) caller.inputs |= input_bit(Input::implicitarg_ptr);
+    plan_.prints = plan_.prints || kind.kind == Builtin::printf;
     if (kind.kind == Builtin::kept) caller.mode_writes = std::max(caller.mode_writes, mode_writes(kind, operands));
     if (kind.kind == Builtin::function && std::exchange(uses_[callee].last_caller, current_) != current_) {
       if (source_.globals[callee].convention != FunctionKind::callable) {

@@ -1,24 +1,26 @@
 #pragma once
 
-#include "ir/function.h"
+#include <string_view>
 
-// An intrinsic that only reads through one pointer, such as a transposing load, may describe its access.
-// The upper half of its aux is then an index into Function::memory, plus one.
+#include "ir/function.h"
+#include "ir/intrinsics.h"
+
+// A transposing load stays an intrinsic. After its address it may have one more argument: a constant index into
+// Function::memory, which describes the access as for a plain load.
 namespace comber::ir {
 
-inline constexpr unsigned intrinsic_access_shift = 16;
-
-/// Null if the intrinsic has no description.
-inline const Memory* intrinsic_access(const Function& function, Value value) {
-  const uint32_t number = function[value].aux >> intrinsic_access_shift;
-  return number != 0 ? &function.memory[number - 1] : nullptr;
+inline bool is_transposing_load(Intrinsic intrinsic) {
+  const IntrinsicInfo& row = info(intrinsic);
+  return row.behaviour == Behaviour::reads && std::string_view(row.name).find(".tr") != std::string_view::npos;
 }
 
-/// Adds the description, and gives what to add to the intrinsic's aux: zero if there is no room.
-inline uint32_t add_intrinsic_access(Function& function, const Memory& memory) {
-  if (function.memory.size() + 1 >= 1U << intrinsic_access_shift) return 0;
-  function.memory.push_back(memory);
-  return static_cast<uint32_t>(function.memory.size()) << intrinsic_access_shift;
+/// Null for any other instruction, and for a transposing load with no description.
+inline const Memory* intrinsic_access(const Function& function, Value value) {
+  const Inst& inst = function[value];
+  if (inst.op != Op::intrinsic || inst.arg_count != 2 || !is_transposing_load(static_cast<Intrinsic>(inst.aux)))
+    return nullptr;
+  const Inst& index = function[function.arg(value, 1)];
+  return index.op == Op::constant && index.aux < function.memory.size() ? &function.memory[index.aux] : nullptr;
 }
 
 }  // namespace comber::ir

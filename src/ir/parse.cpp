@@ -5,7 +5,6 @@
 
 #include "ir/builder.h"
 #include "ir/cfg.h"
-#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "ir/text.h"
@@ -356,6 +355,7 @@ class Parser {
       args.push_back(read_operand(line.take()));
       if (*op == Op::phi) phi_blocks_.push_back(block_named(line.take()));
     }
+    if (line.peek() == "reads") args.push_back(constants_->b32(static_cast<uint32_t>(function_->memory.size())));
     for (unsigned targets = *op == Op::branch ? 2 : *op == Op::jump ? 1 : 0; targets > 0; --targets) {
       const BlockId target = block_named(line.take());
       function_->blocks[inst.block].succs.push_back(target);
@@ -376,9 +376,7 @@ class Parser {
       visit(line, function_->memory.emplace_back(), inst.op, usual_bytes(*function_, value));
     } else if (inst.op == Op::intrinsic && line.peek() == "reads") {
       line.take();
-      Memory memory;
-      visit(line, memory, inst.op, usual_bytes(*function_, value));
-      inst.aux += add_intrinsic_access(*function_, memory);
+      visit(line, function_->memory.emplace_back(), inst.op, usual_bytes(*function_, value));
     } else if (inst.op == Op::inline_asm) {
       inst.aux = static_cast<uint32_t>(function_->assembly.size());
       visit(line, function_->assembly.emplace_back());

@@ -140,12 +140,17 @@ class FunctionPrinter {
 
   void print_operands(Value value, const Block& block) {
     const char* separator = " ";
-    const std::span<const Value> args = function_.args(value);
-    for (size_t i = 0; i < args.size(); ++i) {
-      out_ += std::exchange(separator, ", ");
-      const bool names_block = function_[value].op == Op::phi && i < block.preds.size();
-      out_ += names_block ? fmt::format("[{}, b{}]", operand(args[i]), block.preds[i]) : operand(args[i]);
+    std::span<const Value> args = function_.args(value);
+    if (intrinsic_access(function_, value) != nullptr) args = args.first(1);
+    if (function_[value].op == Op::phi && args.size() == block.preds.size()) {
+      std::vector<std::pair<BlockId, Value>> incoming;
+      for (size_t i = 0; i < args.size(); ++i) incoming.emplace_back(block.preds[i], args[i]);
+      std::sort(incoming.begin(), incoming.end());
+      for (const auto& [pred, arg] : incoming)
+        out_ += fmt::format("{}[{}, b{}]", std::exchange(separator, ", "), operand(arg), pred);
+      return;
     }
+    for (const Value arg : args) out_ += std::exchange(separator, ", ") + operand(arg);
     if (!is_terminator(function_[value].op)) return;
     for (const BlockId successor : block.succs) out_ += fmt::format("{}b{}", std::exchange(separator, ", "), successor);
   }
@@ -167,7 +172,7 @@ class FunctionPrinter {
     if (inst.type != Type::none) out_ += ' ' + name(inst.type);
     print_aux(inst);
     print_operands(value, block);
-    const Memory* reads = inst.op == Op::intrinsic ? intrinsic_access(function_, value) : nullptr;
+    const Memory* reads = intrinsic_access(function_, value);
     if (reads != nullptr) out_ += " reads";
     if (is_memory(inst.op) || reads != nullptr) {
       Memory memory = reads != nullptr ? *reads : function_.memory[inst.aux];

@@ -16,7 +16,26 @@ uint64_t Bitstream::peek_near_end() const {
   return word >> position_ % 8;
 }
 
-inline uint64_t Bitstream::scalar(const Field& field) {
+uint64_t Bitstream::long_variable(unsigned width, uint64_t word) {
+  const uint64_t more = uint64_t{1} << (width - 1);
+  uint64_t value = 0;
+  unsigned used = 0;
+  for (unsigned shift = 0; shift < 64; shift += width - 1, word >>= width) {
+    if (used + width > 56) {
+      position_ += std::exchange(used, 0);
+      word = peek();
+    }
+    value |= (word & (more - 1)) << shift;
+    used += width;
+    if ((word & more) == 0) {
+      position_ += used;
+      return value;
+    }
+  }
+  source::give_up("a number is too long");
+}
+
+[[gnu::always_inline]] inline uint64_t Bitstream::scalar(const Field& field) {
   if (field.encoding == Encoding::variable) return variable(static_cast<unsigned>(field.value));
   if (field.encoding == Encoding::fixed) return fixed(static_cast<unsigned>(field.value));
   if (field.encoding == Encoding::literal) return field.value;
@@ -41,6 +60,7 @@ void Bitstream::define_abbreviation() {
     const bool is_list = field.encoding == Encoding::array || field.encoding == Encoding::blob;
     const bool is_element = i != 0 && layouts_.back().encoding == Encoding::array;
     expect(field.encoding <= Encoding::blob && (!has_width || field.value <= 32) &&
+               (field.encoding != Encoding::variable || field.value != 1) &&
                (!is_list || (i != 0 && !is_element && i + (field.encoding == Encoding::array ? 2 : 1) == count)),
            "an unusual abbreviation");
     if (has_width && field.value == 0) field.encoding = Encoding::literal;

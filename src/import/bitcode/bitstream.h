@@ -61,17 +61,15 @@ class Bitstream {
     position_ += width;
     return value;
   }
-  uint64_t variable(unsigned width) {
+  [[gnu::always_inline]] uint64_t variable(unsigned width) {
     const uint64_t more = uint64_t{1} << (width - 1);
-    uint64_t chunk = fixed(width);
-    uint64_t value = chunk & (more - 1);
-    for (unsigned shift = width - 1; (chunk & more) != 0; shift += width - 1) {
-      source::expect(shift < 64, "a number is too long");
-      chunk = fixed(width);
-      value |= (chunk & (more - 1)) << shift;
-    }
-    return value;
+    const uint64_t word = peek();
+    if ((word & more) != 0) return long_variable(width, word);
+    position_ += width;
+    return word & (more - 1);
   }
+  /// `word` is what `peek` gives.
+  uint64_t long_variable(unsigned width, uint64_t word);
   uint64_t scalar(const Field& field);
   /// Makes room for `count` more fields, each of which takes at least one bit of the input.
   uint64_t* extend(uint64_t count);
