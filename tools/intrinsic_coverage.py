@@ -112,6 +112,8 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
     is_matrix = kinds and re.match(r"wmma|swmmac|mfma", name)
     for overload in matrix_choices(name, kinds) if is_matrix else itertools.product(*(CHOICES[k] for k in kinds)):
         chosen = iter(overload)
+        if "atomic" in name and name.endswith(".num") and overload[0] != overload[-1]:
+            continue
         concrete = [next(chosen) if t in CHOICES else overload[int(t[1:])] if t[0] == "=" else t for t in types]
         results, parameters = concrete[:len(record["RetTypes"])], concrete[len(record["RetTypes"]):]
         result = "void" if not results else results[0] if len(results) == 1 else "{" + ", ".join(results) + "}"
@@ -125,8 +127,10 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
 def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
     """The assembly, or nothing if the compiler refuses."""
     flags = ["-mattr=-real-true16"] if chip == "gfx1100" else []
-    done = subprocess.run([*compiler, f"-mcpu={chip}", *flags, "-filetype=asm", "-", "-o", "-"], input=call.module(),
-                          capture_output=True, text=True, env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"})
+    # llc never ends on a few overloads.
+    command = ["prlimit", "--cpu=2", "--core=0", *compiler, f"-mcpu={chip}", *flags, "-filetype=asm", "-", "-o", "-"]
+    done = subprocess.run(command, input=call.module(), capture_output=True, text=True,
+                          env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"})
     return done.stdout if done.returncode == 0 and "error" not in done.stderr else None
 
 
@@ -177,7 +181,9 @@ def page(comber: str) -> str:
     for chip, names in offered.items():
         compiled = sum(chip not in missing.get(name, ()) for name in names)
         lines.append(f"| {chip} | {len(names)} | {compiled} |" if names else f"| {chip} | not probed | |")
-    lines += ["", "## Refused", "", "Comber gives an error for at least one overload of these.", "",
+    lines += ["", "## Refused", "", "Comber gives an error for at least one overload of these. Many are calls that",
+              "llc lets through although they mean nothing on the chip, such as a cluster id without clusters, or a",
+              "32-bit mask in a wave of 64 lanes.", "",
               "| Intrinsic | On |", "|---|---|"]
     lines += [f"| `{name}` | {', '.join(c for c in CHIPS if c in chips)} |" for name, chips in sorted(missing.items())]
     return "\n".join(lines) + "\n"

@@ -35,6 +35,11 @@ Operand move_dpp(Selector& s, Value value, Operand source, Operand old, unsigned
   isa::Modifiers modifiers{.immediate = static_cast<int32_t>(argument(0)),
                            .row_mask = static_cast<uint8_t>(argument(1) & 15),
                            .bank_mask = static_cast<uint8_t>(argument(2) & 15)};
+  // Whole-wave shifts and row broadcasts gave way to row_share and row_xmask.
+  const bool is_broadcast =
+      (argument(0) >= 0x130 && argument(0) < 0x140) || argument(0) == 0x142 || argument(0) == 0x143;
+  if (s.target.has(Feature::dpp_row_broadcast) ? argument(0) >= 0x160 : is_broadcast)
+    fail("{} has no DPP control {:#x}", s.target.processor->name, argument(0));
   const bool all_rows = modifiers.row_mask == 15 && modifiers.bank_mask == 15;
   // A lane without a source gets zero under bound_ctrl, which then makes the old value needless.
   const bool writes_all = all_rows && (argument(3) != 0 || old.kind == Operand::Kind::undef || is_number(old, 0));
@@ -129,9 +134,6 @@ void check_mask_width(const Selector& s, Value value, Type mask) {
 }  // namespace
 
 void select_ballot(Selector& s, Value value) {
-  // This is how clang spells __builtin_amdgcn_read_exec_lo, whatever the wave's size.
-  if (s.in[value].type == Type::b32 && s.is_constant(s.arg(value, 0), 1))
-    return s.define(value, s.salu(s_mov_b32, {Operand::reg(isa::reg::exec)}));
   check_mask_width(s, value, s.in[value].type);
   const Operand mask = active_mask(s, s.arg(value, 0));
   ir::dwords(s.in[value].type) > mask.count ? s.define(value, mask, number(0)) : s.define(value, mask);

@@ -42,7 +42,7 @@ enum class Role : uint8_t {
   fetch_inactive,
   neg0,
   neg1,       ///< Negates a source, or marks its elements as signed.
-  negations,  ///< A bit for each of three sources, on chips that negate them.
+  negations,  ///< A bit for each of three sources, on chips that negate them; otherwise blgp.
   modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
   high0,
   high1,
@@ -194,7 +194,8 @@ class InstructionBuilder {
       case neg0:
       case neg1: mods_[role == neg0 ? 0 : 1] |= mod(0, OperandMod::neg); break;
       case negations:
-        if (!has_any(isa::accepted_mods(s.target, inst_.opcode, inst_.form, 1), OperandMod::neg)) break;
+        if (!has_any(isa::accepted_mods(s.target, inst_.opcode, inst_.form, 1), OperandMod::neg))
+          return apply_immediate(blgp, bits);
         for (unsigned i = 0; i < 3; ++i) mods_[i] |= mod(i, OperandMod::neg);
         break;
       case modifier2: mods_[2] |= mod(0, OperandMod::neg) | mod(1, OperandMod::neg_hi); break;

@@ -28,6 +28,17 @@ Opcode narrow_product(const Selector& s, Value product, Opcode if_unsigned, Opco
   return s.fits_signed(a, 24) && s.fits_signed(b, 24) ? if_signed : invalid;
 }
 
+/// A factor of a 24-bit product. The instruction extends it by itself.
+Operand narrow_factor(Selector& s, Value factor, bool is_signed) {
+  const bool masked = !is_signed && s.is(factor, Op::bit_and) && s.is_constant(s.arg(factor, 1), 0xffffff);
+  const bool field = s.is(factor, is_signed ? Op::sbfe : Op::ubfe) && s.is_constant(s.arg(factor, 1), 0) &&
+                     s.is_constant(s.arg(factor, 2), 24);
+  if (masked || field) return s.get(s.arg(factor, 0));
+  const bool shifted_back = s.is(factor, is_signed ? Op::ashr : Op::lshr) && s.is_constant(s.arg(factor, 1), 8);
+  const bool shifted = shifted_back && s.is(s.arg(factor, 0), Op::shl) && s.is_constant(s.arg(s.arg(factor, 0), 1), 8);
+  return s.get(shifted ? s.arg(s.arg(factor, 0), 0) : factor);
+}
+
 /// The b1 that `value` extends with `op`, if it does.
 std::optional<Value> extended_flag(const Selector& s, Value value, Op op) {
   if (!s.foldable(value, op) || s.in[s.arg(value, 0)].type != Type::b1) return {};
@@ -36,8 +47,11 @@ std::optional<Value> extended_flag(const Selector& s, Value value, Op op) {
 
 Match match_multiply_add(Selector& s, Value product, Value addend) {
   if (!s.foldable(product, Op::mul) || s.is_scalar(product)) return {};
-  if (const Opcode narrow = narrow_product(s, product, v_mad_u32_u24, v_mad_i32_i24); narrow != invalid)
-    return fuse_inner(s, narrow, product, addend);
+  if (const Opcode narrow = narrow_product(s, product, v_mad_u32_u24, v_mad_i32_i24); narrow != invalid) {
+    const bool is_signed = narrow == v_mad_i32_i24;
+    return fuse(s, narrow, narrow_factor(s, s.arg(product, 0), is_signed),
+                narrow_factor(s, s.arg(product, 1), is_signed), s.get(addend));
+  }
   if (s.supports(v_mad_u32)) return fuse_inner(s, v_mad_u32, product, addend);
   const Operand a = s.get(s.arg(product, 0));
   const Operand b = s.get(s.arg(product, 1));
@@ -176,7 +190,8 @@ Operand select_operation(Selector& s, Value value) {
   };
   const auto product = [&](Opcode scalar, Opcode full, Opcode if_unsigned, Opcode if_signed) {
     const Opcode narrow = narrow_product(s, value, if_unsigned, if_signed);
-    return either(scalar, narrow != invalid ? narrow : full);
+    if (narrow == invalid || s.is_scalar(value)) return either(scalar, full);
+    return s.valu(narrow, {narrow_factor(s, a, narrow == if_signed), narrow_factor(s, b, narrow == if_signed)});
   };
   switch (s.in[value].op) {
     case Op::add: return select_add(s, value, a, b);
