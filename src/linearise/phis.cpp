@@ -108,6 +108,23 @@ class PhiResolver {
     return writer.compute(MaskOp::either, old, added);
   }
 
+  void add_phi(BlockId at, Operand result, Operand initial) {
+    const mir::Inst phi = function_.make({.pseudo = Pseudo::phi}, std::span(&result, 1), sources_);
+    graph_.phis[at].push_back(phi);
+    for (uint32_t i = 0; initial.is_constant() && i < sources_.size(); ++i) {
+      if (sources_[i] == initial) initial_uses_.push_back(phi.first_operand + 1 + i);
+    }
+  }
+
+  /// A constant would be set again on each edge that passes it, so for several edges the block's parent sets it once.
+  void share_initial_constant(BlockId block, Operand initial) {
+    if (initial_uses_.size() > 1) {
+      const Operand shared = writer_at(graph_.steps[block].parent).compute(MaskOp::move, initial);
+      for (const uint32_t use : initial_uses_) function_.operands[use] = shared;
+    }
+    initial_uses_.clear();
+  }
+
   /// Follows a variable through the wave's blocks up to the head of `block`, where it is returned. It starts as
   /// `initial`, and `assign(old, arrival)` gives its value after an edge. A phi in the head defines `result`.
   template <typename Assign>
@@ -124,9 +141,12 @@ class PhiResolver {
       Operand value = sources_.empty() ? initial : sources_[0];
       if (std::any_of(sources_.begin(), sources_.end(), [&](const Operand& source) { return source != value; })) {
         value = at == last && result.is_value() ? result : function_.new_value(isa::Bank::sgpr, initial.count);
-        graph_.phis[at].push_back(function_.make({.pseudo = Pseudo::phi}, std::span(&value, 1), sources_));
+        add_phi(at, value, initial);
       }
-      if (at == last) return value;
+      if (at == last) {
+        share_initial_constant(block, initial);
+        return value;
+      }
       for (; arrival != arrivals_.end() && graph_.places[arrival->from].body == at; ++arrival) {
         value = assign(value, *arrival);
       }
@@ -191,6 +211,7 @@ class PhiResolver {
   std::vector<Arrival> arrivals_;
   std::vector<Operand> values_;  ///< The variable being followed, at the end of each block of the wave.
   std::vector<Operand> sources_;
+  std::vector<uint32_t> initial_uses_;  ///< Into Function::operands.
 };
 
 }  // namespace

@@ -207,7 +207,10 @@ class _FunctionMaker:
             return self.write(0, Expression(I32, lines, [self.read(0)]))
         if roll < 0.25 and fits_own_memory(kind := self.random_type()):
             return Statement("do", [self.memory.store_own(kind, self.operands(1, False))])
-        for feature in rng.sample(sorted(self.features), min(4, len(self.features))) if roll > 0.45 else ():
+        others = rng.sample(sorted(self.features), min(4, len(self.features)))
+        # Few places suit these, so they come first there.
+        favoured = sorted(self.features & {"matrix", "lanes"}) if place.lockstep and roll > 0.7 else []
+        for feature in rng.sample(favoured, len(favoured)) + others if roll > 0.45 else ():
             if made := self.special(feature, place):
                 return Statement("do", [made]) if made.type == VOID else self.mix_into_variable(made)
         variable = rng.randrange(1, len(self.variables))
@@ -304,6 +307,8 @@ def generate(seed: int, machine: Machine, without: frozenset[str] = frozenset())
     rng = random.Random(seed)
     features = {name for name, chance in FEATURES.items() if rng.random() < chance} - without
     groups, group_size = rng.choice(((1, 64), (1, 64), (1, 64), (2, 64), (1, 128), (1, 40), (2, 7), (1, 96)))
+    if "matrix" in features:
+        groups, group_size, features = 1, 64, features | {"lockstep"} - without
     program = Program(f"k{seed}", [], groups, group_size, OWN_BYTES, seed)
     for _ in range(rng.randint(1, 3) if "calls" in features else 0):
         program.functions.append(_FunctionMaker(rng, features, machine, program, is_kernel=False).helper())

@@ -28,6 +28,8 @@ def _random_flags(rng: random.Random) -> tuple[str, ...]:
         flags.append(f"--stress-vgprs={rng.choice((4, 8, 12, 16, 24))}")
     if rng.random() < 0.6:
         flags.append(f"--stress-sgprs={rng.choice((8, 12, 16, 24, 32))}")
+    if rng.random() < 0.3:
+        flags.append("--reader=llvm")
     if rng.random() < 0.5:
         flags.append("--sched-direction=" + rng.choice(("top-down", "bottom-up", "bidirectional")))
     return tuple(flags)
@@ -40,6 +42,7 @@ class Setting:
     wave_size: int
     pipeline: str
     flags: tuple[str, ...]
+    attributes: tuple[str, ...] = ()
 
     @staticmethod
     def choose(seed: int, chips: list[str]) -> list["Setting"]:
@@ -48,7 +51,9 @@ class Setting:
         chip = chips[int(rng.random() * len(chips))]
         sizes = (64,) if chip.startswith("gfx9") else (32,) if chip == "gfx1250" else (32, 32, 64)
         wave_size, pipeline = rng.choice(sizes), rng.choice(PIPELINES)
-        return [Setting(chip, wave_size, pipeline, flags) for flags in ((), _random_flags(rng), _random_flags(rng))]
+        attributes = rng.choice(((), (), ("-xnack",) if chip.startswith("gfx9") else ("+cumode",)))
+        return [Setting(chip, wave_size, pipeline, flags, attributes)
+                for flags in ((), _random_flags(rng), _random_flags(rng))]
 
     @property
     def machine(self) -> Machine:
@@ -64,7 +69,8 @@ class Setting:
     @property
     def target(self) -> list[str]:
         wide = self.wave_size == 64 and not self.chip.startswith("gfx9")
-        return [f"-mcpu={self.chip}"] + (["-mattr=+wavefrontsize64"] if wide else [])
+        attributes = ["+wavefrontsize64"] * wide + list(self.attributes)
+        return [f"-mcpu={self.chip}"] + (["-mattr=" + ",".join(attributes)] if attributes else [])
 
 
 @dataclass(frozen=True)
@@ -120,10 +126,17 @@ class Trial:
     def compile(self, module: Path, setting: Setting) -> tuple[bool, str]:
         code = self.case / "module.hsaco"
         if not self.use_llc:
-            return _tool(self.comber, "compile", "--verify", *setting.target, *setting.flags, module, "-o", code)
+            command = [self.comber, "compile", *setting.target, *setting.flags, module, "-o"]
+            passed, log = _tool(*command, code, "--verify")
+            return self.assemble(_tool(*command, "-")[1], setting) if passed else (passed, log)
         passed, log = _tool("llc-22", *setting.target, KEEP_SLOTS, "-filetype=obj", module, "-o",
                             code.with_suffix(".o"))
         return _tool("ld.lld-22", "-shared", code.with_suffix(".o"), "-o", code) if passed else (passed, log)
+
+    def assemble(self, assembly: str, setting: Setting) -> tuple[bool, str]:
+        """LLVM's assembler knows limits on operands that Comber and its emulator might both have missed."""
+        passed, log = _tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", *setting.target, "-filetype=null", text=assembly)
+        return passed, re.sub(r"\n\s*(.*)", r" In `\1`", log, count=1)
 
     def run(self, programs: list[Program], setting: Setting, compile_only: bool = False) -> dict[str, Failure]:
         """The failures, by program name."""
