@@ -21,6 +21,30 @@ Value rejoin(Builder& builder, Type type, std::span<const Value> parts) {
   return builder.extract(type, source, m.aux(parts[0]));
 }
 
+/// The concatenation with each run of pieces that make up a whole tuple replaced by it; no_value if there is no such
+/// run.
+Value join_runs(Builder& builder, std::span<const Value> parts) {
+  const Matcher m(builder.function());
+  std::array<Value, 32> joined{};
+  size_t count = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    joined[count++] = parts[i];
+    if (!m.is(parts[i], Op::extract) || m.aux(parts[i]) != 0) continue;
+    const Value source = m.arg(parts[i], 0);
+    size_t end = i;
+    unsigned next = 0;
+    for (; end < parts.size() && m.is(parts[end], Op::extract) && m.arg(parts[end], 0) == source &&
+           m.aux(parts[end]) == next;
+         ++end) {
+      next += dwords(m.type(parts[end]));
+    }
+    if (next != dwords(m.type(source))) continue;
+    joined[count - 1] = source;
+    i = end - 1;
+  }
+  return count == parts.size() ? no_value : builder.concat(std::span(joined.data(), count));
+}
+
 Value fold_pair(Builder& builder, Value low, Value high) {
   const Matcher m(builder.function());
   if (m.is_constant(low) && m.is_constant(high)) return builder.b64(m.bits(low) | m.bits(high) << 32);
@@ -38,7 +62,8 @@ Value fold_concat(Builder& builder, Type type, std::span<const Value> parts) {
     return builder.undef(type);
   }
   const Value whole = rejoin(builder, type, parts);
-  return whole == no_value && type == Type::b64 ? fold_pair(builder, parts[0], parts[1]) : whole;
+  if (whole != no_value) return whole;
+  return type == Type::b64 ? fold_pair(builder, parts[0], parts[1]) : join_runs(builder, parts);
 }
 
 Value Folder::extract() {

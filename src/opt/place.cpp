@@ -6,6 +6,7 @@
 #include "ir/match.h"
 #include "ir/properties.h"
 #include "opt/pressure.h"
+#include "opt/recompute.h"
 #include "opt/share.h"
 
 namespace comber::opt {
@@ -252,8 +253,9 @@ void place(ir::Function& function, const ir::PassContext& context) {
   const Registers limit = register_limit(context.program.functions[function.index], context.target, highest(peaks));
   if (context.options.level >= 2) share_across_blocks(function, tree, pressure, peaks, limit);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
-  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop))
-    Hoister(function, pressure, peaks, limit).run();
+  if (std::none_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) return;
+  Hoister(function, pressure, peaks, limit).run();
+  recompute_in_tight_loops(function, pressure, peaks, limit);
 }
 
 }  // namespace comber::opt

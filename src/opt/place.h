@@ -11,6 +11,7 @@ namespace comber::opt {
 ///           nearby blocks share equal instructions, and
 ///           invariants leave their loops, for as long as an estimate of the pressure stays inside the registers that
 ///           the function's occupancy gives it anyway.
+///           Where a loop would spill, cheap values are computed again at their uses instead.
 /// Cost      Linear in instructions, times the depth of loops for those that move.
 void place(ir::Function& function, const ir::PassContext& context);
 

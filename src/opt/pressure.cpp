@@ -41,12 +41,14 @@ std::vector<Registers> Pressure::peaks() const {
   const std::vector<ir::Block>& blocks = function_.blocks;
   std::vector<uint32_t> block_end(blocks.size());
   uint32_t clock = 0;
-  for (BlockId id = 0; id < blocks.size(); ++id) block_end[id] = clock += static_cast<uint32_t>(blocks[id].insts.size());
+  for (BlockId id = 0; id < blocks.size(); ++id)
+    block_end[id] = clock += static_cast<uint32_t>(blocks[id].insts.size());
 
   std::vector<uint32_t> last_use(function_.insts.size());
   const auto use = [&](Value value, BlockId block, uint32_t time) {
     const BlockId home = function_[value].block;
-    for (BlockId header = blocks[block].loop_header; header != no_block && header > home; header = blocks[header].outer_loop) {
+    for (BlockId header = blocks[block].loop_header; header != no_block && header > home;
+         header = blocks[header].outer_loop) {
       time = block_end[blocks[header].loop_latch];
     }
     last_use[value] = std::max(last_use[value], time);
@@ -91,7 +93,8 @@ Registers register_limit(const FunctionInfo& info, const isa::Target& target, Re
   waves = std::max(waves, least_waves);
   const auto room = [&] { return static_cast<int>(target.vector_registers_for_waves(waves)) - vector_margin; };
   while (waves > least_waves && room() < peak.vector) --waves;
-  return {room(), target.processor->sgprs - scalar_margin};
+  const int asked = info.max_vgprs != 0 ? static_cast<int>(info.max_vgprs) - vector_margin : room();
+  return {std::min(room(), asked), target.processor->sgprs - scalar_margin};
 }
 
 }  // namespace comber::opt

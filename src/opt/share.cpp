@@ -44,7 +44,7 @@ class Sharer {
 
   [[nodiscard]] bool is_candidate(Value value) const {
     const ir::Inst& inst = f_[value];
-    if (inst.op <= Op::input || inst.op >= Op::load || inst.type > Type::b64) return false;
+    if (inst.op <= Op::input || inst.op >= Op::load) return false;
     return (inst.type != Type::b1 || inst.divergent()) && ir::is_pure(f_, value);
   }
 
@@ -65,13 +65,15 @@ class Sharer {
     Entry& entry = entry_for(value);
     const Entry earlier = std::exchange(entry, {value, block});
     const Value twin = earlier.value;
-    if (twin == no_value || block - earlier.last_block > max_blocks_apart || !are_equal(twin, value)) return false;
+    if (twin == no_value || !are_equal(twin, value)) return false;
     const BlockId home = f_[twin].block;
     const BlockId above = tree_.common_dominator(home, block);
     const BlockId loop = f_.blocks[above].loop_header;
     if (f_.blocks[home].loop_header != loop || f_.blocks[block].loop_header != loop) return false;
     const BlockId first = above == home ? earlier.last_block : above;
-    if (block - first > max_blocks_apart || !reserve(first, block, pressure_.size(twin))) return false;
+    // A second tuple of the same parts would keep them alive beside the first.
+    const bool is_free = f_[twin].op == Op::concat && f_[twin].type > Type::b64 && f_[twin].divergent();
+    if (!is_free && (block - first > max_blocks_apart || !reserve(first, block, pressure_.size(twin)))) return false;
     if (above != home) {
       f_[twin].block = above;
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
