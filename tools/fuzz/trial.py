@@ -126,7 +126,7 @@ class Trial:
     def compile(self, module: Path, setting: Setting) -> tuple[bool, str]:
         code = self.case / "module.hsaco"
         if not self.use_llc:
-            command = [self.comber, "compile", *setting.target, *setting.flags, module, "-o"]
+            command: list[str | Path] = [self.comber, "compile", *setting.target, *setting.flags, module, "-o"]
             passed, log = _tool(*command, code, "--verify")
             return self.assemble(_tool(*command, "-")[1], setting) if passed else (passed, log)
         passed, log = _tool("llc-22", *setting.target, KEEP_SLOTS, "-filetype=obj", module, "-o",
