@@ -197,3 +197,16 @@ def test_cmakes_hip_language_takes_comber_clang(api, hipcc, comber_path, tmp_pat
     run("cmake", "--build", "build")
     for chip in BOTH:
         check_saxpy(api, device_code(next((tmp_path / "build").rglob("saxpy.hip.o")), chip))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O3"])
+def test_the_device_runtime_compiles(hipcc, tmp_path, level):
+    """malloc, printf and assert bring in much of the device library. They need a host, so this cannot be run."""
+    require_cached("libamdhip64-dev", "rocm-device-libs-6.4.3")
+    rocm = debian("libamdhip64-dev") / "usr"
+    (tmp_path / "heap.hip").write_text("""#include <cassert>
+    extern "C" __global__ void heap(void** p, int n) { assert(n > 0); free(*p); *p = malloc(n); printf("%d", n); }""")
+    done = hipcc(f"--rocm-path={rocm}", "-isystem", rocm / "include", device_libs_flag(), "-w", *ARCHES, level, "-c",
+                 "-include", ROOT / "bench/corpora/programs/drivers/hip_compat.h", "--comber-verify", "--comber-stats",
+                 "heap.hip")
+    assert done.stderr.count(" heap\n") == len(BOTH)

@@ -139,12 +139,22 @@ class Runner {
     return finish(job, "<linked device code>", options);
   }
 
+  /// The device libraries choose their chip's instructions by branching on constants, which -O0 leaves in. The
+  /// optimiser removes those branches, and keeps away from the user's functions, which are marked `optnone`.
+  [[nodiscard]] bool prune_libraries(const Words& job, const std::string& bitcode) const {
+    return execute({job[0], "-cc1", "-triple", std::string(value_after(job, "-triple")), "-target-cpu",
+                    std::string(value_after(job, "-target-cpu")), "-O1", "-emit-llvm-bc", "-x", "ir", bitcode, "-o",
+                    bitcode});
+  }
+
   /// Runs a job that now writes bitcode, and compiles that to the job's own output.
   [[nodiscard]] bool finish(Words job, const std::string& name, driver::Options options) const {
     const auto flag = std::ranges::find(job, "-o");
     if (job.end() - flag < 2) fail("clang's command for '{}' names no output", name);
     const std::string output = std::exchange(flag[1], workshop_.path("device.bc"));
     if (!execute(job)) return false;
+    if (options.passes.level == 0 && has_word(job, "-mlink-builtin-bitcode") && !prune_libraries(job, flag[1]))
+      return false;
     options.passes.verify = line_.verify;
     const driver::Result result = driver::compile(read_file(flag[1]), name, options);
     if (verbose_) fmt::print(stderr, "Comber {} compiled {} for {}\n", driver::version(), name, result.target);
