@@ -19,6 +19,10 @@ constexpr uint32_t none = ~uint32_t{0};
 /// Loops that hold more levels than this do not weigh their invariants, which keeps deep nests linear.
 constexpr uint32_t tallest_weighed_loop = 4;
 
+/// How many instructions early a reload may be issued, and how many registers such reloads may hold.
+constexpr uint32_t farthest_fetch = 192;
+constexpr uint32_t most_fetched = 16;
+
 class Spiller {
  public:
   Spiller(mir::Function& function, const LiveRanges& live, const RegisterFile& file, const SpillGoal& goal)
@@ -27,6 +31,7 @@ class Spiller {
         layout_(live.layout()),
         goal_(goal),
         capacity_(static_cast<int32_t>(file.capacity(goal.bank))),
+        fetches_ahead_(goal.bank == isa::Bank::vgpr && file.limit(isa::Bank::agpr) == 0),
         fixed_(live.fixed_pressure(file, goal.bank)),
         places_(function, live.layout()),
         values_(function.banks.size()),
@@ -176,6 +181,8 @@ class Spiller {
   void evict(Value value) {
     places_.evict(value, block_, entering_ ? SpillPlaces::Place{} : SpillPlaces::Place{block_, index_});
     values_[value].last_eviction = point_;
+    const Point wanted = wanted_at_[values_[value].resident];
+    if (wanted > point_) ahead_ = std::min(ahead_, (wanted - layout_.read_point(block_, 0)) / 2);
     drop(value);
   }
 
@@ -251,12 +258,16 @@ class Spiller {
   void visit_block() {
     mir::Block& block = function_.blocks[block_];
     enter_block();
+    ahead_ = 0;
+    fetched_.clear();
     const uint32_t branches = first_branch(block);
     const bool precedes_loop = block.succs.size() == 1 && block.succs[0] > block_ && layout_.is_header(block.succs[0]);
     for (index_ = static_cast<uint32_t>(phis_of(block).size()); index_ <= block.insts.size(); ++index_) {
       point_ = layout_.read_point(block_, index_);
       if (index_ == branches && precedes_loop) pin_invariants(layout_.loop_of(block.succs[0]), true);
-      if (index_ < block.insts.size()) visit(block.insts[index_]);
+      if (index_ == block.insts.size()) break;
+      if (fetches_ahead_) fetch_ahead(block);
+      visit(block.insts[index_]);
     }
     for_each_fed_phi(block_, [&](const Inst& phi, uint32_t slot) {
       const Operand source = function_.uses(phi)[slot];
@@ -265,6 +276,58 @@ class Spiller {
     for (const Value value : residents_) held_.push_back({value, values_[value].name});
     first_held_[block_ + 1] = static_cast<uint32_t>(held_.size());
     while (!residents_.empty()) drop(residents_.back());
+  }
+
+  /// Reloads what the coming instructions read, so that several loads are in flight and have time to arrive.
+  void fetch_ahead(const mir::Block& block) {
+    std::erase_if(fetched_, [&](uint32_t reader) { return reader < index_; });
+    ahead_ = std::max(ahead_, index_);
+    for (; ahead_ < std::min<size_t>(block.insts.size(), index_ + farthest_fetch); ++ahead_) {
+      const Inst& inst = block.insts[ahead_];
+      if (inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::asm_begin) return;
+      const uint32_t count = list_absent_sources(inst);
+      if (count == 0 || count > most_fetched) continue;
+      if (fetched_.size() + count > most_fetched || !has_room_until(layout_.read_point(block_, ahead_), count)) return;
+      fetched_.insert(fetched_.end(), count, ahead_);
+      const uint32_t reader = ahead_;
+      make_room(point_, count);
+      for (const Operand& run : absent_) {
+        if (is_in_memory(run)) reload(run.id, run.count, inst.location);
+      }
+      if (ahead_ != reader) return;
+    }
+  }
+
+  /// Lists in `absent_` the sources that are in memory, a gather's neighbouring parts as one. Returns their dwords.
+  uint32_t list_absent_sources(const Inst& inst) {
+    absent_.clear();
+    uint32_t count = 0;
+    for (const Operand& use : function_.uses(inst)) {
+      if (!is_ours(use) || !is_in_memory(use)) continue;
+      count += use.count;
+      if (inst.pseudo == Pseudo::gather && !absent_.empty() && absent_.back().id + absent_.back().count == use.id) {
+        absent_.back().count += use.count;
+      } else {
+        absent_.push_back(use);
+      }
+    }
+    return count;
+  }
+
+  [[nodiscard]] bool is_in_memory(const Operand& operand) const {
+    for (Value value = operand.id; value < operand.id + operand.count; ++value) {
+      const Operand& source = places_.known_source(value);
+      if (is_resident(value) || places_.home_of(value) == mir::no_block || !(source.is_none() || source.is_value()))
+        return false;
+    }
+    return true;
+  }
+
+  /// Whether `count` more values fit without evicting one that is needed soon after `point`.
+  [[nodiscard]] bool has_room_until(Point point, uint32_t count) const {
+    const Point soon = point + (point - point_);
+    const auto staying = std::count_if(wanted_at_.begin(), wanted_at_.end(), [&](Point at) { return at <= soon; });
+    return staying + count + goal_.slack + fixed_[point_] <= capacity_;
   }
 
   void visit(Inst& inst) {
@@ -477,6 +540,7 @@ class Spiller {
   const Layout& layout_;
   const SpillGoal& goal_;
   int32_t capacity_;
+  bool fetches_ahead_;  ///< Only scratch is slow enough for that.
   std::vector<int32_t> fixed_;
   std::vector<int32_t> own_pressure_;
   SpillPlaces places_;
@@ -494,11 +558,14 @@ class Spiller {
   BlockId block_ = 0;
   uint32_t index_ = 0;
   Point point_ = 0;
+  uint32_t ahead_ = 0;             ///< The first instruction whose sources `fetch_ahead` has not seen.
+  std::vector<uint32_t> fetched_;  ///< Per dword fetched ahead, the instruction that reads it.
   bool entering_ = false;
   uint32_t pinned_loop_ = no_loop;
   std::vector<Value> read_;
   std::vector<Value> chosen_;
   std::vector<Operand> parts_;
+  std::vector<Operand> absent_;
   std::vector<uint64_t> ranked_;
 };
 

@@ -16,6 +16,7 @@ struct SpillGoal {
 /// Requires  phis of one dword.
 /// Method    One walk in layout order that evicts the value whose next use is farthest (Belady), constants and values
 ///           already stored being cheaper. A reload is a new value, used only where it dominates, so no phi is added.
+///           Reloads from scratch are issued early, a few at a time.
 ///           Before a loop the invariants that it reads most are loaded and pinned; it reloads the others itself.
 /// Returns zero; or the registers that one instruction needs, if that is too many, leaving the function broken.
 uint32_t spill_values(mir::Function& function, const LiveRanges& live, const RegisterFile& file, const SpillGoal& goal);
