@@ -378,9 +378,11 @@ define amdgpu_kernel void @kernel(i32 %x, i8 %y, float %z, i64 %w) {
     ("call void @llvm.amdgcn.s.sleep(i32 %n)\n  ret void", "immarg"),
     ("%x = call i32 @llvm.smin.i32(i32 %n)\n  ret void", "intrinsic"),
     ("ret i32 %n", "result type"),
+    ("ret void, !dbg !4", "undefined metadata"),
+    ("%x = call float @llvm.tan.f32(float 1.0)\n  ret void", "device library"),
     ("%x = zext i32 %n to i20000\n  ret void", "limit of 16384"),
     ("%x = alloca fp128, addrspace(5)\n  ret void", "'fp128' is not supported"),
     (f"%x = alloca {'[1 x ' * 100000}i8{']' * 100000}, addrspace(5)\n  ret void", "limit of 256"),
-], ids=range(9))
+], ids=range(11))
 def test_faults_in_the_ir_get_a_diagnosis(comber, body, cause):
     assert cause in comber.refusal(f"define amdgpu_kernel void @kernel(i32 %n) {{\n  {body}\n}}\n")

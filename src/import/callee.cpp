@@ -94,6 +94,10 @@ constexpr Row generic_rows[] = {
     {"vector.reduce.fminimum", B::reduce_floats, Op::fminimum},
     {"vector.reduce.fmaximum", B::reduce_floats, Op::fmaximum},
     {"vector.reverse", B::reverse_vector}, {"stepvector", B::step_vector},
+    {"vector.extract", B::extract_vector}, {"vector.insert", B::insert_vector},
+    {"tan", B::needs_library}, {"asin", B::needs_library}, {"acos", B::needs_library}, {"atan", B::needs_library},
+    {"atan2", B::needs_library}, {"sinh", B::needs_library}, {"cosh", B::needs_library},
+    {"tanh", B::needs_library}, {"sincospi", B::needs_library},
 
     {"ptrmask", B::mask_pointer}, {"memcpy", B::memory_copy}, {"memcpy.inline", B::memory_copy},
     {"memmove", B::memory_move}, {"memset", B::memory_set}, {"memset.inline", B::memory_set},

@@ -9,7 +9,7 @@ namespace comber::import {
 // clang-format off
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
-  unknown, graphics,
+  unknown, graphics, needs_library,
   kept,      // ir::Intrinsic
   ignored, first_argument, undefined, always_false, always_true, object_size, assume,
   input,     // Input
@@ -32,7 +32,7 @@ enum class Builtin : uint8_t {
   half_to_float, float_to_half,
 
   // Vectors.
-  reverse_vector, step_vector,
+  reverse_vector, step_vector, extract_vector, insert_vector,
 
   // Pointers and memory.
   mask_pointer, cast_non_null,

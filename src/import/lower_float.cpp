@@ -132,10 +132,7 @@ Parts Lowering::float_operation(Op op, const Node& inst, std::span<const Parts> 
       return packed_float_operation(op, type, args, flags);
     }
   }
-  if (type.width == 64 && op >= Op::exp && op <= Op::cos) {
-    fail("'{}' has no instruction for double; call the device library's version, and link that library",
-         callee_name(inst));
-  }
+  if (type.width == 64 && op >= Op::exp && op <= Op::cos) refuse_without_library(inst);
   uint32_t half_ulps = 0;
   if (op == Op::fdiv || op == Op::fsqrt) {
     const std::span<const source::MetadataId> accuracy =
@@ -208,10 +205,7 @@ Parts Lowering::power(const Node& call, bool of_integer) {
   const Flag flags = float_flags(call);
   const Parts bases = parts(call, 0);
   const Parts exponents = parts(call, 1);
-  if (!of_integer && type.width == 64) {
-    fail("'{}' has no instruction for double; call the device library's version, and link that library",
-         callee_name(call));
-  }
+  if (!of_integer && type.width == 64) refuse_without_library(call);
   return each_lane(type, [&](unsigned lane) {
     const Type work = type.width == 64 ? Type::b64 : Type::b32;
     const Value base = convert_real(real(bases[lane], type), work, flags);

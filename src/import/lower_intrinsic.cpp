@@ -20,6 +20,10 @@ std::string_view Lowering::callee_name(const Node& call) const {
   return callee != ModulePlan::no_global ? source_.globals[callee].name : "a call";
 }
 
+void Lowering::refuse_without_library(const Node& call) const {
+  fail("'{}' has no instruction; call the device library's version, and link that library", callee_name(call));
+}
+
 std::string_view Lowering::metadata_text(Ref ref) const {
   if (node(ref).opcode != Opcode::metadata) return {};
   const std::span<const source::MetadataId> members = source_.members(node(ref).aux);
@@ -149,6 +153,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
     case Builtin::graphics:
       fail("'{}' is not supported: Comber has no image, export or interpolation intrinsics", callee_name(call));
+    case Builtin::needs_library: refuse_without_library(call);
     case Builtin::kept: return kept_intrinsic(static_cast<ir::Intrinsic>(callee.detail), call);
     case Builtin::ignored:
     case Builtin::unreachable: return {};
@@ -173,6 +178,8 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
       const Parts vector = parts(call, 0);
       return each_lane(type, [&](unsigned i) { return element(vector, type, type.lanes() - 1 - i); });
     }
+    case Builtin::extract_vector:
+    case Builtin::insert_vector: return access_subvector(call, callee.kind == Builtin::insert_vector);
     case Builtin::step_vector: return each_lane(type, [&](unsigned i) { return integers_.constant(type.width, i); });
     case Builtin::mask_pointer: {
       const std::span<Part> result = packer_.copy(parts(call, 0));

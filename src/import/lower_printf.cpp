@@ -42,12 +42,9 @@ std::string escaped(std::string_view format) {
 }  // namespace
 
 std::optional<std::string_view> Lowering::constant_string(Ref pointer) const {
-  while (node(pointer).opcode == Opcode::addrspacecast) pointer = operand(node(pointer), 0);
-  const uint32_t index = plan_.named_global(pointer);
-  if (index == ModulePlan::no_global) return std::nullopt;
-  const source::Global& global = source_.globals[index];
-  if (!global.read_only || !global.is_defined()) return std::nullopt;
-  const Node& bytes = source_.constant(global.initializer);
+  const source::Global* variable = constant_variable(pointer);
+  if (variable == nullptr) return std::nullopt;
+  const Node& bytes = source_.constant(variable->initializer);
   const std::string_view text = bytes.opcode == Opcode::data ? source_.strings[bytes.aux] : std::string_view();
   return text.substr(0, text.find('\0'));
 }

@@ -90,6 +90,17 @@ Parts Lowering::shuffle(const Node& inst) {
   return result;
 }
 
+Parts Lowering::access_subvector(const Node& call, bool inserts) {
+  const Parts whole = parts(call, 0);
+  const TypeInfo& piece = inserts ? type_of(operand(call, 1)) : types_[call.type];
+  const uint64_t first = std::min<uint64_t>(immediate(call, inserts ? 2 : 1), whole.size()) * limb_count(piece.width);
+  if (first + piece.parts > whole.size() || piece.element != type_of(operand(call, 0)).element) {
+    fail("'{}' does not fit its vector", callee_name(call));
+  }
+  return inserts ? join(join(whole.first(first), parts(call, 1)), whole.subspan(first + piece.parts))
+                 : whole.subspan(first, piece.parts);
+}
+
 Parts Lowering::access_member(const Node& inst) {
   TypeId type = node(operand(inst, 0)).type;
   const Parts whole = parts(inst, 0);

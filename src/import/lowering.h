@@ -154,12 +154,15 @@ class Lowering {
   Parts extract_element(const Node& inst);
   Parts insert_element(const Node& inst);
   Parts shuffle(const Node& inst);
+  Parts access_subvector(const Node& call, bool inserts);
   Parts access_member(const Node& inst);
 
   // lower_pointer.cpp
   Parts lower_gep(const Node& inst);
   Parts element_address(const Node& gep, unsigned lane, Parts base, OffsetRange& range);
   OffsetRange range_of(Ref pointer);
+  /// The read-only variable whose start the pointer is, or null.
+  [[nodiscard]] const source::Global* constant_variable(Ref pointer) const;
   Parts cast_pointer(const Node& inst, bool non_null);
   Parts lower_alloca(const Node& inst);
   ir::Value new_slot(uint64_t size, uint64_t alignment);
@@ -223,6 +226,7 @@ class Lowering {
   Parts lower_call(const Node& call);
   Parts lower_builtin(const Callee& callee, const Node& call);
   [[nodiscard]] std::string_view callee_name(const Node& call) const;
+  [[noreturn]] void refuse_without_library(const Node& call) const;
   /// The text of a metadata operand: a string, or a tuple of one.
   [[nodiscard]] std::string_view metadata_text(Ref ref) const;
   ir::Value intrinsic_argument(Ref ref);

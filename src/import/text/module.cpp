@@ -44,6 +44,7 @@ void Parser::run() {
     in_.move_to(line);
     read_metadata_line();
   }
+  for (const Metadata& node : module_.metadata) expect(node.kind != Metadata::Kind::missing, "metadata is not defined");
 }
 
 void Parser::sweep() {
@@ -90,7 +91,11 @@ void Parser::sweep_line(const char* line) {
   } else if (in_.accept("module asm")) {
     module_.module_assembly.append(string()).append("\n");
     in_.end_line();
-  } else if (in_.peek() != '$') {
+  } else if (in_.peek() == '$') {
+    in_.move_to(line + 1);
+    name();
+    in_.require("= comdat");
+  } else {
     const bool is_triple = in_.accept("target triple");
     expect(is_triple || in_.accept("target datalayout") || in_.accept("source_filename"), "an unusual line");
     in_.require('=');
@@ -218,7 +223,7 @@ void Parser::read_function(uint32_t index) {
 
 void Parser::read_function_suffix(Global& function) {
   Attributes own;
-  read_function_attributes(own);
+  read_function_attributes(own, false);
   function.attributes = static_cast<source::AttributesId>(module_.attributes.size());
   module_.attributes.push_back(std::move(own));
   while (in_.accept('!')) {
@@ -234,7 +239,7 @@ void Parser::read_attribute_group() {
   in_.require('=');
   in_.require('{');
   Attributes group;
-  read_function_attributes(group);
+  read_function_attributes(group, true);
   in_.require('}');
   in_.end_line();
   if (number >= attribute_groups_.size()) attribute_groups_.resize(number + 1);
@@ -244,7 +249,10 @@ void Parser::read_attribute_group() {
 }
 
 /// Keeps strings and `strictfp`. Whatever else may be said of a function does not change its code.
-void Parser::read_function_attributes(Attributes& attributes) {
+void Parser::read_function_attributes(Attributes& attributes, bool in_group) {
+  static constexpr std::array<std::string_view, 9> usual{"unnamed_addr", "local_unnamed_addr", "comdat",
+                                                         "align",        "strictfp",           "noinline",
+                                                         "nounwind",     "alwaysinline",       "convergent"};
   for (;;) {
     if (in_.peek() == '"') {
       const std::string_view key = string();
@@ -256,7 +264,7 @@ void Parser::read_function_attributes(Attributes& attributes) {
       attributes.strings.insert(attributes.strings.end(), group.strings.begin(), group.strings.end());
     } else if (in_.at_letter()) {
       const std::string_view word = in_.word();
-      expect(word != "addrspace" && word != "section" && word != "gc", "a function has an unusual property");
+      expect(in_group || is_among(word, usual), "a function has an unusual property");
       attributes.strict_fp = attributes.strict_fp || word == "strictfp";
       if (word == "align" || in_.accept('=')) in_.number();
       in_.skip_parentheses();

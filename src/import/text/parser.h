@@ -46,7 +46,7 @@ class Parser {
   void read_function(uint32_t index);
   void read_function_suffix(source::Global& function);
   void read_attribute_group();
-  void read_function_attributes(source::Attributes& attributes);
+  void read_function_attributes(source::Attributes& attributes, bool in_group);
   source::AttributesId read_value_attributes();
   void read_metadata_line();
   source::MetadataId read_metadata();

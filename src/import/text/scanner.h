@@ -25,7 +25,10 @@ class Scanner {
   [[nodiscard]] bool at_letter() const { return *at_ >= 'a' && *at_ <= 'z'; }
   /// Whether `first` comes next, with a digit straight after it.
   [[nodiscard]] bool at_numbered(char first) const { return *at_ == first && is_digit(at_[1]); }
-  [[nodiscard]] bool at(std::string_view start) const { return std::string_view(at_, end_).starts_with(start); }
+  [[nodiscard, gnu::always_inline]] bool at(std::string_view start) const {
+    return *at_ == start[0] && static_cast<size_t>(end_ - at_) > start.size() &&
+           std::memcmp(at_, start.data(), start.size()) == 0;
+  }
 
   /// Goes to the next line, which must exist, whatever is left of this one.
   void skip_line() {
@@ -41,13 +44,13 @@ class Scanner {
     return true;
   }
   /// A whole word, or a prefix that ends with punctuation.
-  bool accept(std::string_view word) {
+  [[gnu::always_inline]] bool accept(std::string_view word) {
     if (!at(word) || (is_in_name(word.back()) && is_in_name(at_[word.size()]))) return false;
     move_to(at_ + word.size());
     return true;
   }
   template <typename Token>
-  void require(Token token) {
+  [[gnu::always_inline]] void require(Token token) {
     source::expect(accept(token), "a token is missing");
   }
 
