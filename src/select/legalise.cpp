@@ -174,7 +174,8 @@ bool Selector::fold_sdwa(mir::Inst& inst, std::span<Operand> sources) {
 void Selector::fold_op_sel(const mir::Inst& inst, std::span<Operand> sources) {
   const isa::Row& row = isa::row(inst.opcode);
   if (row.format == Format::vop3p) return;
-  const bool has_op_sel = target.has(Feature::true16) ? inst.form == Form::e64 && row.format != Format::vopc : false;
+  // After gfx11, LLVM's assembler takes op_sel on a widened instruction only on request.
+  const bool has_op_sel = target.processor->generation == 11 && inst.form == Form::e64 && row.format != Format::vopc;
   const bool always_has = inst.opcode == Opcode::v_fma_f16 || inst.opcode == Opcode::v_pack_b32_f16 ||
                           inst.opcode == Opcode::v_div_fixup_f16 || inst.opcode == Opcode::v_min3_f16 ||
                           inst.opcode == Opcode::v_max3_f16 || inst.opcode == Opcode::v_med3_f16;
