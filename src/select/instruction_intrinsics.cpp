@@ -41,7 +41,9 @@ enum class Role : uint8_t {
   bound_ctrl,
   fetch_inactive,
   neg0,
-  neg1,       ///< Negates a source, or marks its elements as signed.
+  neg1,  ///< Negates a source, or marks its elements as signed.
+  neg_halves0,
+  neg_halves1,
   negations,  ///< A bit for each of three sources, on chips that negate them; otherwise blgp.
   modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
   high0,
@@ -193,6 +195,8 @@ class InstructionBuilder {
       case immediate: modifiers.immediate = static_cast<int32_t>(bits); break;
       case neg0:
       case neg1: mods_[role == neg0 ? 0 : 1] |= mod(0, OperandMod::neg); break;
+      case neg_halves0:
+      case neg_halves1: mods_[role == neg_halves0 ? 0 : 1] |= mod(0, OperandMod::neg | OperandMod::neg_hi); break;
       case negations:
         if (!has_any(isa::accepted_mods(s.target, inst_.opcode, inst_.form, 1), OperandMod::neg))
           return apply_immediate(blgp, bits);
@@ -257,8 +261,10 @@ class InstructionBuilder {
   /// A zero accumulator needs no registers, except where its bank is forced: that chip misreads the constant.
   Operand matrix_source(Value argument, unsigned slot) {
     std::array<Operand, 32> parts;
-    const unsigned count =
-        std::min(ir::dwords(s.in[argument].type), isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers));
+    const unsigned count = isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers);
+    if (ir::dwords(s.in[argument].type) < count)
+      fail("a source of {} needs {} dwords, and has {}", isa::name(inst_.opcode), count,
+           ir::dwords(s.in[argument].type));
     for (unsigned i = 0; i < count; ++i) parts[i] = s.part(argument, i);
     const bool zero =
         std::all_of(parts.begin(), parts.begin() + count, [](const Operand& part) { return is_number(part, 0); });
