@@ -32,6 +32,7 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
                                                        .locations = options.line_tables,
                                                        .keep_names = keep_names,
                                                        .exits_soon = options.exits_soon,
+                                                       .threads = options.threads,
                                                        .reader = reader_named(options.inspection.reader)});
     target = imported.target;
     module = std::move(imported.module);
