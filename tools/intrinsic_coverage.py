@@ -42,6 +42,14 @@ class Call:
     result: str
     arguments: tuple[str, ...]
 
+    def data_suffix(self) -> str:
+        """The overload of a formatted access, which compilers spell out and which picks the opcode."""
+        if not re.search(r"\.format$|tbuffer", self.name):
+            return ""
+        data = self.arguments[0] if self.result == "void" else self.result
+        short = re.sub(r"<(\d+) x (\w+)>", r"v\1\2", data)
+        return "." + short.replace("float", "f32").replace("half", "f16").replace("double", "f64")
+
     def module(self) -> str:
         """A kernel that loads argument N from byte 128 N of its buffer, makes the call, and stores the result."""
         lines, values = [], []
@@ -52,7 +60,7 @@ class Call:
             lines += [f"%p{index} = getelementptr inbounds i8, ptr addrspace(1) %lane, i32 {128 * index}",
                       f"%a{index} = load volatile {argument}, ptr addrspace(1) %p{index}"]
             values.append(f"{argument} %a{index}")
-        call = f"call {self.result} @llvm.amdgcn.{self.name}({', '.join(values)})"
+        call = f"call {self.result} @llvm.amdgcn.{self.name}{self.data_suffix()}({', '.join(values)})"
         lines += [call] if self.result == "void" else [f"%r = {call}", f"store {self.result} %r, ptr addrspace(1) %out"]
         return "\n".join(['target triple = "amdgcn-amd-amdhsa"',
                           "define amdgpu_kernel void @probe(ptr addrspace(1) %lane, ptr addrspace(1) %out) {",

@@ -150,7 +150,9 @@ class InstructionBuilder {
     storage[0].select = select_;
     if (isa::is_vector_alu(row.unit) && row.unit != isa::Unit::matrix) s.legalise(inst_, sources);
     if (!m0_.is_none()) s.set_register(isa::reg::m0, m0_);
-    if (row.unit == isa::Unit::control) inst_.flags |= mir::InstFlag::verbatim;
+    // Only the long form of a lane swap has its control bits.
+    const bool keeps_form = has_any(inst_.modifiers.flags, isa::Flag::fetch_inactive | isa::Flag::bound_ctrl);
+    if (row.unit == isa::Unit::control || keeps_form) inst_.flags |= mir::InstFlag::verbatim;
 
     std::array<Operand, 2> results;
     for (unsigned i = 0; i < row.def_count; ++i)

@@ -1,0 +1,58 @@
+"""Intrinsics that are one instruction, beside llc: the same opcode, modifiers and order of arguments."""
+
+import re
+import sys
+
+import pytest
+from conftest import ROOT
+
+sys.path.insert(0, str(ROOT / "tools"))
+from intrinsic_coverage import compile_call, stored_calls  # noqa: E402
+
+TABLE = (ROOT / "src/ir/instruction_intrinsics.def").read_text().partition("// Lowerings of their own.")[0]
+ONE_INSTRUCTION = set(re.findall(r'^INSTRUCTION\("([^"]+)", \w+, (?:pure|convergent), v_', TABLE, re.M))
+# llc picks another instruction, or another order of equal sources, for these.
+EQUIVALENT = re.compile(r"[su]?f?dot|mul|fmad|fma\.legacy")
+REGISTER = re.compile(r"\b([vsa])(?:(\d+)(?:\.l)?|\[(\d+):(\d+)\])")
+COPY = re.compile(r"v_(dual_)?mov_b|v_accvgpr|v_readfirstlane|s_mov_b|v_pk_mov")
+
+
+def dwords(register):
+    first, last = (register[2], register[2]) if register[2] else (register[3], register[4])
+    return [f"{register[1]}{number}" for number in range(int(first), int(last) + 1)]
+
+
+def traced(assembly):
+    """Each instruction that is no load or copy, with its sources named after the arguments that they hold."""
+    holds = {}
+    for line in re.split(r"\n|::", assembly.partition("s_endpgm")[0]):
+        mnemonic, _, operands = line.partition(";")[0].strip().partition(" ")
+        registers = [dwords(found) for found in REGISTER.finditer(operands)]
+        if not registers:
+            continue
+        if "_load_" in mnemonic:
+            offset = re.search(r"offset:(\d+)", operands)
+            holds.update(dict.fromkeys(registers[0], f"arg{int(offset[1]) // 128 if offset else 0}"))
+        elif COPY.match(mnemonic):
+            holds.update(dict.fromkeys(registers[0], holds.get(registers[-1][0], "?")))
+        elif mnemonic.startswith("v_"):
+            sources = REGISTER.sub(lambda found: holds.get(dwords(found)[0], "?"), operands.partition(",")[2])
+            yield re.sub(r"_e(32|64)$", "", mnemonic), sources.strip()
+
+
+def samples():
+    """Each overload once, on the first chip that has it."""
+    for call, chips in stored_calls():
+        if call.name in ONE_INSTRUCTION and not EQUIVALENT.match(call.name):
+            yield pytest.param(call, chips[0], id=f"{call.name}-{chips[0]}")
+
+
+@pytest.mark.parametrize("call, chip", samples())
+def test_same_instruction_as_llc(comber_path, call, chip):
+    ours = compile_call([str(comber_path), "compile", "--verify"], call, chip)
+    refused = f"| `{call.name}` |" in (ROOT / "docs/intrinsics.md").read_text()
+    assert ours or refused, "the page of intrinsics calls it supported"
+    if ours:
+        stem = "v_" + re.match(r"[a-z]+", call.name.removeprefix("s"))[0][:3]
+        main = [line for line in traced(ours) if line[0].replace("v_s", "v_").startswith(stem)] or list(traced(ours))
+        assert main[-1] in list(traced(compile_call(["llc-22"], call, chip)))
