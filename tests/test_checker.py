@@ -1,4 +1,4 @@
-"""comber check. A line starting `+` is a guard: the checker must accept the code with it, and ask for exactly it without."""
+"""comber check. A line starting `+` is a guard: code with it must pass, and code without it must get it as the mend."""
 
 import json
 

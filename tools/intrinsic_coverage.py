@@ -32,6 +32,14 @@ CHOICES = {"anyint": ["i32", "i64"], "anyfloat": ["float", "half", "double"], "a
 IMMEDIATES = [(r"load\.(to\.)?lds$", 2, 4), (r"icmp", 2, 34), (r"fcmp", 2, 4), (r"(update|mov)\.dpp$", -4, 273),
               (r"s\.barrier\.(signal|wait)", 0, -1), (r"s\.[sg]etreg", 0, 2049), (r"sendmsg\.rtn", 0, 131),
               (r"ds\.ordered", 5, 1 << 24), (r"sched\.group", 0, 8)]
+INTRODUCTION = """# Intrinsics
+
+`tools/intrinsic_coverage.py` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common
+overloads, and keeps the calls that `llc-22` compiles for a chip; `tests/cases/intrinsics.tsv` lists them.
+An intrinsic counts as supported if Comber compiles all of those with `--verify`. Graphics intrinsics
+(images, exports, interpolation, ray tracing, chain calls) and the markers of llc's structuriser are left
+out; Comber refuses them.
+"""
 
 
 @dataclass(frozen=True)
@@ -180,12 +188,7 @@ def page(comber: str) -> str:
             offered[chip].add(call.name)
             if compile_call([comber, "compile", "--verify"], call, chip) is None:
                 missing.setdefault(call.name, set()).add(chip)
-    lines = ["# Intrinsics", "",
-             "`tools/intrinsic_coverage.py` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common",
-             "overloads, and keeps the calls that `llc-22` compiles for a chip; `tests/cases/intrinsics.tsv` lists them.",
-             "An intrinsic counts as supported if Comber compiles all of those with `--verify`. Graphics intrinsics",
-             "(images, exports, interpolation, ray tracing, chain calls) and the markers of llc's structuriser are left",
-             "out; Comber refuses them.", "", "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
+    lines = [INTRODUCTION, "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
     for chip, names in offered.items():
         compiled = sum(chip not in missing.get(name, ()) for name in names)
         lines.append(f"| {chip} | {len(names)} | {compiled} |" if names else f"| {chip} | not probed | |")

@@ -51,7 +51,6 @@ void Scheduler::observe(const Wave& wave, const Step& step) {
 }
 
 void Scheduler::run_turn(Wave& wave) {
-  
   const bool observed = options_.trace != nullptr || timing_ != nullptr;
   const Step* step = nullptr;
   try {

@@ -44,9 +44,9 @@ struct Options {
 };
 
 struct Report {
-  uint64_t instructions = 0;       ///< Wave-instructions executed.
+  uint64_t instructions = 0;          ///< Wave-instructions executed.
   std::vector<std::string> warnings;  ///< LDS races, stale scalar loads and overruns of tiny buffers.
-  Statistics statistics;           ///< Only if asked for.
+  Statistics statistics;              ///< Only if asked for.
 };
 
 /// Runs a kernel to its end.

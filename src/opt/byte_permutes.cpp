@@ -23,7 +23,8 @@ struct Shuffle {
 
 class Tracer : ir::Matcher {
  public:
-  Tracer(ir::Builder& builder, std::span<const uint32_t> uses) : Matcher(builder.function()), b_(builder), uses_(uses) {}
+  Tracer(ir::Builder& builder, std::span<const uint32_t> uses)
+      : Matcher(builder.function()), b_(builder), uses_(uses) {}
 
   Value run(Value root) {
     const Value x = arg(root, 0);
@@ -98,20 +99,25 @@ class Tracer : ir::Matcher {
 
   [[nodiscard]] std::optional<Shuffle> look_inside(Value value, unsigned depth, bool dies) const {
     const auto inner = [&](unsigned position) { return trace(arg(value, position), depth, dies); };
-    const auto whole_bytes = [&](unsigned position) { return is_constant(arg(value, position)) && bits(arg(value, position)) % 8 == 0; };
+    const auto whole_bytes = [&](unsigned position) {
+      return is_constant(arg(value, position)) && bits(arg(value, position)) % 8 == 0;
+    };
     const auto count = [&](unsigned position) { return static_cast<int>(bits(arg(value, position)) % 32 / 8); };
     switch (function_[value].op) {
       case Op::zext: return type(arg(value, 0)) == Type::b16 ? std::optional(inner(0)) : std::nullopt;
       case Op::pack16: return united(inner(0), shifted(inner(1), 2));
-      case Op::bit_and: return is_constant(arg(value, 1)) ? masked(inner(0), immediate(value), most(arg(value, 0))) : std::nullopt;
+      case Op::bit_and:
+        return is_constant(arg(value, 1)) ? masked(inner(0), immediate(value), most(arg(value, 0))) : std::nullopt;
       case Op::bit_or: return united(inner(0), inner(1));
       case Op::shl: return whole_bytes(1) ? std::optional(shifted(inner(0), count(1))) : std::nullopt;
       case Op::lshr: return whole_bytes(1) ? std::optional(shifted(inner(0), -count(1))) : std::nullopt;
-      case Op::fshr: return whole_bytes(2) ? united(shifted(inner(0), 4 - count(2)), shifted(inner(1), -count(2))) : std::nullopt;
+      case Op::fshr:
+        return whole_bytes(2) ? united(shifted(inner(0), 4 - count(2)), shifted(inner(1), -count(2))) : std::nullopt;
       case Op::ubfe:
         if (!whole_bytes(1) || !whole_bytes(2)) return std::nullopt;
         return masked(shifted(inner(0), -count(1)), low_mask(count(2) * 8), 0);
-      case Op::perm: return is_constant(arg(value, 2)) ? permuted(inner(0), inner(1), bits(arg(value, 2))) : std::nullopt;
+      case Op::perm:
+        return is_constant(arg(value, 2)) ? permuted(inner(0), inner(1), bits(arg(value, 2))) : std::nullopt;
       default: return std::nullopt;
     }
   }
@@ -134,7 +140,8 @@ class Tracer : ir::Matcher {
       uint32_t pick = zero_selector;
       if (byte.source != no_value) {
         const unsigned side = sources[0] == no_value || sources[0] == byte.source ? 0 : 1;
-        if (type(byte.source) != Type::b32 || (sources[side] != no_value && sources[side] != byte.source)) return no_value;
+        if (type(byte.source) != Type::b32 || (sources[side] != no_value && sources[side] != byte.source))
+          return no_value;
         sources[side] = byte.source;
         pick = side * 4 + byte.index;
       }

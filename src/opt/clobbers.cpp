@@ -53,12 +53,14 @@ class ClobberSearch {
     if (access.ordering > Ordering::monotonic) {
       synchronise(clock, time);
       // Other kernels and the host may write too.
-      if (access.scope > Scope::workgroup && access.ordering != Ordering::release) anything_from_ = std::min(anything_from_, time);
+      if (access.scope > Scope::workgroup && access.ordering != Ordering::release)
+        anything_from_ = std::min(anything_from_, time);
     }
     if (inst.op == Op::load) {
       const bool is_plain = !access.is_atomic() && !access.has(AccessFlag::is_volatile | AccessFlag::invariant);
       if (is_plain && access.space == Space::global && !inst.divergent()) loads_.emplace_back(value, clock);
-    } else if (inst.op != Op::fence && inst.op != Op::to_lds && access.space != Space::lds && access.space != Space::scratch) {
+    } else if (inst.op != Op::fence && inst.op != Op::to_lds && access.space != Space::lds &&
+               access.space != Space::scratch) {
       add_write(access, time);
     }
   }

@@ -39,8 +39,7 @@ Value Combiner::look_up(Value chain) {
   const uint32_t others = results[0] == 0 ? 0 : 0x0c0c0c0c & ~(0xffU << shift);
   const Value moved = b_.shl_imm(key, shift);
   const Value selector = b_.bit_or(moved, b_.b32(others));
-  const Value entry =
-      b_.op(Op::perm, Type::b32, {b_.b32(table >> 32), b_.b32(static_cast<uint32_t>(table)), selector});
+  const Value entry = b_.op(Op::perm, Type::b32, {b_.b32(table >> 32), b_.b32(static_cast<uint32_t>(table)), selector});
   return b_.select(b_.icmp_imm(ir::IntPredicate::ult, key, std::countr_one(seen)), entry, rest);
 }
 

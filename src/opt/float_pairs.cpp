@@ -45,7 +45,8 @@ Value split_pair(ir::Builder& b, Value packed) {
   const ir::Inst inst = b.function()[packed];
   if (inst.type != Type::b64 || inst.op < Op::pk_fadd || inst.op > Op::pk_fma) return no_value;
   bool is_costly = false;
-  for (const Value operand : b.function().args(packed)) is_costly |= needs_copy(b.function(), without_negation(m, operand));
+  for (const Value operand : b.function().args(packed))
+    is_costly |= needs_copy(b.function(), without_negation(m, operand));
   if (!is_costly) return no_value;
   const Value low = half_of_pair(b, packed, 0);
   return b.concat(low, half_of_pair(b, packed, 1));

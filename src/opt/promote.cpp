@@ -131,7 +131,8 @@ class Promotion : ir::Matcher {
     while (!work.empty()) {
       const auto [block, history_size] = work.back();
       work.pop_back();
-      for (; history_.size() > history_size; history_.pop_back()) current_[history_.back().cell] = history_.back().value;
+      for (; history_.size() > history_size; history_.pop_back())
+        current_[history_.back().cell] = history_.back().value;
       rename_block(block);
       for (const BlockId child : children[block]) work.emplace_back(child, history_.size());
     }
@@ -175,7 +176,8 @@ class Promotion : ir::Matcher {
   [[nodiscard]] Index index_of(const Cells& cells, Value offset, const ir::Memory& memory) const {
     const unsigned shift = std::countr_zero(cells.bytes);
     const uint64_t aligned = is_constant(offset) ? 0 : low_mask(memory.access.align_log2) & ~known(offset).one;
-    return {offset, static_cast<uint32_t>((known(offset).zero | aligned) >> shift), static_cast<uint32_t>(known(offset).one >> shift)};
+    return {offset, static_cast<uint32_t>((known(offset).zero | aligned) >> shift),
+            static_cast<uint32_t>(known(offset).one >> shift)};
   }
 
   /// The cell `skip` after the indexed one, among those whose index is `prefix` above its low `bits` bits.
@@ -186,7 +188,8 @@ class Promotion : ir::Matcher {
     if (((index.zero | index.one) & bit) != 0) return choose(cells, index, skip, prefix | (index.one & bit), bits - 1);
     const Value upper = choose(cells, index, skip, prefix | bit, bits - 1);
     const Value lower = choose(cells, index, skip, prefix, bits - 1);
-    return b_.select(b_.icmp_imm(ir::IntPredicate::ne, b_.and_imm(index.offset, uint64_t{bit} * cells.bytes), 0), upper, lower);
+    return b_.select(b_.icmp_imm(ir::IntPredicate::ne, b_.and_imm(index.offset, uint64_t{bit} * cells.bytes), 0), upper,
+                     lower);
   }
 
   Value bit_position(Value offset) { return b_.shl_imm(b_.and_imm(offset, 3), 3); }
@@ -197,7 +200,8 @@ class Promotion : ir::Matcher {
     for (uint32_t i = 0; i < parts.size(); ++i) parts[i] = choose(cells, index, i, 0, std::bit_width(cells.count - 1));
     if (memory.access.bytes >= 4) return b_.concat(parts);
     const Value position = bit_position(offset);
-    const Value field = b_.ternary(memory.sign_extend ? Op::sbfe : Op::ubfe, parts[0], position, b_.b32(memory.access.bytes * 8U));
+    const Value field =
+        b_.ternary(memory.sign_extend ? Op::sbfe : Op::ubfe, parts[0], position, b_.b32(memory.access.bytes * 8U));
     return result == Type::b16 ? b_.trunc16(field) : field;
   }
 
@@ -246,7 +250,8 @@ void promote_slots(ir::Function& function, const ir::PassContext& context) {
     infer_spaces(function, context);
     SlotUses uses = find_slot_uses(function);
     bool any = false;
-    for (size_t slot = 0; slot < uses.slots.size(); ++slot) any |= Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
+    for (size_t slot = 0; slot < uses.slots.size(); ++slot)
+      any |= Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
     if (!any) return;
     Promotion(function, context, std::move(uses)).run();
   }

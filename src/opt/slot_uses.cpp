@@ -75,14 +75,16 @@ class SlotSearch : ir::Matcher {
     const MemoryAccess& facts = memory.access;
     SlotUses::Slot& use = uses_.slots[pointer.slot];
     const bool is_fixed = pointer.offset != SlotUses::variable;
-    const unsigned alignment = 1U << (is_fixed ? std::countr_zero((pointer.offset + memory.offset) | 8U) : facts.align_log2);
+    const unsigned alignment =
+        1U << (is_fixed ? std::countr_zero((pointer.offset + memory.offset) | 8U) : facts.align_log2);
     use.escapes |= facts.space != Space::scratch || facts.has(AccessFlag::is_volatile) ||
                    alignment < std::min<unsigned>(facts.bytes, 4);
     use.only_pairs &= facts.bytes == 8 && alignment >= 8;
     ++(is_fixed ? use.fixed_accesses : use.variable_accesses);
     if (is_fixed) return;
     const unsigned stride = 1U << std::min(trailing_zeros(known(arg(access, 0))), 8U);
-    use.selects += divide_up(function_.slots[pointer.slot].size, std::max({stride, alignment, 4U})) * divide_up<unsigned>(facts.bytes, 4);
+    use.selects += divide_up(function_.slots[pointer.slot].size, std::max({stride, alignment, 4U})) *
+                   divide_up<unsigned>(facts.bytes, 4);
   }
 
   SlotUses uses_;

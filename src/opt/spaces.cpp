@@ -29,7 +29,8 @@ class SpaceInference : ir::Matcher {
     while (sweep()) {
       if (++sweeps == max_sweeps) return;
     }
-    if (any_instruction(f_, [&](Value value) { return is_flat_access(f_, value) && is_known(arg(value, 0)); })) rewrite();
+    if (any_instruction(f_, [&](Value value) { return is_flat_access(f_, value) && is_known(arg(value, 0)); }))
+      rewrite();
   }
 
   static bool is_flat_access(const ir::Function& function, Value value) {
@@ -38,7 +39,9 @@ class SpaceInference : ir::Matcher {
   }
 
  private:
-  [[nodiscard]] bool is_known(Value value) const { return origin_[value] != Origin::unseen && origin_[value] != Origin::unknown; }
+  [[nodiscard]] bool is_known(Value value) const {
+    return origin_[value] != Origin::unseen && origin_[value] != Origin::unknown;
+  }
 
   bool sweep() {
     bool changed = false;
@@ -88,12 +91,16 @@ class SpaceInference : ir::Matcher {
     Rewriter rewriter(f_, context_);
     ir::Builder& b = rewriter.builder;
     std::vector<Value> offsets(origin_.size(), no_value);
-    const auto offset_of = [&](Value value) { return offsets[value] != no_value ? offsets[value] : b.undef(Type::b32); };
+    const auto offset_of = [&](Value value) {
+      return offsets[value] != no_value ? offsets[value] : b.undef(Type::b32);
+    };
     std::vector<Value> phis;
     rewriter.run([&](Value value) {
       if (is_flat_access(f_, value) && is_known(arg(value, 0))) {
         const Origin origin = origin_[arg(value, 0)];
-        f_.memory[aux(value)].access.space = origin == Origin::global ? Space::global : origin == Origin::lds ? Space::lds : Space::scratch;
+        f_.memory[aux(value)].access.space = origin == Origin::global ? Space::global
+                                             : origin == Origin::lds  ? Space::lds
+                                                                      : Space::scratch;
         if (is_segment(origin)) f_.args(value)[0] = offsets[arg(value, 0)];
       }
       rewriter.keep(value);
@@ -130,7 +137,9 @@ class SpaceInference : ir::Matcher {
 }  // namespace
 
 void infer_spaces(ir::Function& function, const ir::PassContext& context) {
-  const auto is_flat = [](const ir::Memory& memory) { return memory.access.space == Space::flat && memory.access.bytes != 0; };
+  const auto is_flat = [](const ir::Memory& memory) {
+    return memory.access.space == Space::flat && memory.access.bytes != 0;
+  };
   if (std::any_of(function.memory.begin(), function.memory.end(), is_flat)) SpaceInference(function, context).run();
 }
 

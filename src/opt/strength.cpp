@@ -12,12 +12,17 @@ namespace {
 class StrengthReduction : ir::Matcher {
  public:
   StrengthReduction(ir::Function& function, const ir::PassContext& context)
-      : Matcher(function), f_(function), rewriter_(function, context), b_(rewriter_.builder), users_(function.insts.size()) {}
+      : Matcher(function),
+        f_(function),
+        rewriter_(function, context),
+        b_(rewriter_.builder),
+        users_(function.insts.size()) {}
 
   void run() {
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
-        for (const Value operand : f_.args(value)) users_[operand] = {users_[operand].count + 1, users_[operand].mixed ^ value};
+        for (const Value operand : f_.args(value))
+          users_[operand] = {users_[operand].count + 1, users_[operand].mixed ^ value};
       }
     }
     bool changed = false;
@@ -89,7 +94,8 @@ class StrengthReduction : ir::Matcher {
 void reduce_strength(ir::Function& function, const ir::PassContext& context) {
   step_by_strides(function, context);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
-  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) StrengthReduction(function, context).run();
+  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop))
+    StrengthReduction(function, context).run();
 }
 
 }  // namespace comber::opt

@@ -75,7 +75,7 @@ std::string to_text(const Json& value, std::string_view key) {
 
 template <typename T>
 T to_count(const Json& written, std::string_view key, T least = 0) {
- const Json value = as_whole(written);
+  const Json value = as_whole(written);
   if (!value.is_number_unsigned() || value.get<uint64_t>() < least ||
       value.get<uint64_t>() > std::numeric_limits<T>::max()) {
     fail("'{}' takes whole numbers from {} to {}", key, least, std::numeric_limits<T>::max());

@@ -92,7 +92,8 @@ void Memory::check_unwritten(uint64_t address, unsigned size) {
   const uint64_t first = address - region.base;
   for (uint64_t offset = first; offset < std::min<uint64_t>(first + size, region.written.size()); ++offset) {
     if (!region.written[offset]) continue;
-    warning = fmt::format("the kernel has written offset {} of {}, so the scalar cache may hold an older value", offset, region.name);
+    warning = fmt::format("the kernel has written offset {} of {}, so the scalar cache may hold an older value", offset,
+                          region.name);
     return;
   }
 }
@@ -109,12 +110,14 @@ unsigned Memory::overrun(const char* verb, uint64_t address, unsigned size, int 
 std::string Memory::describe(const char* verb, uint64_t address, unsigned size, int lane) const {
   const Region& region = region_at(address);
   const std::string access = fmt::format("{} {} {} bytes", lane < 0 ? "it" : fmt::format("lane {}", lane), verb, size);
-  if (region.base == 0) return fmt::format("{} out of bounds, at address {:#x}, where there is no memory", access, address);
+  if (region.base == 0)
+    return fmt::format("{} out of bounds, at address {:#x}, where there is no memory", access, address);
   const auto offset = static_cast<int64_t>(address - region.base);
   if (readable_bytes(offset, size, region.bytes.size()) == size) {
     return fmt::format("{} at offset {} of {}, where it is read-only", access, offset, region.name);
   }
-  return fmt::format("{} out of bounds, at offset {} of {} ({} bytes)", access, offset, region.name, region.bytes.size());
+  return fmt::format("{} out of bounds, at offset {} of {} ({} bytes)", access, offset, region.name,
+                     region.bytes.size());
 }
 
 }  // namespace comber::emu

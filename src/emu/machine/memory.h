@@ -37,7 +37,7 @@ class Memory {
   /// The scalar cache does not see vector stores, so this warns if the launch has written any of these bytes.
   void check_unwritten(uint64_t address, unsigned size);
 
- /// What the latest instruction did that is suspect but no fault.
+  /// What the latest instruction did that is suspect but no fault.
   std::string warning;
 
  private:
@@ -46,8 +46,8 @@ class Memory {
     std::span<uint8_t> bytes;
     uint64_t first_writable = 0;  ///< An offset.
     std::string name;
- std::vector<bool> written;  ///< Empty until the first store.
-};
+    std::vector<bool> written;  ///< Empty until the first store.
+  };
   static constexpr unsigned slot_shift = 35;
   static constexpr uint64_t tiny_buffer = 128;
   static constexpr uint64_t smallest_allocation = 256;

@@ -41,7 +41,7 @@ constexpr Operand named(isa::Reg first, uint8_t count) {
   return {.kind = Operand::Kind::reg, .count = count, .reg = first};
 }
 
-unsigned after_scalar( const Step& first, const Step& second) {
+unsigned after_scalar(const Step& first, const Step& second) {
   if (is_setreg(first) && (is_setreg(second) || is(second, Opcode::s_getreg_b32))) {
     return (first.use(0).value & 63) == (second.use(0).value & 63) ? 2 : 0;
   }
@@ -97,7 +97,8 @@ unsigned after_dot(const Step& first, const Step& second) {
 /// gfx908's AGPRs lie in the matrix unit, and the moves to and from them take its path.
 unsigned around_separate_agprs(const Step& first, const Step& second) {
   if (!is(first, Opcode::v_accvgpr_write_b32)) return 2;
-  const bool is_addend = is_matrix(second) && !overlap(second.use(0), first.def(0)) && !overlap(second.use(1), first.def(0));
+  const bool is_addend =
+      is_matrix(second) && !overlap(second.use(0), first.def(0)) && !overlap(second.use(1), first.def(0));
   return is_addend ? 1 : 3;
 }
 
@@ -106,7 +107,8 @@ unsigned after_vector_result(const isa::Target& target, const Step& first, const
   const bool unified = target.has(isa::Feature::unified_agprs);
   if (const unsigned distance = is_dot(first) && unified ? after_dot(first, second) : 0) return distance;
   if (!is_valu(second) || !reads(second, result)) return 0;
-  if (!unified && (is_matrix(second) || second.name.starts_with("v_accvgpr"))) return around_separate_agprs(first, second);
+  if (!unified && (is_matrix(second) || second.name.starts_with("v_accvgpr")))
+    return around_separate_agprs(first, second);
   if (is_matrix(second) || is_dpp(second.instruction.form) || second.name.starts_with("v_permlane")) return 2;
   if (!forwards_less(target)) return 0;
   const bool reads_lane = is(second, Opcode::v_readlane_b32) || is(second, Opcode::v_readfirstlane_b32);
@@ -172,7 +174,7 @@ void check_wmma(const Wave& wave, const Step& first, const Step& second) {
 unsigned required_wait_states(const isa::Target& target, const Step& first, const Step& second) {
   if (is_vmem(first)) return after_store(target, first, second);
   if (is_matrix(first)) return after_matrix(target, first, second);
-  if (!is_valu(first)) return after_scalar( first, second);
+  if (!is_valu(first)) return after_scalar(first, second);
   unsigned distance =
       first.row->has(Effect::writes_exec) ? after_scalar_result(target, named(reg::exec, 2), second) : 0;
   for (const Operand& result : first.instruction.defs()) {
@@ -192,7 +194,7 @@ void RecentSteps::check(const Wave& wave, const Step& step) const {
   for (uint64_t back = 1; back <= count_ && between < longest_distance; ++back) {
     const Step& earlier = *steps_[(count_ - back) % steps_.size()];
     if (!counts_states && is_valu(earlier)) return check_wmma(wave, earlier, step);
- const unsigned required = counts_states ? required_wait_states(wave.target, earlier, step) : 0;
+    const unsigned required = counts_states ? required_wait_states(wave.target, earlier, step) : 0;
     if (between < required) {
       fail("it needs {} wait state{} after {}, but has {}", required, required == 1 ? "" : "s",
            wave.machine.program.describe(earlier), between);

@@ -48,7 +48,7 @@ struct LaneAccess {
   void write_whole(uint8_t* data) const {
     if (at.space == Space::lds) return wave.group.lds.write(at.address, size, data, lane);
     if (at.space == Space::global) return wave.machine.memory.write(at.address, size, data, static_cast<int>(lane));
- std::memcpy(writable(), data, size);
+    std::memcpy(writable(), data, size);
   }
 
   template <void (LaneAccess::*Move)(uint8_t*) const>
@@ -125,7 +125,8 @@ void transfer(const LaneAccess& access, const Step& step, std::span<const Operan
 }
 
 /// Lanes load the rows of a tile, and then each takes a column. Gives the lane and the element that hold one row of it.
-std::pair<unsigned, unsigned> transposed_source(const Wave& wave, unsigned bits, unsigned count, unsigned lane, unsigned row) {
+std::pair<unsigned, unsigned> transposed_source(const Wave& wave, unsigned bits, unsigned count, unsigned lane,
+                                                unsigned row) {
   if (bits == 6 || (wave.lane_count == 32 && bits != 16)) {
     // Two square tiles share the lanes, in alternating runs.
     const unsigned run = bits == 4 ? 8 : 4;
@@ -164,7 +165,7 @@ void access_memory(Wave& wave, const Step& step, const Locations& locations, uin
 MemoryOp parse_data_type(std::string_view name, MemoryOp::Kind kind, unsigned bytes) {
   MemoryOp op{.kind = kind, .bytes = static_cast<uint8_t>(bytes)};
   op.transposed_bits = transposed_bits(name);
- if (remove_suffix(name, "_d16")) op.half = MemoryOp::Half::low;
+  if (remove_suffix(name, "_d16")) op.half = MemoryOp::Half::low;
   if (remove_suffix(name, "_d16_hi")) op.half = MemoryOp::Half::high;
   op.is_signed = name.ends_with("sbyte") || name.ends_with("sshort") || name.ends_with("i8") || name.ends_with("i16");
   return op;

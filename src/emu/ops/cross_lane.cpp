@@ -106,8 +106,8 @@ void shuffle(Wave& wave, const Step& step) {
 
 constexpr auto handlers = std::to_array<Named<Handler>>({
     {"nop", [](Wave&, S) {}},
-{"pipeflush", [](Wave&, S) {}},
-{"clrexcp", [](Wave&, S) {}},
+    {"pipeflush", [](Wave&, S) {}},
+    {"clrexcp", [](Wave&, S) {}},
     {"readfirstlane_b32", read_first_lane},
     {"readlane_b32", [](Wave& w, S s) { w.set_scalar(s.def(0), w.lane_value(s.use(0), selected_lane(w, s))); }},
     {"writelane_b32", [](Wave& w, S s) { w.vgpr(s.def(0).reg)[selected_lane(w, s)] = w.scalar(s.use(0)); }},

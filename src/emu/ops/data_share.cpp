@@ -205,10 +205,10 @@ bool bind_data_share(Step& step) {
   const std::string_view name = step.name.substr(3);
   step.order = step.has(isa::Flag::gds) ? Order::gds : Order::lds;
   const Kind kind = name.starts_with("read") || name.starts_with("load_tr") ? Kind::load
-                    : name.starts_with("write")                          ? Kind::store
-                                                                         : Kind::atomic;
+                    : name.starts_with("write")                             ? Kind::store
+                                                                            : Kind::atomic;
   step.memory = parse_data_type(name, kind, step.row->access_bytes);
-  
+
   step.run = find_named(special_handlers, name).value_or(nullptr);
   if (step.run != nullptr) return true;
 

@@ -22,7 +22,7 @@ uint64_t offset_of(const Wave& wave, const Step& step) {
 void read(const Wave& wave, uint64_t address, unsigned size, uint32_t* data) {
   if (address % std::min(size, 4U) != 0) fail("its address {:#x} is misaligned for a scalar load", address);
   wave.machine.memory.read(address, size, reinterpret_cast<uint8_t*>(data), -1);
- wave.machine.memory.check_unwritten(address, size);
+  wave.machine.memory.check_unwritten(address, size);
 }
 
 void finish(Wave& wave, const Step& step, Dwords data) {

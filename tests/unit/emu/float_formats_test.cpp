@@ -12,13 +12,15 @@ namespace {
 TEST(FloatFormats, NarrowingAgreesWithTheHost) {
   std::mt19937_64 random(1);
   for (int count = 0; count < 100000; ++count) {
-    const double value = std::ldexp(static_cast<double>(static_cast<int64_t>(random()) >> 37), static_cast<int>(random() % 320) - 190);
+    const double value =
+        std::ldexp(static_cast<double>(static_cast<int64_t>(random()) >> 37), static_cast<int>(random() % 320) - 190);
     ASSERT_EQ(f32_format.encode(value), std::bit_cast<uint32_t>(static_cast<float>(value))) << value;
   }
 }
 
 TEST(FloatFormats, EachGapRoundsInTheRightDirection) {
-  for (const FloatFormat& format : {f16_format, bf16_format, fp8_format, bf8_format, fp8_fnuz_format, fp6_format, fp4_format}) {
+  for (const FloatFormat& format :
+       {f16_format, bf16_format, fp8_format, bf8_format, fp8_fnuz_format, fp6_format, fp4_format}) {
     for (uint32_t code = 0; code + 1 < 1U << (format.bits() - 1) && std::isfinite(format.decode(code + 1)); ++code) {
       const double middle = (format.decode(code) + format.decode(code + 1)) / 2;
       ASSERT_EQ(format.encode(format.decode(code), Rounding::up), code);
@@ -31,7 +33,9 @@ TEST(FloatFormats, EachGapRoundsInTheRightDirection) {
 }
 
 TEST(FloatFormats, Overflow) {
-  const auto saturated = [](const FloatFormat& format) { return format.decode(format.encode(1e9, Rounding::nearest_even, true)); };
+  const auto saturated = [](const FloatFormat& format) {
+    return format.decode(format.encode(1e9, Rounding::nearest_even, true));
+  };
   EXPECT_EQ(saturated(f16_format), 65504);
   EXPECT_EQ(saturated(fp8_format), 448);
   EXPECT_EQ(saturated(fp8_fnuz_format), 240);
