@@ -224,6 +224,13 @@ def test_calls_and_data_still_run_after_a_round_trip(comber, tmp_path, name, ext
     comber("run", "--code", tmp_path / "second.hsaco", case.with_suffix(".json"))
 
 
+def test_metadata_whose_keys_are_maps_is_refused(comber, tmp_path):
+    assemble(comber, ".amdgpu_metadata\nx: {a: 1, b: 2}\n.end_amdgpu_metadata")
+    whole = (tmp_path / "in.o").read_bytes()
+    (tmp_path / "in.o").write_bytes(whole.replace(b"\x82\xa1a\x01\xa1b\x02", b"\x82\x80\xcc\x01\x80\xcc\x02"))
+    assert "no form in YAML" in comber("dis", tmp_path / "in.o", status=1).stderr
+
+
 def test_a_damaged_object_is_refused_or_read_but_never_crashes(comber, tmp_path):
     assemble(comber, KERNEL, "-filetype=hsaco")
     whole = (tmp_path / "in.o").read_bytes()

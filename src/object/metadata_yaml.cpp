@@ -77,26 +77,33 @@ class YamlReader {
   msgpack::Document document_;
 };
 
-/// LLVM's YAML printer takes only names as keys, has no form for binary data, and recurses.
-void require_printable(msgpack::DocNode& node, unsigned depth) {
-  const msgpack::Type kind = node.getKind();
+/// LLVM's document takes only names as keys, has no form for binary data, and recurses; it does not check for these.
+void require_printable(msgpack::Reader& reader, bool is_key, unsigned depth) {
+  msgpack::Object object;
+  llvm::Expected<bool> found = reader.read(object);
+  if (!found || !*found) {
+    llvm::consumeError(found.takeError());
+    fail("the metadata note is damaged");
+  }
+  const msgpack::Type kind = object.Kind;
   if (depth > deepest_nesting || kind == msgpack::Type::Binary || kind == msgpack::Type::Extension ||
-      kind == msgpack::Type::Empty) {
+      (is_key && kind != msgpack::Type::String)) {
     fail("the metadata note has no form in YAML");
   }
-  if (node.isArray()) {
-    for (msgpack::DocNode& element : node.getArray()) require_printable(element, depth + 1);
-  } else if (node.isMap()) {
-    for (auto& [key, value] : node.getMap()) require_printable(value, key.isString() ? depth + 1 : deepest_nesting + 1);
+  if (kind != msgpack::Type::Array && kind != msgpack::Type::Map) return;
+  for (size_t left = object.Length; left != 0; --left) {
+    if (kind == msgpack::Type::Map) require_printable(reader, true, depth + 1);
+    require_printable(reader, false, depth + 1);
   }
 }
 
 }  // namespace
 
 std::string metadata_to_yaml(std::string_view bytes) {
+  msgpack::Reader reader{llvm::StringRef(bytes)};
+  require_printable(reader, false, 0);
   msgpack::Document document;
   if (!document.readFromBlob(bytes, /*Multi=*/false)) fail("the metadata note is damaged");
-  require_printable(document.getRoot(), 0);
   std::string text;
   llvm::raw_string_ostream stream(text);
   document.toYAML(stream);
