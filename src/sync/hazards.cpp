@@ -61,6 +61,8 @@ class HazardResolver {
     insertions_.clear();
     for (uint32_t position = 0; position < insts.size() && (first || !tracker_.events().empty()); ++position) {
       const Inst& inst = insts[position];
+      // The edge of a conditional branch does not pass the jump behind it, so that jump is no wait state.
+      if (inst.opcode == Opcode::s_branch && function_.blocks[block].succs.size() > 1) break;
       const mir::Trait traits = tracker_.traits_of(inst);
       const Gap gap = gap_before(inst, traits);
       if (!gap.is_empty()) {
