@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <tuple>
 
@@ -26,6 +27,7 @@ struct Flight {
   /// For `pedantic`: the wait that ended it. It stays until another wait would have, to show what needed that one.
   uint32_t ended_by = nowhere;
   Registers result;
+  uint64_t result_sketch = 0;
   Ticket ticket;
   uint8_t younger = 0;  ///< The fewest on any path.
   uint8_t younger_when_ended = 0;
@@ -33,6 +35,13 @@ struct Flight {
   [[nodiscard]] auto key() const { return std::tuple(step, ticket.counter, ended_by); }
 };
 using Flights = std::vector<Flight>;
+
+/// One bit for each four registers, folded into a word. Runs whose sketches are apart do not overlap.
+uint64_t sketch_of(const Registers& registers) {
+  if (registers.count == 0) return 0;
+  const unsigned groups = (registers.first % 4 + registers.count + 3) / 4;
+  return std::rotl((uint64_t{1} << groups) - 1, registers.first / 4);
+}
 
 bool is_barrier(const Step& step) {
   const Opcode opcode = step.instruction.opcode;
@@ -186,7 +195,7 @@ class CounterAnalysis {
     });
     const Registers result = step.written().empty() || ticket.guards_sources ? Registers{} : step.written()[0];
     if (result.count != 0 || pedantic_ || translates_ || writes_lds(step) || step.row().has(Effect::to_lds))
-      flights.push_back({.step = index, .result = result, .ticket = ticket});
+      flights.push_back({.step = index, .result = result, .result_sketch = sketch_of(result), .ticket = ticket});
   }
 
   /// Results of one queue arrive in order, so a later load may target a register that an earlier one does.
@@ -221,7 +230,12 @@ class CounterAnalysis {
     const Step& step = listing_.steps[index];
     const bool barrier = is_barrier(step);
     std::array<std::optional<std::pair<Flight, Problem>>, isa::counter_count> worst;
+    const bool only_registers =
+        !barrier && !pedantic_ && !translates_ && (lds_ranges_.empty() || step.row().unit != isa::Unit::lds);
+    uint64_t touched = step.row().has(Effect::reads_vcc) ? sketch_of({isa::reg::vcc, 2}) : 0;
+    for (const Registers& registers : step.registers) touched |= sketch_of(registers);
     for (const Flight& flight : flights) {
+      if (only_registers && (touched & flight.result_sketch) == 0) continue;
       const Step& producer = listing_.steps[flight.step];
       std::optional<Problem> problem;
       if (flight.ticket.guards_sources) {
