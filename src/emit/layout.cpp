@@ -11,7 +11,7 @@ namespace comber::emit {
 
 Home home_of(const Variable& variable) {
   if (!variable.pointers.empty()) return Home::data;
-  if (variable.read_only) return Home::rodata;
+  if (variable.read_only) return Home::constants;
   return variable.bytes.empty() ? Home::bss : Home::data;
 }
 

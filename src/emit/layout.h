@@ -9,7 +9,10 @@
 /// The decisions that the object and the assembly of a module share.
 namespace comber::emit {
 
-enum class Home : uint8_t { text, rodata, data, bss };
+/// `rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section, and crashes
+/// on some tables of constants, so these have a section of their own.
+enum class Home : uint8_t { text, rodata, data, bss, constants };
+inline constexpr unsigned home_count = 5;
 Home home_of(const Variable& variable);
 
 inline constexpr unsigned kernel_alignment = 256;

@@ -58,7 +58,7 @@ class AssemblyPrinter {
  private:
   void enter(Home home) {
     constexpr std::array directives{"\t.text\n", "\t.section\t.rodata,\"a\",@progbits\n", "\t.data\n",
-                                    "\t.section\t.bss,\"aw\",@nobits\n"};
+                                    "\t.section\t.bss,\"aw\",@nobits\n", "\t.section\t.constants,\"a\",@progbits\n"};
     text_ += directives[static_cast<unsigned>(home)];
   }
 

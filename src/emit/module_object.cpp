@@ -53,8 +53,9 @@ class ObjectBuilder {
   uint32_t section_index(Home home) {
     uint32_t& index = sections_[static_cast<unsigned>(home)];
     if (index != absent) return index;
-    constexpr std::array names{".text", ".rodata", ".data", ".bss"};
-    constexpr std::array flags{SectionFlag::execute, SectionFlag::none, SectionFlag::write, SectionFlag::write};
+    constexpr std::array names{".text", ".rodata", ".data", ".bss", ".constants"};
+    constexpr std::array flags{SectionFlag::execute, SectionFlag::none, SectionFlag::write, SectionFlag::write,
+                               SectionFlag::none};
     index = object_.sections.size();
     object_.sections.push_back({.name = names[static_cast<unsigned>(home)],
                                 .type = home == Home::bss ? object::SectionType::zeros : object::SectionType::bits,
@@ -190,9 +191,9 @@ class ObjectBuilder {
   const FinishedModule& module_;
   const Program& program_;
   object::Object object_;
-  std::array<uint32_t, 4> sections_{};     ///< By Home.
-  std::vector<uint32_t> section_symbols_;  ///< By section.
-  std::vector<uint32_t> symbol_indices_;   ///< By SymbolId.
+  std::array<uint32_t, home_count> sections_{};  ///< By Home.
+  std::vector<uint32_t> section_symbols_;        ///< By section.
+  std::vector<uint32_t> symbol_indices_;         ///< By SymbolId.
   std::vector<Place> functions_;
   std::vector<Place> variables_;
   uint64_t code_end_ = 0;
