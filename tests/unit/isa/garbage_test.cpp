@@ -13,7 +13,10 @@ namespace {
 /// Sparse bits decode far more often than uniform ones.
 Dwords random_dwords(std::mt19937& random) {
   Dwords dwords(1 + (random() % 5));
-  for (uint32_t& dword : dwords) dword = random() % 2 == 0 ? random() : random() & random() & random();
+  for (uint32_t& dword : dwords) {
+    dword = random();
+    for (unsigned thinnings = 2 * (random() % 2); thinnings > 0; --thinnings) dword &= random();
+  }
   if (random() % 2 == 0) dwords[0] |= (0x30 + (random() % 16)) << 26;
   return dwords;
 }
