@@ -118,3 +118,34 @@ def test_folder_goes_on_after_a_failure(kernel):
 
 def test_code_for_another_chip(kernel):
     assert "is for gfx942, not gfx1100" in kernel.fault("-mcpu=gfx1100")
+
+
+def test_recorded_results_are_arrays_that_the_same_launch_then_matches(kernel):
+    np.save(kernel.folder / "got", np.int16([[1, -2], [3, 4]]))
+    path = kernel.write_launch()
+    launch = json.loads(path.read_text())
+    launch["args"][1] = {"buffer": "got.npy", "expect": "new.npy"}
+    path.write_text(json.dumps(launch))
+    kernel.comber("run", "--record", "--code", kernel.code, path)
+    recorded = np.load(kernel.folder / "new.npy")
+    assert recorded.dtype == np.int16 and recorded.tolist() == [1, -2, 3, 4]
+    kernel.comber("run", "--code", kernel.code, path)
+
+
+def test_a_buffer_points_into_itself_while_the_kernel_runs(comber):
+    kernel = AssemblyKernel(comber, """
+        s_load_dwordx2 s[8:9], s[6:7], 8
+        v_mov_b32 v2, 0
+        v_mov_b32 v3, 7
+        WAIT
+        global_store_dword v2, v3, s[8:9]
+        s_endpgm""")
+    np.save(kernel.folder / "got", np.uint64([0, 24, 0, 0]))
+    np.save(kernel.folder / "wanted", np.uint64([0, 24, 0, 7]))
+    assert "1 passed" in run(kernel, {"buffer": "got.npy", "pointers": [8], "expect": "wanted.npy"}).stdout
+
+
+@pytest.mark.parametrize("pointers", [8, [4], [32], [8, 8], [-8]])
+def test_a_pointer_must_lie_in_its_buffer(kernel, pointers):
+    np.save(kernel.folder / "got", np.zeros(4, np.uint64))
+    assert "'pointers'" in run(kernel, {"buffer": "got.npy", "pointers": pointers}, status=1).stderr

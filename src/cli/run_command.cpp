@@ -51,6 +51,7 @@ class RunCommand final : public Command {
                      "Take the code for PATH/a/b.ll from DIR/a/b.hsaco instead of compiling it");
     arguments.flag("stats", prints_statistics_, "Print executed instructions by unit, and modelled cycles");
     arguments.option("stats-json", statistics_path_, "FILE", "Write the same as JSON");
+    arguments.flag("record", records_, "Write the results to the files that 'expect' names, instead of comparing them");
     arguments.flag("trace", traces_, "Print each executed instruction with its results");
     arguments.flag("fail-on-warning", fails_on_warning_, "Fail a launch that has warnings, such as an LDS race");
     arguments.option("step-limit", options_.step_limit, "N",
@@ -127,7 +128,8 @@ class RunCommand final : public Command {
   }
 
   bool launch(const Job& job) {
-    const emu::LaunchFile file(job.path);
+    using Expected = emu::LaunchFile::Expected;
+    const emu::LaunchFile file(job.path, records_ ? Expected::recorded : Expected::compared);
     const emu::Report result = emu::run_kernel(code_for(source_of(job, file.module())), file.launch(), options_);
     for (const std::string& warning : result.warnings) {
       report(
@@ -136,6 +138,7 @@ class RunCommand final : public Command {
     const std::vector<std::string> mismatches = file.mismatches();
     for (const std::string& mismatch : mismatches) report({.file = job.path, .message = mismatch});
     const bool passed = mismatches.empty() && (!fails_on_warning_ || result.warnings.empty());
+    if (records_ && passed) file.record();
     if (options_.statistics) statistics_.push_back({job.path, file.launch().kernel, passed, result.statistics});
     return passed;
   }
@@ -155,6 +158,7 @@ class RunCommand final : public Command {
   std::string code_folder_;
   std::string statistics_path_;
   bool prints_statistics_ = false;
+  bool records_ = false;
   bool traces_ = false;
   bool fails_on_warning_ = false;
   bool quiet_ = false;

@@ -129,6 +129,7 @@ Report run_kernel(const object::CodeObject& code, const Launch& launch, const Op
   std::optional<TimingModel> timing;
   if (options.statistics) timing.emplace(machine, dispatch);
   Scheduler(dispatch, machine, options, timing ? &*timing : nullptr).run();
+  dispatch.finish();
   if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);
 }

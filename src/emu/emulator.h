@@ -23,6 +23,8 @@ struct Argument {
   /// A value's bytes, or a buffer, which the kernel changes in place. Overlapping buffers alias in the kernel too.
   std::span<uint8_t> bytes;
   uint32_t local_bytes = 0;
+  /// Where a buffer holds 64-bit offsets into itself, which are addresses while the kernel runs.
+  std::vector<uint64_t> pointers;
 };
 
 struct Launch {

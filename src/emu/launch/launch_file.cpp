@@ -109,8 +109,8 @@ Array load_array(const std::string& path) {
   }
 }
 
-Expectation read_expectation(const Json& entry, const std::string& folder, size_t buffer_bytes) {
-  Expectation expectation{.array = load_array(resolve(folder, to_text(entry["expect"], "expect"))),
+Expectation read_expectation(const Json& entry, const std::string& path, size_t buffer_bytes) {
+  Expectation expectation{.array = load_array(path),
                           .rtol = tolerance(entry, "rtol"),
                           .atol = tolerance(entry, "atol"),
                           .ulp = tolerance(entry, "ulp")};
@@ -164,13 +164,33 @@ std::vector<uint8_t> read_scalar(const std::string& key, const Json& value) {
   return bytes;
 }
 
-Argument read_argument(const Json& entry, const std::string& folder, LaunchFile::Storage& storage) {
+std::vector<uint64_t> read_pointers(const Json& entry, size_t buffer_bytes) {
+  std::vector<uint64_t> offsets;
+  if (!entry.contains("pointers")) return offsets;
+  if (!entry["pointers"].is_array()) fail("'pointers' must be a list of offsets");
+  for (const Json& written : entry["pointers"]) {
+    const auto offset = to_count<uint64_t>(written, "pointers");
+    if (offset % 8 != 0 || offset / 8 >= buffer_bytes / 8)
+      fail("'pointers' takes multiples of 8 inside the buffer, which has {} bytes", buffer_bytes);
+    if (!offsets.empty() && offset <= offsets.back()) fail("'pointers' must be in rising order");
+    offsets.push_back(offset);
+  }
+  return offsets;
+}
+
+Argument read_argument(const Json& entry, const std::string& folder, bool recording, LaunchFile::Storage& storage) {
   if (!entry.is_object()) fail("must be an object such as {{\"i32\": 1}}");
   if (entry.contains("buffer")) {
-    allow_keys(entry, {"buffer", "expect", "rtol", "atol", "ulp", "as", "stride", "compare"});
-    storage.bytes = load_array(resolve(folder, to_text(entry["buffer"], "buffer"))).bytes;
-    if (entry.contains("expect")) storage.expectation = read_expectation(entry, folder, storage.bytes.size());
-    return {.kind = Argument::Kind::buffer, .bytes = storage.bytes};
+    allow_keys(entry, {"buffer", "pointers", "expect", "rtol", "atol", "ulp", "as", "stride", "compare"});
+    Array array = load_array(resolve(folder, to_text(entry["buffer"], "buffer")));
+    storage.type = array.type;
+    storage.bytes = std::move(array.bytes);
+    if (entry.contains("expect")) {
+      storage.expected_path = resolve(folder, to_text(entry["expect"], "expect"));
+      if (!recording) storage.expectation = read_expectation(entry, storage.expected_path, storage.bytes.size());
+    }
+    return {
+        .kind = Argument::Kind::buffer, .bytes = storage.bytes, .pointers = read_pointers(entry, storage.bytes.size())};
   }
   allow_keys(entry, {"i8", "i16", "i32", "i64", "f16", "f32", "f64", "bytes", "local", "null"});
   if (entry.size() != 1) fail("must give exactly one value");
@@ -200,7 +220,7 @@ Launch read_geometry(const Json& root) {
 
 }  // namespace
 
-LaunchFile::LaunchFile(const std::string& path) {
+LaunchFile::LaunchFile(const std::string& path, Expected expected) {
   const Json root = parse_json(quote_special_floats(read_file(path)));
   if (!root.is_object()) fail("a launch file holds one JSON object");
   const std::string folder = path.substr(0, path.rfind('/') + 1);
@@ -212,19 +232,26 @@ LaunchFile::LaunchFile(const std::string& path) {
   storage_.resize(entries.size());
   for (size_t index = 0; index < entries.size(); ++index) {
     try {
-      launch_.arguments.push_back(read_argument(entries[index], folder, storage_[index]));
+      launch_.arguments.push_back(
+          read_argument(entries[index], folder, expected == Expected::recorded, storage_[index]));
     } catch (const Error& error) {
       fail("argument {}: {}", index, error.what());
     }
   }
 }
 
+void LaunchFile::record() const {
+  for (const Storage& buffer : storage_) {
+    if (!buffer.expected_path.empty()) write_file(buffer.expected_path, to_npy(buffer.type, buffer.bytes));
+  }
+}
+
 std::vector<std::string> LaunchFile::mismatches() const {
   std::vector<std::string> messages;
   for (size_t index = 0; index < storage_.size(); ++index) {
-    const auto& [bytes, expectation] = storage_[index];
-    if (!expectation) continue;
-    if (const auto mismatch = find_mismatch(bytes, *expectation)) {
+    const Storage& buffer = storage_[index];
+    if (!buffer.expectation) continue;
+    if (const auto mismatch = find_mismatch(buffer.bytes, *buffer.expectation)) {
       messages.push_back(fmt::format("argument {}: {}", index, *mismatch));
     }
   }

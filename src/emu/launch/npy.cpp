@@ -100,4 +100,17 @@ Array parse_npy(std::string_view file) {
   return array;
 }
 
+std::string to_npy(ElementType type, std::span<const uint8_t> bytes) {
+  constexpr size_t header_bytes = 118;  // With the ten before it, a multiple of 64.
+  const char letter = type.kind == ElementType::Kind::ieee_float       ? 'f'
+                      : type.kind == ElementType::Kind::signed_integer ? 'i'
+                                                                       : 'u';
+  const std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({},)}}", letter,
+                                         type.bytes, bytes.size() / type.bytes);
+  std::string file = "\x93NUMPY";
+  file += {1, 0, header_bytes, 0};
+  file += fmt::format("{:{}}\n", header, header_bytes - 1);
+  return file.append(bytes.begin(), bytes.end());
+}
+
 }  // namespace comber::emu

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,5 +23,7 @@ struct Array {
 
 /// Reads the contents of a NumPy `.npy` file, of any version, byte order and axis order.
 Array parse_npy(std::string_view file);
+/// The contents of a `.npy` file with one axis.
+std::string to_npy(ElementType type, std::span<const uint8_t> bytes);
 
 }  // namespace comber::emu

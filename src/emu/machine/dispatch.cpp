@@ -14,6 +14,14 @@ void put(std::span<uint8_t> bytes, size_t offset, uint64_t value, size_t size) {
   std::memcpy(&bytes[offset], &value, std::min(size, sizeof value));
 }
 
+void add_to_pointers(const Argument& buffer, uint64_t distance) {
+  for (const uint64_t offset : buffer.pointers) {
+    uint64_t value = 0;
+    std::memcpy(&value, &buffer.bytes[offset], sizeof value);
+    put(buffer.bytes, offset, value + distance, sizeof value);
+  }
+}
+
 }  // namespace
 
 Dispatch::Dispatch(const object::CodeObject& code, const object::Kernel& kernel, const Launch& launch, Memory& memory)
@@ -110,7 +118,9 @@ void Dispatch::write_argument(size_t index, const object::ArgumentMetadata& slot
       break;
     case Argument::Kind::buffer:
       require_size(8, "a pointer");
-      put(arguments_, slot.offset, memory_.map(fmt::format("argument {}", index), argument.bytes, true), 8);
+      buffer_addresses_[index] = memory_.map(fmt::format("argument {}", index), argument.bytes, true);
+      put(arguments_, slot.offset, buffer_addresses_[index], 8);
+      add_to_pointers(argument, buffer_addresses_[index]);
       break;
     case Argument::Kind::local:
       require_size(4, "an LDS pointer");
@@ -136,6 +146,7 @@ void Dispatch::write_arguments() {
   fill_with_junk(arguments_, 0);
   arguments_address_ = memory_.map("the kernel's arguments", arguments_, false);
   lds_bytes_ = uint64_t{descriptor_.group_segment_fixed_size} + launch_.dynamic_lds;
+  buffer_addresses_.resize(wanted);
   size_t index = 0;
   for (const object::ArgumentMetadata& slot : slots) {
     if (uint64_t{slot.offset} + slot.size > size) fail("the metadata places an argument beyond the arguments' end");
@@ -145,6 +156,11 @@ void Dispatch::write_arguments() {
       write_argument(index++, slot);
     }
   }
+}
+
+void Dispatch::finish() const {
+  for (size_t index = 0; index < buffer_addresses_.size(); ++index)
+    add_to_pointers(launch_.arguments[index], -buffer_addresses_[index]);
 }
 
 void Dispatch::write_packet() {

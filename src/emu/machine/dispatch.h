@@ -24,6 +24,8 @@ class Dispatch {
 
   /// Makes `group` the workgroup with this number, counting along x first.
   void start(Machine& machine, Group& group, uint64_t number) const;
+  /// Turns the pointers that buffers hold back into offsets.
+  void finish() const;
 
  private:
   void check_geometry();
@@ -45,6 +47,7 @@ class Dispatch {
   Memory& memory_;
   Program::Code code_;
   std::span<uint8_t> arguments_;
+  std::vector<uint64_t> buffer_addresses_;  ///< By argument.
   uint64_t arguments_address_ = 0;
   uint64_t packet_address_ = 0;
   uint64_t queue_address_ = 0;

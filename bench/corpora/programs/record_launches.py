@@ -1,0 +1,205 @@
+"""Add a launch for each kernel of darktable, hashcat and rocRAND, with the results of llc's code as the expected ones.
+
+Nobody wrote inputs for these kernels, so the arguments are guessed from their types. A kernel is left out if llc's code
+faults or writes nothing with every guess. The launches compare the two compilers; they say nothing about the host.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.corpora.programs.toolchain import run
+
+Json = dict[str, Any]
+SIDE = 16
+"""The width and height of every picture."""
+FLOAT_TOLERANCE = {"rtol": 2e-3, "atol": 2e-3}
+"""darktable is built with relaxed maths, which each compiler uses in its own way."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type_name: str
+    kind: str
+    size: int
+    is_const: bool
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    parameters: list[Parameter]
+    required_size: list[int]
+
+
+def read_kernels(binary: Path) -> list[Kernel]:
+    def field(text: str, key: str) -> str:
+        found = re.search(rf"\.{key}: +'?([^'\n]*)", text)
+        return found[1] if found else ""
+
+    kernels = []
+    for text in re.split(r"^  - (?=\.)", run("llvm-readelf-22", "--notes", binary), flags=re.M)[1:]:
+        arguments = re.split(r"^      - (?=\.)", text.split(".group_segment_fixed_size")[0], flags=re.M)[1:]
+        parameters = [Parameter(field(one, "type_name"), field(one, "value_kind"), int(field(one, "size")),
+                                bool(field(one, "is_const"))) for one in arguments if "hidden_" not in one]
+        size = re.search(r"\.reqd_workgroup_size:\s+- (\d+)\s+- (\d+)\s+- (\d+)", text)
+        kernels.append(Kernel(field(text, "symbol").removesuffix(".kd"), parameters,
+                              [int(extent) for extent in size.groups()] if size else []))
+    return kernels
+
+
+def make_arrays() -> dict[str, np.ndarray]:
+    random = np.random.default_rng(2)
+
+    def fractions(count: int) -> np.ndarray:
+        return (0.05 + 0.9 * random.random(count)).astype(np.float32)
+
+    image = fractions(64 + SIDE * SIDE * 4)
+    image.view(np.uint32)[:4] = [256, 0, SIDE, SIDE]  # drivers/buffer_images.h gives the layout.
+    return {
+        "image": image, "floats": fractions(1 << 16), "table": fractions(1 << 18),
+        "small": random.integers(0, 3, 1 << 14, np.uint32), "zeros": np.zeros(1 << 14, np.uint32),
+        "region": np.array([0, 0, SIDE, SIDE, 0x3F800000], np.uint32),
+        "lengths": random.integers(4, 12, 1 << 17, np.uint32), "bits": random.integers(0, 2**32, 1 << 14, np.uint32),
+        "attack": np.array([0xFF, 5, 13, 0, 0, 4, 32, 1, 0, 10001, 0, 0, 0, 0, 64, 0], np.uint32),
+    }  # fmt: skip
+
+
+def buffer(name: str, **more: Any) -> Json:
+    return {"buffer": f"arrays/{name}.npy", **more}
+
+
+def darktable_argument(kernel: Kernel, index: int, guess: int) -> Json:
+    """The first two integers are nearly always the width and the height."""
+    parameter = kernel.parameters[index]
+    name = parameter.type_name
+    if name == "BufferImage*":
+        return buffer("image", pointers=[0], **FLOAT_TOLERANCE)
+    if parameter.kind == "global_buffer":
+        if "roi" in name or "rectangle" in name:
+            return buffer("region")
+        if "iccprofile" in name or "float" in name:
+            return buffer("table" if guess == SIDE - 1 else "floats", **FLOAT_TOLERANCE)
+        return buffer("small" if "char" not in name else "zeros")
+    if name.startswith("float"):
+        return {"bytes": np.linspace(0.4 + index / 100, 0.9, parameter.size // 4, dtype=np.float32).tobytes().hex()}
+    is_extent = name == "int" and sum(other.type_name == "int" for other in kernel.parameters[:index]) < 2
+    values = np.full(parameter.size // (1 if "char" in name else 4), SIDE if is_extent else guess)
+    return {"bytes": values.astype(np.int8 if "char" in name else np.int32).tobytes().hex()}
+
+
+def hashcat_argument(kernel: Kernel, index: int, guess: int) -> Json:
+    """The bitmaps reject few candidates, so that the hashes reach the comparison."""
+    name = kernel.parameters[index].type_name
+    if name == "kernel_param_t*":
+        return buffer("attack")
+    if name == "kernel_rule_t*" or index >= 14 and name == "u32*":
+        return buffer("zeros")
+    return buffer("bits" if name in ("u32*", "u32x*", "digest_t*", "bs_word_t*") else "lengths")
+
+
+def rocrand_argument(kernel: Kernel, index: int, guess: int) -> Json:
+    if kernel.name == "seed":
+        return [buffer("zeros"), {"i64": 12345}][index]
+    results = buffer("floats", ulp=4) if kernel.name in ("draw_uniform", "draw_normal") else buffer("zeros")
+    arguments: list[Json] = [buffer("small"), results, {"i32": 1024}, {"f64": 3.5}]
+    return arguments[index]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    argument: Callable[[Kernel, int, int], Json]
+    groups: list[int]
+    group_size: list[int]
+    guesses: list[int]
+    must_write: bool = True
+
+
+RECIPES = {
+    "darktable": Recipe(darktable_argument, [1, 1], [SIDE, SIDE], [1, 2, SIDE, 0, SIDE - 1]),
+    "hashcat": Recipe(hashcat_argument, [1], [64], [0], must_write=False),
+    "rocrand": Recipe(rocrand_argument, [2], [64], [0]),
+}
+
+
+def describe(module: Path, kernel: Kernel, recipe: Recipe, guess: int) -> Json:
+    arguments = []
+    for index, parameter in enumerate(kernel.parameters):
+        is_local = parameter.kind == "dynamic_shared_pointer"
+        entry = {"local": 16384} if is_local else recipe.argument(kernel, index, guess)
+        if "buffer" in entry and (not parameter.is_const or "pointers" in entry):
+            entry["expect"] = f"arrays/{module.stem}.{kernel.name}.{index}.npy"
+        arguments.append(entry)
+    return {"module": module.name, "kernel": kernel.name, "groups": recipe.groups,
+            "group_size": kernel.required_size or recipe.group_size, "args": arguments}
+
+
+def drop_unchanged(folder: Path, launch: Json) -> bool:
+    """A buffer that the kernel leaves alone is expected to equal its input. Tells whether any changed."""
+    changed = False
+    for entry in launch["args"]:
+        if "expect" not in entry:
+            continue
+        if np.load(folder / entry["expect"]).tobytes() == np.load(folder / entry["buffer"]).tobytes():
+            (folder / entry["expect"]).unlink()
+            entry["expect"] = entry["buffer"]
+        else:
+            changed = True
+    return changed
+
+
+def record(comber: Path, module: Path, binary: Path, kernel: Kernel, recipe: Recipe) -> bool:
+    path = module.with_name(f"{module.stem}.{kernel.name}.json")
+    for guess in recipe.guesses:
+        launch = describe(module, kernel, recipe, guess)
+        path.write_text(json.dumps(launch))
+        flags = ["--record", "--fail-on-warning", "--step-limit=3000000", f"--code={binary}"]
+        if subprocess.run([comber, "run", *flags, path], capture_output=True, check=False).returncode:
+            continue
+        if drop_unchanged(module.parent, launch) or not recipe.must_write:
+            path.write_text(json.dumps(launch) + "\n")
+            return True
+    path.unlink()
+    return False
+
+
+def record_suite(comber: Path, folder: Path, target: str, llc_code: Path | None) -> None:
+    (folder / "arrays").mkdir(exist_ok=True)
+    for name, array in make_arrays().items():
+        np.save(folder / "arrays" / name, array)
+    outcomes = []
+    with tempfile.TemporaryDirectory() as work:
+        for module in sorted(folder.glob("*.bc")):
+            binary = llc_code / folder.name / f"{module.stem}.hsaco" if llc_code else Path(work, "llc.o")
+            if llc_code is None:
+                run("llc-22", "-O3", f"-mcpu={target}", "-filetype=obj", module, "-o", binary)
+            outcomes += [record(comber, module, binary, one, RECIPES[folder.name]) for one in read_kernels(binary)]
+    print(f"{folder.name}: recorded {sum(outcomes)} of {len(outcomes)} kernels")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="the folder that make_corpus filled")
+    parser.add_argument("--target", required=True, help="the chip that it was built for")
+    parser.add_argument("--suite", choices=list(RECIPES), action="append")
+    parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
+    parser.add_argument("--llc-code", type=Path, metavar="DIR", help="take SUITE/NAME.hsaco from here; do not run llc")
+    options = parser.parse_args()
+    for suite in options.suite or RECIPES:
+        if (options.out / suite).is_dir():
+            record_suite(options.comber, options.out / suite, options.target, options.llc_code)
+
+
+if __name__ == "__main__":
+    main()
