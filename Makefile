@@ -37,7 +37,7 @@ FUZZ_SECONDS ?= 600
 fuzz:
 	$(MAKE) configure PRESET=sanitize
 	cmake --build build-sanitize --target comber fuzzers
-	tools/fuzz_parsers $(FUZZ_SECONDS)
+	COMBER=build-sanitize/comber tools/fuzz_parsers $(FUZZ_SECONDS)
 
 bench: comber
 	@tools/install_packages python3-numpy

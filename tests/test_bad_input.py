@@ -1,12 +1,13 @@
 """Ordinary mistakes. A refusal exits 1, keeps an existing output, and names the file, the function and the cause."""
 
 import os
+import random
 import re
 import resource
 import signal
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, run
 
 CASES = ROOT / "tests/cases/bad_input"
 IN_KERNEL = "in function 'kernel'"
@@ -111,3 +112,20 @@ def test_paths_with_spaces_and_accents(comber, tmp_path):
     source.write_bytes((CASES / "good.ll").read_bytes())
     expected = comber.compile(CASES / "good.ll").read_bytes()
     assert comber.compile(source, name="résultat final.hsaco").read_bytes() == expected
+
+
+def test_damaged_bitcode_never_crashes(comber, tmp_path):
+    path = tmp_path / "damaged.bc"
+    run("llvm-as-22", ROOT / "examples/matmul/matmul.ll", "-o", path)
+    sound, rng = path.read_bytes(), random.Random(1)
+    for _ in range(150):
+        damaged = bytearray(sound)
+        damaged[rng.randrange(40, len(sound))] ^= 1 << rng.randrange(8)
+        path.write_bytes(damaged)
+        done = comber("compile", "-mcpu=gfx942", path, "-o", tmp_path / "out.s", status=None, errors="replace")
+        assert done.returncode == 0 or (done.returncode == 1 and "damaged.bc: error" in done.stderr), done.stderr
+
+
+def test_text_from_a_newer_llvm_names_both_versions(comber):
+    message = comber.refusal('define void @f() novelty { ret void }\n!0 = !{!"clang version 99.1.0"}\n')
+    assert "LLVM 99" in message and "LLVM 22" in message

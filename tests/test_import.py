@@ -1,8 +1,11 @@
 """The importer's lowering, run on the emulator against results that Python works out."""
 
+import functools
 import json
 import math
+import operator
 import random
+import re
 import struct
 
 import numpy as np
@@ -150,6 +153,22 @@ def test_integers_of_any_width(comber, w):
     check(comber, cases, [samples(w, seed) for seed in range(3)])
 
 
+@pytest.mark.parametrize("w, scale", [(8, 0), (16, 15), (32, 11), (64, 40)])
+def test_fixed_point_and_carryless_arithmetic(comber, w, scale):
+    t = f"i{w}"
+    cases = [(t, call("clmul(a, b)", t, t), t, w,
+              lambda a, b, c: functools.reduce(operator.xor, (a << i for i in range(w) if b >> i & 1), 0))]
+    for sign, read, low in (("u", int, 0), ("s", lambda x: signed(x, w), -(1 << w - 1))):
+        for op, exact in {"mul": lambda a, b: a * b >> scale, "div": lambda a, b: (a << scale) // b}.items():
+            def result(a, b, saturates, exact=exact, read=read, low=low):
+                value = exact(read(a), read(b or 1))
+                limited = clamp(value, low, low + (1 << w) - 1)
+                return limited if b and (saturates or limited == value) else None
+            cases += [(t, f"%r = call {t} @llvm.{sign}{op}.fix{sat}.{t}({t} %a, {t} %b, i32 {scale})", t, w,
+                       lambda a, b, c, sat=sat, result=result: result(a, b, sat)) for sat in ("", ".sat")]
+    check(comber, cases, [samples(w, seed) for seed in range(3)])
+
+
 def double_bits(number):
     return int.from_bytes(struct.pack("<d", float(number)), "little")
 
@@ -197,6 +216,75 @@ def test_vectors(comber, n, w):
     ]
     rng = random.Random(bits)
     check(comber, cases, [[rng.getrandbits(bits) for _ in range(LANES)] for _ in range(3)])
+
+
+@pytest.mark.parametrize("w", [8, 32])
+def test_intrinsics_that_rearrange_vectors(comber, w):
+    v, half, m = f"<6 x i{w}>", f"<3 x i{w}>", "<6 x i1>"
+    masked = f"%m = trunc {v} %c to {m}\n  %n = load i8, ptr addrspace(1) %pc\n  %k = urem i8 %n, 6\n  "
+    masked += "%i = zext i8 %k to i32\n  %flat = addrspacecast ptr addrspace(1) %pa to ptr\n  "
+
+    def kept(a, c):
+        return [x for x, flag in zip(a, c) if flag & 1]
+
+    def expanded(a, b, c):
+        rest = iter(a)
+        return [next(rest) if flag & 1 else x for x, flag in zip(b, c)]
+
+    def compressed(a, b, c):
+        return kept(a, c) + b[len(kept(a, c)):]
+
+    bodies = {
+        f"%r = call {v} @llvm.vector.splice.left({v} %a, {v} %b, i32 1)": lambda a, b, c: a[1:] + b[:1],
+        f"%r = call {v} @llvm.vector.splice.right({v} %a, {v} %b, i32 2)": lambda a, b, c: a[4:] + b[:4],
+        f"%r = call {v} @llvm.experimental.vector.compress({v} %a, {m} %m, {v} %b)": compressed,
+        f"%r = call {v} @llvm.masked.expandload(ptr %flat, {m} %m, {v} %b)": expanded,
+        f"call void @llvm.masked.compressstore({v} %b, ptr %flat, {m} %m)\n  %r = load {v}, ptr %flat, align 4":
+            lambda a, b, c: compressed(b, a, c),
+        f"call void @llvm.experimental.memset.pattern(ptr %flat, i{w} 7, i32 %i, i1 false)\n"
+        f"  %r = load {v}, ptr %flat, align 4": lambda a, b, c: [7] * (c[0] % 256 % 6) + a[c[0] % 256 % 6:],
+        f"%p = call {{{half}, {half}}} @llvm.vector.deinterleave2({v} %a)\n"
+        f"  %x = extractvalue {{{half}, {half}}} %p, 1\n"
+        f"  %y = call {half} @llvm.vector.partial.reduce.add({half} zeroinitializer, {v} %b)\n"
+        f"  %r = call {v} @llvm.vector.interleave2({half} %x, {half} %y)":
+            lambda a, b, c: [a[1], b[0] + b[3], a[3], b[1] + b[4], a[5], b[2] + b[5]],
+        f"%z = call i32 @llvm.experimental.cttz.elts({m} %m, i1 false)\n"
+        f"  %t = call {m} @llvm.get.active.lane.mask(i32 %z, i32 %i)\n  %r = zext {m} %t to {v}":
+            lambda a, b, c: [[x & 1 for x in c + [1]].index(1) + i < c[0] % 256 % 6 for i in range(6)],
+    }
+    cases = [(v, masked + lines, v, 6 * w, lambda *row, f=f: joined(f(*(lanes_of(x, 6, w) for x in row)), w))
+             for lines, f in bodies.items()]
+    rng = random.Random(w)
+    check(comber, cases, [[rng.getrandbits(6 * w) for _ in range(LANES)] for _ in range(3)])
+
+
+def test_the_float_environment_and_directed_rounding(comber):
+    def rounded(bits, wide, narrow, mode):
+        exact = np.array(bits % (1 << 8 * np.dtype(wide).itemsize), wide.replace("f", "u")).view(wide)[()]
+        with np.errstate(over="ignore"):
+            near = exact.astype(narrow)
+        goal = {"upward": math.inf, "downward": -math.inf, "towardzero": math.copysign(math.inf, -exact)}[mode]
+        if float(near) != float(exact) and (float(near) < float(exact)) == (goal > 0):
+            near = np.nextafter(near, np.dtype(narrow).type(goal))
+        return None if math.isnan(exact) else near.view(narrow.replace("f", "u"))
+
+    formats = {"half": "f2", "float": "f4", "double": "f8"}
+    cases = [(wide, f'%r = call {narrow} @llvm.fptrunc.round({wide} %{x}, metadata !"round.{mode}")', narrow, 32,
+              lambda *row, x=x, how=(formats[wide], formats[narrow], mode): rounded(row["ab".index(x)], *how))
+             for wide, narrow, x in (("float", "half", "a"), ("double", "float", "b"), ("double", "half", "b"))
+             for mode in ("upward", "downward", "towardzero")]
+    # The low bits of MODE choose the rounding of floats; 1 is upwards.
+    cases.append(("i32", """%old = call i64 @llvm.get.fpenv.i64()
+  %new = or i64 %old, 1
+  call void @llvm.set.fpenv.i64(i64 %new)
+  %mode = call i32 @llvm.get.fpmode.i32()
+  call void @llvm.set.fpenv.i64(i64 %old)
+  %after = call i32 @llvm.get.fpmode.i32()
+  %r = xor i32 %mode, %after""", "i32", 32, lambda a, b, c: 1))
+    rng = random.Random(5)
+    numbers = [0.0, -0.0, 1.5, math.inf, 1e30, -1e30, 1e-30, -1e-30]
+    numbers += [rng.uniform(-1, 1) * 2.0 ** rng.randint(-28, 18) for _ in range(LANES - len(numbers))]
+    check(comber, cases, [np.float32(numbers).view("u4").tolist(), list(map(double_bits, numbers)), [0] * LANES])
 
 
 def to_bfloat(number):
@@ -369,6 +457,57 @@ define amdgpu_kernel void @kernel(i32 %x, i8 %y, float %z, i64 %w) {
     entry = r"1:5:4:8:4:4:8:%d\72 %s %hhu %f %ld\n"
     for assembly in (run("llc-22", "-mcpu=gfx942", module, "-o", "-").stdout, comber.assembly(module)):
         assert entry in assembly and "hidden_printf_buffer" in assembly
+
+
+def test_constructors_and_destructors_get_kernels(comber):
+    assembly = comber.assembly("""
+@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @hook, ptr null}]
+@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @hook, ptr null}]
+define internal void @hook() { ret void }
+""")
+    assert re.findall(r"\.kind: +(\w+)", assembly) == ["init", "fini"]
+
+
+@pytest.mark.parametrize("attributes", ["", '"amdgpu-no-hostcall-ptr" "amdgpu-no-default-queue"'])
+def test_version_4_has_the_hidden_arguments_that_llc_gives_it(comber, llvm_link, attributes):
+    module = comber.source(f"""
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %n) {attributes} {{
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %slot = alloca i32, i32 %n, addrspace(5)
+  store volatile ptr addrspace(4) %hidden, ptr addrspace(5) %slot
+  ret void
+}}
+!llvm.module.flags = !{{!0}}
+!0 = !{{i32 1, !"amdhsa_code_object_version", i32 400}}
+""")
+    facts = r"\.(?:offset|value_kind|kernarg_segment_size|amdhsa_code_object_version)\b.*"
+    assembly = comber.assembly(module)
+    assert re.findall(facts, assembly) == re.findall(facts, run("llc-22", "-mcpu=gfx942", module, "-o", "-").stdout)
+    assert int(re.findall(r"private_segment_fixed_size: +(\d+)", assembly)[0]) >= 16384
+    llvm_link(comber.folder / "out.s")
+
+
+def test_text_from_an_older_llvm_is_read(comber):
+    assembly = comber.assembly("""
+@words = addrspace(1) constant [12 x i8] c", inrange i."
+@table = addrspace(1) global {[2 x i32]} zeroinitializer
+declare i32 @llvm.amdgcn.atomic.inc.i32.p1i32(i32 addrspace(1)*, i32, i32, i32, i1)
+define amdgpu_kernel void @kernel() {
+  %old = call i32 @llvm.amdgcn.atomic.inc.i32.p1i32(i32 addrspace(1)* getelementptr ({[2 x i32]},
+      {[2 x i32]} addrspace(1)* @table, i32 0, inrange i32 0, i32 1), i32 9, i32 0, i32 0, i1 false)
+  ret void
+}
+!0 = !DISubroutineType(cc: DW_CC_LLVM_OpenCLKernel, types: !{})
+""")
+    assert "global_atomic_inc" in assembly
+    assert b", inrange i." in comber.compile(comber.folder / "module.ll").read_bytes()
+
+
+def test_launch_bounds_for_another_gpu_only_warn(comber):
+    module = 'define amdgpu_kernel void @kernel() "amdgpu-waves-per-eu"="{}" {{ ret void }}'
+    done = comber("compile", "-mcpu=gfx942", comber.source(module.format(16)), "-o", comber.folder / "out.s")
+    assert "warning" in done.stderr and "16 waves" in done.stderr
+    assert "99 waves" in comber.refusal(module.format(99))
 
 
 @pytest.mark.parametrize("body, cause", [

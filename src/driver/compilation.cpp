@@ -144,6 +144,11 @@ void Compilation::finish_function(uint32_t index, const mir::Resources& callees)
   if (!function.own.code.empty() || !source_.machine_functions[index].blocks.empty())
     published_[index] = &function.total;
   if (!emits_) return;
+  // Version 4 cannot ask the runtime for a stack, so the kernel reserves one.
+  constexpr uint32_t assumed_stack_bytes = 16384;
+  const bool reserves_stack = program_.code_object_version == 4 && info.kind == FunctionKind::kernel;
+  if (reserves_stack && std::exchange(function.total.dynamic_stack, false))
+    function.total.frame_bytes += assumed_stack_bytes;
   require_scratch_within_limit(function.total.frame_bytes, options_.passes);
   if (info.kind == FunctionKind::kernel) {
     function.descriptor = emit::describe_kernel(source_.target, info, function.total, 4 * function.own.code.size());

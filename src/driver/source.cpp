@@ -48,7 +48,9 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
       for (mir::Function& function : parsed) machine_functions[function.index] = std::move(function);
     }
   }
-  if (options.code_object_version != 0) module.program.code_object_version = options.code_object_version;
+  // A module for version 4 reads its hidden arguments from other places.
+  if (options.code_object_version != 0 && module.program.code_object_version != 4)
+    module.program.code_object_version = options.code_object_version;
 }
 
 }  // namespace comber::driver

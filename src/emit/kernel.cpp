@@ -138,6 +138,8 @@ object::KernelMetadata kernel_metadata(const isa::Target& target, const Program&
                                   .uses_dynamic_stack = total.dynamic_stack};
   if (target.has(Feature::agprs)) metadata.agpr_count = total.agprs;
   if (target.has(Feature::wgp)) metadata.workgroup_processor_mode = descriptor.workgroup_processor_mode;
+  if (metadata.name == "amdgcn.device.init") metadata.kind = "init";
+  if (metadata.name == "amdgcn.device.fini") metadata.kind = "fini";
   if (kernel.uniform_group_size) metadata.uniform_work_group_size = 1;
   metadata.args.reserve(kernel.arguments.size());
   for (const KernelArgument& argument : kernel.arguments) metadata.args.push_back(argument_metadata(argument));

@@ -112,16 +112,9 @@ const object::Kernel& find_kernel(const object::CodeObject& code, std::string_vi
   fail("there is no kernel '{}'; the code has {}{}", name, names, code.kernels.size() > most_listed ? " and more" : "");
 }
 
-}  // namespace
-
-Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {
-  if (code.relocatable) {
-    const std::string linked = object::link(code);
-    return run_kernel(object::read_code_object(linked), launch, options);
-  }
-  const object::Kernel& kernel = find_kernel(code, launch.kernel);
-  Memory memory;
-  const Dispatch dispatch(code, kernel, launch, memory);
+Report run_dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel,
+                    const Launch& launch, const Options& options, Memory& memory) {
+  const Dispatch dispatch(code, image, kernel, launch, memory);
   Machine machine(kernel.target, memory, dispatch.code(), dispatch.register_limits());
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
@@ -132,6 +125,24 @@ Report run_kernel(const object::CodeObject& code, const Launch& launch, const Op
   dispatch.finish();
   if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);
+}
+
+}  // namespace
+
+Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {
+  if (code.relocatable) {
+    const std::string linked = object::link(code);
+    return run_kernel(object::read_code_object(linked), launch, options);
+  }
+  const object::Kernel& kernel = find_kernel(code, launch.kernel);
+  Memory memory;
+  const LoadedImage image(code, memory);
+  for (const object::Kernel& other : code.kernels) {
+    if (&other == &kernel || !other.metadata || other.metadata->kind != "init") continue;
+    run_dispatch(code, image, other, {}, {.step_limit = options.step_limit}, memory);
+    memory.forget_writes();
+  }
+  return run_dispatch(code, image, kernel, launch, options, memory);
 }
 
 }  // namespace comber::emu

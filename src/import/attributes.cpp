@@ -12,6 +12,8 @@ using source::Global;
 using source::MetadataId;
 
 constexpr uint32_t group_size_limit = 1024;
+/// `__launch_bounds__` that was written for another GPU may ask for this many waves. More is a mistake.
+constexpr uint32_t portable_waves_limit = 32;
 
 std::string_view string_attribute(const Attributes& attributes, std::string_view key) {
   const std::string_view* value = attributes.find(key);
@@ -99,11 +101,17 @@ void read_function(ModulePlan& plan, uint32_t index) {
   const auto [least, most] = number_pair(attributes, "amdgpu-waves-per-eu");
   const isa::Processor& processor = *plan.result.target.processor;
   if (least > processor.max_waves_per_simd) {
-    fail("\"amdgpu-waves-per-eu\" asks for {} waves, and the limit on {} is {}", least, processor.name,
-         processor.max_waves_per_simd);
+    const std::string cause = fmt::format("\"amdgpu-waves-per-eu\" asks for {} waves, and the limit on {} is {}", least,
+                                          processor.name, processor.max_waves_per_simd);
+    if (least > portable_waves_limit) fail("{}", cause);
+    plan.result.warnings.push_back({.severity = Severity::warning,
+                                    .file = std::string(plan.request.file_name),
+                                    .function = plan.name(index),
+                                    .message = cause + "; the request is ignored"});
+  } else {
+    info.min_waves = least;
+    info.max_waves = most < least ? 0 : std::min<uint32_t>(most, processor.max_waves_per_simd);
   }
-  info.min_waves = least;
-  info.max_waves = most < least ? 0 : std::min<uint32_t>(most, processor.max_waves_per_simd);
   info.max_vgprs = number_pair(attributes, "amdgpu-num-vgpr")[0];
   info.max_sgprs = number_pair(attributes, "amdgpu-num-sgpr")[0];
   info.kernel.gds_bytes = number_pair(attributes, "amdgpu-gds-size")[0];
@@ -144,10 +152,10 @@ void read_module_metadata(const source::Module& module, Program& program) {
   };
   for (const MetadataId id : named("llvm.module.flags")) {
     const std::span<const MetadataId> flag = module.members(id);
-    if (flag.size() != 3 || module.text(flag[1]) != "amdhsa_code_object_version") continue;
+    const std::string_view name = flag.size() == 3 ? module.text(flag[1]) : "";
+    if (name != "amdhsa_code_object_version" && name != "amdgpu_code_object_version") continue;
     const uint64_t version = module.number(flag[2]) / 100;
-    if (version != 5 && version != 6)
-      fail("the module asks for code object version {}; 5 and 6 are supported", version);
+    if (version < 4 || version > 6) fail("the module asks for code object version {}; 4 to 6 are supported", version);
     program.code_object_version = static_cast<uint32_t>(version);
   }
   if (const auto versions = named("opencl.ocl.version"); !versions.empty() && module.members(versions[0]).size() >= 2) {

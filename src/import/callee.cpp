@@ -43,6 +43,10 @@ constexpr Row generic_rows[] = {
     {"assume", B::assume}, {"read_register", B::read_register}, {"read_volatile_register", B::read_register},
     {"stacksave", B::stack_save}, {"stackrestore", B::stack_restore}, {"returnaddress", B::always_false},
     {"frameaddress", B::always_false}, {"ubsantrap", B::kept, ir::Intrinsic::trap},
+    {"get.dynamic.area.offset", B::always_false}, {"experimental.widenable.condition", B::always_true},
+    {"va_start", B::set_argument_list, false}, {"va_copy", B::set_argument_list, true}, {"va_end", B::ignored},
+    {"get.fpmode", B::get_float_mode}, {"get.fpenv", B::get_float_environment},
+    {"set.fpenv", B::set_float_environment},
 
     {"smin", B::integer_binary, Op::smin}, {"smax", B::integer_binary, Op::smax},
     {"umin", B::integer_binary, Op::umin}, {"umax", B::integer_binary, Op::umax},
@@ -57,6 +61,11 @@ constexpr Row generic_rows[] = {
     {"ucmp", B::three_way_compare, false}, {"scmp", B::three_way_compare, true},
     {"fshl", B::funnel_shift, true}, {"fshr", B::funnel_shift, false},
     {"abs", B::absolute}, {"bswap", B::swap_bytes}, {"bitreverse", B::reverse_bits},
+    {"clmul", B::carryless_product},
+    {"umul.fix", B::fixed_product, 0}, {"smul.fix", B::fixed_product, 1},
+    {"umul.fix.sat", B::fixed_product, 2}, {"smul.fix.sat", B::fixed_product, 3},
+    {"udiv.fix", B::fixed_quotient, 0}, {"sdiv.fix", B::fixed_quotient, 1},
+    {"udiv.fix.sat", B::fixed_quotient, 2}, {"sdiv.fix.sat", B::fixed_quotient, 3},
     {"vector.reduce.add", B::reduce_integers, Op::add}, {"vector.reduce.mul", B::reduce_integers, Op::mul},
     {"vector.reduce.and", B::reduce_integers, Op::bit_and}, {"vector.reduce.or", B::reduce_integers, Op::bit_or},
     {"vector.reduce.xor", B::reduce_integers, Op::bit_xor}, {"vector.reduce.smin", B::reduce_integers, Op::smin},
@@ -88,6 +97,7 @@ constexpr Row generic_rows[] = {
     {"fptosi", B::float_cast, Opcode::fptosi}, {"fptoui", B::float_cast, Opcode::fptoui},
     {"sitofp", B::float_cast, Opcode::sitofp}, {"uitofp", B::float_cast, Opcode::uitofp},
     {"fptrunc", B::float_cast, Opcode::fptrunc}, {"fpext", B::float_cast, Opcode::fpext},
+    {"fptrunc.round", B::truncate_with_rounding},
     {"convert.from.fp16", B::half_to_float}, {"convert.to.fp16", B::float_to_half},
     {"vector.reduce.fadd", B::reduce_floats, Op::fadd}, {"vector.reduce.fmul", B::reduce_floats, Op::fmul},
     {"vector.reduce.fmin", B::reduce_floats, Op::fmin}, {"vector.reduce.fmax", B::reduce_floats, Op::fmax},
@@ -95,6 +105,9 @@ constexpr Row generic_rows[] = {
     {"vector.reduce.fmaximum", B::reduce_floats, Op::fmaximum},
     {"vector.reverse", B::reverse_vector}, {"stepvector", B::step_vector},
     {"vector.extract", B::extract_vector}, {"vector.insert", B::insert_vector},
+    {"vector.splice.left", B::splice, false}, {"vector.splice.right", B::splice, true},
+    {"experimental.vector.compress", B::compress_vector}, {"get.active.lane.mask", B::lane_mask},
+    {"experimental.cttz.elts", B::first_set_lane}, {"vector.partial.reduce.add", B::partial_sum},
     {"tan", B::needs_library}, {"asin", B::needs_library}, {"acos", B::needs_library}, {"atan", B::needs_library},
     {"atan2", B::needs_library}, {"sinh", B::needs_library}, {"cosh", B::needs_library},
     {"tanh", B::needs_library}, {"sincospi", B::needs_library},
@@ -103,6 +116,8 @@ constexpr Row generic_rows[] = {
     {"memmove", B::memory_move}, {"memset", B::memory_set}, {"memset.inline", B::memory_set},
     {"masked.load", B::masked_load}, {"masked.gather", B::masked_load},
     {"masked.store", B::masked_store}, {"masked.scatter", B::masked_store},
+    {"masked.expandload", B::masked_load, true}, {"masked.compressstore", B::masked_store, true},
+    {"experimental.memset.pattern", B::memory_pattern}, {"load.relative", B::load_relative},
 };
 
 /// After `llvm.amdgcn.`.
@@ -191,6 +206,8 @@ std::string_view without_type_suffix(std::string_view name) {
 Callee classify(std::string_view name) {
   if (name == "printf") return {B::printf};
   if (!consume(name, "llvm.")) return {};
+  if (name.starts_with("vector.interleave")) return {B::interleave};
+  if (name.starts_with("vector.deinterleave")) return {B::deinterleave};
   const bool constrained = consume(name, "experimental.constrained.");
   const bool is_target = consume(name, "amdgcn.");
   std::string_view rest = name;

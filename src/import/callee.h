@@ -9,17 +9,21 @@ namespace comber::import {
 // clang-format off
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
+  absent,    // A weak function that the module does not define: its address is null.
   unknown, graphics, needs_library,
   kept,      // ir::Intrinsic
   ignored, first_argument, undefined, always_false, always_true, object_size, assume,
   input,     // Input
   wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf,
+  set_argument_list,  // Whether it copies another.
+  get_float_mode, get_float_environment, set_float_environment,
 
   // Integers.
   integer_binary, count_bits, unsigned_overflow, signed_overflow, reduce_integers,  // ir::Op
   saturating_shift, three_way_compare,  // Whether it is signed.
   funnel_shift,                         // Whether it is to the left.
-  absolute, swap_bytes, reverse_bits,
+  fixed_product, fixed_quotient,        // Bit 0: it is signed. Bit 1: it saturates.
+  absolute, swap_bytes, reverse_bits, carryless_product,
   dword_operation,  // ir::Op
   compare_integer_lanes, compare_float_lanes,
 
@@ -29,16 +33,18 @@ enum class Builtin : uint8_t {
   float_cast,                      // source::Opcode
   saturate_to_integer,             // Whether it is signed.
   float_compare, float_class, frexp, modf, sincos, power_of_integer, power, div_scale, div_fmas,
-  half_to_float, float_to_half,
+  truncate_with_rounding, half_to_float, float_to_half,
 
   // Vectors.
-  reverse_vector, step_vector, extract_vector, insert_vector,
+  reverse_vector, step_vector, extract_vector, insert_vector, interleave, deinterleave, compress_vector,
+  splice,  // Whether it counts from the right.
+  lane_mask, first_set_lane, partial_sum,
 
   // Pointers and memory.
   mask_pointer, cast_non_null,
   is_in_space,  // Space
-  memory_copy, memory_move, memory_set,
-  masked_load, masked_store,
+  memory_copy, memory_move, memory_set, memory_pattern, load_relative,
+  masked_load, masked_store,  // Whether the enabled elements lie side by side in memory.
   make_descriptor, buffer_load, buffer_store,
   buffer_atomic, pointer_atomic,  // ir::AtomicOp
   buffer_to_lds, pointer_to_lds,

@@ -64,7 +64,8 @@ void lower_functions(ModulePlan& plan) {
   }
 }
 
-Imported lower_module(const source::Module& module, const Request& request) {
+Imported lower_module(source::Module module, const Request& request) {
+  add_constructor_kernels(module);
   Imported result{.target = choose_target(module, request)};
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
   plan_symbols(plan);
@@ -103,8 +104,8 @@ Imported import_module(const Request& request) {
   Request plain = request;
   if (plain.bytes.starts_with(byte_order_mark)) plain.bytes.remove_prefix(byte_order_mark.size());
   try {
-    const std::optional<source::Module> module = read_ourselves(plain);
-    return module ? lower_module(*module, plain) : lower_module(read_with_llvm(plain), plain);
+    std::optional<source::Module> module = read_ourselves(plain);
+    return lower_module(module ? std::move(*module) : read_with_llvm(plain), plain);
   } catch (Error& error) {
     error.diagnostic.file = request.file_name;
     throw;

@@ -6,6 +6,12 @@
 
 namespace comber::import {
 
+struct FixedPoint {
+  bool is_signed;
+  bool divides;
+  bool saturates;
+};
+
 /// Arithmetic on scalar integers of any width, each given as its one part or its limbs.
 /// Operands have equal widths, and so has the result, unless a comment says otherwise.
 class Integers {
@@ -30,6 +36,9 @@ class Integers {
   ir::Value overflows(ir::Op op, bool is_signed, Parts a, Parts b, Parts result);
   Parts saturating_shift(Parts a, Parts amount, bool is_signed);
   Parts funnel_shift(Parts high, Parts low, Parts amount, bool left);
+  /// `scale` is the number of bits after the point.
+  Parts fixed_point(Parts a, Parts b, unsigned scale, FixedPoint kind);
+  Parts carryless_product(Parts a, Parts b);
   Parts swap_bytes(Parts a);
   Parts reverse_bits(Parts a);
   /// A b32: `popcount`, `leading_zeros` or `trailing_zeros`. Zero has as many zeros as bits, if `zero_matters`.

@@ -1,4 +1,4 @@
-// The kernel-argument segment, as AMDGPUUsage describes it for code objects 5 and 6.
+// The kernel-argument segment, as AMDGPUUsage describes it for code objects 4 to 6.
 #include <algorithm>
 #include <charconv>
 
@@ -11,7 +11,6 @@ using source::Attributes;
 using source::Global;
 
 constexpr uint64_t segment_limit = 1 << 20;
-constexpr uint32_t hidden_bytes = 256;
 
 enum class When : uint8_t { always, unless_denied, printf, dynamic_lds };
 
@@ -37,7 +36,7 @@ constexpr HiddenArgument hidden_arguments[] = {
     {"hidden_global_offset_y", 48, 8},
     {"hidden_global_offset_z", 56, 8},
     {"hidden_grid_dims", 64, 2},
-    {"hidden_printf_buffer", 72, 8, When::printf},
+    {"hidden_printf_buffer", printf_buffer_offset(5), 8, When::printf},
     {"hidden_hostcall_buffer", 80, 8, When::unless_denied, "amdgpu-no-hostcall-ptr"},
     {"hidden_multigrid_sync_arg", 88, 8, When::unless_denied, "amdgpu-no-multigrid-sync-arg"},
     {"hidden_heap_v1", 96, 8, When::unless_denied, "amdgpu-no-heap-ptr"},
@@ -45,6 +44,17 @@ constexpr HiddenArgument hidden_arguments[] = {
     {"hidden_completion_action", 112, 8, When::unless_denied, "amdgpu-no-completion-action"},
     {"hidden_dynamic_lds_size", 120, 4, When::dynamic_lds},
     {"hidden_queue_ptr", 200, 8, When::unless_denied, "amdgpu-no-queue-ptr"},
+};
+
+/// Version 4 lists every slot, and printf takes the place of hostcall.
+constexpr HiddenArgument old_hidden_arguments[] = {
+    {"hidden_global_offset_x", 0, 8},
+    {"hidden_global_offset_y", 8, 8},
+    {"hidden_global_offset_z", 16, 8},
+    {"hidden_hostcall_buffer", 24, 8, When::unless_denied, "amdgpu-no-hostcall-ptr"},
+    {"hidden_default_queue", 32, 8, When::unless_denied, "amdgpu-no-default-queue"},
+    {"hidden_completion_action", 40, 8, When::unless_denied, "amdgpu-no-completion-action"},
+    {"hidden_multigrid_sync_arg", 48, 8, When::unless_denied, "amdgpu-no-multigrid-sync-arg"},
 };
 
 /// One argument's entry in one of OpenCL's lists.
@@ -92,6 +102,8 @@ KernelArgument describe(const source::Module& module, const Global& kernel, size
 
 void add_hidden_arguments(const ModulePlan& plan, uint32_t kernel, KernelInterface& interface) {
   const Attributes& attributes = plan.source.attributes[plan.source.globals[kernel].attributes];
+  const bool is_old = plan.program().code_object_version == 4;
+  const uint32_t hidden_bytes = is_old ? 56 : 256;
   const bool is_used = (plan.globals[kernel].inputs & input_bit(Input::implicitarg_ptr)) != 0;
   uint32_t bytes = is_used || attributes.find("amdgpu-no-implicitarg-ptr") == nullptr ? hidden_bytes : 0;
   if (const std::string_view* text = attributes.find("amdgpu-implicitarg-num-bytes"); text != nullptr && !is_used) {
@@ -101,6 +113,15 @@ void add_hidden_arguments(const ModulePlan& plan, uint32_t kernel, KernelInterfa
   if (bytes == 0) return;
   interface.kernarg_size = interface.implicit_offset + hidden_bytes;
   interface.kernarg_align = std::max(interface.kernarg_align, 8U);
+  if (is_old) {
+    for (const HiddenArgument& hidden : old_hidden_arguments) {
+      const bool is_denied = hidden.when == When::unless_denied && attributes.find(hidden.denial) != nullptr;
+      const bool prints = plan.prints && hidden.offset == printf_buffer_offset(4);
+      const std::string_view name = prints ? "hidden_printf_buffer" : is_denied ? "hidden_none" : hidden.name;
+      interface.arguments.push_back({std::string(name), interface.implicit_offset + hidden.offset, hidden.size});
+    }
+    return;
+  }
   const bool has_lds_argument = std::any_of(interface.arguments.begin(), interface.arguments.end(),
                                             [](const KernelArgument& argument) { return argument.pointee_align != 0; });
   for (const HiddenArgument& hidden : hidden_arguments) {

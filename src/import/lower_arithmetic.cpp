@@ -177,6 +177,15 @@ Parts Lowering::integer_intrinsic(const Callee& callee, const Node& call) {
         return integers_.resize(packer_.one(low_bits(b_.select(less, b_.b32(~0U), differs), 32)), to.width, true);
       }
       case Builtin::funnel_shift: return integers_.funnel_shift(arg(0), arg(1), arg(2), variant);
+      case Builtin::fixed_product:
+      case Builtin::fixed_quotient: {
+        const auto scale = static_cast<unsigned>(std::min<uint64_t>(immediate(call, 2), to.width));
+        return integers_.fixed_point(arg(0), arg(1), scale,
+                                     {.is_signed = (callee.detail & 1) != 0,
+                                      .divides = callee.kind == Builtin::fixed_quotient,
+                                      .saturates = (callee.detail & 2) != 0});
+      }
+      case Builtin::carryless_product: return integers_.carryless_product(arg(0), arg(1));
       case Builtin::absolute: return integers_.absolute(arg(0));
       case Builtin::swap_bytes: return integers_.swap_bytes(arg(0));
       case Builtin::reverse_bits: return integers_.reverse_bits(arg(0));

@@ -300,6 +300,7 @@ Parts Lowering::float_intrinsic(const Callee& callee, const Node& call) {
       for (unsigned i = 0; i < args.size(); ++i) args[i] = intrinsic_argument(operand(call, i));
       return packer_.one(low_bits(b_.op(Op::div_fmas, arithmetic_type(to), args, 0, flags), to.width));
     }
+    case Builtin::truncate_with_rounding: return truncate_with_rounding(call);
     case Builtin::half_to_float: return packer_.one(round_real(packer_.real(parts(call, 0)[0]), to, flags));
     default: return packer_.one(round_real(real(parts(call, 0)[0], from), types_[half_type], flags));
   }

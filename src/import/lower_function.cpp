@@ -119,6 +119,7 @@ Parts Lowering::lower_global(uint32_t index) {
       fail("'{}' is named through an alias", global.name);
     return packer_.one(packer_.constant(32, placed.shared ? placed.address : found->second));
   }
+  if (placed.callee.kind == Builtin::absent) return integers_.constant(64, 0);
   if (placed.symbol == no_symbol) fail("'{}' has no address", global.name);
   const Value address = b_.op(Op::symbol_address, Type::b64, {}, placed.symbol);
   return packer_.one(low_bits(address, global.address_space == address_space::constant32 ? 32 : 64));

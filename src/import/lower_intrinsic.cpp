@@ -155,6 +155,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
       fail("'{}' is not supported: Comber has no image, export or interpolation intrinsics", callee_name(call));
     case Builtin::needs_library: refuse_without_library(call);
     case Builtin::kept: return kept_intrinsic(static_cast<ir::Intrinsic>(callee.detail), call);
+    case Builtin::absent: b_.intrinsic(ir::Intrinsic::trap, Type::none); return filled(call.type, false);
     case Builtin::ignored:
     case Builtin::unreachable: return {};
     case Builtin::first_argument: return parts(call, 0);
@@ -174,13 +175,10 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::printf: return lower_printf(call);
     case Builtin::compare_integer_lanes:
     case Builtin::compare_float_lanes: return compare_lanes(call, callee.kind == Builtin::compare_float_lanes);
-    case Builtin::reverse_vector: {
-      const Parts vector = parts(call, 0);
-      return each_lane(type, [&](unsigned i) { return element(vector, type, type.lanes() - 1 - i); });
-    }
-    case Builtin::extract_vector:
-    case Builtin::insert_vector: return access_subvector(call, callee.kind == Builtin::insert_vector);
-    case Builtin::step_vector: return each_lane(type, [&](unsigned i) { return integers_.constant(type.width, i); });
+    case Builtin::set_argument_list: set_argument_list(call, callee.detail != 0); return {};
+    case Builtin::get_float_mode:
+    case Builtin::get_float_environment:
+    case Builtin::set_float_environment: return float_environment(callee.kind, call);
     case Builtin::mask_pointer: {
       const std::span<Part> result = packer_.copy(parts(call, 0));
       const Parts masks = parts(call, 1);
@@ -208,6 +206,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   }
   if (callee.kind <= Builtin::dword_operation) return integer_intrinsic(callee, call);
   if (callee.kind <= Builtin::float_to_half) return float_intrinsic(callee, call);
+  if (callee.kind <= Builtin::partial_sum) return vector_intrinsic(callee, call);
   if (callee.kind <= Builtin::masked_store) return memory_intrinsic(callee, call);
   if (callee.kind <= Builtin::buffer_atomic) return buffer_intrinsic(callee, call);
   transfer(callee, call);

@@ -40,6 +40,7 @@ Space Lowering::space_of(uint32_t number) const {
   if (number == address_space::gds && !target_.has(isa::Feature::gds)) {
     fail("it uses GDS (address space 2), which {} does not have", target_.processor->name);
   }
+  if (number > address_space::buffer_strided) return Space::global;  // Numbers that mean nothing to AMDGPU.
   if (number >= spaces.size()) fail("memory cannot be accessed through a pointer in address space {}", number);
   return spaces[number];
 }
@@ -357,16 +358,19 @@ Place Lowering::argument_place(const Node& call, unsigned index, unsigned lane) 
   return place;
 }
 
-Parts Lowering::masked_access(const Node& call, bool is_store) {
+Parts Lowering::masked_access(const Node& call, bool is_store, bool is_dense) {
   const unsigned pointer = is_store ? 1 : 0;
   const TypeInfo& type = is_store ? type_of(operand(call, 0)) : types_[call.type];
   if (type.width % 8 != 0) fail("'{}' needs elements of whole bytes", callee_name(call));
   const bool is_gather = type_of(operand(call, pointer)).kind == TypeKind::vector;
   const Parts mask = parts(call, pointer + 1);
   const Parts values = parts(call, is_store ? 0 : 2);
+  const unsigned bytes = type.width / 8;
+  Value dense_offset = b_.b32(0);
   const Parts result = each_lane(type, [&](unsigned lane) {
-    const Place place = is_gather ? argument_place(call, pointer, lane)
-                                  : advanced(argument_place(call, pointer), uint64_t{lane} * type.width / 8);
+    Place place = argument_place(call, pointer, is_gather ? lane : 0);
+    if (!is_gather) place = is_dense ? advanced(place, dense_offset, bytes) : advanced(place, uint64_t{lane} * bytes);
+    if (is_dense) dense_offset = b_.add(dense_offset, b_.mul(packer_.zero_extended(mask[lane]), b_.b32(bytes)));
     const Value enabled = packer_.boolean(mask[lane]);
     const Parts given = element(values, type, lane);
     if (is_store) {
@@ -389,10 +393,32 @@ Parts Lowering::masked_access(const Node& call, bool is_store) {
   return is_store ? Parts() : result;
 }
 
+void Lowering::set_pattern(const Place& to, const Node& call) {
+  const TypeId type = node(operand(call, 1)).type;
+  const auto step = static_cast<unsigned>(types_[type].size);
+  const Parts pattern = parts(call, 1);
+  const Value end = b_.mul(packer_.bits(integers_.resize(parts(call, 2), 64, false)[0]), b_.b64(step));
+  build_if(b_, b_.icmp_imm(IntPredicate::ne, end, 0), [&] {
+    DoLoop loop(b_, std::array{b_.b64(0)});
+    store(type, pattern, advanced(to, loop.variables()[0], step));
+    const Value next = b_.add_imm(loop.variables()[0], step, Flag::nuw);
+    loop.repeat_while(b_.icmp(IntPredicate::ult, next, end), std::array{next});
+  });
+}
+
+Parts Lowering::load_relative(const Node& call) {
+  Place place = place_of(call, operand(call, 0));
+  const Value table = place.args[0];
+  place.args[0] = b_.add(table, packer_.bits(integers_.resize(parts(call, 1), 64, true)[0]));
+  place.range = {};
+  return packer_.one(low_bits(b_.add(table, b_.sext(Type::b64, access(Op::load, Type::b32, place, 4))), 64));
+}
+
 Parts Lowering::memory_intrinsic(const Callee& callee, const Node& call) {
   if (callee.kind == Builtin::masked_load || callee.kind == Builtin::masked_store) {
-    return masked_access(call, callee.kind == Builtin::masked_store);
+    return masked_access(call, callee.kind == Builtin::masked_store, callee.detail != 0);
   }
+  if (callee.kind == Builtin::load_relative) return load_relative(call);
   const auto side = [&](unsigned index) {
     Place place = argument_place(call, index);
     if (immediate(call, 3) != 0) place.memory.access.flags |= AccessFlag::is_volatile;
@@ -402,6 +428,8 @@ Parts Lowering::memory_intrinsic(const Callee& callee, const Node& call) {
   const Parts length = parts(call, 2);
   if (callee.kind == Builtin::memory_set) {
     set_memory(to, parts(call, 1)[0], length);
+  } else if (callee.kind == Builtin::memory_pattern) {
+    set_pattern(to, call);
   } else {
     copy_memory(to, side(1), length, callee.kind == Builtin::memory_move);
   }

@@ -14,7 +14,6 @@ using source::Opcode;
 
 namespace {
 
-constexpr uint64_t buffer_argument_offset = 72;
 constexpr unsigned buffer_header_bytes = 8;
 
 /// The letter that ends each conversion.
@@ -97,7 +96,8 @@ Parts Lowering::lower_printf(const Node& call) {
     return Place{{address, b_.b32(0)},
                  {.access = {.space = space, .ordering = ordering, .scope = Scope::agent, .align_log2 = 2}}};
   };
-  const Value argument = b_.add_imm(input(Input::implicitarg_ptr), buffer_argument_offset);
+  const Value argument =
+      b_.add_imm(input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
   const Value buffer = access(Op::load, Type::b64, place_at(argument, Space::constant), 8);
   const Value size = access(Op::load, Type::b32, place_at(b_.add_imm(buffer, 4), Space::global), 4);
   Place counter = place_at(buffer, Space::global, Ordering::monotonic);

@@ -101,6 +101,77 @@ Parts Lowering::access_subvector(const Node& call, bool inserts) {
                  : whole.subspan(first, piece.parts);
 }
 
+Parts Lowering::compress_vector(const Node& call) {
+  const TypeInfo& type = types_[call.type];
+  const Parts values = parts(call, 0);
+  const Parts mask = parts(call, 1);
+  Parts result = parts(call, 2);
+  Value kept = b_.b32(0);
+  for (unsigned from = 0; from < type.lanes(); ++from) {
+    const Value enabled = packer_.boolean(mask[from]);
+    result = each_lane(type, [&](unsigned to) {
+      if (to > from) return element(result, type, to);
+      const Value goes_here = b_.bit_and(enabled, b_.icmp_imm(IntPredicate::eq, kept, to));
+      return integers_.choose(goes_here, element(values, type, from), element(result, type, to));
+    });
+    kept = b_.add(kept, packer_.zero_extended(mask[from]));
+  }
+  return result;
+}
+
+Parts Lowering::vector_intrinsic(const Callee& callee, const Node& call) {
+  const TypeInfo& type = types_[call.type];
+  if (callee.kind == Builtin::step_vector)
+    return each_lane(type, [&](unsigned i) { return integers_.constant(type.width, i); });
+  const TypeInfo& from = type_of(operand(call, 0));
+  const Parts first = parts(call, 0);
+  switch (callee.kind) {
+    case Builtin::reverse_vector:
+      return each_lane(type, [&](unsigned i) { return element(first, type, type.lanes() - 1 - i); });
+    case Builtin::splice: {
+      const size_t moved = std::min<uint64_t>(immediate(call, 2), type.lanes()) * limb_count(type.width);
+      return join(first, parts(call, 1)).subspan(callee.detail != 0 ? type.parts - moved : moved, type.parts);
+    }
+    case Builtin::compress_vector: return compress_vector(call);
+    case Builtin::interleave: {
+      std::vector<Parts> sources;
+      for (unsigned i = 0; i + 1 < call.operand_count; ++i) sources.push_back(parts(call, i));
+      const unsigned count = call.operand_count - 1;
+      return each_lane(type, [&](unsigned i) { return element(sources[i % count], from, i / count); });
+    }
+    case Builtin::deinterleave: {
+      const unsigned each = from.lanes() / type.lanes();
+      return each_lane(from, [&](unsigned i) { return element(first, from, i % each * type.lanes() + i / each); });
+    }
+    case Builtin::lane_mask: {
+      const Parts room = integers_.binary(Op::usub_sat, parts(call, 1), first);
+      const unsigned width = std::max(from.width, 32U);
+      const Parts count = integers_.resize(room, width, false);
+      return each_lane(type, [&](unsigned i) {
+        return low_bits(integers_.compare(IntPredicate::ugt, count, integers_.constant(width, i)), 1);
+      });
+    }
+    case Builtin::first_set_lane: {
+      Value found = b_.b32(from.lanes());
+      for (unsigned i = from.lanes(); i-- > 0;) {
+        const Parts zero = integers_.constant(from.width, 0);
+        found = b_.select(integers_.compare(IntPredicate::ne, element(first, from, i), zero), b_.b32(i), found);
+      }
+      return integers_.from_unsigned(found, type.width);
+    }
+    case Builtin::partial_sum: {
+      const Parts terms = parts(call, 1);
+      return each_lane(type, [&](unsigned lane) {
+        Parts sum = element(first, type, lane);
+        for (unsigned i = lane; i < type_of(operand(call, 1)).lanes(); i += type.lanes())
+          sum = integers_.binary(Op::add, sum, element(terms, type, i));
+        return sum;
+      });
+    }
+    default: return access_subvector(call, callee.kind == Builtin::insert_vector);
+  }
+}
+
 Parts Lowering::access_member(const Node& inst) {
   TypeId type = node(operand(inst, 0)).type;
   const Parts whole = parts(inst, 0);

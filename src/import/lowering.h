@@ -150,11 +150,17 @@ class Lowering {
   Parts reduce_floats(ir::Op op, const Node& call);
   Parts power(const Node& call, bool of_integer);
 
+  // lower_environment.cpp
+  Parts float_environment(Builtin kind, const Node& call);
+  Parts truncate_with_rounding(const Node& call);
+
   // lower_vector.cpp
   Parts extract_element(const Node& inst);
   Parts insert_element(const Node& inst);
   Parts shuffle(const Node& inst);
   Parts access_subvector(const Node& call, bool inserts);
+  Parts compress_vector(const Node& call);
+  Parts vector_intrinsic(const Callee& callee, const Node& call);
   Parts access_member(const Node& inst);
 
   // lower_pointer.cpp
@@ -195,7 +201,9 @@ class Lowering {
   template <typename Step>
   void for_each_chunk(ir::Value length, const Step& step);
   Parts memory_intrinsic(const Callee& callee, const Node& call);
-  Parts masked_access(const Node& call, bool is_store);
+  Parts masked_access(const Node& call, bool is_store, bool is_dense);
+  void set_pattern(const Place& to, const Node& call);
+  Parts load_relative(const Node& call);
 
   // lower_atomic.cpp
   Parts atomic(ir::AtomicOp op, TypeId type, Place place, Parts value, Parts expected = {});
@@ -221,6 +229,11 @@ class Lowering {
   Parts call_function(const Node& call, uint32_t callee);
   void lower_return(const Node& inst);
   Parts inline_assembly(const Node& call, const source::InlineAssembly& assembly);
+
+  // lower_variadic.cpp
+  ir::Value pass_variable_arguments(const Node& call);
+  /// `va_start`, or `va_copy`.
+  void set_argument_list(const Node& call, bool copies);
 
   // lower_intrinsic.cpp
   Parts lower_call(const Node& call);
@@ -261,10 +274,11 @@ class Lowering {
   OffsetRange new_range_;  ///< Of the pointer that is being lowered.
   ir::Flag function_float_flags_ = ir::Flag::none;
   bool has_packed_f32_;
-  std::array<ir::Value, 16> inputs_{};       ///< Of a callable function.
-  ir::Value result_address_ = ir::no_value;  ///< Where a large result goes.
-  std::vector<source::MetadataId> scopes_;   ///< The alias scope behind each bit.
-  std::vector<source::MetadataId> domains_;  ///< Beside FunctionInfo::alias_domains.
+  std::array<ir::Value, 16> inputs_{};           ///< Of a callable function.
+  ir::Value result_address_ = ir::no_value;      ///< Where a large result goes.
+  ir::Value variable_arguments_ = ir::no_value;  ///< Their address.
+  std::vector<source::MetadataId> scopes_;       ///< The alias scope behind each bit.
+  std::vector<source::MetadataId> domains_;      ///< Beside FunctionInfo::alias_domains.
 
   uint32_t block_ = 0;                     ///< The source block being lowered.
   std::vector<uint32_t> order_;            ///< The reachable source blocks; each one's position is its first IR block.

@@ -34,6 +34,9 @@ struct GlobalPlan {
   uint32_t address = 0;  ///< If shared.
 };
 
+/// Where the hidden arguments hold the address of OpenCL's printf buffer.
+constexpr uint8_t printf_buffer_offset(uint32_t code_object_version) { return code_object_version == 4 ? 24 : 72; }
+
 /// The state that the stages of lowering share.
 struct ModulePlan {
   const source::Module& source;
@@ -78,6 +81,8 @@ uint32_t variable_alignment(const source::Module& module, const source::Global& 
 
 // The stages, in order.
 
+/// Adds the kernels that call the functions of `llvm.global_ctors` and `llvm.global_dtors`.
+void add_constructor_kernels(source::Module& module);
 /// Settles the chip from the request and the functions' attributes, and fails if they conflict.
 isa::Target choose_target(const source::Module& module, const Request& request);
 /// Finds the live globals, gives them symbols, and works out the call graph and what travels along it.

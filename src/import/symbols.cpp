@@ -54,7 +54,8 @@ class SymbolPlanner {
     pending_.push_back(global);
     const Global& declared = source_.globals[global];
     if (declared.kind == Global::Kind::function && !declared.is_defined()) {
-      plan_.globals[global].callee = classify(declared.name);
+      Callee& callee = plan_.globals[global].callee = classify(declared.name);
+      if (callee.kind == Builtin::function && declared.linkage == source::Linkage::weak) callee.kind = Builtin::absent;
     }
   }
 
@@ -114,6 +115,7 @@ class SymbolPlanner {
     if (kind.kind == Builtin::input) caller.inputs |= input_bit(static_cast<Input>(kind.detail));
     if (kind.kind == Builtin::printf) caller.inputs |= input_bit(Input::implicitarg_ptr);
     plan_.prints = plan_.prints || kind.kind == Builtin::printf;
+    if (kind.kind == Builtin::set_float_environment) caller.mode_writes = ModeWrites::all;
     if (kind.kind == Builtin::kept) caller.mode_writes = std::max(caller.mode_writes, mode_writes(kind, operands));
     if (kind.kind == Builtin::function && std::exchange(uses_[callee].last_caller, current_) != current_) {
       if (source_.globals[callee].convention != FunctionKind::callable) {

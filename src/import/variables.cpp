@@ -107,6 +107,7 @@ class InitialiserWriter {
       case Opcode::global:
         if (source_.globals[node.aux].kind == Global::Kind::alias)
           return evaluate(source_.globals[node.aux].initializer);
+        if (plan_.globals[node.aux].callee.kind == Builtin::absent) return {};
         if (plan_.globals[node.aux].symbol == no_symbol) refuse();
         return {plan_.globals[node.aux].symbol};
       case Opcode::gep: return evaluate_gep(node);
@@ -158,9 +159,6 @@ void lower_variables(ModulePlan& plan) {
       fail("the variable '{}' has an initial value, which LDS cannot have; make it 'poison'", plan.name(i));
     }
     if (global.address_space == address_space::scratch) fail("the variable '{}' is in private memory", plan.name(i));
-    if ((global.name == "llvm.global_ctors" || global.name == "llvm.global_dtors") && initial == Opcode::aggregate) {
-      fail("constructors and destructors of device variables ('{}') are not supported", global.name);
-    }
     if (plan.globals[i].symbol == no_symbol) continue;
     Variable& variable = plan.program().variables[plan.program().symbols[plan.globals[i].symbol].index];
     variable.size = module.types[global.type].size;

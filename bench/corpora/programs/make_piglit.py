@@ -178,14 +178,14 @@ def make_launch(case: Section, module: Path, kernels: dict[str, list[str]]) -> J
     return launch | {"args": args}
 
 
-def convert(path: Path, name: str, out: Path, target: str) -> Iterator[tuple[str, str]]:
+def convert(path: Path, name: str, out: Path, target: str, extra_flags: list[str]) -> Iterator[tuple[str, str]]:
     """Write one program's module and launch files; yield (name, reason) for anything skipped."""
     config, tests = parse_config(path)
     if "need_image_support" in config:
         yield name, "images or samplers"
         return
     module = out / name / f"{Path(name).name}.bc"
-    flags = ["-Wno-incompatible-pointer-types", *config.get("build_options", [""])[0].split()]
+    flags = ["-Wno-incompatible-pointer-types", *config.get("build_options", [""])[0].split(), *extra_flags]
     if config.get("clc_version_min") == ["20"]:
         flags.append("-cl-std=CL2.0")
     try:
@@ -219,11 +219,13 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="output folder; use one per target")
     parser.add_argument("--target", default="gfx942")
     parser.add_argument("--only", default="*", metavar="GLOB", help="for example 'execute/calls*'")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth program")
+    parser.add_argument("--clang-flags", default="", help="for example --clang-flags='-O0 -g'")
     options = parser.parse_args()
     skipped: list[tuple[str, str]] = []
-    for name, path in programs():
+    for name, path in list(programs())[:: options.every]:
         if fnmatch(name, options.only) or fnmatch(Path(name).name, options.only):
-            skipped += convert(path, name, options.out, options.target)
+            skipped += convert(path, name, options.out, options.target, options.clang_flags.split())
     options.out.mkdir(parents=True, exist_ok=True)
     (options.out / "skipped.tsv").write_text("".join(f"{name}\t{reason}\n" for name, reason in skipped))
     modules, launches = (len(list(options.out.rglob(pattern))) for pattern in ("*.bc", "*.json"))

@@ -24,10 +24,24 @@ void add_to_pointers(const Argument& buffer, uint64_t distance) {
 
 }  // namespace
 
-Dispatch::Dispatch(const object::CodeObject& code, const object::Kernel& kernel, const Launch& launch, Memory& memory)
+// The image depends on its address, and its address on its size.
+LoadedImage::LoadedImage(const object::CodeObject& code, Memory& memory)
+    : bytes(memory.allocate(align_up(object::load_image(code, 0).size(), 64))),
+      base(memory.map("the code object", bytes, false, 65536)) {
+  const std::string loaded = object::load_image(code, base);
+  std::memcpy(bytes.data(), loaded.data(), loaded.size());
+  for (auto segment = code.segments.rbegin(); segment != code.segments.rend() && segment->writable; ++segment) {
+    memory.protect_below(base + segment->address);
+  }
+}
+
+Dispatch::Dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel,
+                   const Launch& launch, Memory& memory)
     : kernel_(kernel), descriptor_(kernel.descriptor), launch_(launch), memory_(memory) {
   check_geometry();
-  load_code(code);
+  const object::Section& text = *code.section_at(kernel_.entry_address);
+  if (text.address + text.size > image.bytes.size()) fail("the kernel's code lies outside the loadable segments");
+  code_ = {image.bytes.subspan(text.address, text.size), image.base + text.address, image.base};
   const uint64_t scratch =
       uint64_t{descriptor_.private_segment_fixed_size} + (descriptor_.uses_dynamic_stack != 0 ? launch.stack : 0);
   const isa::Processor& processor = *kernel.target.processor;
@@ -69,20 +83,6 @@ void Dispatch::check_geometry() {
     if (uint64_t{launch_.groups[axis]} * size[axis] >> 32 != 0) fail("the grid has 2^32 or more lanes along an axis");
   }
   if (launch_.dimensions > 3) fail("a launch has at most three dimensions");
-}
-
-void Dispatch::load_code(const object::CodeObject& code) {
-  // The image depends on its address, and its address on its size.
-  const std::span<uint8_t> image = memory_.allocate(align_up(object::load_image(code, 0).size(), 64));
-  const uint64_t base = memory_.map("the code object", image, false, 65536);
-  const std::string loaded = object::load_image(code, base);
-  std::memcpy(image.data(), loaded.data(), loaded.size());
-  for (auto segment = code.segments.rbegin(); segment != code.segments.rend() && segment->writable; ++segment) {
-    memory_.protect_below(base + segment->address);
-  }
-  const object::Section& text = *code.section_at(kernel_.entry_address);
-  if (text.address + text.size > image.size()) fail("the kernel's code lies outside the loadable segments");
-  code_ = {image.subspan(text.address, text.size), base + text.address, base};
 }
 
 uint32_t Dispatch::dimensions() const {

@@ -8,12 +8,21 @@
 
 namespace comber::emu {
 
-/// What the runtime and the hardware do before a kernel's first instruction: loading the code, laying out the
-/// arguments, and giving each wave its registers.
+/// A code object in memory. Its variables keep their values from one dispatch to the next.
+struct LoadedImage {
+  LoadedImage(const object::CodeObject& code, Memory& memory);
+
+  std::span<uint8_t> bytes;
+  uint64_t base = 0;
+};
+
+/// What the runtime and the hardware do before a kernel's first instruction: laying out the arguments,
+/// and giving each wave its registers.
 class Dispatch {
  public:
   /// Fails if the launch does not fit the kernel.
-  Dispatch(const object::CodeObject& code, const object::Kernel& kernel, const Launch& launch, Memory& memory);
+  Dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel, const Launch& launch,
+           Memory& memory);
 
   [[nodiscard]] Program::Code code() const { return code_; }
   [[nodiscard]] RegisterLimits register_limits() const;
@@ -29,7 +38,6 @@ class Dispatch {
 
  private:
   void check_geometry();
-  void load_code(const object::CodeObject& code);
   void write_arguments();
   void write_argument(size_t index, const object::ArgumentMetadata& slot);
   [[nodiscard]] uint64_t hidden_argument(std::string_view kind) const;

@@ -36,6 +36,10 @@ class Memory {
   [[nodiscard]] uint8_t* writable(uint64_t address, unsigned size, int lane);
   /// The scalar cache does not see vector stores, so this warns if the launch has written any of these bytes.
   void check_unwritten(uint64_t address, unsigned size);
+  /// The caches are made coherent between dispatches.
+  void forget_writes() {
+    for (Region& region : regions_) region.written.clear();
+  }
 
   /// What the latest instruction did that is suspect but no fault.
   std::string warning;

@@ -1,0 +1,29 @@
+#include "import/trial.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <new>
+
+#include "support/error.h"
+
+namespace comber::import {
+namespace {
+
+bool is_survived(void (*work)(const void*)) { return survives(work, nullptr, 0); }
+
+TEST(Trial, ReturningAndRefusingSurvive) {
+  EXPECT_TRUE(is_survived([](const void*) {}));
+  EXPECT_TRUE(is_survived([](const void*) { fail("refused"); }));
+}
+
+TEST(Trial, EveryOtherEndIsNoticed) {
+  EXPECT_FALSE(is_survived([](const void*) { std::raise(SIGSEGV); }));
+  EXPECT_FALSE(is_survived([](const void*) { std::abort(); }));
+  EXPECT_FALSE(is_survived([](const void*) { std::exit(0); }));
+  EXPECT_FALSE(is_survived([](const void*) { throw std::bad_alloc(); }));
+}
+
+}  // namespace
+}  // namespace comber::import
