@@ -1,53 +1,8 @@
 """Selection's own sequences, run on the emulator against NumPy. The fuzzer covers ordinary arithmetic."""
 
-import json
-
 import numpy as np
 import pytest
-
-LANES = 64
-KERNEL = """
-define amdgpu_kernel void @test(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
-entry:
-  %lane = call i32 @llvm.amdgcn.workitem.id.x()
-  %from = getelementptr {type}, ptr addrspace(1) %in, i32 %lane
-  %to = getelementptr {type}, ptr addrspace(1) %out, i32 %lane
-  %x = load {type}, ptr addrspace(1) %from
-  %third = urem i32 %lane, 3
-  %active = icmp ne i32 %third, 0
-  br i1 %active, label %body, label %end
-body:
-  {body}
-  br label %end
-end:
-  %result = phi {type} [%x, %entry], [%r, %body]
-  store {type} %result, ptr addrspace(1) %to
-  ret void
-}}
-"""
-ACTIVE = np.arange(LANES) % 3 != 0
-
-
-def inputs(dtype=np.int32):
-    limits = np.iinfo(dtype)
-    return np.random.default_rng(1).integers(limits.min, limits.max, LANES, dtype=dtype)
-
-
-def expect(comber, body, x, results, chip="gfx942", extra=""):
-    """Runs `body`, from %x to %r, in two lanes of three. The others must keep their input."""
-    np.save(comber.folder / "in.npy", x)
-    np.save(comber.folder / "want.npy", np.where(ACTIVE, results, x).astype(x.dtype))
-    module = comber.source(extra + KERNEL.format(type=f"i{8 * x.itemsize}", body=body))
-    launch = {"module": module.name, "kernel": "test", "groups": [1, 1, 1], "group_size": [LANES, 1, 1],
-              "args": [{"buffer": "in.npy"}, {"buffer": "in.npy", "expect": "want.npy"}]}
-    (comber.folder / "launch.json").write_text(json.dumps(launch))
-    comber("run", f"-mcpu={chip}", "--verify", comber.folder / "launch.json")
-
-
-def per_wave(chip, x, reduce):
-    size = 64 if chip.startswith("gfx9") else 32
-    return np.repeat([reduce(wave[on]) for wave, on in zip(x.reshape(-1, size), ACTIVE.reshape(-1, size))], size)
-
+from lane_kernel import ACTIVE, LANES, expect, inputs, per_wave
 
 REDUCTIONS = {
     "add": lambda x: x.sum(dtype=x.dtype), "sub": lambda x: (-x).sum(dtype=x.dtype), "min": np.min, "max": np.max,
@@ -109,15 +64,3 @@ def test_rounding_mode_reads_back(comber, mode):
                call void @llvm.set.rounding(i32 %hidden)
                %r = call i32 @llvm.get.rounding()"""
     expect(comber, body, inputs(), mode)
-
-
-@pytest.mark.parametrize("statement, constraints, result", [
-    ("V_ADD3_U32 $0, $1, $1, 7", "=v,v", lambda x: x + x + 7),
-    ("v_mov_b32 v0, $1 ; a comment\\0Av_add_u32 $0, v0, v0", "=v,v,~{v0}", lambda x: x + x),
-    ("v_not_b32 v9, v7", "={v9},{v7}", np.invert),
-    ("v_lshlrev_b32 $0, 1, $0", "=v,0", lambda x: x + x),
-    ("v_accvgpr_read_b32 $0, $1", "=v,a", lambda x: x),
-])
-def test_inline_assembly(comber, statement, constraints, result):
-    x = inputs()
-    expect(comber, f'%r = call i32 asm sideeffect "{statement}", "{constraints}"(i32 %x)', x, result(x))

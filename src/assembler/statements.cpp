@@ -52,8 +52,10 @@ std::string without_comments(std::string_view text) {
 
 Statements::Statements(std::string_view text, std::string_view name, const Options& options, Symbols& symbols)
     : files{std::string(name)}, options_(options), symbols_(symbols) {
-  frames_.push_back({.text = without_comments(text)});
+  start(text);
 }
+
+void Statements::start(std::string_view text) { frames_.push_back({.text = without_comments(text)}); }
 
 Position Statements::position_of(std::string_view text) const {
   Position position = position_;

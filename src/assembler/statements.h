@@ -20,6 +20,8 @@ class Statements {
  public:
   Statements(std::string_view text, std::string_view name, const Options& options, Symbols& symbols);
 
+  /// Goes on with another text, once the last has ended. Macros stay defined.
+  void start(std::string_view text);
   /// The next line that conditions leave in; false at the end.
   bool next(std::string_view& line);
   /// Acts on a directive of the preprocessor, or a use of a macro; false if `word` is neither.

@@ -8,6 +8,7 @@
 #include "flow/joins.h"
 #include "flow/layout.h"
 #include "ir/cfg.h"
+#include "ir/inline_assembly.h"
 #include "ir/properties.h"
 
 namespace comber::flow {
@@ -20,18 +21,9 @@ using ir::Op;
 using ir::Uniformity;
 using ir::Value;
 
-/// Whether every output constraint names scalar registers.
 bool has_scalar_outputs(const ir::InlineAssembly& assembly) {
-  std::string_view rest = assembly.constraints;
-  for (const ir::Type type : assembly.outputs) {
-    std::string_view constraint = rest.substr(0, rest.find(','));
-    rest.remove_prefix(std::min(rest.size(), constraint.size() + 1));
-    constraint.remove_prefix(std::min(constraint.size(), constraint.find_first_not_of("=&")));
-    const bool scalar = constraint == "s" || constraint == "r" || constraint.starts_with("{s") ||
-                        constraint.starts_with("{vcc") || constraint.starts_with("{exec") || constraint == "{m0}";
-    if (!scalar || type == ir::Type::b1) return false;
-  }
-  return true;
+  const std::vector<bool> scalar = ir::scalar_outputs(assembly);
+  return std::find(scalar.begin(), scalar.end(), false) == scalar.end();
 }
 
 Uniformity classify(const ir::Function& function, Value value) {

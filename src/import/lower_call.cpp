@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "import/lowering.h"
+#include "ir/inline_assembly.h"
 #include "ir/known_bits.h"
+#include "support/bits.h"
 
 namespace comber::import {
 
@@ -28,6 +30,25 @@ unsigned total_dwords(std::span<const Type> types) {
   unsigned total = 0;
   for (const Type type : types) total += ir::dwords(type);
   return total;
+}
+
+/// A statement with any vector output is divergent as a whole, so its SGPR outputs are marked as uniform again.
+Value with_uniform_scalars(ir::Builder& builder, const ir::InlineAssembly& assembly, Value outputs) {
+  const std::vector<bool> scalar = ir::scalar_outputs(assembly);
+  if (std::adjacent_find(scalar.begin(), scalar.end(), std::not_equal_to()) == scalar.end()) return outputs;
+  std::vector<Value> dwords;
+  for (size_t output = 0; output < scalar.size(); ++output) {
+    for (unsigned i = 0; i < ir::dwords(assembly.outputs[output]); ++i) {
+      const Value dword = builder.extract(Type::b32, outputs, dwords.size());
+      dwords.push_back(scalar[output] ? builder.intrinsic(ir::Intrinsic::readfirstlane, Type::b32, {dword}) : dword);
+    }
+  }
+  // In groups, since a concatenation has few arguments.
+  constexpr size_t group = 16;
+  std::vector<Value> groups;
+  for (size_t first = 0; first < dwords.size(); first += group)
+    groups.push_back(builder.concat(std::span(dwords).subspan(first, std::min(group, dwords.size() - first))));
+  return builder.concat(groups);
 }
 
 }  // namespace
@@ -222,13 +243,21 @@ Parts Lowering::inline_assembly(const Node& call, const source::InlineAssembly& 
   const auto add_output = [&](const Member& leaf) { statement.outputs.push_back(packed_type(leaf.type)); };
   if (call.type != void_type) types_.for_each_leaf({call.type}, add_output);
   Values args;
-  for (unsigned i = 0; i + 1 < call.operand_count; ++i) args.push_back(intrinsic_argument(operand(call, i)));
+  for (unsigned i = 0; i + 1 < call.operand_count; ++i) {
+    const Value argument = intrinsic_argument(operand(call, i));
+    // An immediate is a signed number, whatever its width.
+    const TypeInfo& type = type_of(operand(call, i));
+    const bool is_narrow = type.kind == TypeKind::integer && type.width > 1 && type.width < 32;
+    const std::optional<uint64_t> bits = is_narrow ? b_.constant_bits(argument) : std::nullopt;
+    args.push_back(bits ? b_.b32(static_cast<uint32_t>(sign_extend(*bits, type.width))) : argument);
+  }
   const unsigned dwords = total_dwords(statement.outputs);
   if (dwords > 253)
     fail("the inline assembly \"{}\" has {} dwords of outputs, and the limit is 253", assembly.text, dwords);
   function_.assembly.push_back(std::move(statement));
   const auto index = static_cast<uint32_t>(function_.assembly.size() - 1);
-  return unpack(call.type, b_.op(Op::inline_asm, dwords == 0 ? Type::none : ir::dwords_type(dwords), args, index));
+  const Value outputs = b_.op(Op::inline_asm, dwords == 0 ? Type::none : ir::dwords_type(dwords), args, index);
+  return unpack(call.type, with_uniform_scalars(b_, function_.assembly[index], outputs));
 }
 
 }  // namespace comber::import

@@ -36,7 +36,7 @@ bool MaskWriter::is_fresh_comparison(Operand mask) const {
   if (!mask.is_value()) return false;
   for (size_t back = 1; back <= window && back <= insts_.size(); ++back) {
     const mir::Inst& inst = insts_[insts_.size() - back];
-    if (inst.pseudo == mir::Pseudo::whole_wave_end || inst.pseudo == mir::Pseudo::asm_end) return false;
+    if (inst.pseudo == mir::Pseudo::whole_wave_end || inst.pseudo == mir::Pseudo::assembly) return false;
     if (inst.def_count != 0 && function_.defs(inst)[0] == mask) {
       return inst.pseudo == mir::Pseudo::none && isa::row(inst.opcode).format == isa::Format::vopc;
     }

@@ -17,6 +17,16 @@ bool writes_vector(const Function& function, const Inst& inst) {
   return inst.def_count != 0 && bank_of(function, function.defs(inst)[0]) != isa::Bank::sgpr;
 }
 
+Effect statement_effects(const Function& function, const Inst& assembly) {
+  constexpr Effect internal = Effect::jumps | Effect::ends_flow | Effect::tied_result | Effect::exchanges;
+  Effect effects = assembly.has(InstFlag::verbatim) ? Effect::side_effects : Effect::none;
+  for (const Inst& inst : function.statements[assembly.modifiers.immediate]) {
+    const Effect met_inside = has_any(effects, Effect::writes_scc) ? Effect::reads_scc : Effect::none;
+    effects |= effects_of(function, inst) & ~(internal | met_inside);
+  }
+  return effects;
+}
+
 Effect pseudo_effects(const Function& function, const Inst& inst) {
   constexpr Effect memory = Effect::loads | Effect::stores | Effect::side_effects;
   constexpr Effect changes_exec = Effect::reads_exec | Effect::writes_exec;
@@ -39,6 +49,7 @@ Effect pseudo_effects(const Function& function, const Inst& inst) {
     case Pseudo::wave_barrier: return memory;
     case Pseudo::whole_wave_begin:
     case Pseudo::whole_wave_end: return changes_exec | Effect::writes_scc;
+    case Pseudo::assembly: return statement_effects(function, inst);
     case Pseudo::entry:
     case Pseudo::sched_barrier:
     case Pseudo::sched_group_barrier:
@@ -117,6 +128,7 @@ isa::Unit unit_of(const Function& function, const Inst& inst) {
     case Pseudo::symbol_address:
     case Pseudo::whole_wave_begin:
     case Pseudo::whole_wave_end: return isa::Unit::salu;
+    case Pseudo::assembly:
     case Pseudo::fence:
     case Pseudo::barrier: return isa::Unit::control;
     default: return isa::Unit::none;

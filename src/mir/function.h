@@ -28,6 +28,7 @@ struct Operand {
     undef,          ///< In a phi or a gather: any contents will do.
     block,          ///< A branch target.
     symbol,         ///< A SymbolId.
+    argument,       ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
   };
 
   uint32_t id = 0;
@@ -90,8 +91,10 @@ enum class Pseudo : uint8_t {
   sched_barrier,   ///< <- mask. (emits nothing)
   sched_group_barrier,  ///< <- mask, size, group. (emits nothing)
   iglp_opt,             ///< <- strategy. (emits nothing)
-  /// Inline assembly is its own instructions between these two, and moves as a whole. They carry its operands.
-  asm_begin,
+  /// results, clobbered registers <- sources: a statement of inline assembly. `immediate` indexes Function::statements,
+  /// and the first `selector` results are tied to as many last sources. It is `verbatim` if volatile. (inline-assembly)
+  assembly,
+  asm_begin,  ///< With `asm_end`, marks the instructions that an `assembly` became. (emits a comment)
   asm_end,
   /// Instructions between these run with all lanes on, and move as a whole: saved exec <- , and <- saved exec.
   whole_wave_begin,
@@ -175,6 +178,8 @@ struct Function {
   std::vector<Block> blocks;
   std::vector<Operand> operands;
   std::vector<MemoryAccess> accesses;
+  /// The instructions of each `assembly`. A branch's block operand is a position in its statement, or the end of that.
+  std::vector<std::vector<Inst>> statements;
   /// Per value. Selection gives sgpr or vgpr, and agpr only where the chip or the user demands it.
   std::vector<isa::Bank> banks;
   Resources resources;

@@ -27,11 +27,19 @@ class Printer {
     const auto preds = names::implied_predecessors(function_);
     for (BlockId id = 0; id < function_.blocks.size(); ++id) {
       print_label(id, preds[id]);
-      for (const Inst& inst : function_.blocks[id].insts) {
-        text_ += "  ";
-        print_inst(inst);
-        text_ += '\n';
-      }
+      print_insts(function_.blocks[id].insts);
+    }
+    for (size_t index = 0; index < function_.statements.size(); ++index) {
+      text_ += fmt::format("statement{}:\n", index);
+      print_insts(function_.statements[index]);
+    }
+  }
+
+  void print_insts(std::span<const Inst> insts) {
+    for (const Inst& inst : insts) {
+      text_ += "  ";
+      print_inst(inst);
+      text_ += '\n';
     }
   }
 
@@ -147,6 +155,7 @@ class Printer {
       case Operand::Kind::undef: text_ += operand.count > 1 ? fmt::format("undef:{}", operand.count) : "undef"; break;
       case Operand::Kind::block: text_ += fmt::format("bb{}", operand.id); break;
       case Operand::Kind::symbol: print_symbol(operand.id); break;
+      case Operand::Kind::argument: text_ += fmt::format("${}:{}", operand.id, operand.count); break;
     }
     print_flags(".", names::operand_mods, to_bits(operand.mods));
     print_word(".", word_of(names::selects, operand.select));

@@ -106,8 +106,10 @@ class Parser {
     }
     if (functions_.empty()) start_function(FunctionKind::kernel, symbol_named("test"));
     if (in_.starts_numbered("bb")) return read_label();
+    if (in_.starts_numbered("statement")) return read_statement_label();
     if (function().blocks.empty()) add_block();
-    function().blocks.back().insts.push_back(read_inst());
+    (function().statements.empty() ? function().blocks.back().insts : function().statements.back())
+        .push_back(read_inst());
   }
 
   std::vector<Function> finish() {
@@ -251,6 +253,13 @@ class Parser {
     }
   }
 
+  void read_statement_label() {
+    in_.expect("statement");
+    if (in_.number() != function().statements.size()) fail("expected statement{} next", function().statements.size());
+    in_.expect(":");
+    function().statements.emplace_back();
+  }
+
   /// Reads `v3` or `v[4:7]` into a value operand, with the bank's own numbers.
   std::optional<isa::Bank> read_run(Operand& operand) {
     for (size_t bank = 0; bank < names::banks.size(); ++bank) {
@@ -308,6 +317,10 @@ class Parser {
 
   std::optional<Operand> read_plain_operand() {
     if (in_.accept("%")) return read_value();
+    if (in_.accept("$")) {
+      const auto index = static_cast<uint32_t>(in_.number());
+      return Operand{index, Operand::Kind::argument, static_cast<uint8_t>(read_count())};
+    }
     if (in_.peek() == '@') return Operand::symbol(read_symbol());
     if (in_.starts_numbered("bb")) return Operand::block(read_block_name());
     if (in_.peek() == '-' || isdigit(static_cast<unsigned char>(in_.peek())) != 0) {

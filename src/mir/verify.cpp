@@ -129,11 +129,29 @@ class Verifier {
       case Pseudo::fence:
         require(inst_->access_count + uses.size() == 1, "a fence has a memory operand, or what it drains");
         break;
+      case Pseudo::assembly: check_statement(); break;
       case Pseudo::call: require(!uses.empty(), "a call needs a target"); break;
       case Pseudo::sched_barrier:
       case Pseudo::iglp_opt: require(uses.size() == 1, "it takes one constant"); break;
       case Pseudo::sched_group_barrier: require(uses.size() == 3, "it takes a mask, a size and a group"); break;
       default: break;
+    }
+  }
+
+  void check_statement() const {
+    const auto index = static_cast<uint32_t>(inst_->modifiers.immediate);
+    require(index < function_.statements.size(), "there is no such statement");
+    require(inst_->modifiers.selector <= std::min<uint32_t>(inst_->def_count, inst_->use_count), "too many ties");
+    const std::vector<Inst>& body = function_.statements[index];
+    for (const Inst& inst : body) {
+      require(inst.pseudo == Pseudo::none, "a statement holds a pseudo");
+      for (const Operand& operand :
+           std::span(function_.operands).subspan(inst.first_operand, inst.def_count + inst.use_count)) {
+        require(!operand.is_value(), "a statement names a value");
+        require(operand.kind != Operand::Kind::argument || operand.id < inst_->def_count + inst_->use_count,
+                "a statement names no operand");
+        require(operand.kind != Operand::Kind::block || operand.id <= body.size(), "a branch leaves its statement");
+      }
     }
   }
 

@@ -27,6 +27,7 @@ class Allocator {
   Allocator(mir::Function& function, const mir::PassContext& context, Side side)
       : function_(function), context_(context), budget_(mir::budget_of(function, context.options)) {
     file_.side = side;
+    reserve_assembly_state(function, file_);
   }
   ~Allocator() = default;
 
@@ -152,7 +153,26 @@ class Allocator {
     return true;
   }
 
+  /// The most dwords of a bank that one statement of inline assembly takes.
+  [[nodiscard]] uint32_t widest_statement(Bank bank) const {
+    uint32_t widest = 0;
+    for (const mir::Block& block : function_.blocks) {
+      for (const mir::Inst& inst : block.insts) {
+        if (inst.pseudo != mir::Pseudo::assembly) continue;
+        uint32_t dwords = 0;
+        for (const mir::Operand& operand :
+             std::span(function_.operands)
+                 .subspan(inst.first_operand, inst.def_count + overlap_of(function_, inst).first_tied))
+          dwords += operand.is_value() && function_.banks[operand.id] == bank ? operand.count : 0;
+        widest = std::max(widest, dwords);
+      }
+    }
+    return widest;
+  }
+
   [[noreturn]] void refuse(Bank bank, uint32_t shortage) const {
+    // The spiller's count includes copies that it would not need with more room.
+    if (const uint32_t widest = widest_statement(bank); widest > file_.capacity(bank)) shortage = widest;
     const char* name = bank == Bank::sgpr ? "SGPRs" : bank == Bank::vgpr ? "VGPRs" : "AGPRs";
     fail("an instruction needs {} {} at once, but the function may use only {}",
          std::max(shortage, file_.capacity(bank) + 1), name, file_.capacity(bank));
@@ -170,7 +190,7 @@ class VectorAllocator final : Allocator {
 
   void run() {
     isolate_constraints(function_, Side::vector);
-    file_.reserved[0] = confine_whole_wave_results(function_);
+    file_.reserve(confine_whole_wave_results(function_));
     begin();
     check_named_registers();
     measure();
@@ -185,15 +205,25 @@ class VectorAllocator final : Allocator {
  private:
   std::optional<SpillMemory::Lanes> house_slots(uint32_t /*slots*/) override { return SpillMemory::Lanes{}; }
 
-  /// Inline assembly and calls with many arguments name registers of their own.
-  void check_named_registers() const {
-    uint32_t vgprs = 0;
+  /// One more than the highest register of a bank that inline assembly or a call's operands name.
+  [[nodiscard]] uint32_t highest_named(Bank bank) const {
+    Location end = first_register(bank);
     for (const FixedRange& fixed : live_->fixed()) {
-      if (fixed.run.count == 1 && bank_at(fixed.run.first) == Bank::vgpr)
-        vgprs = std::max(vgprs, fixed.run.end() - isa::reg::v0);
+      if (fixed.run.count == 1 && bank_at(fixed.run.first) == bank) end = std::max(end, fixed.run.end());
     }
-    if (vgprs <= budget_.vgprs) return;
-    const uint32_t limit = mir::budget_of(function_, {}).vgprs;
+    return end - first_register(bank);
+  }
+
+  void check_named_registers() const {
+    uint32_t vgprs = highest_named(Bank::vgpr);
+    if (vgprs <= budget_.vgprs && function_.statements.empty()) return;
+    uint32_t limit = mir::budget_of(function_, {}).vgprs;
+    // "amdgpu-num-vgpr" binds only the compiler: libraries use it to keep the higher registers for their assembly.
+    if (!function_.statements.empty()) {
+      limit = function_.target.vector_registers_for_waves(budget_.min_waves);
+      if (const uint32_t agprs = highest_named(Bank::agpr); agprs != 0)
+        vgprs = unified_ ? align_up(vgprs, 4) + agprs : std::max(vgprs, agprs);
+    }
     if (vgprs > limit)
       fail("inline assembly or arguments need {} VGPRs, but the function may use only {}", vgprs, limit);
   }
@@ -205,6 +235,7 @@ class VectorAllocator final : Allocator {
     agprs_ = has_values(Bank::agpr) ? need(Bank::agpr) : 0;
     // A callee's AGPRs count only if there are values to keep away from them.
     if (agprs_ != 0) agprs_ = std::max(agprs_, named(Bank::agpr));
+    if (!function_.statements.empty()) agprs_ = std::max(agprs_, std::min(highest_named(Bank::agpr), budget_.agprs));
   }
 
   [[nodiscard]] uint32_t total(uint32_t vgprs) const {
@@ -312,8 +343,8 @@ class ScalarAllocator final : Allocator {
  private:
   void use_whole_budget() override {
     file_.limit(Bank::sgpr) = budget_.sgprs;
-    if (function_.uses_stack_pointer) file_.reserved[0] = {mir::abi::stack_pointer, 1};
-    if (function_.uses_frame_pointer) file_.reserved[1] = {mir::abi::frame_pointer, 1};
+    if (function_.uses_stack_pointer) file_.reserve({mir::abi::stack_pointer, 1});
+    if (function_.uses_frame_pointer) file_.reserve({mir::abi::frame_pointer, 1});
   }
 
   bool colour_at_best_occupancy() {
@@ -345,7 +376,7 @@ class ScalarAllocator final : Allocator {
     if (lanes_.temporaries + scratch_spill_temporaries > function_.target.processor->sgprs) {
       fail("no register is left for spilling SGPRs: the function may use only {} VGPRs", limit);
     }
-    file_.reserved[2] = {lanes_.temporaries, scratch_spill_temporaries};
+    file_.reserve({lanes_.temporaries, scratch_spill_temporaries});
     function_.uses_frame_pointer = true;
     use_whole_budget();
     return std::nullopt;

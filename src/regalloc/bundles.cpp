@@ -94,6 +94,8 @@ class Bundles::Builder {
         for (const Operand& use : function_.uses(inst)) link(use, true);
         if (!may_be_tied(inst) && isa::row(inst.opcode).unit != isa::Unit::matrix) continue;
         const Overlap overlap = overlap_of(function_, inst);
+        for (unsigned i = 0; i < overlap.ties; ++i)
+          wish(function_.defs(inst)[i], function_.uses(inst)[overlap.source_under(i)], tied_rank);
         if (overlap.accumulator >= inst.use_count) continue;
         const Operand& result = function_.defs(inst)[0];
         const Operand& source = function_.uses(inst)[overlap.accumulator];

@@ -59,7 +59,7 @@ class Isolator {
 
   void copy_tied_sources(const Inst& inst) {
     const Overlap overlap = overlap_of(function_, inst);
-    if (!overlap.tied) return;
+    if (!overlap.tied && overlap.ties == 0) return;
     for (uint32_t i = 0; i < inst.def_count; ++i) {
       const Operand def = function_.defs(inst)[i];
       const unsigned source = overlap.source_under(i);

@@ -92,7 +92,7 @@ class LiveRanges::Builder {
         return true;
       }
     }
-    return inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::asm_begin ||
+    return inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::whole_wave_begin ||
            (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc));
   }
 
@@ -102,8 +102,6 @@ class LiveRanges::Builder {
     for (const Operand& use : uses) read(use, point + 1);
     if (clobbers_early(function_, inst)) hold_sources(inst, point);
     if (inst.pseudo == Pseudo::call) return visit_call(inst, point);
-    if (inst.pseudo == Pseudo::asm_end) return end_assembly(inst, point);
-    if (inst.pseudo == Pseudo::asm_begin) assembly_start_ = point;
     if (side_ == Side::scalar && isa::row(inst.opcode).has(isa::Effect::reads_vcc)) {
       read_registers(Operand::reg(isa::reg::vcc, function_.target.mask_dwords()), point + 1);
     }
@@ -132,15 +130,6 @@ class LiveRanges::Builder {
         const bool clobbered = reg - first_register(bank) < counts[static_cast<unsigned>(bank)];
         open(reg, {point + (clobbered ? 2 : 1), point + 2});
       }
-    }
-  }
-
-  /// A register that inline assembly returns or clobbers may be written anywhere inside it.
-  void end_assembly(const Inst& end, Point point) {
-    for (const Operand& def : function_.defs(end)) {
-      if (!def.is_reg()) write(def, point + 1);
-      if (!def.is_reg() || !is_register_on(side_, def.id)) continue;
-      for (Location reg = def.id; reg < def.id + def.count; ++reg) open(reg, {assembly_start_ + 1, point + 2});
     }
   }
 
@@ -246,7 +235,6 @@ class LiveRanges::Builder {
   std::vector<uint32_t> latest_;  ///< Per register, one more than the index of its last fixed range.
   BlockId block_ = 0;
   size_t first_fixed_ = 0;  ///< Of this block.
-  Point assembly_start_ = 0;
 };
 
 LiveRanges::LiveRanges(const mir::Function& function, const mir::PassContext& context, Side side) : layout_(function) {

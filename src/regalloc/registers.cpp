@@ -1,6 +1,7 @@
 #include "regalloc/registers.h"
 
 #include <algorithm>
+#include <bitset>
 
 namespace comber::regalloc {
 namespace {
@@ -12,6 +13,16 @@ uint32_t shared(RegisterRun a, RegisterRun b) {
 }
 
 }  // namespace
+
+void RegisterFile::reserve(RegisterRun run) {
+  for (Location reg = run.first; reg < run.end(); ++reg) {
+    if (std::any_of(reserved.begin(), reserved.end(), [&](RegisterRun taken) { return shared(taken, {reg, 1}) != 0; }))
+      continue;
+    const bool continues = !reserved.empty() && reserved.back().end() == reg && bank_at(reg - 1) == bank_at(reg);
+    if (!continues) reserved.push_back({reg, 0});
+    ++reserved.back().count;
+  }
+}
 
 uint32_t RegisterFile::usable(RegisterRun run) const {
   const isa::Bank bank = bank_at(run.first);
@@ -41,6 +52,32 @@ std::array<uint32_t, 3> clobbered_by(const mir::Function& function, const mir::I
   const isa::Processor& processor = *function.target.processor;
   if (callee == nullptr) return {processor.sgprs, processor.vgprs, processor.agprs};
   return {std::max<uint32_t>(callee->sgprs, mir::abi::return_address + 2), callee->vgprs, callee->agprs};
+}
+
+void reserve_assembly_state(const mir::Function& function, RegisterFile& file) {
+  if (function.statements.empty()) return;
+  std::bitset<isa::reg::end> given;
+  std::bitset<isa::reg::end> state;
+  const auto for_each_register = [](std::span<const mir::Operand> operands, auto visit) {
+    for (const mir::Operand& operand : operands) {
+      for (unsigned i = 0; operand.is_reg() && i < operand.count; ++i) visit(operand.id + i);
+    }
+  };
+  for (const mir::Block& block : function.blocks) {
+    for (const mir::Inst& inst : block.insts) {
+      const bool is_statement = inst.pseudo == mir::Pseudo::assembly;
+      if (is_statement) {
+        for_each_register(function.uses(inst), [&](Location reg) {
+          state[reg] = state[reg] || !given[reg];
+          given[reg] = false;
+        });
+      }
+      for_each_register(function.defs(inst), [&](Location reg) { given[reg] = inst.pseudo == mir::Pseudo::gather; });
+    }
+  }
+  for (Location reg = 0; reg < isa::reg::end; ++reg) {
+    if (state[reg] && is_register_on(file.side, reg) && reg - isa::reg::vcc >= 2) file.reserve({reg, 1});
+  }
 }
 
 void count_registers(const mir::Function& function, mir::Resources& resources) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "isa/features.h"
 #include "isa/table.h"
@@ -49,11 +50,12 @@ struct RegisterRun {
 /// The registers that a run hands out. vcc is an extra: it is used where it helps, and never counted on.
 struct RegisterFile {
   Side side = Side::vector;
-  std::array<uint32_t, 3> limits{};       ///< By bank; zero on the other side.
-  std::array<RegisterRun, 3> reserved{};  ///< Disjoint runs that no value may use.
+  std::array<uint32_t, 3> limits{};   ///< By bank; zero on the other side.
+  std::vector<RegisterRun> reserved;  ///< Disjoint runs that no value may use.
 
   [[nodiscard]] uint32_t& limit(isa::Bank bank) { return limits[static_cast<unsigned>(bank)]; }
   [[nodiscard]] uint32_t limit(isa::Bank bank) const { return limits[static_cast<unsigned>(bank)]; }
+  void reserve(RegisterRun run);
   /// How many registers of a run inside one bank could hold values.
   [[nodiscard]] uint32_t usable(RegisterRun run) const;
   [[nodiscard]] uint32_t capacity(isa::Bank bank) const { return usable({first_register(bank), limit(bank)}); }
@@ -75,21 +77,25 @@ struct Overlap {
   bool early_clobber = false;
   bool tied = false;
   bool exchanges = false;  ///< The second result must replace the first source.
+  unsigned ties = 0;  ///< Of inline assembly: this many first results must replace the sources from `first_tied` on.
+  unsigned first_tied = no_source;
 
   /// Whether a source keeps its registers until the results are written.
   [[nodiscard]] bool holds(size_t source) const { return early_clobber && source != accumulator && !is_tied(source); }
   [[nodiscard]] bool is_tied(size_t source) const {
-    return (tied && source == accumulator) || (exchanges && source == 0);
+    return (tied && source == accumulator) || (exchanges && source == 0) || source >= first_tied;
   }
   /// The source at whose first register a result must start.
   [[nodiscard]] unsigned source_under(size_t result) const {
+    if (result < ties) return first_tied + result;
     return tied && result == 0 ? accumulator : exchanges && result == 1 ? 0 : no_source;
   }
 };
 
 inline bool may_be_tied(const mir::Inst& inst) {
   const isa::Row& row = isa::row(inst.opcode);
-  return inst.pseudo == mir::Pseudo::none && (row.has(isa::Effect::tied_result) || inst.use_count > row.use_count);
+  if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::assembly;
+  return row.has(isa::Effect::tied_result) || inst.use_count > row.use_count;
 }
 
 inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst) {
@@ -102,6 +108,10 @@ inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst)
 
 inline Overlap overlap_of(const mir::Function& function, const mir::Inst& inst) {
   Overlap overlap{.early_clobber = clobbers_early(function, inst)};
+  if (inst.pseudo == mir::Pseudo::assembly) {
+    overlap.ties = inst.modifiers.selector;
+    overlap.first_tied = inst.use_count - overlap.ties;
+  }
   if (inst.pseudo != mir::Pseudo::none || inst.def_count == 0) return overlap;
   constexpr unsigned matrix_c = 2;
   const isa::Row& row = isa::row(inst.opcode);
@@ -118,6 +128,9 @@ mir::Operand dword_of(const mir::Operand& operand, unsigned index);
 /// How many registers of each bank, from the first, a call may change.
 std::array<uint32_t, 3> clobbered_by(const mir::Function& function, const mir::Inst& call,
                                      const mir::PassContext& context);
+
+/// Reserves the registers that inline assembly reads without being given them: statements pass values in those.
+void reserve_assembly_state(const mir::Function& function, RegisterFile& file);
 
 /// Sets the register counts of `resources` from the registers that instructions name.
 void count_registers(const mir::Function& function, mir::Resources& resources);

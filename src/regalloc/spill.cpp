@@ -284,7 +284,7 @@ class Spiller {
     ahead_ = std::max(ahead_, index_);
     for (; ahead_ < std::min<size_t>(block.insts.size(), index_ + farthest_fetch); ++ahead_) {
       const Inst& inst = block.insts[ahead_];
-      if (inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::asm_begin) return;
+      if (inst.pseudo == Pseudo::call || inst.pseudo >= Pseudo::assembly) return;
       const uint32_t count = list_absent_sources(inst);
       if (count == 0 || count > most_fetched) continue;
       if (fetched_.size() + count > most_fetched || !has_room_until(layout_.read_point(block_, ahead_), count)) return;

@@ -174,7 +174,7 @@ void GraphBuilder::order_memory(const Inst& inst) {
   if (inst.pseudo == Pseudo::fence || inst.pseudo == Pseudo::barrier || inst.pseudo == Pseudo::wave_barrier) {
     memory_.add_barrier(node_, false, earlier_);
     graph_.nodes[node_].is_barrier = true;
-  } else if (inst.pseudo == Pseudo::asm_begin ||
+  } else if (inst.pseudo == Pseudo::assembly ||
              row.has(Effect::side_effects | Effect::cache_control | Effect::message) ||
              (inst.access_count == 0 && row.has(Effect::loads | Effect::stores))) {
     memory_.add_barrier(node_, true, earlier_);

@@ -36,6 +36,11 @@ bool sets_scratch_base(const mir::Function& function, const Inst& inst) {
          (function.defs(inst)[0].id & ~1U) == isa::reg::flat_scratch;
 }
 
+bool sets_priority(const mir::Function& function, const Inst& assembly) {
+  const std::vector<Inst>& body = function.statements[assembly.modifiers.immediate];
+  return std::any_of(body.begin(), body.end(), [](const Inst& inst) { return inst.opcode == isa::Opcode::s_setprio; });
+}
+
 bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, bool in_whole_wave) {
   if (has_any(effects, Effect::jumps | Effect::ends_flow | Effect::writes_mode | Effect::indexes_registers))
     return true;
@@ -46,6 +51,7 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
     case Pseudo::lane_phi:
     case Pseudo::entry: return true;
     case Pseudo::gather: return has_any(effects, Effect::writes_exec) || names_allocatable_register(function, inst);
+    case Pseudo::assembly: return has_any(effects, Effect::writes_exec) || sets_priority(function, inst);
     case Pseudo::sched_barrier: return function.uses(inst)[0].id == 0;
     default: return false;
   }
@@ -58,15 +64,13 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
   pieces.clear();
   bool scc_is_live = false;
   bool needs_denormals = false;
-  int asm_depth = 0;
   int whole_wave_depth = 0;
   for (auto position = static_cast<uint32_t>(block.insts.size()); position-- > 0;) {
     const Inst& inst = block.insts[position];
     const bool ordinary = inst.pseudo == Pseudo::none && !names_special_register(function, inst);
     const Effect effects = ordinary ? isa::row(inst.opcode).effects : mir::effects_of(function, inst);
     const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
-    if (!scc_is_live && asm_depth <= 0 && whole_wave_depth <= 0 && !(switches && needs_denormals) &&
-        inst.form != isa::Form::dual_x) {
+    if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x) {
       pieces.emplace_back();
     }
     Piece& piece = pieces.back();
@@ -77,16 +81,15 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
                   (!ordinary && sets_scratch_base(function, inst));
     needs_denormals = switches;
     scc_is_live = has_any(effects, Effect::reads_scc) || (scc_is_live && !has_any(effects, Effect::writes_scc));
-    if (inst.pseudo < Pseudo::asm_begin) continue;
-    int& depth = inst.pseudo <= Pseudo::asm_end ? asm_depth : whole_wave_depth;
-    depth += inst.pseudo == Pseudo::asm_end || inst.pseudo == Pseudo::whole_wave_end ? 1 : -1;
+    if (inst.pseudo < Pseudo::whole_wave_begin) continue;
+    whole_wave_depth += inst.pseudo == Pseudo::whole_wave_end ? 1 : -1;
     // A section that goes on in another block.
-    if (depth < 0) {
-      depth = 0;
+    if (whole_wave_depth < 0) {
+      whole_wave_depth = 0;
       for (Piece& later : pieces) later.fixed = true;
     }
   }
-  if (scc_is_live || asm_depth > 0 || whole_wave_depth > 0) pieces.back().fixed = true;
+  if (scc_is_live || whole_wave_depth > 0) pieces.back().fixed = true;
   std::reverse(pieces.begin(), pieces.end());
 }
 

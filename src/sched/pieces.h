@@ -9,7 +9,7 @@
 
 namespace comber::sched {
 
-/// Neighbouring instructions that move as one: inline assembly, a whole-wave section, a live range of scc, or the steps
+/// Neighbouring instructions that move as one: a whole-wave section, a live range of scc, or the steps
 /// that need denormals. So scc is dead between pieces, and needs no dependences.
 struct Piece {
   uint32_t first = 0;

@@ -12,7 +12,7 @@ void drop_repeated_m0(mir::Function& function) {
   for (mir::Block& block : function.blocks) {
     Operand held;
     std::erase_if(block.insts, [&](const mir::Inst& inst) {
-      if (inst.pseudo == Pseudo::call || inst.pseudo == Pseudo::asm_begin ||
+      if (inst.pseudo == Pseudo::call || inst.pseudo == Pseudo::assembly ||
           isa::row(inst.opcode).has(isa::Effect::writes_m0))
         held = {};
       if (inst.def_count == 0 || function.defs(inst)[0] != Operand::reg(isa::reg::m0)) return false;

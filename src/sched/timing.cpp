@@ -43,6 +43,17 @@ bool mask_names(uint32_t mask, Kind kind) { return (mask & mask_bits[static_cast
 Timing::Timing(const isa::Target& target) : target_(target), column_(columns[static_cast<unsigned>(target.chip())]) {}
 
 Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const {
+  if (inst.pseudo == mir::Pseudo::assembly) {
+    Cost slowest;
+    unsigned issue = 0;
+    for (const mir::Inst& inner : function.statements[inst.modifiers.immediate]) {
+      const Cost cost = cost_of(function, inner);
+      issue += cost.issue;
+      if (cost.latency >= slowest.latency) slowest = cost;
+    }
+    slowest.issue = static_cast<uint8_t>(std::min(issue, 255U));
+    return slowest;
+  }
   if (inst.pseudo != mir::Pseudo::none) {
     // A gather is expected to be coalesced away.
     return inst.pseudo == mir::Pseudo::symbol_address ? Cost{Kind::salu, 3, 0, false, 3} : Cost{};

@@ -1,6 +1,7 @@
 #include "select/constraints.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "isa/parser.h"
@@ -23,15 +24,22 @@ bool consume(std::string_view& text, char wanted) {
   return true;
 }
 
-std::string_view without_braces(std::string_view text) { return text.substr(1, text.size() - 2); }
+std::optional<isa::Operand> register_in_braces(const isa::Target& target, std::string_view text) {
+  if (text.size() < 2) return {};
+  std::string name(text.substr(1, text.size() - 2));
+  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return isa::parse_register(target, name);
+}
 
 Constraint parse_operand(const isa::Target& target, std::string_view whole) {
   std::string_view text = whole;
   Constraint constraint{.is_output = consume(text, '=')};
   constraint.early_clobber = consume(text, '&');
   consume(text, '%');
+  if (text.starts_with('*'))
+    fail("the constraint '{}' passes its operand through memory, which is not supported", whole);
   if (text.starts_with('{') && text.ends_with('}')) {
-    const auto named = isa::parse_register(target, without_braces(text));
+    const auto named = register_in_braces(target, text);
     if (!named) fail("the constraint '{}' names no register of {}", whole, target.processor->name);
     constraint.kind = Constraint::Kind::fixed_register;
     constraint.bank = isa::bank_of(named->reg);
@@ -39,33 +47,49 @@ Constraint parse_operand(const isa::Target& target, std::string_view whole) {
     return constraint;
   }
   if (const auto output = read_number(text)) return {.kind = Constraint::Kind::tied, .number = *output};
-  constexpr std::string_view register_letters = "vVsra";
-  constexpr std::string_view immediate_letters = "inIJABCDF";
-  const size_t letter = text.find_first_of(register_letters);
-  constraint.takes_immediate =
-      !constraint.is_output && !text.ends_with("VA") && text.find_first_of(immediate_letters) != std::string_view::npos;
-  if (letter == std::string_view::npos) {
-    if (!constraint.takes_immediate)
-      fail("the constraint '{}' is unknown; use v, s, a, i, or a register in braces", whole);
-    constraint.kind = Constraint::Kind::immediate;
-  } else if (text[letter] == 'a') {
+  const auto has = [&](std::string_view letters) { return text.find_first_of(letters) != std::string_view::npos; };
+  const bool either_vector_bank = text.ends_with("VA");
+  constraint.takes_immediate = !constraint.is_output && !either_vector_bank && has("inIJABCFX");
+  constraint.takes_bits = has("ABCJ") && !has("in");
+  constraint.takes_vgpr = has("vrX") || either_vector_bank;
+  // An output's bank must not depend on uniformity, which depends on that bank.
+  if (has("srX") && !(constraint.is_output && has("vX"))) {
+    constraint.bank = isa::Bank::sgpr;
+  } else if (constraint.takes_vgpr) {
+    constraint.bank = isa::Bank::vgpr;
+  } else if (has("a")) {
     if (target.processor->agprs == 0)
       fail("the constraint '{}' asks for AGPRs, and {} has none", whole, target.processor->name);
     constraint.bank = isa::Bank::agpr;
-  } else if (text[letter] == 's' || text[letter] == 'r') {
-    constraint.bank = isa::Bank::sgpr;
+  } else if (constraint.takes_immediate) {
+    constraint.kind = Constraint::Kind::immediate;
+  } else {
+    fail("the constraint '{}' is unknown; use v, s, a, i, or a register in braces", whole);
   }
   return constraint;
 }
 
-/// Appends what follows a `$`, and moves past it.
-void expand_reference(std::string_view& text, const std::vector<std::string>& operands, std::string& line) {
-  if (consume(text, '$')) return line.push_back('$');
+/// What follows a `$`, which it moves past.
+std::string expand_reference(std::string_view& text, std::span<const std::string> operands, unsigned unique) {
+  if (consume(text, '$')) return "$";
   const bool braced = consume(text, '{');
   const auto index = read_number(text);
+  std::string_view modifier;
+  if (braced) {
+    modifier = text.substr(0, text.find('}'));
+    text.remove_prefix(modifier.size());
+    if (!consume(text, '}')) fail("a '${{' is never closed");
+  }
+  if (!index && modifier == ":uid") return std::to_string(unique);
+  if (!index && modifier == ":comment") return ";";
+  if (!index && modifier == ":private") return ".L";
   if (!index || *index >= operands.size()) fail("a '$' names no operand");
-  if (braced) text.remove_prefix(std::min(text.find('}'), text.size() - 1) + 1);
-  line += operands[*index];
+  const std::string& operand = operands[*index];
+  if (modifier.empty() || modifier == ":r") return operand;
+  if (modifier != ":c" && modifier != ":n") fail("the modifier '{}' is unknown; use c, n or r", modifier.substr(1));
+  if (operand[0] != '-' && std::isdigit(static_cast<unsigned char>(operand[0])) == 0)
+    fail("the modifier '{}' needs a constant, and operand {} is a register", modifier.substr(1), *index);
+  return modifier == ":c" || operand == "0" ? operand : operand[0] == '-' ? operand.substr(1) : '-' + operand;
 }
 
 }  // namespace
@@ -79,33 +103,27 @@ Constraints parse_constraints(const isa::Target& target, std::string_view text) 
       result.operands.push_back(parse_operand(target, item));
     } else if (item == "{memory}") {
       result.clobbers_memory = true;
-    } else if (const auto named = isa::parse_register(target, without_braces(item))) {
+    } else if (const auto named = register_in_braces(target, item)) {
       result.clobbers.push_back(mir::Operand::reg(named->reg, named->count));
     }
   }
   return result;
 }
 
-std::vector<std::string> expand_template(std::string_view text, const std::vector<std::string>& operands) {
-  std::vector<std::string> lines(1);
-  const auto skip_to = [&](std::string_view end) { text.remove_prefix(std::min(text.find(end), text.size())); };
-  while (!text.empty()) {
-    if (consume(text, '\n')) {
-      lines.emplace_back();
-    } else if (text.starts_with(';') || text.starts_with("//")) {
-      skip_to("\n");
-    } else if (text.starts_with("/*")) {
-      skip_to("*/");
-      text.remove_prefix(std::min<size_t>(2, text.size()));
-    } else if (consume(text, '$')) {
-      expand_reference(text, operands, lines.back());
-    } else {
-      lines.back().push_back(text.front());
-      text.remove_prefix(1);
+std::string expand_template(std::string_view text, std::span<const std::string> operands, unsigned unique) {
+  std::string result;
+  while (true) {
+    const std::string_view plain = text.substr(0, text.find('$'));
+    result += plain;
+    text.remove_prefix(plain.size());
+    if (!consume(text, '$')) return result;
+    // Of `$(a$|b$)`, the first dialect is ours.
+    if (consume(text, '|')) {
+      text.remove_prefix(std::min(text.find("$)"), text.size()));
+    } else if (!consume(text, '(') && !consume(text, ')')) {
+      result += expand_reference(text, operands, unique);
     }
   }
-  std::erase_if(lines, [](const std::string& line) { return line.find_first_not_of(" \t\r") == std::string::npos; });
-  return lines;
 }
 
 }  // namespace comber::select

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,8 @@ struct Constraint {
   bool is_output = false;
   bool early_clobber = false;
   bool takes_immediate = false;  ///< As an alternative to a register.
+  bool takes_bits = false;       ///< A constant is spelt as its bits, and not as a signed number.
+  bool takes_vgpr = false;       ///< As an alternative to an SGPR.
   isa::Bank bank = isa::Bank::vgpr;
   unsigned number = 0;  ///< The first fixed register, or the output that this is tied to.
 };
@@ -29,7 +32,7 @@ struct Constraints {
 /// Reads LLVM's constraint string. Fails on a constraint that these chips do not have.
 Constraints parse_constraints(const isa::Target& target, std::string_view text);
 
-/// The statements of an assembly template, with each `$N` replaced, and without comments.
-std::vector<std::string> expand_template(std::string_view text, const std::vector<std::string>& operands);
+/// An assembly template with each `$N` and its kin replaced. `unique` is the value of `${:uid}`.
+std::string expand_template(std::string_view text, std::span<const std::string> operands, unsigned unique);
 
 }  // namespace comber::select

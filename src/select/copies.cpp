@@ -56,6 +56,29 @@ Operand Selector::copy_to(Operand operand, Bank bank) {
   return copy;
 }
 
+/// The copy is the value's home until the block ends.
+void Selector::copy_from_agprs(Value value) {
+  if (!is_defined(value)) return;
+  const auto in_agpr = [&](const Operand& dword) { return dword.is_value() && out.banks[dword.id] == Bank::agpr; };
+  const auto first = parts_.begin() + homes_[value].first_part;
+  const auto end = first + ir::dwords(in[value].type);
+  if (std::none_of(first, end, in_agpr)) return;
+  const std::vector<Operand> parts(first, end);
+  const Operand copy = fresh(Bank::vgpr, parts.size());
+  emit({.pseudo = mir::Pseudo::gather}, std::span(&copy, 1), parts);
+  for (unsigned i = 0; i < copy.count; ++i) {
+    if (!in_agpr(parts[i])) continue;
+    origins_[copy.id + i].kind = Origin::Kind::from_agpr;
+    origins_[copy.id + i].source = parts[i];
+  }
+  agpr_homes_.emplace_back(value, std::exchange(homes_[value], {}));
+  define(value, copy);
+}
+
+Operand Selector::agpr_behind(const Operand& dword) const {
+  return dword.is_value() && origins_[dword.id].kind == Origin::Kind::from_agpr ? origins_[dword.id].source : dword;
+}
+
 Operand Selector::gather(std::span<const Operand> parts, Bank bank) {
   std::array<Operand, 32> sources;
   for (unsigned i = 0; i < parts.size(); ++i) {

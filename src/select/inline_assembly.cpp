@@ -1,13 +1,11 @@
 // Inline assembly becomes machine instructions, so that waits and hazards cover it.
 //
-// Each operand gets registers that the statement does not name itself. A lone ALU instruction then trades them for
-// values, and is allocated and scheduled like any other; a longer statement keeps them.
+// A lone ALU instruction is allocated and scheduled like any other. Any other statement is one pseudo until registers
+// and order are final; its instructions wait in Function::statements.
 #include <algorithm>
-#include <bit>
 #include <bitset>
-#include <cctype>
 
-#include "isa/parser.h"
+#include "assembler/fragments.h"
 #include "mir/effects.h"
 #include "select/constraints.h"
 #include "select/lowering.h"
@@ -16,18 +14,75 @@
 namespace comber::select {
 namespace {
 
+using isa::Effect;
 using Kind = Constraint::Kind;
 
 std::string register_name(const Operand& registers) {
   const Bank bank = isa::bank_of(registers.id);
   const unsigned first = registers.id - (bank == Bank::sgpr ? 0 : bank == Bank::vgpr ? isa::reg::v0 : isa::reg::a0);
   if (registers.id == isa::reg::m0) return "m0";
-  if (bank == Bank::sgpr && (first == isa::reg::vcc || first == isa::reg::exec))
-    return std::string(first == isa::reg::vcc ? "vcc" : "exec") + (registers.count == 1 ? "_lo" : "");
+  if (registers.id == isa::reg::scc) return "scc";
+  if (bank == Bank::sgpr && first >= isa::reg::vcc) {
+    if ((first & ~1U) != isa::reg::vcc && (first & ~1U) != isa::reg::exec)
+      fail("of the special registers, only vcc, exec, m0 and scc can be operands");
+    return fmt::format("{}{}", first < isa::reg::exec ? "vcc" : "exec",
+                       registers.count != 1 ? ""
+                       : first % 2 == 0     ? "_lo"
+                                            : "_hi");
+  }
   const char letter = "sva"[static_cast<unsigned>(bank)];
   return registers.count == 1 ? fmt::format("{}{}", letter, first)
                               : fmt::format("{}[{}:{}]", letter, first, first + registers.count - 1);
 }
+
+/// Whether other code may keep something in the register.
+bool holds_data(unsigned reg) { return reg < isa::reg::ttmp0 || reg == isa::reg::m0 || reg >= isa::reg::v0; }
+
+/// The registers that a statement's text names, or that its instructions imply.
+struct NamedRegisters {
+  std::bitset<isa::reg::end> read_first;  ///< Before the statement writes them.
+  std::bitset<isa::reg::end> written;
+
+  void read(const Operand& operand) {
+    for (unsigned reg = operand.id; operand.is_reg() && reg < operand.id + operand.count; ++reg)
+      read_first[reg] = read_first[reg] || !written[reg];
+  }
+  void write(const Operand& operand) {
+    for (unsigned i = 0; operand.is_reg() && i < operand.count; ++i) written[operand.id + i] = true;
+  }
+
+  void add(const mir::Function& function, const mir::Inst& inst) {
+    const isa::Row& row = isa::row(inst.opcode);
+    const Operand vcc = Operand::reg(isa::reg::vcc, function.target.mask_dwords());
+    for (const Operand& source : function.uses(inst))
+      read(source.is_reg() && source.id == isa::reg::vccz ? vcc : source);
+    if (row.has(Effect::reads_vcc)) read(vcc);
+    if (row.has(Effect::reads_m0) || has_any(inst.modifiers.flags, isa::Flag::gds)) read(Operand::reg(isa::reg::m0));
+    for (const Operand& result : function.defs(inst)) write(result);
+    if (row.has(Effect::writes_m0)) write(Operand::reg(isa::reg::m0));
+  }
+};
+
+/// Appends those of `registers` that hold data, and that `operands` lacks.
+void append_registers(std::bitset<isa::reg::end> registers, std::vector<Operand>& operands) {
+  if (registers.none()) return;
+  for (const Operand& operand : operands) {
+    for (unsigned i = 0; operand.is_reg() && i < operand.count; ++i) registers[operand.id + i] = false;
+  }
+  for (unsigned reg = 0; reg < isa::reg::end; ++reg) {
+    if (registers[reg] && holds_data(reg)) operands.push_back(Operand::reg(reg));
+  }
+}
+
+/// The registers of an output, of an input, or of both.
+struct Home {
+  Bank bank;
+  unsigned dwords;
+  bool is_output;
+  Operand fixed{};                  ///< None if the allocator chooses.
+  std::optional<unsigned> input{};  ///< The operand whose value they hold at the start.
+  bool is_written = false;
+};
 
 class Statement {
  public:
@@ -42,11 +97,12 @@ class Statement {
   }
 
   void select() {
-    reserve_named_registers();
-    std::vector<std::string> names;
-    for (unsigned i = 0; i < constraints_.operands.size(); ++i) names.push_back(place_operand(i));
-    for (const std::string& line : expand_template(assembly_.text, names)) parse(line);
-    if (!emit_on_values()) emit_on_registers();
+    std::vector<std::string> spellings;
+    for (unsigned i = 0; i < constraints_.operands.size(); ++i) spellings.push_back(place_operand(i));
+    if (!s.fragments) s.fragments = std::make_shared<assembler::Fragments>(s.target, s.out.program->module_assembly);
+    for (const auto& parsed : s.fragments->read(expand_template(assembly_.text, spellings, value_), placeholders_))
+      add_instruction(parsed);
+    if (!emit_on_values()) emit_statement();
   }
 
  private:
@@ -61,182 +117,243 @@ class Statement {
     return is_mask(operand, bank) ? s.target.mask_dwords() : ir::dwords(type_of(operand));
   }
 
-  void take(unsigned first, unsigned count) {
-    for (unsigned i = 0; i < count; ++i) taken_.set(first + i);
+  [[nodiscard]] std::string spell_constant(unsigned operand) const {
+    const Type type = type_of(operand);
+    const uint64_t bits = s.in[input(operand)].bits();
+    const int64_t number = type == Type::b1 ? static_cast<int64_t>(bits) : sign_extend(bits, ir::bit_width(type));
+    return constraints_.operands[operand].takes_bits && number < -16 ? std::to_string(bits) : std::to_string(number);
   }
 
-  void reserve_named_registers() {
-    take(mir::abi::return_address, 4);
-    for (const Operand& clobber : constraints_.clobbers) take(clobber.id, clobber.count);
-    for (unsigned i = 0; i < constraints_.operands.size(); ++i) {
-      const Constraint& constraint = constraints_.operands[i];
-      if (constraint.kind == Kind::fixed_register) take(constraint.number, width(i, constraint.bank));
+  /// An earlier input with the same value shares its registers, as instructions that may read only one SGPR need.
+  unsigned home_for(unsigned operand, Bank bank, unsigned dwords) {
+    for (unsigned i = 0; operand >= outputs_ && i < homes_.size(); ++i) {
+      const Home& home = homes_[i];
+      if (!home.is_output && home.fixed.is_none() && home.bank == bank && input(*home.input) == input(operand))
+        return i;
     }
-    const std::string_view text = assembly_.text;
-    const auto is_word = [&](size_t at) {
-      return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-    };
-    for (size_t start = 0, end = 0; start < text.size(); start = std::max(end, start + 1)) {
-      for (end = start; is_word(end);) ++end;
-      if (end == start + 1 && text.substr(end).starts_with('['))
-        end = std::min(text.find(']', end), text.size() - 1) + 1;
-      if (end == start || text[start + 1 < end ? start + 1 : start] == '_') continue;
-      if (const auto named = isa::parse_register(s.target, text.substr(start, end - start)))
-        take(named->reg, named->count);
-    }
+    return add_home({.bank = bank, .dwords = dwords, .is_output = operand < outputs_});
   }
 
-  Operand free_registers(Bank bank, unsigned count) {
-    const isa::Processor& chip = *s.target.processor;
-    const unsigned base = bank == Bank::sgpr ? isa::reg::s0 : bank == Bank::vgpr ? isa::reg::v0 : isa::reg::a0;
-    const unsigned size = bank == Bank::sgpr   ? chip.sgprs
-                          : bank == Bank::vgpr ? std::min<unsigned>(chip.vgprs, 256)
-                                               : chip.agprs;
-    const unsigned step = std::min(std::bit_ceil(count), bank == Bank::sgpr ? 4U : 2U);
-    for (unsigned first = base; first + count <= base + size; first += step) {
-      unsigned free = 0;
-      while (free < count && !taken_[first + free]) ++free;
-      if (free < count) continue;
-      take(first, count);
-      return Operand::reg(first, count);
-    }
-    fail("the operands need more than the chip's {} registers", size);
+  unsigned add_home(const Home& home) {
+    homes_.push_back(home);
+    placeholders_.push_back({home.bank, static_cast<uint8_t>(home.dwords)});
+    return homes_.size() - 1;
   }
 
-  /// Gives an operand its registers, and returns its spelling.
+  /// Finds an operand's home, and returns its spelling.
   std::string place_operand(unsigned operand) {
     const Constraint& constraint = constraints_.operands[operand];
-    if (operand >= outputs_ && constraint.takes_immediate && s.is(input(operand), Op::constant)) {
-      homes_.emplace_back();
-      return fmt::format("{}", type_of(operand) == Type::b1
-                                   ? static_cast<int64_t>(s.in[input(operand)].aux)
-                                   : sign_extend(s.in[input(operand)].bits(), ir::bit_width(type_of(operand))));
+    const bool is_input = operand >= outputs_;
+    if (is_input && constraint.takes_immediate && s.is(input(operand), Op::constant)) return spell_constant(operand);
+    if (constraint.kind == Kind::immediate) fail("operand {} must be a constant", operand);
+    const bool divergent = is_input && s.in[input(operand)].divergent();
+    unsigned index = constraint.number;
+    if (constraint.kind == Kind::tied) {
+      if (index >= outputs_ || !is_input) fail("operand {} is tied to no output", operand);
+      if (homes_[index].input) fail("two operands are tied to output {}", index);
+    } else if (constraint.kind == Kind::fixed_register) {
+      const unsigned dwords = constraint.number == isa::reg::scc ? 1 : width(operand, constraint.bank);
+      const unsigned last = constraint.number + dwords - 1;
+      if (last >= isa::reg::end || isa::bank_of(last) != constraint.bank)
+        fail("operand {} runs past the last register", operand);
+      index = add_home({constraint.bank, dwords, !is_input, Operand::reg(constraint.number, dwords)});
+    } else {
+      const Bank bank = divergent && constraint.takes_vgpr ? Bank::vgpr : constraint.bank;
+      index = home_for(operand, bank, width(operand, bank));
     }
-    switch (constraint.kind) {
-      case Kind::immediate: fail("operand {} must be a constant", operand);
-      case Kind::tied:
-        if (constraint.number >= outputs_ || operand < outputs_) fail("operand {} is tied to no output", operand);
-        homes_.push_back(homes_[constraint.number]);
-        break;
-      case Kind::fixed_register:
-        homes_.push_back(Operand::reg(constraint.number, width(operand, constraint.bank)));
-        break;
-      case Kind::any_register:
-        homes_.push_back(free_registers(constraint.bank, width(operand, constraint.bank)));
-        break;
-    }
-    if (operand >= outputs_ && isa::bank_of(homes_.back().id) == Bank::sgpr && type_of(operand) != Type::b1 &&
-        s.in[input(operand)].divergent()) {
+    Home& home = homes_[index];
+    if (is_input) home.input = operand;
+    if (divergent && home.bank == Bank::sgpr && (type_of(operand) != Type::b1 || is_scc(home))) {
       fail("operand {} must be in an SGPR, but its value may differ between lanes; use llvm.amdgcn.readfirstlane",
            operand);
     }
-    return register_name(homes_.back());
+    return home.fixed.is_none() ? assembler::Placeholder::spelling(index) : register_name(home.fixed);
   }
 
-  void parse(const std::string& line) {
-    const isa::Parsed parsed = isa::parse_instruction(s.target, line);
-    for (unsigned i = 0; i < parsed.count; ++i) {
-      if (!parsed.symbol.empty() || isa::row(parsed.instructions[i].opcode).has(isa::Effect::jumps))
-        fail("labels, symbols and branches are not supported");
-      code_.push_back(mir::from_instruction(s.out, parsed.instructions[i]));
+  /// Until `emit_statement`, an argument's id is an index into `homes_`.
+  void add_instruction(const assembler::FragmentInstruction& parsed) {
+    isa::Instruction instruction = parsed.instruction;
+    if (parsed.target) instruction.operands[0] = {};
+    mir::Inst& inst = code_.emplace_back(mir::from_instruction(s.out, instruction));
+    const std::span<Operand> operands = operands_of(inst);
+    if (parsed.target) operands[0] = Operand::block(*parsed.target);
+    for (unsigned slot = 0; slot < operands.size(); ++slot) {
+      const std::optional<uint16_t> home = parsed.placeholders[slot];
+      if (!home) continue;
+      operands[slot].kind = Operand::Kind::argument;
+      operands[slot].id = *home;
+      homes_[*home].is_written = homes_[*home].is_written || slot < inst.def_count;
     }
   }
 
-  Operand input_value(unsigned operand) {
-    const Bank bank = isa::bank_of(homes_[operand].id);
-    if (type_of(operand) == Type::b1 && bank != Bank::sgpr)
-      return s.valu(Opcode::v_cndmask_b32, {number(0), number(1), s.get(input(operand))});
-    return s.in_bank(input(operand), bank);
+  std::span<Operand> operands_of(const mir::Inst& inst) {
+    return std::span(s.out.operands).subspan(inst.first_operand, inst.def_count + inst.use_count);
+  }
+
+  static bool is_scc(const Home& home) { return home.fixed == Operand::reg(isa::reg::scc); }
+
+  Operand input_value(const Home& home) {
+    const Value value = input(*home.input);
+    if (s.in[value].type == Type::b1 && home.bank == Bank::sgpr) return s.sgpr(value);
+    std::vector<Operand> parts(home.dwords, Operand::undef());
+    if (home.dwords > 32) fail("operand {} is wider than 32 dwords", *home.input);
+    for (unsigned i = 0; i < std::min(home.dwords, ir::dwords(s.in[value].type)); ++i) {
+      parts[i] = s.in[value].type == Type::b1 ? s.valu(Opcode::v_cndmask_b32, {number(0), number(1), s.get(value)})
+                                              : s.part(value, i);
+      if (home.bank == Bank::agpr) parts[i] = s.agpr_behind(parts[i]);
+    }
+    return s.run(parts, home.bank);
   }
 
   void define_outputs(std::span<const Operand> results) {
     std::vector<Operand> parts;
-    for (unsigned i = 0; i < results.size(); ++i) {
+    for (unsigned i = 0; i < outputs_; ++i) {
       Operand result = results[i];
-      if (is_mask(i, s.out.banks[result.id])) result = s.valu(Opcode::v_cndmask_b32, {number(0), number(1), result});
-      if (s.out.banks[result.id] == Bank::agpr) result = s.copy_to(result, Bank::vgpr);
+      if (is_mask(i, homes_[i].bank) && !is_scc(homes_[i]))
+        result = s.valu(Opcode::v_cndmask_b32, {number(0), number(1), result});
+      s.has_agpr_values = s.has_agpr_values || homes_[i].bank == Bank::agpr;
       for (unsigned dword = 0; dword < result.count; ++dword) parts.push_back(dword_of(result, dword));
     }
     s.define_parts(value_, parts);
   }
 
-  /// The last operand from `first` on that lives in exactly these registers.
-  [[nodiscard]] std::optional<unsigned> operand_in(const Operand& registers, unsigned first) const {
-    for (unsigned i = homes_.size(); i-- > first;) {
-      if (homes_[i] == plain(registers)) return i;
-    }
-    return {};
+  [[nodiscard]] bool is_plain_alu_instruction() const {
+    if (code_.size() != 1 || outputs_ != 1 || !constraints_.clobbers.empty() || constraints_.clobbers_memory)
+      return false;
+    const mir::Inst& inst = code_[0];
+    const isa::Row& row = isa::row(inst.opcode);
+    if (inst.form > isa::Form::e64 || row.unit != isa::Unit::valu || row.def_count != 1 ||
+        row.has(Effect::reads_vcc | Effect::reads_m0 | Effect::writes_exec) ||
+        (assembly_.side_effects && s.out.info().changes_mode))
+      return false;
+    // A result in one half keeps the other, which only a tie can express.
+    const bool may_be_half = row.slots[0].dwords == 1 && row.slots[0].type != isa::ValueType::b32 &&
+                             row.slots[0].type != isa::ValueType::f32;
+    const Operand& result = s.out.defs(inst)[0];
+    if (result.kind != Operand::Kind::argument || result.id != 0 ||
+        ((may_be_half || result.mods != OperandMod::none || inst.modifiers.selector != 0) && homes_[0].input))
+      return false;
+    const std::span<const Operand> sources = s.out.uses(inst);
+    return std::all_of(sources.begin(), sources.end(), [&](const Operand& source) {
+      return source.kind == Operand::Kind::argument ? homes_[source.id].input.has_value() : !source.is_reg();
+    });
   }
 
   bool emit_on_values() {
-    if (code_.size() != 1 || outputs_ != 1 || !constraints_.clobbers.empty() || constraints_.clobbers_memory)
-      return false;
+    if (!is_plain_alu_instruction()) return false;
     mir::Inst inst = code_[0];
     const isa::Row& row = isa::row(inst.opcode);
-    const bool plain_form = inst.form == isa::Form::native || inst.form == isa::Form::e64;
-    const bool pinned = std::any_of(constraints_.operands.begin(), constraints_.operands.end(),
-                                    [](const Constraint& c) { return c.kind == Kind::fixed_register; });
-    if (pinned || !plain_form || row.unit != isa::Unit::valu || row.def_count != 1 ||
-        row.has(isa::Effect::reads_vcc | isa::Effect::reads_m0 | isa::Effect::writes_exec) ||
-        (assembly_.side_effects && s.out.info().changes_mode))
-      return false;
-    // A result in one half keeps the other, which only a register can express.
-    if (s.out.defs(inst)[0] != homes_[0] ||
-        (row.slots[0].dwords == 1 && row.slots[0].type != isa::ValueType::b32 &&
-         row.slots[0].type != isa::ValueType::f32 && operand_in(homes_[0], outputs_)))
-      return false;
+    const OperandMod result_mods = s.out.defs(inst)[0].mods;
     std::vector<Operand> sources(s.out.uses(inst).begin(), s.out.uses(inst).end());
-    if (!std::all_of(sources.begin(), sources.end(),
-                     [&](const Operand& o) { return !o.is_reg() || operand_in(o, outputs_); }))
-      return false;
     // A dword may stay a constant or an SGPR wherever the instruction reads that just as well.
-    const bool relaxed = !row.has(isa::Effect::cross_lane | isa::Effect::tied_result) &&
+    const bool relaxed = !row.has(Effect::cross_lane | Effect::tied_result) &&
                          (row.format == isa::Format::vop3 || s.general_form(inst.opcode) == isa::Form::e64);
     for (unsigned i = 0; i < sources.size(); ++i) {
-      if (!sources[i].is_reg()) continue;
-      const unsigned operand = *operand_in(sources[i], outputs_);
+      if (sources[i].kind != Operand::Kind::argument) continue;
+      const Home& home = homes_[sources[i].id];
       const isa::ValueType type = row.slots[1 + i].type;
-      const bool is_dword =
-          type_of(operand) == Type::b32 && (type == isa::ValueType::b32 || type == isa::ValueType::f32);
-      sources[i] = with(relaxed && is_dword ? s.get(input(operand)) : input_value(operand), sources[i].mods);
+      const bool is_dword = type_of(*home.input) == Type::b32 && home.bank != Bank::agpr &&
+                            (type == isa::ValueType::b32 || type == isa::ValueType::f32);
+      sources[i] = with(relaxed && is_dword ? s.get(input(*home.input)) : input_value(home), sources[i].mods);
     }
     if (s.general_form(inst.opcode) == isa::Form::e64) inst.form = isa::Form::e64;
     s.legalise(inst, sources);
     if (assembly_.side_effects) inst.flags |= mir::InstFlag::verbatim;
     if (constraints_.operands[0].early_clobber) inst.flags |= mir::InstFlag::early_clobber;
-    const Operand result = s.fresh(isa::bank_of(homes_[0].id), homes_[0].count);
-    s.emit(inst, std::span(&result, 1), sources);
+    const Operand result = s.fresh(homes_[0].bank, homes_[0].dwords);
+    const Operand marked = with(result, result_mods);
+    s.emit(inst, std::span(&marked, 1), sources);
     define_outputs(std::span(&result, 1));
     return true;
   }
 
-  void emit_on_registers() {
-    std::vector<Operand> inputs;
-    std::vector<Operand> values;
-    for (unsigned i = outputs_; i < homes_.size(); ++i) {
-      if (homes_[i].is_none()) continue;
-      inputs.push_back(homes_[i]);
-      values.push_back(input_value(i));
+  /// Brings each input to its bank, and then those with a fixed register there. Beside the homes.
+  std::vector<Operand> prepare_inputs() {
+    std::vector<Operand> inputs(homes_.size());
+    for (unsigned i = 0; i < homes_.size(); ++i) {
+      if (homes_[i].input) inputs[i] = input_value(homes_[i]);
     }
-    for (unsigned i = 0; i < inputs.size(); ++i) s.set_register(inputs[i].id, values[i]);
-    s.emit({.pseudo = mir::Pseudo::asm_begin}, {}, inputs);
-    const uint32_t location = s.last().location;
-    for (mir::Inst inst : code_) {
-      inst.flags |= mir::InstFlag::verbatim;
-      inst.location = location;
-      s.out.blocks[s.block()].insts.push_back(inst);
+    for (unsigned i = 0; i < homes_.size(); ++i) {
+      const Home& home = homes_[i];
+      if (!home.input || home.fixed.is_none()) continue;
+      if (!is_scc(home)) {
+        s.set_register(home.fixed.id, inputs[i]);
+      } else if (type_of(*home.input) == Type::b1) {
+        set_scc(s, input(*home.input));
+      } else {
+        s.salu(Opcode::s_cmp_lg_u32, {inputs[i], number(0)});
+      }
+      inputs[i] = home.fixed;
     }
-    std::vector<Operand> written(homes_.begin(), homes_.begin() + outputs_);
-    for (const Operand& clobber : constraints_.clobbers) {
-      if (clobber.id != isa::reg::scc && clobber.id != isa::reg::exec) written.push_back(clobber);
-    }
-    s.emit({.pseudo = mir::Pseudo::asm_end}, written, {});
+    return inputs;
+  }
+
+  void emit_statement() {
+    NamedRegisters named;
+    for (const mir::Inst& inst : code_) named.add(s.out, inst);
+    for (const Operand& clobber : constraints_.clobbers) named.write(clobber);
+    const std::vector<Operand> inputs = prepare_inputs();
+
+    // An input that the text overwrites is tied to a result that nothing reads, so that its value survives.
+    std::vector<Operand> outputs(homes_.size());
     std::vector<Operand> results;
-    for (unsigned i = 0; i < outputs_; ++i) {
-      results.push_back(s.fresh(isa::bank_of(homes_[i].id), homes_[i].count));
-      s.emit({.pseudo = mir::Pseudo::gather}, {results.back()}, {homes_[i]});
+    std::vector<Operand> sources;
+    std::vector<Operand> tied_sources;
+    std::vector<uint32_t> positions(homes_.size());
+    for (const bool ties : {true, false}) {
+      for (unsigned i = 0; i < homes_.size(); ++i) {
+        const Home& home = homes_[i];
+        const bool is_result = home.is_output || home.is_written;
+        if (!is_result || ties != (home.input && home.fixed.is_none())) continue;
+        positions[i] = results.size();
+        outputs[i] = results.emplace_back(home.fixed.is_none() ? s.fresh(home.bank, home.dwords) : home.fixed);
+        if (ties) tied_sources.push_back(inputs[i]);
+      }
     }
-    define_outputs(results);
+    if (tied_sources.size() > 255) fail("more than 255 operands are both read and written");
+    append_registers(named.written, results);
+    for (unsigned i = 0; i < homes_.size(); ++i) {
+      if (!homes_[i].input || outputs[i].is_value()) continue;
+      positions[i] = results.size() + sources.size();
+      sources.push_back(inputs[i]);
+    }
+    append_registers(named.read_first, sources);
+    sources.insert(sources.end(), tied_sources.begin(), tied_sources.end());
+    emit_pseudo(results, sources, tied_sources.size(), positions);
+    read_fixed_outputs(std::span(outputs).first(outputs_));
+    define_outputs(outputs);
+  }
+
+  void emit_pseudo(std::span<const Operand> results, std::span<const Operand> sources, unsigned ties,
+                   std::span<const uint32_t> positions) {
+    for (mir::Inst& inst : code_) {
+      inst.flags |= mir::InstFlag::verbatim;
+      for (Operand& operand : operands_of(inst)) {
+        if (operand.kind == Operand::Kind::argument) operand.id = positions[operand.id];
+      }
+    }
+    const bool is_volatile = assembly_.side_effects || constraints_.clobbers_memory;
+    const isa::Modifiers modifiers{.immediate = static_cast<int32_t>(s.out.statements.size()),
+                                   .selector = static_cast<uint8_t>(ties)};
+    s.out.statements.push_back(std::move(code_));
+    // Many statements write an output before they have read all inputs, without saying so.
+    s.emit({.pseudo = mir::Pseudo::assembly,
+            .flags = mir::InstFlag::early_clobber | (is_volatile ? mir::InstFlag::verbatim : mir::InstFlag::none),
+            .modifiers = modifiers},
+           results, sources);
+  }
+
+  void read_fixed_outputs(std::span<Operand> outputs) {
+    for (Operand& output : outputs) {
+      if (!output.is_reg()) continue;
+      if (output.id == isa::reg::scc) {
+        output = s.salu(Opcode::s_cselect_b32, {number(1), number(0)});
+        continue;
+      }
+      const Operand copy = s.fresh(isa::bank_of(output.id), output.count);
+      s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {output});
+      output = copy;
+    }
   }
 
   Selector& s;
@@ -244,8 +361,8 @@ class Statement {
   const ir::InlineAssembly& assembly_;
   Constraints constraints_;
   unsigned outputs_;
-  std::bitset<isa::reg::end + 32> taken_;
-  std::vector<Operand> homes_;  ///< Per operand; none for an immediate.
+  std::vector<Home> homes_;                           ///< Those of the outputs come first, in their order.
+  std::vector<assembler::Placeholder> placeholders_;  ///< Beside the homes.
   std::vector<mir::Inst> code_;
 };
 
@@ -255,7 +372,10 @@ void select_inline_assembly(Selector& s, Value value) {
   try {
     Statement(s, value).select();
   } catch (const Error& error) {
-    fail("in the inline assembly \"{}\": {}", s.in.assembly[s.in[value].aux].text, error.diagnostic.message);
+    constexpr size_t longest_quote = 400;
+    const std::string_view text = s.in.assembly[s.in[value].aux].text;
+    fail("in the inline assembly \"{}{}\": {}", text.substr(0, longest_quote), text.size() > longest_quote ? "..." : "",
+         error.diagnostic.message);
   }
 }
 

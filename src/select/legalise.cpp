@@ -52,11 +52,10 @@ unsigned bus_limit(const isa::Target& target, Opcode opcode) {
   return isa::constant_bus_limit(target, opcode) - (isa::row(opcode).has(isa::Effect::reads_vcc) ? 1 : 0);
 }
 
-/// A 64-bit literal is encoded in 32 bits: the upper half of a double, or an integer that extends either way.
-bool fits_literal(const Operand& operand, ValueType type) {
-  if (operand.count == 1) return true;
-  if (type == ValueType::f64) return operand.kind == Operand::Kind::high_constant;
-  return type == ValueType::b64 && operand.kind == Operand::Kind::constant && static_cast<int32_t>(operand.id) >= 0;
+/// Whether a constant can be source `index` as a literal.
+bool takes_literal(const isa::Target& target, Opcode opcode, unsigned index, const Operand& constant) {
+  return constant.count == 1 ||
+         isa::fits_literal(target, opcode, isa::row(opcode).def_count + index, constant.constant_bits());
 }
 
 }  // namespace
@@ -70,7 +69,7 @@ Form Selector::general_form(Opcode opcode) const {
 Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
   const isa::Row& row = isa::row(opcode);
   std::array<Operand, 3> legal;
-  std::optional<uint32_t> literal;
+  std::optional<Operand> literal;
   unsigned count = 0;
   for (const Operand& source : sources) {
     const isa::Slot& slot = row.slots[row.def_count + count];
@@ -80,8 +79,8 @@ Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
       operand = copy_to(operand, Bank::sgpr);
     } else if (operand.is_constant() && slot.type != ValueType::field &&
                !isa::is_inline_constant(target, slot.type, operand.constant_bits())) {
-      if (fits_literal(operand, slot.type) && literal.value_or(operand.id) == operand.id) {
-        literal = operand.id;
+      if (takes_literal(target, opcode, count, operand) && literal.value_or(operand) == operand) {
+        literal = operand;
       } else {
         operand = copy_to(operand, Bank::sgpr);
       }
@@ -196,7 +195,7 @@ bool Selector::use_short_literal_form(mir::Inst& inst, std::span<Operand> source
   const unsigned position = sources[0].is_constant() ? 0 : sources.size() - 1;
   const Operand literal = sources[position];
   if (!literal.is_constant() || isa::is_inline_constant(target, source_type(row, position), literal.constant_bits()) ||
-      !fits_literal(literal, source_type(row, position))) {
+      !takes_literal(target, inst.opcode, position, literal)) {
     return false;
   }
   if (position == 1) {
@@ -234,8 +233,8 @@ void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
       if (type == ValueType::field ||
           (has_any(accepts, Accepts::inline_constant) && isa::is_inline_constant(target, type, source.constant_bits())))
         continue;
-      if (has_any(accepts, Accepts::literal) && fits_literal(source, type) && bus.can_take_literal(source) &&
-          bus.take(source))
+      if (has_any(accepts, Accepts::literal) && takes_literal(target, inst.opcode, i, source) &&
+          bus.can_take_literal(source) && bus.take(source))
         continue;
       if (has_any(accepts, Accepts::sgpr) && !bus.is_full()) source = copy_to(source, Bank::sgpr);
     }

@@ -1,5 +1,6 @@
 #include "select/select.h"
 
+#include "ir/inline_assembly.h"
 #include "select/lowering.h"
 #include "select/memory.h"
 
@@ -9,7 +10,7 @@ namespace {
 using mir::Pseudo;
 
 /// Makes a block's phis with their results; each predecessor fills in its own source.
-void declare_phis(Selector& s, ir::BlockId block) {
+void declare_phis(Selector& s, ir::BlockId block, const std::vector<bool>& in_agprs) {
   const std::vector<Operand> sources(s.in.blocks[block].preds.size(), Operand::undef());
   const auto declare = [&](Pseudo kind, Operand result) {
     s.emit({.pseudo = kind}, std::span(&result, 1), sources);
@@ -19,15 +20,17 @@ void declare_phis(Selector& s, ir::BlockId block) {
   for (const Value value : s.in.blocks[block].insts) {
     const ir::Inst& inst = s.in[value];
     if (inst.op != Op::phi) break;
+    const Bank bank = !in_agprs.empty() && in_agprs[value] ? Bank::agpr : Bank::vgpr;
+    s.has_agpr_values = s.has_agpr_values || bank == Bank::agpr;
     if (inst.type == Type::b1) {
       s.define(value, declare(inst.divergent() ? Pseudo::lane_phi : Pseudo::phi, s.fresh_mask()));
     } else if (s.is_scalar(value)) {
       s.define(value, declare(Pseudo::phi, s.fresh(Bank::sgpr, ir::dwords(inst.type))));
     } else if (inst.type == Type::b64) {
-      const Operand low = declare(Pseudo::phi, s.fresh(Bank::vgpr));
-      s.define(value, low, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
+      const Operand low = declare(Pseudo::phi, s.fresh(bank));
+      s.define(value, low, declare(Pseudo::phi, s.fresh(bank)));
     } else {
-      s.define(value, declare(Pseudo::phi, s.fresh(Bank::vgpr)));
+      s.define(value, declare(Pseudo::phi, s.fresh(bank)));
     }
   }
 }
@@ -49,8 +52,9 @@ void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
           s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
       for (unsigned i = 0; i < ir::dwords(type); ++i) {
         Operand part = s.part(incoming, i);
-        if (leaves_loop && part.is_value()) part = s.copy_to(part, Bank::vgpr);
-        fill(part);
+        if (leaves_loop && part.is_value() && !s.is_vector(part)) part = s.copy_to(part, Bank::vgpr);
+        fill(s.out.banks[s.out.defs(s.out.blocks[successor].insts[next])[0].id] == Bank::agpr ? s.agpr_behind(part)
+                                                                                              : part);
       }
     }
   }
@@ -191,7 +195,8 @@ mir::Function select_instructions(const ir::Function& function, const ir::PassCo
   pair_lds_accesses(s);
   pair_half_loads(s);
   const std::vector<uint32_t> edges = number_edges(function);
-  for (ir::BlockId block = 1; block < function.blocks.size(); ++block) declare_phis(s, block);
+  const std::vector<bool> in_agprs = s.target.has(Feature::agprs) ? ir::find_agpr_phis(function) : std::vector<bool>();
+  for (ir::BlockId block = 1; block < function.blocks.size(); ++block) declare_phis(s, block, in_agprs);
   for (ir::BlockId block = 0; block < function.blocks.size(); ++block) {
     const ir::Block& source = function.blocks[block];
     s.begin_block(block);

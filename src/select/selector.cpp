@@ -105,6 +105,8 @@ void Selector::define_parts(Value value, std::span<const Operand> parts) {
 }
 
 void Selector::begin_block(ir::BlockId block) {
+  for (const auto& [value, home] : agpr_homes_) homes_[value] = home;
+  agpr_homes_.clear();
   block_ = block;
   scc_holds = ir::no_value;
   location_ = 0;
@@ -114,6 +116,10 @@ void Selector::begin_instruction(Value value) {
   location_ = in[value].location;
   flags_ = in[value].has(ir::Flag::may_raise) ? mir::InstFlag::may_raise : mir::InstFlag::none;
   ++time_;
+  if (!has_agpr_values) return;
+  const Op op = in[value].op;
+  if (op == Op::phi || op == Op::concat || op == Op::extract || op == Op::inline_asm) return;
+  for (const Value argument : in.args(value)) copy_from_agprs(argument);
 }
 
 Operand Selector::fresh(Bank bank, unsigned count) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,6 +16,10 @@
 #include "mir/function.h"
 #include "select/facts.h"
 #include "support/error.h"
+
+namespace comber::assembler {
+class Fragments;
+}
 
 namespace comber::select {
 
@@ -41,7 +46,7 @@ inline Operand dword_of(const Operand& run, unsigned index) { return {run.id + i
 
 /// What is known of how a machine value was made, so that its reader can do that work for free.
 struct Origin {
-  enum class Kind : uint8_t { other, subword, dpp };
+  enum class Kind : uint8_t { other, subword, dpp, from_agpr };
   Kind kind = Kind::other;
   isa::Select select = isa::Select::dword;  ///< Of a subword.
   bool sign_extended = false;
@@ -49,7 +54,7 @@ struct Origin {
   bool high_half_zero = false;
   uint8_t position = 0;  ///< Inside its result.
   uint16_t dpp_control = 0;
-  Operand source;  ///< Of a subword or a DPP move.
+  Operand source;  ///< Of a subword, a DPP move, or a copy from an AGPR.
   ir::BlockId block = 0;
 };
 
@@ -97,6 +102,8 @@ class Selector {
   }
   /// The operand if it is in that bank, otherwise a copy; modifiers stay.
   Operand copy_to(Operand operand, Bank bank);
+  /// The AGPR that a dword is a copy of, or else the dword itself.
+  [[nodiscard]] Operand agpr_behind(const Operand& dword) const;
   /// `base + offset` in a VGPR, shared with neighbours that need the same sum.
   Operand offset_address(Operand base, uint32_t offset);
   /// Leaves a constant as it is, and brings a uniform VGPR to an SGPR.
@@ -168,6 +175,10 @@ class Selector {
   std::vector<uint32_t> slot_offsets;
   /// The kernarg segment's address, if the kernel has it.
   Operand kernarg_pointer;
+  /// Whether a value may be defined in AGPRs. Instructions other than phis and inline assembly then see a copy.
+  bool has_agpr_values = false;
+  /// The macros and constants that inline assembly has defined so far; null before the first statement.
+  std::shared_ptr<assembler::Fragments> fragments;
 
  private:
   static constexpr uint32_t undefined = ~0U;
@@ -188,6 +199,7 @@ class Selector {
 
   [[nodiscard]] bool is_aligned_run(std::span<const Operand> parts, Bank bank) const;
   Operand gather(std::span<const Operand> parts, Bank bank);
+  void copy_from_agprs(Value value);
   Copy& copy_slot(uint64_t low, uint64_t high, Bank bank);
   Operand shared_copy(std::span<const Operand> parts, Bank bank);
   [[nodiscard]] bool can_share(const Copy& copy, Bank bank, bool constant) const;
@@ -203,7 +215,8 @@ class Selector {
   std::vector<Operand> parts_;
   std::vector<Origin> origins_;
   std::vector<Copy> copies_;
-  std::vector<uint8_t> hoisted_;  ///< Per preheader and bank: the dwords of copies put there.
+  std::vector<uint8_t> hoisted_;                    ///< Per preheader and bank: the dwords of copies put there.
+  std::vector<std::pair<Value, Home>> agpr_homes_;  ///< Of the values that this block has copied to VGPRs.
   std::optional<std::vector<Home>> homes_outside_whole_wave_;
   ir::BlockId block_ = 0;
   uint32_t location_ = 0;

@@ -6,6 +6,7 @@
 #include "sync/clauses.h"
 #include "sync/errata.h"
 #include "sync/hazards.h"
+#include "sync/inline_assembly.h"
 #include "sync/memory_model.h"
 #include "sync/mode.h"
 #include "sync/sgpr_waits.h"
@@ -21,6 +22,7 @@ void without_context(mir::Function& function, const mir::PassContext& /*context*
 }
 
 constexpr auto all_passes = std::to_array<mir::Pass>({
+    {"inline-assembly", without_context<expand_inline_assembly>},
     {"memory-model", without_context<apply_memory_model>},
     {"mode", without_context<settle_mode>},
     {"errata", without_context<work_around_errata>},
