@@ -4,6 +4,7 @@ compare   compile time, memory, instructions, scratch, occupancy, and on the emu
 encoding  Comber's assembly, built by llvm-mc and lld, equals its code object
 comgr     AMD's code-object library reads the same ISA name, metadata and symbols from both compilers' output
 scaling   ten times the input costs at most 15 times the time, and 200 MiB
+threads   on modules of eight kernels or more, two threads take at most 0.65 of the wall time of one
 mutants   the checker accepts llc's code, and rejects it with a wait or a nop removed
 
 Without folders, the standard suites are used; those that are missing are built first.
@@ -28,7 +29,7 @@ from bench.suites import build_standard_suites, read_suite
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("command", choices=["compare", "encoding", "comgr", "scaling", "mutants"])
+    parser.add_argument("command", choices=["compare", "encoding", "comgr", "scaling", "threads", "mutants"])
     parser.add_argument("folders", nargs="*", type=Path, help="a chip's name in the last two parts chooses the chip")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
     parser.add_argument("--corpora", type=Path, default="build/corpora", help="where the standard suites are kept")
@@ -55,6 +56,8 @@ def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
         return checks.encoding(modules, comber)
     if options.command == "comgr":
         return checks.comgr(modules, llc, comber)
+    if options.command == "threads":
+        return checks.threads(suites, comber)
     if options.command == "mutants":
         return checks.mutants(modules, llc, options.comber)
 

@@ -10,15 +10,18 @@ from pathlib import Path
 
 from bench.comgr import Comgr
 from bench.compilers import Compiler
-from bench.judges import Failed, contents, run
-from bench.suites import GENERATORS, Module
+from bench.judges import Failed, contents, describe, run
+from bench.suites import GENERATORS, Module, Suite
 
 Verdict = tuple[bool, str]
 SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
-          "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200}
+          "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200,
+          "exits": 200, "nested_ifs": 200, "masked": 200, "interpreter": 200, "irreducible": 100, "loops": 200,
+          "calls": 200, "allocas": 300, "booleans": 300, "inserts": 400, "atomics": 300, "chain": 2000}
 RESOURCE_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count",
                  ".private_segment_fixed_size", ".group_segment_fixed_size", ".uses_dynamic_stack"}
 MOST_GROWTH, MOST_MEBIBYTES = 15, 200
+MANY_KERNELS, MOST_TIME_ON_TWO_THREADS = 8, 0.65
 MUTANTS_PER_MODULE, LEAST_CAUGHT = 10, 0.8
 
 
@@ -76,6 +79,27 @@ def scaling(comber: Compiler) -> Verdict:
     worst = max(growth, key=growth.__getitem__)
     return growth[worst] <= MOST_GROWTH and peak <= MOST_MEBIBYTES, (
         f"ten times the input costs at most {growth[worst]:.1f}x the time ({worst}) and {peak:.0f} MiB")
+
+
+def threads(suites: list[Suite], comber: Compiler) -> Verdict:
+    """Wall time of the whole process with -j 2 over that with -j 1, on the modules of many kernels."""
+    generated = comber.work / "kernels.ll"
+    generated.write_text(run(sys.executable, GENERATORS / "scale.py", "kernels", str(SHAPES["kernels"])))
+    print("suite\tchip\tmodules\tj1_seconds\tj2_seconds\tratio\tworst")
+    ratios = {}
+    for suite in [*suites, Suite("kernels", "gfx942", [Module(generated, "gfx942")])]:
+        times = {module.path.stem: comber.wall_times(module, (1, 2)) for module in suite.modules
+                 if len(describe(comber.compile(module, "hsaco"), module.cpu).waves) >= MANY_KERNELS}
+        if not times:
+            continue
+        one, two = map(sum, zip(*times.values()))
+        worst_ratio, worst_name = max((pair[1] / pair[0], name) for name, pair in times.items())
+        ratios[f"{suite.name} {suite.cpu}"] = two / one
+        print(f"{suite.name}\t{suite.cpu}\t{len(times)}\t{one:.3f}\t{two:.3f}\t{two / one:.2f}"
+              f"\t{worst_ratio:.2f} {worst_name}")
+    worst = max(ratios, key=ratios.__getitem__)
+    return ratios[worst] <= MOST_TIME_ON_TWO_THREADS, (
+        f"two threads take at most {ratios[worst]:.2f} of the wall time of one ({worst})")
 
 
 def mutants(modules: list[Module], llc: Compiler, comber: Path) -> Verdict:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import resource
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -27,14 +29,17 @@ class Sample:
     binary: Path
 
 
+def usage_of(argv: list[str]) -> resource.struct_rusage:
+    _, status, usage = os.wait4(os.posix_spawnp(argv[0], argv, os.environ), 0)
+    if status:
+        raise Failed(f"{' '.join(argv)}: status {os.waitstatus_to_exitcode(status)}")
+    return usage
+
+
 def least_cost(argv: list[str], runs: int) -> Cost:
     """The least CPU time over the runs, all threads added up, and that run's peak memory."""
-    samples = []
-    for _ in range(runs):
-        _, status, usage = os.wait4(os.posix_spawnp(argv[0], argv, os.environ), 0)
-        if status:
-            raise Failed(f"{' '.join(argv)}: status {os.waitstatus_to_exitcode(status)}")
-        samples.append(Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    usages = (usage_of(argv) for _ in range(runs))
+    samples = [Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024) for usage in usages]
     return min(samples, key=lambda sample: sample.seconds)
 
 
@@ -60,6 +65,16 @@ class Compiler:
 
     def cost(self, module: Module, runs: int | None = None) -> Cost:
         return least_cost(self.command(module, self.binary_kind, self.work / "timed"), runs or self.runs)
+
+    def wall_times(self, module: Module, thread_counts: tuple[int, ...]) -> list[float]:
+        """The least for each number of threads. The runs alternate, so that noise falls on all alike."""
+        def measure(count: int) -> float:
+            start = time.perf_counter()
+            usage_of([*self.command(module, self.binary_kind, self.work / "timed"), f"-j{count}"])
+            return time.perf_counter() - start
+
+        rounds = [[measure(count) for count in thread_counts] for _ in range(self.runs)]
+        return [min(times) for times in zip(*rounds)]
 
     def start_up(self, cpu: str) -> float:
         (self.work / "empty.ll").write_text(EMPTY_KERNEL)
