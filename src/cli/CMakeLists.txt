@@ -1,4 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(COMBER_SANITIZE)
+  list(FILTER sources EXCLUDE REGEX "small_blocks\\.cpp$")
+endif()
 add_executable(comber ${sources})
 target_link_libraries(comber PRIVATE comber_driver comber_explain comber_hipcc)
 set_target_properties(comber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -17,16 +17,20 @@ void prepare_heap() {
   // A tiny kernel fits here, and so does not pay for clearing a huge page.
   constexpr uintptr_t small_start = mebibyte / 4;
 
+  ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, 8 * mebibyte);
   ::mallopt(M_TRIM_THRESHOLD, 1024 * mebibyte);
   ::mallopt(M_TOP_PAD, 64 * mebibyte);
-  void* volatile block = std::malloc(small_start);
-  const uintptr_t first = align_up(reinterpret_cast<uintptr_t>(block) + small_start + 64, huge_page);
+  void* volatile probe = std::malloc(small_start);
+  const auto start = reinterpret_cast<uintptr_t>(probe);
+  const uintptr_t first = align_up(start + 2 * small_start, huge_page);
   const auto end = reinterpret_cast<uintptr_t>(::sbrk(0));
-  std::free(block);
+  std::free(probe);
   ::mallopt(M_TOP_PAD, 2 * mebibyte);
-  if (first < end && end - first <= uintptr_t{65} * mebibyte)
-    ::madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+  if (first >= end || end - first > uintptr_t{65} * mebibyte) return;
+  ::madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+  // The heap starts at a random address. What lies further than the small start from the first huge page is never used.
+  probe = std::malloc(first - small_start - start);
 }
 
 }  // namespace comber::cli

@@ -2,6 +2,7 @@
 
 #include "import/import.h"
 #include "ir/text.h"
+#include "mir/budget.h"
 #include "mir/text.h"
 #include "support/file.h"
 
@@ -48,6 +49,7 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
       for (mir::Function& function : parsed) machine_functions[function.index] = std::move(function);
     }
   }
+  mir::pass_limits_to_callees(target, module.program);
   // A module for version 4 reads its hidden arguments from other places.
   if (options.code_object_version != 0 && module.program.code_object_version != 4)
     module.program.code_object_version = options.code_object_version;

@@ -10,6 +10,7 @@
 #include "ir/cfg.h"
 #include "ir/inline_assembly.h"
 #include "ir/properties.h"
+#include "support/short_lists.h"
 
 namespace comber::flow {
 namespace {
@@ -36,8 +37,9 @@ Uniformity classify(const ir::Function& function, Value value) {
 }
 
 bool has_divergent_argument(const ir::Function& function, Value value) {
-  const std::span<const Value> args = function.args(value);
-  return std::any_of(args.begin(), args.end(), [&](Value arg) { return function[arg].divergent(); });
+  Flag flags = Flag::none;
+  visit_at_least_once(function.args(value), [&](Value arg) { flags |= function[arg].flags; });
+  return has_any(flags, Flag::divergent);
 }
 
 /// Settles what one sweep in order cannot: back edges, joins and loop exits.

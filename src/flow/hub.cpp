@@ -65,6 +65,11 @@ class Router {
     std::vector<std::pair<BlockId, uint32_t>> sources;  ///< Each with its place among the hub's predecessors.
   };
 
+  struct SharedPhis {
+    std::vector<Value> phis;
+    size_t used = 0;  ///< By the current target.
+  };
+
   [[nodiscard]] size_t hub_preds() const { return function_.blocks[hub_.block].preds.size(); }
 
   Value make_hub_phi(Type type, std::span<const Value> arguments) {
@@ -97,7 +102,14 @@ class Router {
     const std::vector<uint32_t> places = places_at_hub(target);
     const size_t phi_count = ir::phis(function_, target.block).size();
     std::vector<Value>& insts = function_.blocks[target.block].insts;
-    for (size_t i = 0; i < phi_count; ++i) reconnect_phi(insts[i], places);
+    for (SharedPhis& shared : shared_) shared.used = 0;
+    for (size_t i = 0; i < phi_count; ++i) {
+      if (targets_.size() >= many_targets && (!hub_.leaves_loop || function_[insts[i]].divergent())) {
+        feed_shared_phi(insts[i], places);
+      } else {
+        reconnect_phi(insts[i], places);
+      }
+    }
     std::erase_if(insts, [&](Value value) { return function_[value].block != target.block; });
 
     std::vector<BlockId>& preds = function_.blocks[target.block].preds;
@@ -108,6 +120,24 @@ class Router {
     preds.resize(kept);
     preds.push_back(test);
     function_.blocks[test].succs.push_back(target.block);
+  }
+
+  /// Passes the routed arguments of `phi` through a phi of the hub that its target does not use yet.
+  void feed_shared_phi(Value phi, std::span<const uint32_t> places) {
+    const Type type = function_[phi].type;
+    SharedPhis& shared = shared_[static_cast<unsigned>(type)];
+    if (shared.used == shared.phis.size()) {
+      arguments_.assign(hub_preds(), make_undef(function_, type));
+      shared.phis.push_back(make_hub_phi(type, arguments_));
+    }
+    const Value passed = shared.phis[shared.used++];
+    const std::span<Value> args = function_.args(phi);
+    uint32_t kept = 0;
+    for (size_t i = 0; i < places.size(); ++i) {
+      (places[i] == not_routed ? args[kept++] : function_.args(passed)[places[i]]) = args[i];
+    }
+    args[kept] = passed;
+    function_[phi].arg_count = kept + 1;
   }
 
   void reconnect_phi(Value phi, std::span<const uint32_t> places) {
@@ -150,6 +180,7 @@ class Router {
   std::vector<Target> targets_;
   std::vector<std::pair<BlockId, Value>> tests_;
   std::vector<Value> hub_phis_;
+  std::array<SharedPhis, static_cast<unsigned>(Type::b64) + 1> shared_;  ///< By type.
   std::vector<Value> arguments_;
 };
 

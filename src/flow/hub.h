@@ -23,6 +23,9 @@ ir::Value add_phi(ir::Function& function, ir::BlockId block, ir::Type type, ir::
 /// Makes `from` lead to `now` instead of `before`, without touching predecessors or phis.
 void retarget(ir::Function& function, ir::BlockId from, ir::BlockId before, ir::BlockId now);
 
+/// With this many targets, their phis share those of the hub, each of which has an argument for every edge.
+inline constexpr size_t many_targets = 32;
+
 struct Hub {
   /// Takes the edges, and gets the phis. Predecessors that it has already give them undef.
   ir::BlockId block;

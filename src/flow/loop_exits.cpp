@@ -32,6 +32,64 @@ std::vector<BlockId> innermost_divergent_loops(const ir::Function& function) {
   return loops;
 }
 
+/// Where a divergent loop has many exits, gives a value that is read below just one of them a phi there. The hub can
+/// then pass all such values through a few phis, rather than one each.
+class ExitPhis {
+ public:
+  ExitPhis(ir::Function& function, std::span<const BlockId> loops, std::span<const std::vector<Edge>> exits)
+      : function_(function),
+        loops_(loops),
+        exit_above_(loops.size(), no_block),
+        phis_(function.insts.size(), no_value) {
+    for (const std::vector<Edge>& edges : exits) {
+      if (edges.size() < many_targets) continue;
+      for (const Edge& edge : edges) {
+        if (function.blocks[edge.to].preds.size() == 1) exit_above_[edge.to] = edge.to;
+      }
+    }
+    for (BlockId block = 1; block < loops.size(); ++block) {
+      if (exit_above_[block] == no_block) exit_above_[block] = exit_above_[function.blocks[block].dominator];
+    }
+  }
+
+  void run() {
+    for (BlockId block = 1; block < loops_.size(); ++block) {
+      for (const Value user : function_.blocks[block].insts) {
+        for (uint32_t i = 0; i < function_[user].arg_count; ++i) {
+          const BlockId place = function_[user].op == Op::phi ? function_.blocks[block].preds[i] : block;
+          const Value passed = pass_through(function_.arg(user, i), exit_above_[place]);
+          function_.args(user)[i] = passed;
+        }
+      }
+    }
+    for (Value phi = phis_.size(); phi < function_.insts.size(); ++phi) {
+      std::vector<Value>& insts = function_.blocks[function_[phi].block].insts;
+      insts.insert(insts.begin(), phi);
+    }
+  }
+
+ private:
+  Value pass_through(Value value, BlockId exit) {
+    const ir::Inst inst = function_[value];
+    if (exit == no_block || inst.block == no_block || inst.type > Type::b64 ||
+        !in_loop(function_, loops_[function_.blocks[exit].preds[0]], inst.block)) {
+      return value;
+    }
+    Value& phi = phis_[value];
+    if (phi == no_value || function_[phi].block != exit) {
+      phi =
+          function_.add({.op = Op::phi, .type = inst.type, .flags = Flag::divergent, .block = exit}, std::array{value});
+      function_.known[phi] = function_.known[value];
+    }
+    return phi;
+  }
+
+  ir::Function& function_;
+  std::span<const BlockId> loops_;
+  std::vector<BlockId> exit_above_;  ///< Per block, the nearest such exit that dominates it.
+  std::vector<Value> phis_;          ///< Per value that there was at first, the last phi made for it.
+};
+
 /// Returns the edges that now stand for `exits`.
 std::vector<Edge> add_exiting_latch(ir::Function& function, BlockId header, std::vector<Edge>& exits) {
   // The nearest target is tested last, which keeps all the tests inside the enclosing loop.
@@ -205,6 +263,8 @@ void route_exits_through_latches(ir::Function& function) {
   for (BlockId block = 1; block < count; ++block) {
     for (const BlockId succ : function.blocks[block].succs) note_exit(block, {block, succ});
   }
+  const auto are_many = [](const std::vector<Edge>& edges) { return edges.size() >= many_targets; };
+  if (std::any_of(exits.begin(), exits.end(), are_many)) ExitPhis(function, loops, exits).run();
   for (BlockId header = count - 1; header > 0; --header) {
     std::vector<Edge>& edges = exits[header];
     if (edges.empty()) continue;

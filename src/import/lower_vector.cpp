@@ -37,6 +37,27 @@ Parts Lowering::extract_element(const Node& inst) {
   return from_registers(inst.type, chosen);
 }
 
+/// A copy of `whole`, the first operand of an insertion. In a chain that fills a large value, each link that nothing
+/// else reads hands on its own parts instead, or the chain would cost the square of its length.
+std::span<Part> Lowering::parts_to_change(const Node& insertion, Parts whole) {
+  constexpr size_t worth_sharing = 64;
+  const Ref link = operand(insertion, 0);
+  const Node& before = node(link);
+  if (whole.size() < worth_sharing || source::is_constant(link) || before.opcode != insertion.opcode ||
+      (before.opcode == source::Opcode::insert_element && node(operand(before, 2)).opcode != source::Opcode::scalar)) {
+    return packer_.copy(whole);
+  }
+  if (use_counts_.empty()) {
+    use_counts_.resize(global_.nodes.size());
+    for (const Node& user : global_.nodes) {
+      for (const Ref used : source_.operands(user)) {
+        if (!source::is_constant(used)) ++use_counts_[used];
+      }
+    }
+  }
+  return use_counts_[link] == 1 ? std::span(const_cast<Part*>(whole.data()), whole.size()) : packer_.copy(whole);
+}
+
 Parts Lowering::insert_element(const Node& inst) {
   const TypeInfo& type = types_[inst.type];
   const Parts vector = parts(inst, 0);
@@ -44,7 +65,7 @@ Parts Lowering::insert_element(const Node& inst) {
   const Node& written = node(operand(inst, 2));
   const Value index = written.opcode == source::Opcode::scalar ? ir::no_value : dword(inst, 2);
   if (const auto known = index == ir::no_value ? written.bits() : b_.constant_bits(index)) {
-    const std::span<Part> result = packer_.copy(vector);
+    const std::span<Part> result = parts_to_change(inst, vector);
     if (*known < type.count) std::copy(value.begin(), value.end(), result.subspan(*known * value.size()).begin());
     return result;
   }
@@ -183,7 +204,7 @@ Parts Lowering::access_member(const Node& inst) {
   }
   if (inst.opcode == source::Opcode::extract_value) return whole.subspan(first, types_[type].parts);
   const Parts value = parts(inst, 1);
-  const std::span<Part> result = packer_.copy(whole);
+  const std::span<Part> result = parts_to_change(inst, whole);
   std::copy(value.begin(), value.end(), result.begin() + first);
   return result;
 }

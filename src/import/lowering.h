@@ -162,6 +162,7 @@ class Lowering {
   Parts compress_vector(const Node& call);
   Parts vector_intrinsic(const Callee& callee, const Node& call);
   Parts access_member(const Node& inst);
+  std::span<Part> parts_to_change(const Node& insertion, Parts whole);
 
   // lower_pointer.cpp
   Parts lower_gep(const Node& inst);
@@ -271,7 +272,8 @@ class Lowering {
   Objects objects_;
 
   std::vector<Lowered> values_;
-  OffsetRange new_range_;  ///< Of the pointer that is being lowered.
+  std::vector<uint32_t> use_counts_;  ///< Beside `values_`, once needed.
+  OffsetRange new_range_;             ///< Of the pointer that is being lowered.
   ir::Flag function_float_flags_ = ir::Flag::none;
   bool has_packed_f32_;
   std::array<ir::Value, 16> inputs_{};           ///< Of a callable function.

@@ -7,12 +7,13 @@
 #include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "support/error.h"
+#include "support/short_lists.h"
 
 namespace comber::ir {
 namespace {
 
 /// Instructions with these flags are neither folded nor reused.
-constexpr Flag pinned = Flag::reads_mode | Flag::may_raise | Flag::whole_wave;
+constexpr Flag pinned = Flag::reads_mode | Flag::may_raise;
 /// Rules build their results with the builder, so this bounds both the stack and the work for one instruction.
 constexpr unsigned max_fold_depth = 12;
 constexpr size_t max_arguments_on_stack = 32;
@@ -134,9 +135,7 @@ Value Builder::concat(std::span<const Value> parts) {
   parts = std::span(copy.data(), parts.size());
   const Value simpler = fold_concat(*this, dwords_type(total), parts);
   if (simpler != no_value) return simpler;
-  Inst inst = blank(Op::concat, dwords_type(total));
-  inst.flags &= Flag::whole_wave;
-  return intern(inst, parts, no_value);
+  return intern({.op = Op::concat, .type = dwords_type(total), .location = location_}, parts, no_value);
 }
 
 Value Builder::input(Input input) {
@@ -147,9 +146,8 @@ Value Builder::input(Input input) {
 Value Builder::memory(Op op, Type type, std::span<const Value> args, const Memory& description) {
   scratch_args_.assign(args.begin(), args.end());
   function_.memory.push_back(description);
-  Inst inst = blank(op, type, static_cast<uint32_t>(function_.memory.size() - 1));
-  inst.flags &= Flag::whole_wave;
-  return place(inst, scratch_args_, no_value);
+  const auto index = static_cast<uint32_t>(function_.memory.size() - 1);
+  return place({.op = op, .type = type, .aux = index, .location = location_}, scratch_args_, no_value);
 }
 
 Value Builder::phi(Type type, Flag flags) {
@@ -219,11 +217,10 @@ Value Builder::refold(Value value) {
     if (simpler != no_value) return simpler;
     COMBER_ASSERT(node.op == inst.op && node.arg_count == inst.arg_count);
     std::copy_n(node.args.begin(), inst.arg_count, function_.args(value).begin());
-    inst.aux = node.aux;
-    inst.flags = node.flags;
-    function_[value] = inst;
+    function_[value].aux = node.aux;
+    function_[value].flags = node.flags;
   }
-  return intern(inst, function_.args(value), value);
+  return intern(function_[value], function_.args(value), value);
 }
 
 void Builder::keep(Value value) {
@@ -296,7 +293,7 @@ Value Builder::intern(const Inst& inst, std::span<const Value> args, Value exist
                         reconcile_flags(twin, inst.flags);
   const Value value = reusable ? twin : place(inst, args, existing);
   if (!reusable) fill(slot, value);
-  const KnownBits facts = function_.known[value];
+  const KnownBits& facts = function_.known[value];
   const bool is_fixed = inst.type != Type::none && (facts.zero ^ facts.one) == type_mask(inst.type);
   return is_fixed ? constant(inst.type, facts.one) : value;
 }
@@ -322,12 +319,17 @@ void Builder::derive_facts(Value value) {
       inst.op > Op::input && inst.op < Op::load ? Uniformity::follows_arguments : uniformity(function_, value);
   Flag divergence = rule == Uniformity::divergent ? Flag::divergent : Flag::none;
   if (rule == Uniformity::follows_arguments) {
-    for (const Value arg : function_.args(value)) divergence |= function_[arg].flags & Flag::divergent;
+    visit_at_least_once(function_.args(value),
+                        [&](Value arg) { divergence |= function_[arg].flags & Flag::divergent; });
   }
   inst.flags |= divergence;
-  KnownBits facts = compute_known_bits(function_, value);
-  if (inst.op == Op::input && inst.aux < group_size_.size()) facts = known_range(0, group_size_[inst.aux] - 1, 32);
-  function_.known[value] = both(function_.known[value], facts);
+  const KnownBits facts = inst.op == Op::input && inst.aux < group_size_.size()
+                              ? known_range(0, group_size_[inst.aux] - 1, 32)
+                              : compute_known_bits(function_, value);
+  KnownBits& known = function_.known[value];
+  known.zero |= facts.zero;
+  known.one |= facts.one;
+  known.sign_bits = std::max(known.sign_bits, facts.sign_bits);
 }
 
 }  // namespace comber::ir

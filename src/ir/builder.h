@@ -42,7 +42,7 @@ class Builder {
   [[nodiscard]] BlockId block() const { return block_; }
   void set_location(uint32_t location) { location_ = location; }
   [[nodiscard]] uint32_t location() const { return location_; }
-  /// Flags that every instruction gets from now on, such as `reads_mode` or `whole_wave`.
+  /// Flags that every instruction gets from now on, such as `reads_mode` or `may_raise`.
   void set_ambient_flags(Flag flags) { ambient_ = flags; }
 
   // Constants, which are in no block. Bits beyond the type's width are dropped.

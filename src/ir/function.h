@@ -116,10 +116,10 @@ struct Function {
 
   /// Makes an instruction as given, in no block's list yet. `arguments` must not point into the pool.
   Value add(Inst inst, std::span<const Value> arguments = {}) {
-    if (inst.op != Op::constant) inst.first_arg = static_cast<uint32_t>(arg_pool.size());
-    inst.arg_count = static_cast<uint32_t>(arguments.size());
+    Inst& added = insts.emplace_back() = inst;
+    if (inst.op != Op::constant) added.first_arg = static_cast<uint32_t>(arg_pool.size());
+    added.arg_count = static_cast<uint32_t>(arguments.size());
     for (const Value argument : arguments) arg_pool.push_back(argument);
-    insts.push_back(inst);
     known.emplace_back();
     return static_cast<Value>(insts.size() - 1);
   }

@@ -17,7 +17,7 @@ KnownBits finish(KnownBits known, unsigned width) {
   const uint64_t mask = low_mask(width);
   known.zero &= mask;
   known.one &= mask;
-  const int top = std::max(std::countl_one(known.zero << (64 - width)), std::countl_one(known.one << (64 - width)));
+  const int top = std::countl_one(std::max(known.zero, known.one) << (64 - width));
   known.sign_bits = clamp_sign_bits(std::max<int>(top, known.sign_bits), width);
   return known;
 }

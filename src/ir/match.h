@@ -15,7 +15,7 @@ class Matcher {
 
   /// False for an instruction that rules must not look into, since its result depends on where it stands.
   [[nodiscard]] bool is(Value value, Op op) const {
-    return function_[value].op == op && !function_[value].has(Flag::reads_mode | Flag::may_raise | Flag::whole_wave);
+    return function_[value].op == op && !function_[value].has(Flag::reads_mode | Flag::may_raise);
   }
   [[nodiscard]] Value arg(Value value, unsigned position) const { return function_.arg(value, position); }
   [[nodiscard]] Type type(Value value) const { return function_[value].type; }

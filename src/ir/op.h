@@ -171,7 +171,6 @@ enum class Flag : uint16_t {
   reassociate = 1 << 10,
   reads_mode = 1 << 11,  ///< In a function that changes MODE: never folded, merged or moved.
   may_raise = 1 << 12,   ///< Its floating-point exceptions are observed: never deleted either.
-  whole_wave = 1 << 13,  ///< Computed with all lanes on, for strict.wwm.
 };
 COMBER_FLAGS(Flag)
 

@@ -71,7 +71,7 @@ Behaviour behaviour_of_special(const Function& function, const Inst& inst) {
   }
   if (result >= Behaviour::writes) return result;
   if (inst.has(Flag::may_raise)) return Behaviour::ordered;
-  return inst.has(Flag::reads_mode | Flag::whole_wave) ? Behaviour::reads : result;
+  return inst.has(Flag::reads_mode) ? Behaviour::reads : result;
 }
 
 Uniformity uniformity(const Function& function, Value value) {

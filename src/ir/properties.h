@@ -33,7 +33,7 @@ Behaviour behaviour_of_special(const Function& function, const Inst& inst);
 /// What one instruction may do. A phi counts as `convergent`, a terminator as `ordered`.
 inline Behaviour behaviour(const Function& function, Value value) {
   const Inst& inst = function[value];
-  if (inst.op < Op::load && !inst.has(Flag::reads_mode | Flag::may_raise | Flag::whole_wave)) {
+  if (inst.op < Op::load && !inst.has(Flag::reads_mode | Flag::may_raise)) {
     return info(inst.op).behaviour;
   }
   return behaviour_of_special(function, inst);

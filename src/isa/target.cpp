@@ -92,9 +92,11 @@ size_t distance(std::string_view name, std::string_view known) {
 }
 
 const Processor& find_processor(std::string_view name) {
+  for (const Processor& processor : all_processors) {
+    if (processor.name == name) return processor;
+  }
   const Processor& nearest =
       *std::ranges::min_element(all_processors, {}, [&](const Processor& p) { return distance(name, p.name); });
-  if (nearest.name == name) return nearest;
   std::string names;
   for (const Processor& processor : all_processors) names.append(names.empty() ? "" : ", ").append(processor.name);
   fail("unknown processor '{}'; did you mean '{}'? Supported: {}", name, nearest.name, names);

@@ -38,40 +38,69 @@ Budget own_budget(const isa::Target& target, const FunctionInfo& info) {
   return budget;
 }
 
-/// Narrows `budget` to that of every function that can reach function `index`.
-void fit_callers(const isa::Target& target, const Program& program, uint32_t index, Budget& budget) {
-  std::vector<bool> reaches(program.functions.size());
-  reaches[index] = true;
-  bool through_pointer = program.functions[index].address_taken;
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (size_t i = program.functions.size(); i-- > 0;) {
-      const FunctionInfo& caller = program.functions[i];
-      const auto is_reached = [&](SymbolId callee) { return reaches[program.symbols[callee].index]; };
-      if (reaches[i] || !((through_pointer && caller.calls_indirectly) ||
-                          std::any_of(caller.callees.begin(), caller.callees.end(), is_reached))) {
-        continue;
-      }
-      reaches[i] = grew = true;
-      through_pointer = through_pointer || caller.address_taken;
-      const Budget outer = own_budget(target, caller);
-      budget.sgprs = std::min(budget.sgprs, outer.sgprs);
-      budget.vgprs = std::min(budget.vgprs, outer.vgprs);
-      budget.agprs = std::min(budget.agprs, outer.agprs);
-      budget.vectors = std::min(budget.vectors, outer.vectors);
-    }
+/// What passes from a caller to its callees, in the units of FunctionInfo's limits.
+struct Limits {
+  unsigned vgprs = ~0U;
+  unsigned sgprs = ~0U;
+
+  /// Returns whether anything changed.
+  bool narrow_to(const Limits& other) {
+    const bool changes = other.vgprs < vgprs || other.sgprs < sgprs;
+    *this = {std::min(vgprs, other.vgprs), std::min(sgprs, other.sgprs)};
+    return changes;
   }
+};
+
+Limits own_limits(const isa::Target& target, const FunctionInfo& info) {
+  const Budget budget = own_budget(target, info);
+  return {target.has(isa::Feature::unified_agprs) ? budget.vectors / 2 : budget.vgprs,
+          budget.sgprs + extra_sgprs(target)};
 }
 
 }  // namespace
 
 unsigned extra_sgprs(const isa::Target& target) { return target.processor->generation == 9 ? 6 : 2; }
 
+void pass_limits_to_callees(const isa::Target& target, Program& program) {
+  std::vector<FunctionInfo>& functions = program.functions;
+  const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };
+  if (std::none_of(functions.begin(), functions.end(), is_callable)) return;
+  // One more node stands for every indirect call.
+  const auto indirect = static_cast<uint32_t>(functions.size());
+  std::vector<Limits> limits(indirect + 1);
+  std::vector<uint32_t> work;
+  for (uint32_t index = 0; index < indirect; ++index) {
+    limits[index] = own_limits(target, functions[index]);
+    work.push_back(index);
+  }
+  while (!work.empty()) {
+    const uint32_t caller = work.back();
+    work.pop_back();
+    const auto pass_to = [&](uint32_t callee) {
+      if (limits[callee].narrow_to(limits[caller])) work.push_back(callee);
+    };
+    if (caller == indirect) {
+      for (uint32_t index = 0; index < indirect; ++index) {
+        if (functions[index].address_taken) pass_to(index);
+      }
+      continue;
+    }
+    if (functions[caller].calls_indirectly) pass_to(indirect);
+    for (const SymbolId callee : functions[caller].callees) {
+      if (program.symbols[callee].defined) pass_to(program.symbols[callee].index);
+    }
+  }
+  for (uint32_t index = 0; index < indirect; ++index) {
+    FunctionInfo& info = functions[index];
+    if (!is_callable(info)) continue;
+    const Limits own = own_limits(target, info);
+    if (limits[index].vgprs < own.vgprs) info.max_vgprs = limits[index].vgprs;
+    if (limits[index].sgprs < own.sgprs) info.max_sgprs = limits[index].sgprs;
+  }
+}
+
 Budget budget_of(const Function& function, const PassOptions& options) {
   Budget budget = own_budget(function.target, function.info());
-  if (function.info().kind == FunctionKind::callable) {
-    fit_callers(function.target, *function.program, function.index, budget);
-  }
   if (options.stress_vgprs != 0) {
     const unsigned limit = std::max<unsigned>(options.stress_vgprs, least_stressed_registers);
     budget.vgprs = std::min(budget.vgprs, limit);

@@ -14,8 +14,11 @@ struct Budget {
   unsigned max_waves = 1;  ///< The most that LDS, the group size and the attributes allow, however few the registers.
 };
 
-/// From the function's attributes, group size and LDS, and the stress options. A callable function gets no more than
-/// any kernel that can reach it.
+/// Limits each callable function to the registers of every function that can reach it. Run once, before any budget
+/// is asked for.
+void pass_limits_to_callees(const isa::Target& target, Program& program);
+
+/// From the function's attributes, group size and LDS, and the stress options.
 Budget budget_of(const Function& function, const PassOptions& options);
 
 /// The occupancy with this many vector registers (both banks together where the file is unified) and SGPRs.

@@ -8,6 +8,7 @@
 #include "isa/wait_counts.h"
 #include "mir/effects.h"
 #include "mir/hazard_rules.h"
+#include "support/short_lists.h"
 
 namespace comber::mir {
 
@@ -367,9 +368,8 @@ inline void HazardTracker::add(Cause cause, const Inst& inst, unsigned first, un
   const ChipHazards::ByCause& rules = chip_.causes[static_cast<unsigned>(cause)];
   const unsigned lifetime = std::max<unsigned>(rules.longest, distance_after(rules.longest_by_passes, passes));
   if (lifetime == 0) return;
-  events_.push_back({cause, static_cast<uint8_t>(passes), inst.opcode, static_cast<uint16_t>(first),
-                     static_cast<uint16_t>(first + count), static_cast<uint8_t>(lifetime),
-                     rules.remedy != Remedy::nops});
+  append(events_, {cause, static_cast<uint8_t>(passes), inst.opcode, static_cast<uint16_t>(first),
+                   static_cast<uint16_t>(first + count), static_cast<uint8_t>(lifetime), rules.remedy != Remedy::nops});
 }
 
 void HazardTracker::add(Cause cause, const Inst& inst, const Operand& operand, unsigned passes) {

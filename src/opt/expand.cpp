@@ -127,7 +127,7 @@ class Expansion {
 
   Value expand_one(Builder& b, Value value) {
     const ir::Inst inst = function_[value];
-    const Flag ambient = inst.flags & (Flag::reads_mode | Flag::may_raise | Flag::whole_wave);
+    const Flag ambient = inst.flags & (Flag::reads_mode | Flag::may_raise);
     b.set_ambient_flags(ambient);
     Value result = no_value;
     if (inst.op == Op::atomic) {

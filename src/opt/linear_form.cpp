@@ -99,7 +99,7 @@ class Flattener : ir::Matcher {
 
   void add_constant(uint64_t number) { (times_ == no_value ? constant_ : form_.stride.factor) += number; }
 
-  void add_term(LinearForm::Term added) {
+  [[gnu::always_inline]] void add_term(LinearForm::Term added) {
     if (added.extension == Extension::zero && non_negative(added.value)) added.extension = Extension::sign;
     added.factor &= mask_;
     added.times = times_;

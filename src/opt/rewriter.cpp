@@ -5,6 +5,7 @@
 
 #include "ir/cfg.h"
 #include "ir/properties.h"
+#include "support/short_lists.h"
 
 namespace comber::opt {
 
@@ -74,7 +75,9 @@ std::vector<uint32_t> count_uses(const ir::Function& function) {
   std::vector<uint32_t> uses(function.insts.size());
   for (const ir::Block& block : function.blocks) {
     for (const Value value : block.insts) {
-      for (const Value arg : function.args(value)) ++uses[arg];
+      const std::span<const Value> args = function.args(value);
+      size_t visits = 0;
+      visit_at_least_once(args, [&](Value arg) { uses[arg] += visits++ < args.size() ? 1 : 0; });
     }
   }
   return uses;
@@ -95,7 +98,12 @@ void remove_dead_code(ir::Function& function) {
     for (auto it = block->insts.rbegin(); it != block->insts.rend(); ++it) {
       const bool is_live = state[*it] == wanted || ir::has_side_effects(function, *it);
       state[*it] = is_live ? live : passed;
-      if (is_live) want_args(*it);
+      if (!is_live) continue;
+      if (function[*it].op == Op::phi) {
+        want_args(*it);
+      } else {
+        visit_at_least_once(function.args(*it), [&](Value arg) { state[arg] = wanted; });
+      }
     }
   }
   while (!revived.empty()) {

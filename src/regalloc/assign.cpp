@@ -336,14 +336,6 @@ class Assigner final : EdgeSource {
     for (const Entry& entry : at_end(from)) ends_[entry.cell].from = nowhere;
   }
 
-  void add_live_registers(BlockId from, uint32_t edge, std::vector<Location>& registers) override {
-    moves_.clear();
-    add_moves(from, edge, moves_);
-    for (const Move& move : moves_) {
-      if (move.from.is_reg()) registers.push_back(move.from.id);
-    }
-  }
-
   mir::Function& function_;
   const LiveRanges& live_;
   const Layout& layout_;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/short_lists.h"
 
 namespace comber::regalloc {
 
@@ -22,7 +23,7 @@ class Bundles::Builder {
       Node& node = nodes_[value];
       node.parent = value;
       node.first_piece = static_cast<uint32_t>(pieces_.size());
-      for (const Range& range : live.of(value)) pieces_.push_back({range, value});
+      for (const Range& range : live.of(value)) append(pieces_, {range, value});
       node.piece_count = node.piece_room = static_cast<uint32_t>(pieces_.size()) - node.first_piece;
     }
   }
@@ -341,14 +342,14 @@ class Bundles::Builder {
       for (Value cell = first; cell != none; cell = nodes_[cell].above, ++bundle.width) {
         const uint32_t count = nodes_[cell].piece_count;
         result.cell_of_[cell] = static_cast<CellId>(result.cells.size());
-        result.cells.push_back({static_cast<uint32_t>(result.ranges_.size()), count,
-                                static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
+        append(result.cells, {static_cast<uint32_t>(result.ranges_.size()), count,
+                              static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
         for (const Piece& piece : pieces_of(cell)) result.ranges_.push_back(piece.range);
         bundle.has_phi = bundle.has_phi || nodes_[cell].has_phi;
         bundle.hull = {std::min(bundle.hull.start, pieces_of(cell)[0].range.start),
                        std::max(bundle.hull.end, result.ranges_.back().end)};
       }
-      result.bundles.push_back(bundle);
+      append(result.bundles, bundle);
     }
     for (Value value = 0; value < nodes_.size(); ++value) {
       if (nodes_[value].parent != value) result.cell_of_[value] = result.cell_of_[find(value)];

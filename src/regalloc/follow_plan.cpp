@@ -114,7 +114,7 @@ class Follower final : EdgeSource {
     }
   }
 
-  void add_live_registers(BlockId from, uint32_t edge, std::vector<Location>& registers) override {
+  void add_unmoved_registers(BlockId from, uint32_t edge, std::vector<Location>& registers) override {
     const Point start = live_.layout().start(function_.blocks[from].succs[edge]);
     for (const isa::Bank bank : {isa::Bank::sgpr, isa::Bank::vgpr, isa::Bank::agpr}) {
       const Occupancy& occupancy = plan_.of(bank);
@@ -126,11 +126,6 @@ class Follower final : EdgeSource {
           registers.push_back(first_register(bank) + 64 * word + static_cast<uint32_t>(std::countr_zero(bits)));
         }
       }
-    }
-    moves_.clear();
-    add_moves(from, edge, moves_);
-    for (const Move& move : moves_) {
-      if (move.from.is_reg()) registers.push_back(move.from.id);
     }
   }
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "mir/effects.h"
+#include "mir/reaching_runs.h"
 #include "support/error.h"
 
 namespace comber::regalloc {
 
 using mir::BlockId;
 
-Layout::Layout(const mir::Function& function) {
+Layout::Layout(const mir::Function& function) : run_starts_(mir::find_reaching_runs(function)) {
   starts_.reserve(function.blocks.size() + 1);
   Point point = 0;
   for (const mir::Block& block : function.blocks) {

@@ -47,6 +47,9 @@ class Layout {
   /// A guess at how often the block runs.
   [[nodiscard]] uint32_t weight(mir::BlockId block) const { return 1U << 3 * (depth(block) < 5 ? depth(block) : 5); }
 
+  /// Whether every block from `first` on, and before `block`, reaches `block` by forward edges.
+  [[nodiscard]] bool all_reach(mir::BlockId first, mir::BlockId block) const { return run_starts_[block] <= first; }
+
   /// Which source of the phis in `block`'s successor number `edge` comes from `block`.
   [[nodiscard]] uint32_t phi_slot(mir::BlockId block, size_t edge) const { return slots_[first_edge_[block] + edge]; }
 
@@ -54,6 +57,7 @@ class Layout {
   void find_loops(const mir::Function& function);
   void find_phi_slots(const mir::Function& function);
 
+  std::vector<mir::BlockId> run_starts_;
   std::vector<Point> starts_;
   std::vector<Loop> loops_;
   std::vector<uint32_t> loop_of_;

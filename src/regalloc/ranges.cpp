@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "support/error.h"
+#include "support/short_lists.h"
 
 namespace comber::regalloc {
 
@@ -152,7 +153,7 @@ class LiveRanges::Builder {
       return;
     }
     COMBER_ASSERT(life.block != mir::no_block);
-    distant_.push_back({block_, end, life.last_distant_use});
+    append(distant_, {block_, end, life.last_distant_use});
     life.last_distant_use = static_cast<uint32_t>(distant_.size() - 1);
   }
 
@@ -217,6 +218,11 @@ class LiveRanges::Builder {
         add({layout_.start(block), layout_.end(loop->last)});
       } else {
         add({layout_.start(block), live_out ? layout_.end(block) : distant_[use].end});
+      }
+      if (layout_.all_reach(life.block, block)) {
+        add({layout_.end(life.block), layout_.start(block)});
+        live_out_[life.block] = value;
+        break;
       }
       for (const BlockId pred : function_.blocks[block].preds) live_out_[pred] = value;
     }

@@ -64,7 +64,7 @@ bool Rewriter::resolve_edge(EdgeSource& source, BlockId from, uint32_t edge) {
     if (write_before_branch(source, head, function_.blocks[head].succs[0] == from ? 0 : 1)) return true;
   }
   needed_.clear();
-  source.add_live_registers(from, edge, needed_);
+  note_live_registers(source, from, edge);
   std::sort(needed_.begin(), needed_.end());
   if (!write_edge_moves(from)) return false;
   if (critical) {
@@ -82,19 +82,29 @@ bool Rewriter::write_before_branch(EdgeSource& source, BlockId block, uint32_t e
   if (hoisted_[block]) return false;
   needed_.clear();
   for (uint32_t other = 0; other < function_.blocks[block].succs.size(); ++other) {
-    if (other != edge) source.add_live_registers(block, other, needed_);
+    if (other != edge) note_live_registers(source, block, other);
   }
   std::sort(needed_.begin(), needed_.end());
   for (const Move& move : moves_) {
     if (!move.changes()) continue;
     if (move.to >= first_slot || std::binary_search(needed_.begin(), needed_.end(), move.to)) return false;
   }
-  source.add_live_registers(block, edge, needed_);
+  note_live_registers(source, block, edge);
   std::sort(needed_.begin(), needed_.end());
   if (!write_edge_moves(block)) return false;
   hoisted_[block] = true;
   edits_.insert(block, first_branch(function_.blocks[block]), code_, Edits::Turn::last);
   return true;
+}
+
+/// Adds to `needed_` the registers whose contents the edge passes on.
+void Rewriter::note_live_registers(EdgeSource& source, BlockId from, uint32_t edge) {
+  source.add_unmoved_registers(from, edge, needed_);
+  other_moves_.clear();
+  source.add_moves(from, edge, other_moves_);
+  for (const Move& move : other_moves_) {
+    if (move.from.is_reg()) needed_.push_back(move.from.id);
+  }
 }
 
 bool Rewriter::write_edge_moves(BlockId from) {

@@ -11,8 +11,8 @@ class EdgeSource {
  public:
   /// Appends the moves that the edge needs; some may change nothing.
   virtual void add_moves(mir::BlockId from, uint32_t edge, std::vector<Move>& moves) = 0;
-  /// Appends at least the registers whose contents the edge passes on.
-  virtual void add_live_registers(mir::BlockId from, uint32_t edge, std::vector<Location>& registers) = 0;
+  /// Appends at least the registers whose contents the edge passes on, though none of its moves names them.
+  virtual void add_unmoved_registers(mir::BlockId /*from*/, uint32_t /*edge*/, std::vector<Location>& /*registers*/) {}
 
  protected:
   ~EdgeSource() = default;
@@ -42,7 +42,7 @@ class Rewriter {
  private:
   bool resolve_edge(EdgeSource& source, mir::BlockId from, uint32_t edge);
   bool write_before_branch(EdgeSource& source, mir::BlockId block, uint32_t edge);
-
+  void note_live_registers(EdgeSource& source, mir::BlockId from, uint32_t edge);
   bool write_edge_moves(mir::BlockId from);
 
   mir::Function& function_;
@@ -55,6 +55,7 @@ class Rewriter {
   std::vector<EdgeCode> split_;
   std::vector<bool> hoisted_;  ///< Per block: an edge's copies precede its branch.
   std::vector<Move> moves_;
+  std::vector<Move> other_moves_;
   std::vector<Location> needed_;
   std::vector<mir::Inst> code_;
 };

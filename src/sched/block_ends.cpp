@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mir/reaching_runs.h"
+
 namespace comber::sched {
 namespace {
 
@@ -15,7 +17,11 @@ constexpr uint32_t end_of_list = BlockEnds::end_of_list;
 class Tracer {
  public:
   Tracer(const mir::Function& function, BlockEnds& ends)
-      : function_(function), ends_(ends), blocks_(function.blocks.size()), values_(function.banks.size()) {}
+      : function_(function),
+        ends_(ends),
+        run_starts_(mir::find_reaching_runs(function)),
+        blocks_(function.blocks.size()),
+        values_(function.banks.size()) {}
 
   void run(const std::array<Pressure, 3>& sizes) {
     find_loops();
@@ -100,38 +106,48 @@ class Tracer {
   }
 
   void reach(BlockId block, bool at_end) {
-    if (block < home_) return;
+    if (block < unbroken_) return;
     const BlockId header = crossed_loop(block);
     if (header != no_block) {
       block = header;
     } else if (at_end && blocks_[block].live_out != value_) {
       blocks_[block].live_out = value_;
-      add_pressure(block, block);
+      stretches_.emplace_back(block, block);
     }
     if (block == home_ || blocks_[block].live_in == value_) return;
     blocks_[block].live_in = value_;
-    if (header != no_block) add_pressure(header, blocks_[header].latch);
+    if (header != no_block) stretches_.emplace_back(header, blocks_[header].latch);
+    if (run_starts_[block] <= home_) {
+      unbroken_ = block;
+      return;
+    }
     for (const BlockId pred : function_.blocks[block].preds) {
       if (pred < block) work_.push_back(pred);
     }
   }
 
   void list_if_live_out(BlockId block) {
-    if (blocks_[block].live_out != value_ && crossed_loop(block) == no_block) return;
+    if (block >= unbroken_ && blocks_[block].live_out != value_ && crossed_loop(block) == no_block) return;
     ends_.listed.push_back({value_, ends_.first_listed[block]});
     ends_.first_listed[block] = static_cast<uint32_t>(ends_.listed.size() - 1);
   }
 
   void trace() {
-    home_ = values_[value_].home;
+    unbroken_ = home_ = values_[value_].home;
     last_crossed_ = no_block;
     if (home_ == no_block) return;
-    for (uint32_t use = values_[value_].last_use; use != end_of_list; use = uses_[use].previous)
+    stretches_.clear();
+    for (uint32_t use = values_[value_].last_use; use != end_of_list; use = uses_[use].previous) {
       reach(uses_[use].block, uses_[use].at_end);
-    while (!work_.empty()) {
-      const BlockId block = work_.back();
-      work_.pop_back();
-      reach(block, true);
+      while (!work_.empty()) {
+        const BlockId block = work_.back();
+        work_.pop_back();
+        reach(block, true);
+      }
+    }
+    if (unbroken_ > home_) add_pressure(home_, unbroken_ - 1);
+    for (const auto& [first, last] : stretches_) {
+      if (first >= unbroken_) add_pressure(first, last);
     }
     list_if_live_out(home_);
     for (uint32_t use = values_[value_].last_use; use != end_of_list; use = uses_[use].previous) {
@@ -141,13 +157,16 @@ class Tracer {
 
   const mir::Function& function_;
   BlockEnds& ends_;
+  const std::vector<BlockId> run_starts_;
   std::vector<BlockState> blocks_;
   std::vector<ValueState> values_;
   std::vector<Use> uses_;
   std::vector<BlockId> work_;
+  std::vector<std::pair<BlockId, BlockId>> stretches_;  ///< First and last blocks at whose ends the value is live.
   Value value_ = 0;
   Pressure size_;
   BlockId home_ = 0;
+  BlockId unbroken_ = 0;  ///< The value is live from its home up to the start of this block.
   BlockId last_crossed_ = no_block;
 };
 

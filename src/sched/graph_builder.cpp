@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/opcodes.h"
+#include "support/short_lists.h"
 
 namespace comber::sched {
 
@@ -80,10 +81,12 @@ void GraphBuilder::add_edge(NodeId from, uint32_t latency) {
 }
 
 void GraphBuilder::cut_values(const Inst& inst) {
-  for (const Operand& operand :
-       std::span(function_.operands).subspan(inst.first_operand, inst.def_count + inst.use_count)) {
-    if (operand.is_value()) cuts_[operand.id] = cuts_[operand.id + operand.count] = region_number_;
-  }
+  const auto operands = std::span(function_.operands).subspan(inst.first_operand, inst.def_count + inst.use_count);
+  visit_at_least_once(operands, [&](const Operand& operand) {
+    // The first value starts a run anyway.
+    const uint32_t mask = operand.is_value() ? ~0U : 0;
+    cuts_[operand.id & mask] = cuts_[(operand.id + operand.count) & mask] = region_number_;
+  });
 }
 
 /// Starts a run at `first`. It ends at the next cut; if any of it is live after the region, all of it counts as live.
@@ -94,7 +97,7 @@ uint32_t GraphBuilder::add_value(mir::Value first, unsigned most, NodeId definer
     live_out = live_out || live_->contains(first + length);
   const auto index = static_cast<uint32_t>(graph_.values.size());
   const Pressure size = live_->size_of(first);
-  graph_.values.push_back({definer, 0, {size.vector * length, size.scalar * length}, live_out});
+  append(graph_.values, {definer, 0, {size.vector * length, size.scalar * length}, live_out});
   run_lengths_.push_back(static_cast<uint8_t>(length));
   last_readers_.push_back(definer);
   value_numbers_[first] = first_value_number_ + index;

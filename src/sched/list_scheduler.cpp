@@ -12,6 +12,8 @@ constexpr uint32_t short_reach = 32;
 /// The matrix pipe is the scarcest unit, so its instructions go this much before they are due.
 constexpr int32_t matrix_urgency = 24;
 constexpr int32_t most_room = 4096;
+/// The search for an obstacle looks at this many points at once, with vector instructions.
+constexpr uint32_t search_step = 32;
 
 }  // namespace
 
@@ -105,18 +107,24 @@ uint32_t ListScheduler::find_obstacle(const Zone& zone, uint32_t place, Pressure
   if (distance > reach) return place - reach - 1;
   if (!grows) return no_node;
   const uint32_t size = graph_->size();
-  const uint32_t first = zone.mirrored ? size - place + 1 : zone.front;
-  int16_t least_vector = most_room;
-  int16_t least_scalar = most_room;
-  for (const int16_t room : std::span(vector_room_).subspan(first, growth.vector > 0 ? distance : 0))
-    least_vector = std::min(least_vector, room);
-  for (const int16_t room : std::span(scalar_room_).subspan(first, growth.scalar > 0 ? distance : 0))
-    least_scalar = std::min(least_scalar, room);
-  if (growth.fits({least_vector, least_scalar})) return no_node;
-  for (uint32_t obstacle = place - 1;; --obstacle) {
-    const uint32_t point = zone.mirrored ? size - obstacle : obstacle;
-    if (!growth.fits({vector_room_[point], scalar_room_[point]})) return obstacle;
+  for (uint32_t end = place; end > zone.front;) {
+    const uint32_t count = std::min(end - zone.front, search_step);
+    const uint32_t first = zone.mirrored ? size - end + 1 : end - count;
+    const auto least = [&](std::span<const int16_t> rooms, int32_t wanted) {
+      int16_t result = most_room;
+      for (const int16_t room : rooms.subspan(first, wanted > 0 ? count : 0)) result = std::min(result, room);
+      return result;
+    };
+    if (growth.fits({least(vector_room_, growth.vector), least(scalar_room_, growth.scalar)})) {
+      end -= count;
+      continue;
+    }
+    for (uint32_t obstacle = end - 1;; --obstacle) {
+      const uint32_t point = zone.mirrored ? size - obstacle : obstacle;
+      if (!growth.fits({vector_room_[point], scalar_room_[point]})) return obstacle;
+    }
   }
+  return no_node;
 }
 
 ListScheduler::Choice ListScheduler::choose(Zone& zone) {

@@ -4,6 +4,7 @@
 
 #include "isa/opcodes.h"
 #include "mir/effects.h"
+#include "support/short_lists.h"
 
 namespace comber::sched {
 namespace {
@@ -23,11 +24,12 @@ bool names_allocatable_register(const mir::Function& function, const Inst& inst)
 
 /// Most instructions name none, and then their row says all that matters here.
 bool names_special_register(const mir::Function& function, const Inst& inst) {
-  for (const Operand& operand :
-       std::span(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count)) {
-    if (operand.is_reg() && operand.id >= isa::reg::exec && operand.id < isa::reg::v0) return true;
-  }
-  return false;
+  unsigned found = 0;
+  const std::span operands(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count);
+  visit_at_least_once(operands, [&](const Operand& operand) {
+    found |= unsigned{operand.is_reg()} & unsigned{operand.id - isa::reg::exec < isa::reg::v0 - isa::reg::exec};
+  });
+  return found != 0;
 }
 
 /// Scratch and flat instructions read it without naming it.
@@ -61,7 +63,8 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
 
 void find_pieces(const mir::Function& function, const mir::Block& block, std::vector<Piece>& pieces) {
   const bool flushes = function.info().mode.denormals_f32 != 3;
-  pieces.clear();
+  pieces.assign(block.insts.size(), {});
+  auto first = pieces.end();
   bool scc_is_live = false;
   bool needs_denormals = false;
   int whole_wave_depth = 0;
@@ -70,10 +73,9 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
     const bool ordinary = inst.pseudo == Pseudo::none && !names_special_register(function, inst);
     const Effect effects = ordinary ? isa::row(inst.opcode).effects : mir::effects_of(function, inst);
     const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
-    if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x) {
-      pieces.emplace_back();
-    }
-    Piece& piece = pieces.back();
+    if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x)
+      --first;
+    Piece& piece = *first;
     piece.first = position;
     ++piece.count;
     piece.effects |= effects;
@@ -86,11 +88,11 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
     // A section that goes on in another block.
     if (whole_wave_depth < 0) {
       whole_wave_depth = 0;
-      for (Piece& later : pieces) later.fixed = true;
+      for (Piece& later : std::span(first, pieces.end())) later.fixed = true;
     }
   }
-  if (scc_is_live || whole_wave_depth > 0) pieces.back().fixed = true;
-  std::reverse(pieces.begin(), pieces.end());
+  if (scc_is_live || whole_wave_depth > 0) first->fixed = true;
+  pieces.erase(pieces.begin(), first);
 }
 
 void reorder(mir::Block& block, std::span<const Piece> pieces, std::span<const uint32_t> order,

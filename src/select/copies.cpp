@@ -36,8 +36,8 @@ Operand Selector::run(std::span<const Operand> parts, Bank bank) {
   });
   const bool has_register =
       std::any_of(parts.begin(), parts.end(), [](const Operand& operand) { return operand.is_reg(); });
-  return parts.size() > 2 || all_in_bank || has_register || homes_outside_whole_wave_ ? gather(parts, bank)
-                                                                                      : shared_copy(parts, bank);
+  return parts.size() > 2 || all_in_bank || has_register || in_whole_wave_ ? gather(parts, bank)
+                                                                           : shared_copy(parts, bank);
 }
 
 Operand Selector::copy_to(Operand operand, Bank bank) {

@@ -19,11 +19,14 @@ void remove_dead_code(mir::Function& function) {
   std::vector<uint8_t> is_read(function.banks.size());
   const auto read = [&](const Operand& operand) {
     if (!operand.is_value()) return;
-    for (unsigned i = 0; i < operand.count; ++i) is_read[operand.id + i] = 1;
+    is_read[operand.id] = is_read[operand.id + operand.count - 1] = 1;
+    for (unsigned i = 2; i < operand.count; ++i) is_read[operand.id + i - 1] = 1;
   };
   const auto is_needed = [&](const Operand& result) {
-    return result.is_value() &&
-           std::any_of(&is_read[result.id], &is_read[result.id] + result.count, [](uint8_t flag) { return flag != 0; });
+    for (unsigned i = 0; result.is_value() && i < result.count; ++i) {
+      if (is_read[result.id + i] != 0) return true;
+    }
+    return false;
   };
   for (mir::BlockId id = 0; id < function.blocks.size(); ++id) {
     const mir::Block& block = function.blocks[id];

@@ -87,7 +87,7 @@ Rule scalar_rule(const ir::Function& function, ir::Value value, const isa::Targe
     case Op::round_even:
     case Op::sitofp:
     case Op::uitofp: return rule_if(inst.type == Type::b32 && has_scalar_f32());
-    case Op::load: return is_scalar_load(function, value, target) ? Rule::always : Rule::never;
+    case Op::load: return is_scalar_load(function, value) ? Rule::always : Rule::never;
     case Op::intrinsic:
       return ir::info(static_cast<ir::Intrinsic>(inst.aux)).uniformity == ir::Uniformity::always_uniform ? Rule::always
                                                                                                          : Rule::never;
@@ -118,7 +118,7 @@ void Facts::choose_banks(const ir::Function& function, const isa::Target& target
   unsigned sweep = 0;
   scalar_.assign(function.insts.size(), 1);
   const auto stays_scalar = [&](ir::Value value) {
-    if (function[value].divergent() || function[value].has(ir::Flag::whole_wave)) return false;
+    if (function[value].divergent()) return false;
     if (sweep >= max_sweeps && function[value].op == Op::phi) return false;
     const Rule rule = scalar_rule(function, value, target);
     if (rule != Rule::if_arguments_are) return rule == Rule::always;

@@ -110,7 +110,7 @@ void store_piece(Selector& s, Value value, Opcode opcode, uint32_t offset, Opera
 
 }  // namespace
 
-bool is_scalar_load(const ir::Function& function, Value load, const isa::Target& /*target*/) {
+bool is_scalar_load(const ir::Function& function, Value load) {
   const ir::Memory& memory = function.memory[function[load].aux];
   const MemoryAccess& access = memory.access;
   if (access.space != Space::constant && !(access.space == Space::global && access.has(AccessFlag::invariant)))

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "support/bits.h"
+#include "support/short_lists.h"
 
 namespace comber::select {
 
@@ -74,21 +75,28 @@ Operand Selector::in_bank(Value value, Bank bank) {
   const unsigned count = ir::dwords(in[value].type);
   if (count == 1) return copy_to(part(value), bank);
   Home& home = homes_[value];
-  if (home.run_block != ir::no_block && out.banks[home.run.id] == bank && facts.dominates(home.run_block, block_))
+  // A run that was made outside a whole-wave section lacks the inactive lanes.
+  if (!in_whole_wave_ && home.run_block != ir::no_block && out.banks[home.run.id] == bank &&
+      facts.dominates(home.run_block, block_))
     return home.run;
   std::array<Operand, 32> parts;
   for (unsigned i = 0; i < count; ++i) parts[i] = part(value, i);
   const Operand result = run(std::span(parts.data(), count), bank);
   const bool reads_lane = bank == Bank::sgpr && in[value].divergent();
-  if (is_defined(value) && !reads_lane && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
+  if (is_defined(value) && !in_whole_wave_ && !reads_lane && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
     home.run = result;
     home.run_block = block_;
   }
   return result;
 }
 
-void Selector::define(Value value, Operand whole) {
+void Selector::start_parts(Value value) {
+  if (in_whole_wave_) homes_outside_whole_wave_.emplace_back(value, homes_[value]);
   homes_[value].first_part = static_cast<uint32_t>(parts_.size());
+}
+
+void Selector::define(Value value, Operand whole) {
+  start_parts(value);
   if (in[value].type == Type::b1 || whole.count == 1) {
     parts_.push_back(whole);
   } else if (whole.is_constant()) {
@@ -100,7 +108,7 @@ void Selector::define(Value value, Operand whole) {
 }
 
 void Selector::define_parts(Value value, std::span<const Operand> parts) {
-  homes_[value].first_part = static_cast<uint32_t>(parts_.size());
+  start_parts(value);
   for (const Operand& operand : parts) parts_.push_back(operand);
 }
 
@@ -123,7 +131,7 @@ void Selector::begin_instruction(Value value) {
 }
 
 Operand Selector::fresh(Bank bank, unsigned count) {
-  for (unsigned i = 0; i < count; ++i) origins_.push_back({.position = static_cast<uint8_t>(i), .block = block_});
+  for (unsigned i = 0; i < count; ++i) append(origins_, {.position = static_cast<uint8_t>(i), .block = block_});
   return out.new_value(bank, count);
 }
 
@@ -137,20 +145,21 @@ mir::Inst& Selector::emit(mir::Inst inst, std::span<const Operand> results, std:
   } else if (inst.pseudo != mir::Pseudo::gather) {
     scc_holds = ir::no_value;
   }
-  return out.blocks[block_].insts.emplace_back(out.make(inst, results, sources));
+  return append(out.blocks[block_].insts, out.make(inst, results, sources));
 }
 
 Operand Selector::begin_whole_wave() {
   const Operand active = fresh_mask();
   emit({.pseudo = mir::Pseudo::whole_wave_begin}, {active}, {});
-  homes_outside_whole_wave_ = homes_;
-  for (Home& home : homes_) home.run_block = ir::no_block;
+  in_whole_wave_ = true;
   return active;
 }
 
 void Selector::end_whole_wave(Operand active) {
   emit({.pseudo = mir::Pseudo::whole_wave_end}, {}, {active});
-  homes_ = *std::exchange(homes_outside_whole_wave_, std::nullopt);
+  in_whole_wave_ = false;
+  for (; !homes_outside_whole_wave_.empty(); homes_outside_whole_wave_.pop_back())
+    homes_[homes_outside_whole_wave_.back().first] = homes_outside_whole_wave_.back().second;
 }
 
 void Selector::attach(const MemoryAccess& access) {

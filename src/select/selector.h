@@ -207,6 +207,7 @@ class Selector {
 
   bool fold_dpp(mir::Inst& inst, std::span<Operand> sources);
   bool fold_sdwa(mir::Inst& inst, std::span<Operand> sources);
+  void start_parts(Value value);
   void fold_op_sel(const mir::Inst& inst, std::span<Operand> sources);
   bool use_short_literal_form(mir::Inst& inst, std::span<Operand> sources);
   [[nodiscard]] const Origin* origin_if(const Operand& operand, Origin::Kind kind) const;
@@ -217,7 +218,8 @@ class Selector {
   std::vector<Copy> copies_;
   std::vector<uint8_t> hoisted_;                    ///< Per preheader and bank: the dwords of copies put there.
   std::vector<std::pair<Value, Home>> agpr_homes_;  ///< Of the values that this block has copied to VGPRs.
-  std::optional<std::vector<Home>> homes_outside_whole_wave_;
+  std::vector<std::pair<Value, Home>> homes_outside_whole_wave_;  ///< Of the values that the section computes again.
+  bool in_whole_wave_ = false;
   ir::BlockId block_ = 0;
   uint32_t location_ = 0;
   uint32_t time_ = 0;

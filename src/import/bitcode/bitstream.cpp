@@ -1,5 +1,7 @@
 #include "import/bitcode/bitstream.h"
 
+#include <algorithm>
+
 namespace comber::import::bitcode {
 
 using source::expect;
@@ -89,6 +91,25 @@ inline void Bitstream::read_abbreviated(Abbreviation abbreviation) {
   position_ = align_up(8 * (start + count), 32);
 }
 
+/// Most fields of a record without an abbreviation are characters or small numbers, of one or two 6-bit chunks.
+inline void Bitstream::read_plain_fields(std::span<uint64_t> values) {
+  constexpr uint64_t more = 1 << 5;
+  constexpr unsigned per_word = 4;
+  for (size_t next = 0; next < values.size();) {
+    uint64_t word = peek();
+    unsigned used = 0;
+    const size_t end = std::min(next + per_word, values.size());
+    for (; next < end && (~word & (more | more << 6)) != 0; ++next) {
+      const uint64_t has_second = word >> 5 & 1;
+      values[next] = (word & 31) | (word >> 1 & 31 << 5 & -has_second);
+      word >>= 6 << has_second;
+      used += 6 << has_second;
+    }
+    position_ += used;
+    if (next < end) values[next++] = variable(6);
+  }
+}
+
 Bitstream::Entry Bitstream::next() {
   for (;;) {
     const Scope& scope = scopes_.back();
@@ -104,7 +125,7 @@ Bitstream::Entry Bitstream::next() {
     if (id == unabbreviated) {
       code_ = static_cast<unsigned>(variable(6));
       const uint64_t count = variable(6);
-      for (uint64_t& value : std::span(extend(count), count)) value = variable(6);
+      read_plain_fields({extend(count), count});
       return Entry::record;
     }
     if (id == end_block) {

@@ -75,6 +75,7 @@ class Bitstream {
   uint64_t* extend(uint64_t count);
   void define_abbreviation();
   void read_abbreviated(Abbreviation abbreviation);
+  void read_plain_fields(std::span<uint64_t> values);
   void read_block_info();
 
   std::string_view bytes_;

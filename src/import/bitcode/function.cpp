@@ -168,15 +168,14 @@ inline TypeId Parser::operand_at(uint64_t number, TypeId type) {
 inline TypeId Parser::operand(TypeId type) { return operand_at(static_cast<uint32_t>(values_.size() - field()), type); }
 
 void Parser::read_instruction(Global& function) {
-  Node node;
+  const auto ref = static_cast<Ref>(function.nodes.size());
+  Node& node = function.nodes.emplace_back();
   operands_.clear();
   literals_.clear();
   refers_forward_ = false;
   read_operands(node);
   module_.set_lists(node, operands_, literals_);
   node.type = source::checked_type(module_, function.nodes, node);
-  const auto ref = static_cast<Ref>(function.nodes.size());
-  function.nodes.push_back(node);
   if (refers_forward_) unresolved_.push_back(ref);
   if (node.type != void_type) values_.push_back(ref);
   if (node.opcode >= Opcode::br) function.block_starts.push_back(ref + 1);

@@ -167,7 +167,10 @@ void Parser::read_instruction(source::Global& function) {
   const uint32_t key = is_named ? new_local(true) : 0;
   if (is_named) in_.require('=');
   if (!in_.accept("tail")) in_.accept("notail");
-  Node node{.opcode = find_opcode(in_.word()), .flags = read_flags()};
+  const auto ref = static_cast<Ref>(function.nodes.size());
+  Node& node = function.nodes.emplace_back();
+  node.opcode = find_opcode(in_.word());
+  node.flags = read_flags();
   operands_.clear();
   literals_.clear();
   refers_forward_ = false;
@@ -175,8 +178,6 @@ void Parser::read_instruction(source::Global& function) {
   read_suffixes(node);
   module_.set_lists(node, operands_, literals_);
   node.type = source::checked_type(module_, function.nodes, node);
-  const auto ref = static_cast<Ref>(function.nodes.size());
-  function.nodes.push_back(node);
   if (refers_forward_ || node.opcode == Opcode::phi || node.opcode >= Opcode::br) unresolved_.push_back(ref);
   expect(!is_named || node.type != void_type, "a name is given to nothing");
   if (node.type != void_type) define_local(is_named ? key : new_local(false), ref);
