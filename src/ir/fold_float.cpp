@@ -14,7 +14,7 @@ Value Folder::float_sum() {
   const bool is_add = node_.op == Op::fadd;
   if (is_constant(y_)) {
     if (!is_add) return b_.binary(Op::fadd, x_, b_.unary(Op::fneg, y_), node_.flags);
-    return is_real(y_, -0.0) || (bits(y_) == 0 && has(Flag::no_signed_zeros)) ? x_ : no_value;
+    if (is_real(y_, -0.0) || (bits(y_) == 0 && has(Flag::no_signed_zeros))) return x_;
   }
   if (is(y_, Op::fneg)) return b_.binary(is_add ? Op::fsub : Op::fadd, x_, arg(y_, 0), node_.flags);
   if (is_add) return is(x_, Op::fneg) ? b_.binary(Op::fsub, y_, arg(x_, 0), node_.flags) : no_value;

@@ -58,6 +58,20 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
   }
 }
 
+/// Whether the block reads what it loads from memory: even with no lane, the wait lasts until earlier loads are done.
+bool waits_for_memory(const mir::Function& function, const mir::Block& block) {
+  const mir::Operand* loaded = nullptr;
+  for (const mir::Inst& inst : block.insts) {
+    if (inst.pseudo != Pseudo::none) continue;
+    for (const mir::Operand& source : function.uses(inst)) {
+      if (loaded != nullptr && source.kind == loaded->kind && source.id - loaded->id < loaded->count) return true;
+    }
+    const Unit unit = isa::row(inst.opcode).unit;
+    if ((unit == Unit::vmem || unit == Unit::flat) && !function.defs(inst).empty()) loaded = function.defs(inst).data();
+  }
+  return false;
+}
+
 /// Whether a scalar phi tells the edges apart, so that an edge taken with no lane would spoil it.
 bool has_scalar_choice(const mir::Function& function, const mir::Block& block) {
   for (const mir::Inst& phi : block.insts) {
@@ -90,6 +104,7 @@ void plan_skips(const mir::Function& function, std::vector<Step>& steps) {
     for (size_t i = 0; i < block.insts.size() && cost < must_skip; ++i) {
       cost += cost_without_lanes(function, block.insts[i]);
     }
+    if (cost < must_skip && waits_for_memory(function, block)) cost = must_skip;
     step.skipped = step.may_be_empty && cost >= must_skip;
     COMBER_ASSERT(!step.skipped || step.waiting != mir::no_block);
     costs[step.parent] = std::min(must_skip, costs[step.parent] + (step.skipped ? 1 : cost));

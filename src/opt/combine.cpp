@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/opcodes.h"
+#include "isa/target.h"
 #include "opt/byte_permutes.h"
 #include "opt/combiner.h"
 #include "opt/float_pairs.h"
@@ -43,6 +45,7 @@ Value Combiner::rewrite(Value value) {
       return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
     case Op::select:
       if (is(arg(value, 0), Op::fcmp)) return fraction(value);
+      if (const Value masked = mask_uniform(value); masked != no_value) return masked;
       return is_link_[value] ? no_value : look_up(value);
     case Op::fmin: return fraction(value);
     case Op::fneg: return negate_inside(arg(value, 0));
@@ -53,13 +56,15 @@ Value Combiner::rewrite(Value value) {
       return permute == no_value ? reassociate(value) : permute;
     }
     case Op::icmp: return type(arg(value, 0)) == Type::b64 ? compare_with_uniform(value) : compare_distance(value);
+    case Op::sbfe: return extend_in_load(value);
     case Op::fmul: return scale_double(value);
     case Op::umul_high: return half_of_product(value);
     case Op::mul: {
       const Value half = half_of_product(value);
       return half != no_value ? half : reassociate(value);
     }
-    case Op::add:
+    case Op::sext: return has_shifted_add_ ? widen_product(value) : no_value;
+    case Op::add: return type(value) == Type::b64 ? join_indices(value) : reassociate(value);
     case Op::bit_and:
     case Op::bit_xor: return reassociate(value);
     default: return no_value;
@@ -72,6 +77,8 @@ Combiner::Combiner(ir::Function& function, const ir::PassContext& context)
       rewriter_(function, context),
       b_(rewriter_.builder),
       contract_(context.options.fp_contract),
+      has_shifted_add_(context.target.supports(isa::Opcode::v_lshl_add_u64)),
+      reads_one_scalar_(context.target.processor->constant_bus_limit == 1),
       uses_(count_uses(function)),
       is_link_(function.insts.size()) {}
 

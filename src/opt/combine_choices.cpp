@@ -43,6 +43,33 @@ Value Combiner::look_up(Value chain) {
   return b_.select(b_.icmp_imm(ir::IntPredicate::ult, key, std::countr_one(seen)), entry, rest);
 }
 
+/// If `test` gives `when_set` just where a dword has a bit set, that bit in every place; otherwise no_value.
+Value Combiner::tested_bit(Value test, bool when_set) {
+  const auto predicate = static_cast<uint32_t>(when_set ? ir::IntPredicate::ne : ir::IntPredicate::eq);
+  if (!is(test, Op::icmp) || aux(test) != predicate || !equals(arg(test, 1), 0)) return no_value;
+  const Value masked = arg(test, 0);
+  if (!is(masked, Op::bit_and) || type(masked) != Type::b32) return no_value;
+  for (unsigned side = 0; side < 2; ++side) {
+    const Value bit = arg(masked, side);
+    if (is(bit, Op::shl) && equals(arg(bit, 0), 1))
+      return b_.ternary(Op::sbfe, arg(masked, 1 - side), arg(bit, 1), b_.b32(1));
+  }
+  return no_value;
+}
+
+/// Where a select cannot read an SGPR beside its mask, several that choose between one and zero share a vector mask.
+Value Combiner::mask_uniform(Value choice) {
+  const Value condition = arg(choice, 0);
+  if (type(choice) != Type::b32 || !divergent(condition) || condition >= uses_.size() || uses_[condition] < 2)
+    return no_value;
+  const unsigned side = equals(arg(choice, 1), 0) ? 2 : 1;
+  const Value kept = arg(choice, side);
+  if (!equals(arg(choice, 3 - side), 0) || divergent(kept) || is_constant(kept)) return no_value;
+  if (const Value bit = tested_bit(condition, side == 1); bit != no_value) return b_.bit_and(bit, kept);
+  if (!reads_one_scalar_) return no_value;
+  return b_.bit_and(b_.select(condition, b_.b32(side == 1 ? ~0U : 0), b_.b32(side == 1 ? 0 : ~0U)), kept);
+}
+
 /// A pack takes an upper half as cheaply as a lower one, so `c ? k : x >> 16` may choose before it shifts.
 Value Combiner::choose_upper_half(Value half) {
   const auto inside = [&](Value x) { return is(x, Op::trunc16) && is_sole_use(x) ? arg(x, 0) : x; };

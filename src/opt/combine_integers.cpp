@@ -48,4 +48,57 @@ Value Combiner::reassociate(Value value) {
   return b_.binary(op, arg(inner, varying), uniform);
 }
 
+/// A narrow load extends its sign for nothing.
+Value Combiner::extend_in_load(Value field) {
+  const Value load = arg(field, 0);
+  if (!is(load, Op::load) || !is_sole_use(load) || !equals(arg(field, 1), 0)) return no_value;
+  ir::Memory& memory = f_.memory[aux(load)];
+  if (memory.access.bytes >= 4 || memory.access.is_atomic() || !equals(arg(field, 2), memory.access.bytes * 8ULL))
+    return no_value;
+  memory.sign_extend = true;
+  f_.known[load] = known(field);
+  return load;
+}
+
+/// Whether a b32 product takes the full multiplier, which gives 64 bits in the same time, and cannot overflow.
+bool Combiner::is_slow_signed_product(Value value) const {
+  if (!is(value, Op::mul) || !divergent(value) || !f_[value].has(Flag::nsw) || !is_sole_use(value) ||
+      f_[value].block != b_.block()) {
+    return false;
+  }
+  const Value x = arg(value, 0);
+  const Value y = arg(value, 1);
+  return !is_constant(y) && (most(x) | most(y)) >> 24 != 0 && std::min(known(x).sign_bits, known(y).sign_bits) <= 8;
+}
+
+Value Combiner::wide_product(Value product) {
+  const Value left = b_.sext(Type::b64, arg(product, 0));
+  return b_.mul(left, b_.sext(Type::b64, arg(product, 1)));
+}
+
+/// The extension of `x * y + z` is one multiply-add.
+Value Combiner::widen_product(Value extension) {
+  const Value sum = arg(extension, 0);
+  if (type(sum) != Type::b32 || !is(sum, Op::add) || !f_[sum].has(Flag::nsw) || !is_sole_use(sum)) return no_value;
+  for (unsigned side = 0; side < 2; ++side) {
+    if (!is_slow_signed_product(arg(sum, side))) continue;
+    const Value product = wide_product(arg(sum, side));
+    return b_.add(product, b_.sext(Type::b64, arg(sum, 1 - side)));
+  }
+  return no_value;
+}
+
+/// `p + (x * y << k) + (z << k)` becomes `p + (x * y + z << k)`.
+Value Combiner::join_indices(Value address) {
+  const Value row = arg(address, 0);
+  const Value second = arg(address, 1);
+  if (!is(row, Op::add) || !is_sole_use(row) || !is_imm(second, Op::shl)) return no_value;
+  const Value first = arg(row, 1);
+  if (!is_imm(first, Op::shl) || amount(first) != amount(second) || !is_sole_use(first)) return no_value;
+  const Value index = arg(first, 0);
+  if (!is(index, Op::sext) || !is_sole_use(index) || !is_slow_signed_product(arg(index, 0))) return no_value;
+  const Value sum = b_.add(wide_product(arg(index, 0)), arg(second, 0));
+  return b_.add(arg(row, 0), b_.shl_imm(sum, amount(first)));
+}
+
 }  // namespace comber::opt

@@ -42,10 +42,17 @@ class Combiner : ir::Matcher {
   void note_product(Value value);
   Value half_of_product(Value value);
   Value reassociate(Value value);
+  Value extend_in_load(Value field);
+  [[nodiscard]] bool is_slow_signed_product(Value value) const;
+  Value wide_product(Value product);
+  Value widen_product(Value extension);
+  Value join_indices(Value address);
 
   // combine_choices.cpp
   [[nodiscard]] bool is_case(Value value) const;
   Value look_up(Value chain);
+  Value tested_bit(Value test, bool when_set);
+  Value mask_uniform(Value choice);
   Value choose_upper_half(Value half);
   Value pack(Value value);
   Value compare_with_uniform(Value test);
@@ -62,6 +69,8 @@ class Combiner : ir::Matcher {
   Rewriter rewriter_;
   ir::Builder& b_;
   FpContract contract_;
+  bool has_shifted_add_;
+  bool reads_one_scalar_;  ///< In a vector instruction, a mask included.
   std::vector<uint32_t> uses_;
   std::vector<bool> is_link_;  ///< An inner select of a chain of cases.
   std::vector<uint32_t> fusing_users_;

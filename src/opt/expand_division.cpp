@@ -17,13 +17,14 @@ struct Magic {
 };
 
 /// The least shift for which `n * factor >> (width + shift)` is `n / divisor` for all n up to `most`, with a factor of
-/// `width` bits (Granlund and Montgomery, 1994).
-std::optional<Magic> find_magic(uint64_t divisor, uint64_t most, unsigned width) {
+/// `width` bits (Granlund and Montgomery, 1994). With `is_signed`, only a negative n reaches `most`.
+std::optional<Magic> find_magic(uint64_t divisor, uint64_t most, unsigned width, bool is_signed = false) {
   for (unsigned shift = 0; shift < width; ++shift) {
     const Wide power = Wide{1} << (width + shift);
     const Wide factor = power / divisor + 1;
     if (factor >> width != 0) break;
-    if ((factor * divisor - power) * most < power) return Magic{static_cast<uint64_t>(factor), shift};
+    if ((factor * divisor - power) * most < power + (is_signed ? 1 : 0))
+      return Magic{static_cast<uint64_t>(factor), shift};
   }
   return std::nullopt;
 }
@@ -53,7 +54,7 @@ class Divider : ir::Matcher {
       const Value quotient = has_any(node.flags, Flag::exact) ? exact_by_constant(n, bits(d), is_signed)
                              : is_signed                      ? signed_by_constant(n, sign_extend(bits(d), size()))
                                                               : unsigned_by_constant(n, bits(d));
-      return wants_quotient ? quotient : b_.sub(n, b_.mul(quotient, d));
+      return wants_quotient ? quotient : remainder_by_constant(n, quotient, d, is_signed);
     }
     const Division result = is_signed ? divide_signed(n, d) : divide(n, d, most(n));
     return wants_quotient ? result.quotient : result.remainder;
@@ -62,6 +63,15 @@ class Divider : ir::Matcher {
  private:
   [[nodiscard]] unsigned size() const { return bit_width(type_); }
   Value constant(uint64_t number) { return b_.constant(type_, number); }
+
+  Value remainder_by_constant(Value n, Value quotient, Value d, bool is_signed) {
+    const Value remainder = b_.sub(n, b_.mul(quotient, d));
+    if (!is(remainder, Op::sub)) return remainder;
+    const ir::KnownBits range = ir::known_range(0, bits(d) - 1, size());
+    if (!is_signed) b_.assume(remainder, range);
+    if (is_signed && non_negative(d)) b_.assume(remainder, {.sign_bits = range.sign_bits});
+    return remainder;
+  }
 
   Value exact_by_constant(Value n, uint64_t divisor, bool is_signed) {
     const unsigned twos = std::countr_zero(divisor);
@@ -92,7 +102,7 @@ class Divider : ir::Matcher {
     if (!std::has_single_bit(magnitude)) {
       const uint64_t most = uint64_t{1} << (size() - known(n).sign_bits);
       // For numbers of one bit less than the width, a factor always exists.
-      const Magic magic = find_magic(magnitude, most, size()).value_or(Magic{});
+      const Magic magic = find_magic(magnitude, most, size(), true).value_or(Magic{});
       Value high = multiply_high(b_, Op::smul_high, n, constant(magic.factor));
       if (magic.factor >> (size() - 1) != 0) high = b_.add(high, n);
       quotient = b_.sub(b_.ashr_imm(high, magic.shift), sign);

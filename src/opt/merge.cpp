@@ -57,13 +57,20 @@ class Merger : ir::Matcher {
       for (const Value member : runs_[index].members) run_of[member] = index;
     }
     Rewriter rewriter(f_, context_);
+    const auto first_new = static_cast<Value>(f_.insts.size());
     rewriter.run([&](Value value) {
-      if (run_of[value] == none) return rewriter.keep(value);
+      if (run_of[value] == none) {
+        // A field of a wider load often folds with the extension or truncation that follows it.
+        const bool reads_field =
+            any_field_ && f_[value].op >= Op::trunc16 && f_[value].op <= Op::sbfe && arg(value, 0) >= first_new;
+        return reads_field ? rewriter.builder.refold(value) : rewriter.keep(value);
+      }
       Run& run = runs_[run_of[value]];
       if (f_[value].op == Op::load) return load_part(rewriter.builder, run, value);
       if (value == run.leader) store_whole(rewriter.builder, run);
       return no_value;
     });
+    if (any_field_) remove_dead_code(f_);
   }
 
  private:
@@ -111,6 +118,8 @@ class Merger : ir::Matcher {
     if (bytes != 2 && bytes % 4 != 0) return false;
     if (is_scalar(first)) return std::has_single_bit(bytes) || bytes == 12;
     const unsigned alignment = 1U << facts.align_log2;
+    // A misaligned dword of LDS takes longer than an aligned one, but less than its four bytes or two halves would.
+    if (facts.space == Space::lds && facts.bytes < 4 && bytes >= 8) return true;
     if (facts.space == Space::lds || facts.space == Space::gds) return alignment >= std::bit_ceil(bytes);
     // A flat access may reach LDS or scratch, which want whole dwords.
     return facts.space == Space::global || facts.space == Space::constant || alignment >= std::min(bytes, 4U);
@@ -187,13 +196,14 @@ class Merger : ir::Matcher {
     whole.noalias_scopes &= part.noalias_scopes;
   }
 
-  Value load_part(ir::Builder& b, Run& run, Value load) const {
+  Value load_part(ir::Builder& b, Run& run, Value load) {
     const unsigned total = run.memory.access.bytes;
     if (load == run.leader)
       run.result = b.memory(Op::load, ir::dwords_type(divide_up(total, 4)), f_.args(load), run.memory);
     const ir::Memory part = memory(load);
     const auto start = static_cast<unsigned>(part.offset - run.memory.offset);
     if (part.access.bytes >= 4) return b.extract(type(load), run.result, start / 4);
+    any_field_ = true;
     const Value dword = b.extract(Type::b32, run.result, start / 4);
     if (type(load) == Type::b16) return b.trunc16(b.lshr_imm(dword, start % 4 * 8));
     const Value position = b.b32(start % 4 * 8);
@@ -237,6 +247,7 @@ class Merger : ir::Matcher {
   std::vector<Event> events_;
   std::vector<Candidate> candidates_;
   std::vector<Run> runs_;
+  bool any_field_ = false;
 };
 
 }  // namespace

@@ -12,16 +12,32 @@
 namespace comber::opt {
 namespace {
 
+/// A kernel with fewer has no more than a guard or two, and is not worth a second estimate of its pressure.
+constexpr size_t least_blocks_to_spend = 8;
+
 bool can_move(const ir::Function& function, Value value) {
   return function[value].op > Op::input && ir::is_pure(function, value);
+}
+
+/// Whether an instruction computes with what its own block loads from global memory.
+bool reads_fresh_load(const ir::Function& function, Value value) {
+  if (function[value].op <= Op::extract) return false;
+  const std::span<const Value> args = function.args(value);
+  return std::any_of(args.begin(), args.end(), [&](Value source) {
+    if (function[source].op == Op::extract) source = function.arg(source, 0);
+    const ir::Inst& load = function[source];
+    return load.op == Op::load && load.divergent() && load.block == function[value].block &&
+           function.memory[load.aux].access.space == Space::global;
+  });
 }
 
 /// Sinks instructions to the block that dominates their users most closely, without entering a loop.
 class Sinker {
  public:
-  Sinker(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure)
+  Sinker(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure, int spare_vgprs)
       : f_(function),
         pressure_(pressure),
+        spare_vgprs_(spare_vgprs),
         tree_(tree),
         facts_(function.insts.size()),
         arrivals_(function.blocks.size()) {}
@@ -30,6 +46,7 @@ class Sinker {
     survey();
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 0;) {
       std::vector<Value>& list = f_.blocks[block].insts;
+      passed_write_ = false;
       for (auto it = list.rbegin(); it != list.rend(); ++it) visit(*it, block);
       std::erase_if(list, [&](Value value) { return f_[value].block != block; });
     }
@@ -72,9 +89,13 @@ class Sinker {
 
   void visit(Value value, BlockId block) {
     if (f_[value].op == Op::phi) return;
-    const BlockId target = facts_[value].users == block || facts_[value].users == no_block || !can_move(f_, value)
-                               ? block
-                               : choose(value, block);
+    const BlockId users = facts_[value].users;
+    BlockId target = block;
+    if (users != block && users != no_block) {
+      if (can_move(f_, value)) target = choose(value, block);
+      if (f_[value].op == Op::load && !passed_write_) target = choose_for_load(value, block);
+    }
+    passed_write_ |= !ir::is_terminator(f_[value].op) && ir::has_side_effects(f_, value);
     if (target != block) {
       f_[value].block = target;
       arrivals_[target].push_back(value);
@@ -82,7 +103,7 @@ class Sinker {
     for (const Value arg : f_.args(value)) note_use(arg, target);
   }
 
-  [[nodiscard]] BlockId choose(Value value, BlockId home) const {
+  BlockId choose(Value value, BlockId home) {
     BlockId target = facts_[value].users;
     const BlockId loop = f_.blocks[home].loop_header;
     if (loop != no_block && target > f_.blocks[loop].loop_latch) return home;
@@ -96,17 +117,56 @@ class Sinker {
     for (const Value arg : f_.args(value)) kept += facts_[arg].last_user < target ? facts_[arg].weight : 0;
     // A comparison is cheapest beside its branch or select.
     const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
-    return kept <= freed ? target : home;
+    // Spare registers buy the time for a load to arrive, or the chance not to compute a value at all.
+    int growth = -pressure_.size(value).vector;
+    for (const Value arg : f_.args(value)) growth += facts_[arg].last_user < target ? pressure_.size(arg).vector : 0;
+    if (kept > freed &&
+        (spent_vgprs_ + growth > spare_vgprs_ || !(is_guarded(target, home) || reads_fresh_load(f_, value))))
+      return home;
+    spent_vgprs_ = std::max(0, spent_vgprs_ + growth);
+    return target;
   }
 
-  /// Each arrival goes just before its first user, or the terminator.
+  /// Whether a nearby branch decides if `block` runs after `home`.
+  [[nodiscard]] bool is_guarded(BlockId block, BlockId home) const {
+    for (unsigned steps = 0; steps < 4 && block != home; ++steps, block = f_.blocks[block].dominator) {
+      const std::vector<BlockId>& preds = f_.blocks[block].preds;
+      if (preds.size() == 1 && f_.blocks[preds[0]].succs.size() == 2 &&
+          f_.blocks[preds[0]].loop_header == f_.blocks[block].loop_header)
+        return true;
+    }
+    return false;
+  }
+
+  /// A load goes past a uniform branch if only one side needs it. It stays ahead of everything there.
+  [[nodiscard]] BlockId choose_for_load(Value load, BlockId home) const {
+    if (behaviour(f_, load) > ir::Behaviour::reads || f_[f_.terminator(home)].divergent() ||
+        f_.blocks[home].succs.size() != 2)
+      return home;
+    for (const BlockId side : f_.blocks[home].succs) {
+      const ir::Block& block = f_.blocks[side];
+      if (block.preds.size() == 1 && block.loop_header == f_.blocks[home].loop_header && block.insts.size() > 1 &&
+          tree_.dominates(side, facts_[load].users)) {
+        return side;
+      }
+    }
+    return home;
+  }
+
+  /// Loads come first. Any other arrival goes just before its first user, or the terminator.
   void insert_arrivals(BlockId block) {
     std::vector<Value>& arrivals = arrivals_[block];
     if (arrivals.empty()) return;
     for (const Value value : arrivals) f_[value].block = waiting;
     std::vector<Value> list;
     list.reserve(f_.blocks[block].insts.size() + arrivals.size());
+    bool loads_wait = true;
     for (const Value value : f_.blocks[block].insts) {
+      if (f_[value].op != Op::phi && std::exchange(loads_wait, false)) {
+        for (auto it = arrivals.rbegin(); it != arrivals.rend(); ++it) {
+          if (f_[*it].op == Op::load && f_[*it].block == waiting) emit(*it, block, list);
+        }
+      }
       if (ir::is_terminator(f_[value].op)) {
         for (auto it = arrivals.rbegin(); it != arrivals.rend(); ++it) {
           if (f_[*it].block == waiting) emit(*it, block, list);
@@ -137,10 +197,13 @@ class Sinker {
 
   ir::Function& f_;
   const Pressure& pressure_;
+  int spare_vgprs_;
+  int spent_vgprs_ = 0;
   const ir::DominatorTree& tree_;
   std::vector<Facts> facts_;
   std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
   std::vector<Value> stack_;
+  bool passed_write_ = false;  ///< Between the instruction at hand and the end of its block.
 };
 
 /// LLVM leaves the packing of narrow loads where the result is used, which keeps twice the registers alive until then.
@@ -247,10 +310,16 @@ void place(ir::Function& function, const ir::PassContext& context) {
   if (function.blocks.size() == 1) return;
   const Pressure pressure(function, context.target);
   const ir::DominatorTree tree(function);
-  Sinker(function, tree, pressure).run();
+  const FunctionInfo& info = context.program.functions[function.index];
+  int spare_vgprs = 0;
+  if (context.options.level >= 2 && function.blocks.size() >= least_blocks_to_spend) {
+    const Registers peak = highest(pressure.peaks());
+    spare_vgprs = register_limit(info, context.target, peak).vector - peak.vector;
+  }
+  Sinker(function, tree, pressure, spare_vgprs).run();
   raise_packs(function);
   std::vector<Registers> peaks = pressure.peaks();
-  const Registers limit = register_limit(context.program.functions[function.index], context.target, highest(peaks));
+  const Registers limit = register_limit(info, context.target, highest(peaks));
   if (context.options.level >= 2) share_across_blocks(function, tree, pressure, peaks, limit);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
   if (std::none_of(function.blocks.begin(), function.blocks.end(), is_in_loop)) return;

@@ -9,6 +9,14 @@ namespace {
 
 /// Keeping the source alive takes a register too.
 constexpr unsigned least_siblings = 3;
+constexpr uint32_t none = ~uint32_t{0};
+
+/// `step` applies a constant to `source`; then a scalar may be added.
+struct Recipe {
+  Value step;
+  Value source;
+  Value addend;
+};
 
 class Recomputation : ir::Matcher {
  public:
@@ -29,10 +37,19 @@ class Recomputation : ir::Matcher {
   }
 
  private:
-  [[nodiscard]] bool is_cheap(Value value) const {
+  [[nodiscard]] bool applies_constant(Value value) const {
     const Op op = f_[value].op;
     const bool is_simple = op == Op::add || (op >= Op::bit_and && op <= Op::ashr);
     return is_simple && is_imm(value, op) && type(value) == Type::b32 && pressure_.size(value).vector != 0;
+  }
+
+  /// The step that applies a constant on the way to `value`: itself, or what it adds a scalar to. Otherwise no_value.
+  [[nodiscard]] Value first_step(Value value) const {
+    if (applies_constant(value)) return value;
+    if (!is(value, Op::add) || type(value) != Type::b32) return no_value;
+    const unsigned side = pressure_.size(arg(value, 0)).vector != 0 ? 0 : 1;
+    const bool adds_scalar = pressure_.size(arg(value, 1 - side)).vector == 0;
+    return adds_scalar && applies_constant(arg(value, side)) ? arg(value, side) : no_value;
   }
 
   /// Whether a tight block lies between the definition of `value` and its use in `block`, that block included.
@@ -44,18 +61,31 @@ class Recomputation : ir::Matcher {
   }
 
   void choose() {
-    chosen_.assign(f_.insts.size(), false);
+    recipe_of_.assign(f_.insts.size(), none);
     siblings_.assign(f_.insts.size(), 0);
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value user : f_.blocks[block].insts) {
         if (f_[user].op == Op::phi) continue;
         for (const Value value : f_.args(user)) {
-          if (chosen_[value] || !is_cheap(value) || !crosses_tight_block(value, block)) continue;
-          chosen_[value] = true;
-          ++siblings_[arg(value, 0)];
+          const Value step = recipe_of_[value] == none ? first_step(value) : no_value;
+          if (step == no_value || !crosses_tight_block(value, block)) continue;
+          recipe_of_[value] = static_cast<uint32_t>(recipes_.size());
+          const Value addend = step == value ? no_value : arg(value, arg(value, 0) == step ? 1 : 0);
+          recipes_.push_back({step, arg(step, 0), addend});
+          ++siblings_[arg(step, 0)];
         }
       }
     }
+  }
+
+  Value copy_into(BlockId block, std::vector<Value>& list, Value value, std::array<Value, 2> args) {
+    Value& copy = copies_[value];
+    if (copy != no_value && f_[copy].block == block) return copy;
+    copy = f_.add(f_[value], args);
+    f_[copy].block = block;
+    f_.known[copy] = f_.known[value];
+    list.push_back(copy);
+    return copy;
   }
 
   void rewrite(BlockId block) {
@@ -64,15 +94,11 @@ class Recomputation : ir::Matcher {
     for (const Value user : f_.blocks[block].insts) {
       for (unsigned i = 0; i < f_[user].arg_count && f_[user].op != Op::phi; ++i) {
         const Value value = arg(user, i);
-        if (!chosen_[value] || siblings_[arg(value, 0)] < least_siblings || !crosses_tight_block(value, block))
-          continue;
-        Value& copy = copies_[value];
-        if (copy == no_value || f_[copy].block != block) {
-          copy = f_.add(f_[value], std::array{arg(value, 0), arg(value, 1)});
-          f_[copy].block = block;
-          f_.known[copy] = f_.known[value];
-          list.push_back(copy);
-        }
+        if (recipe_of_[value] == none) continue;
+        const auto [step, source, addend] = recipes_[recipe_of_[value]];
+        if (siblings_[source] < least_siblings || !crosses_tight_block(value, block)) continue;
+        Value copy = copy_into(block, list, step, {source, arg(step, 1)});
+        if (addend != no_value) copy = copy_into(block, list, value, {copy, addend});
         f_.args(user)[i] = copy;
       }
       list.push_back(user);
@@ -83,7 +109,8 @@ class Recomputation : ir::Matcher {
   ir::Function& f_;
   const Pressure& pressure_;
   std::vector<uint32_t> tight_before_;  ///< How many tight blocks have a lower number.
-  std::vector<bool> chosen_;
+  std::vector<uint32_t> recipe_of_;     ///< For each chosen value.
+  std::vector<Recipe> recipes_;
   std::vector<uint32_t> siblings_;  ///< How many chosen values have this source.
   std::vector<Value> copies_;       ///< The latest of each.
 };

@@ -37,7 +37,7 @@ class Refolder : ir::Matcher {
         demanded_(find_demanded_bits(function)),
         inexact_(function.insts.size()) {}
 
-  /// Returns whether an edge went.
+  /// Returns whether another round would find more.
   bool run() {
     rewriter_.reuse_across_blocks();
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
@@ -55,7 +55,7 @@ class Refolder : ir::Matcher {
     rewriter_.replaced.apply_to_phis(f_);
     if (lost_edge_) ir::order_blocks(f_);
     remove_trivial_phis();
-    return lost_edge_;
+    return lost_edge_ || is_unfinished_;
   }
 
  private:
@@ -102,10 +102,13 @@ class Refolder : ir::Matcher {
       if (const Value sole = sole_argument(f_, phi); sole != no_value) return sole;
       if (const Value twin = equal_phi(phi); twin != no_value) return twin;
     }
+    if (inserts_loaded_half(phi)) return split_halves(phi);
     if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
       const Value low = b_.phi(Type::b32);
       b_.assume(low, {known(phi).zero, known(phi).one, 1});
       narrowed_.push_back(low);
+      // What comes round a loop was taken to be read whole.
+      is_unfinished_ |= !fits_u32(phi) && is_loop_phi(phi);
       const std::vector<Value> wide_args(function_.args(phi).begin(), function_.args(phi).end());
       b_.set_phi_args(low, wide_args);
       return b_.zext(Type::b64, low);
@@ -114,6 +117,47 @@ class Refolder : ir::Matcher {
     list.insert(std::partition_point(list.begin(), list.end(), [&](Value v) { return f_[v].op == Op::phi; }), phi);
     phis_.push_back(phi);
     return phi;
+  }
+
+  [[nodiscard]] bool is_loop_phi(Value phi) const {
+    const std::vector<BlockId>& preds = f_.blocks[b_.block()].preds;
+    return *std::max_element(preds.begin(), preds.end()) >= f_[phi].block;
+  }
+
+  /// Whether one of two ways in packs a half that it has just loaded, and so would have to wait for it.
+  [[nodiscard]] bool inserts_loaded_half(Value phi) const {
+    if (type(phi) != Type::b32 || f_[phi].arg_count != 2) return false;
+    const auto is_loaded = [&](Value pack, unsigned half) {
+      const Value load = is(arg(pack, half), Op::trunc16) ? arg(arg(pack, half), 0) : arg(pack, half);
+      return is(load, Op::load) && f_[load].block == f_[pack].block && f_.memory[aux(load)].access.bytes == 2;
+    };
+    const auto inserts = [&](unsigned position) {
+      const Value pack = arg(phi, position);
+      return is(pack, Op::pack16) && f_[pack].block == f_.blocks[b_.block()].preds[position] &&
+             is_loaded(pack, 0) != is_loaded(pack, 1);
+    };
+    return (inserts(0) || inserts(1)) && !is_loop_phi(phi);
+  }
+
+  Value split_halves(Value phi) {
+    is_unfinished_ = true;
+    const BlockId block = b_.block();
+    std::array<std::array<Value, 2>, 2> incoming{};  // By half, then by predecessor.
+    for (unsigned position = 0; position < 2; ++position) {
+      const Value whole = arg(phi, position);
+      b_.set_block(f_.blocks[block].preds[position]);
+      incoming[0][position] = b_.trunc16(whole);
+      incoming[1][position] = is(whole, Op::pack16) ? arg(whole, 1) : b_.trunc16(b_.lshr_imm(whole, 16));
+    }
+    b_.set_block(block);
+    const auto join = [&](const std::array<Value, 2>& args) {
+      if (args[0] == args[1]) return args[0];
+      const Value half = b_.phi(Type::b16);
+      b_.set_phi_args(half, args);
+      return half;
+    };
+    const Value low = join(incoming[0]);
+    return b_.pack16(low, join(incoming[1]));
   }
 
   /// Splitting vectors makes phis that repeat a neighbour.
@@ -175,6 +219,7 @@ class Refolder : ir::Matcher {
   bool any_inexact_ = false;
   bool entered_from_above_ = false;
   bool lost_edge_ = false;
+  bool is_unfinished_ = false;
 };
 
 }  // namespace
@@ -183,9 +228,9 @@ void simplify(ir::Function& function, const ir::PassContext& context) {
   remove_dead_code(function);
   for (unsigned round = 0; round < max_rounds; ++round) {
     tidy_blocks(function, context.options.level > 0);
-    const bool lost_edge = Refolder(function, context).run();
+    const bool is_unfinished = Refolder(function, context).run();
     remove_dead_code(function);
-    if (!lost_edge) break;
+    if (!is_unfinished) break;
   }
 }
 

@@ -9,6 +9,9 @@
 namespace comber::opt {
 namespace {
 
+/// Each takes a vector register for the whole loop.
+constexpr unsigned most_added_counters = 4;
+
 class StrengthReduction : ir::Matcher {
  public:
   StrengthReduction(ir::Function& function, const ir::PassContext& context)
@@ -30,9 +33,12 @@ class StrengthReduction : ir::Matcher {
       if (f_.blocks[header_].loop_header != header_) continue;
       for (const Value phi : ir::phis(f_, header_)) changed |= reduce(phi);
     }
-    if (!changed) return;
-    rewriter_.replaced.apply_everywhere(f_);
-    remove_dead_code(f_);
+    if (changed) rewriter_.replaced.apply_everywhere(f_);
+    if (count_products()) {
+      rewriter_.replaced.apply_everywhere(f_);
+      changed = true;
+    }
+    if (changed) remove_dead_code(f_);
   }
 
  private:
@@ -52,13 +58,80 @@ class StrengthReduction : ir::Matcher {
     return is_sum(*this, user, Extension::none) || is(user, Op::mul) || (is(user, Op::shl) && arg(user, 0) == source);
   }
 
+  /// The position of the back edge among the header's predecessors.
+  [[nodiscard]] unsigned back_edge() const { return f_.blocks[header_].preds[0] < header_ ? 1 : 0; }
+
+  /// The invariant that a phi of the header adds in each iteration, or no_value.
+  [[nodiscard]] Value step_of(Value phi) const {
+    if (!is(phi, Op::phi) || f_[phi].block != header_) return no_value;
+    const Value next = arg(phi, back_edge());
+    if (!is(next, Op::add) || (arg(next, 0) != phi && arg(next, 1) != phi)) return no_value;
+    const Value step = arg(next, arg(next, 0) == phi ? 1 : 0);
+    return is_invariant(step) ? step : no_value;
+  }
+
+  /// Gives a counter of its own to each of a loop's first few slow products of a counter and an invariant.
+  bool count_products() {
+    std::vector<Value> products;
+    for (const ir::Block& block : f_.blocks) {
+      if (block.loop_depth == 0) continue;
+      std::copy_if(block.insts.begin(), block.insts.end(), std::back_inserter(products), [&](Value value) {
+        return is(value, Op::mul) && type(value) == Type::b32 && divergent(value) && value < users_.size() &&
+               users_[value].count != 0 && (most(arg(value, 0)) | most(arg(value, 1))) >> 24 != 0;
+      });
+    }
+    std::vector<uint8_t> added(products.empty() ? 0 : f_.blocks.size());
+    bool changed = false;
+    for (const Value product : products) {
+      header_ = f_.blocks[f_[product].block].loop_header;
+      if (added[header_] == most_added_counters || rewriter_.replaced(product) != product || !add_counter(product))
+        continue;
+      ++added[header_];
+      changed = true;
+    }
+    return changed;
+  }
+
+  bool add_counter(Value product) {
+    const unsigned side = is_invariant(arg(product, 0)) ? 1 : 0;
+    const Value factor = arg(product, 1 - side);
+    Value counter = arg(product, side);
+    Value offset = b_.b32(0);
+    if (!is_invariant(factor) || is_invariant(counter)) return false;
+    if (is_sum(*this, counter, Extension::none)) {
+      const unsigned fixed = is_invariant(arg(counter, 0)) ? 0 : 1;
+      offset = arg(counter, fixed);
+      counter = arg(counter, 1 - fixed);
+    }
+    const Value step = step_of(counter);
+    if (step == no_value || !is_invariant(offset)) return false;
+
+    const unsigned back = back_edge();
+    b_.set_location(f_[product].location);
+    b_.set_block(f_.blocks[header_].preds[1 - back]);
+    std::array<Value, 2> incoming{};
+    incoming[1 - back] = b_.mul(b_.add(arg(counter, 1 - back), offset), factor);
+    const Value stride = b_.mul(step, factor);
+    const Value user = users_[product].mixed;
+    const bool takes_sum = users_[product].count == 1 && is(user, Op::add) && is_affine(user, product) &&
+                           f_.blocks[f_[user].block].loop_header == header_;
+    if (takes_sum) incoming[1 - back] = b_.add(incoming[1 - back], arg(user, arg(user, 0) == product ? 1 : 0));
+    b_.set_block(header_);
+    const Value phi = b_.phi(Type::b32, Flag::divergent);
+    b_.set_block(f_.blocks[header_].loop_latch);
+    incoming[back] = b_.add(phi, stride);
+    b_.set_phi_args(phi, incoming);
+    b_.assume(phi, {low_mask(std::min(trailing_zeros(known(stride)), trailing_zeros(known(incoming[1 - back]))))});
+    rewriter_.replaced.set(takes_sum ? user : product, phi);
+    return true;
+  }
+
   bool reduce(Value phi) {
-    const unsigned back = f_.blocks[header_].preds[0] < header_ ? 1 : 0;
+    const unsigned back = back_edge();
     const Value next = arg(phi, back);
-    if (!is(next, Op::add) || next >= users_.size() || (arg(next, 0) != phi && arg(next, 1) != phi)) return false;
     Value first = arg(phi, 1 - back);
-    Value step = arg(next, arg(next, 0) == phi ? 1 : 0);
-    if (!is_invariant(step) || users_[phi].count + users_[next].count != 3) return false;
+    Value step = step_of(phi);
+    if (step == no_value || next >= users_.size() || users_[phi].count + users_[next].count != 3) return false;
     const Value source = users_[phi].count == 2 ? phi : next;
     Value last = source;
     b_.set_block(f_.blocks[header_].preds[1 - back]);

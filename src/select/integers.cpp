@@ -45,6 +45,32 @@ std::optional<Value> extended_flag(const Selector& s, Value value, Op op) {
   return s.arg(value, 0);
 }
 
+/// Whether a product's factor is a constant of two set bits, or one less than a power of two. Two additions and shifts
+/// take half the time of the full multiplier.
+bool has_simple_factor(const Selector& s, Value product) {
+  const uint32_t factor = s.in[s.arg(product, 1)].aux;
+  return s.is(s.arg(product, 1), Op::constant) && (std::popcount(factor) == 2 || std::has_single_bit(factor + 1));
+}
+
+Operand multiply_by_shifts(Selector& s, Operand x, uint32_t factor) {
+  if (std::popcount(factor) != 2) return s.valu(v_sub_u32, {shift(s, Op::shl, x, number(std::countr_one(factor))), x});
+  const unsigned low = std::countr_zero(factor);
+  return shift(s, Op::shl, s.valu(v_lshl_add_u32, {x, number(std::bit_width(factor) - 1 - low), x}), number(low));
+}
+
+/// A remainder that fits 24 bits needs only that many of the quotient.
+Match match_remainder(Selector& s, Value value) {
+  const Value product = s.arg(value, 1);
+  if (s.is_scalar(value) || !s.fits_signed(value, 24) || !s.foldable(product, Op::mul) || s.is_scalar(product) ||
+      !s.is(s.arg(product, 1), Op::constant)) {
+    return {};
+  }
+  const bool is_exact = s.fits_signed(s.arg(product, 0), 24) && s.fits_signed(s.arg(product, 1), 23);
+  const Match low =
+      fuse(s, v_mad_i32_i24, s.get(s.arg(product, 0)), number(0 - s.in[s.arg(product, 1)].aux), s.get(s.arg(value, 0)));
+  return !low || is_exact ? low : s.valu(v_bfe_i32, {*low, number(0), number(24)});
+}
+
 Match match_multiply_add(Selector& s, Value product, Value addend) {
   if (!s.foldable(product, Op::mul) || s.is_scalar(product)) return {};
   if (const Opcode narrow = narrow_product(s, product, v_mad_u32_u24, v_mad_i32_i24); narrow != invalid) {
@@ -52,12 +78,17 @@ Match match_multiply_add(Selector& s, Value product, Value addend) {
     return fuse(s, narrow, narrow_factor(s, s.arg(product, 0), is_signed),
                 narrow_factor(s, s.arg(product, 1), is_signed), s.get(addend));
   }
+  if (has_simple_factor(s, product)) return {};
   if (s.supports(v_mad_u32)) return fuse_inner(s, v_mad_u32, product, addend);
   const Operand a = s.get(s.arg(product, 0));
   const Operand b = s.get(s.arg(product, 1));
   const Operand c = s.get(addend);
   if (!s.fits_constant_bus({a, b, c}) || !s.is_vector(c) || s.facts.use_count(addend) != 1) return {};
   return dword_of(s.valu(v_mad_u64_u32, {a, b, s.run({c, Operand::undef()}, Bank::vgpr)}), 0);
+}
+
+Match match_shifted_add(Selector& s, Value a, Value b) {
+  return s.foldable(a, Op::shl) && !s.is_scalar(a) ? fuse_inner(s, v_lshl_add_u32, a, b) : Match{};
 }
 
 Match match_vector_add(Selector& s, Value a, Value b) {
@@ -87,7 +118,7 @@ Match match_scalar_add(Selector& s, Value a, Value b) {
 
 Operand select_add(Selector& s, Value value, Value a, Value b) {
   const bool scalar = s.is_scalar(value);
-  for (const auto pattern : {match_multiply_add, scalar ? match_scalar_add : match_vector_add}) {
+  for (const auto pattern : {match_multiply_add, match_shifted_add, scalar ? match_scalar_add : match_vector_add}) {
     if (const Match result = pattern(s, a, b)) return *result;
     if (const Match result = pattern(s, b, a)) return *result;
   }
@@ -195,8 +226,15 @@ Operand select_operation(Selector& s, Value value) {
   };
   switch (s.in[value].op) {
     case Op::add: return select_add(s, value, a, b);
-    case Op::sub: return either(s_sub_i32, v_sub_u32);
-    case Op::mul: return product(s_mul_i32, v_mul_lo_u32, v_mul_u32_u24, v_mul_i32_i24);
+    case Op::sub: {
+      const Match remainder = match_remainder(s, value);
+      return remainder ? *remainder : either(s_sub_i32, v_sub_u32);
+    }
+    case Op::mul:
+      if (!s.is_scalar(value) && has_simple_factor(s, value) &&
+          narrow_product(s, value, v_mul_u32_u24, v_mul_i32_i24) == invalid)
+        return multiply_by_shifts(s, s.get(a), s.in[b].aux);
+      return product(s_mul_i32, v_mul_lo_u32, v_mul_u32_u24, v_mul_i32_i24);
     case Op::umul_high: return product(s_mul_hi_u32, v_mul_hi_u32, v_mul_hi_u32_u24, invalid);
     case Op::smul_high: return either(s_mul_hi_i32, v_mul_hi_i32);
     case Op::shl:

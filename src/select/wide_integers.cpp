@@ -85,18 +85,18 @@ std::optional<Pair> match_scaled_add(Selector& s, Value scaled, Value base) {
   const unsigned amount = shifted ? s.in[s.arg(scaled, 1)].aux & 63 : 0;
   const Value index = shifted ? s.arg(scaled, 0) : scaled;
   const bool has_shifted_add = amount <= 4 && s.supports(v_lshl_add_u64);
-  // The multiplier is slower than the adder, so it must save the extension or a carry chain.
-  const bool extended = s.is(index, Op::zext) || s.is(index, Op::sext);
-  if (extended && amount < 31 &&
-      (has_shifted_add ? s.facts.use_count(index) == 1 && s.facts.use_count(scaled) == 1
-                       : shifted || s.is(index, Op::sext))) {
-    return multiply_add32(s, s.is(index, Op::sext), s.part(index, 0), number(1U << amount), s.get(base));
+  if (has_shifted_add) {
+    if (!shifted) return {};
+    return halves(s.valu(v_lshl_add_u64, {s.get(index), number(amount), s.get(base)}));
   }
-  if (shifted && has_shifted_add) return halves(s.valu(v_lshl_add_u64, {s.get(index), number(amount), s.get(base)}));
+  // The multiplier takes four times as long as the adder, so it must save the extension and a carry chain.
+  if (amount < 31 && s.facts.use_count(scaled) == 1 && (s.is(index, Op::sext) || (shifted && s.is(index, Op::zext))))
+    return multiply_add32(s, s.is(index, Op::sext), s.part(index, 0), number(1U << amount), s.get(base));
   return {};
 }
 
 Pair select_add(Selector& s, Value a, Value b) {
+  if (s.foldable(a, Op::mul)) std::swap(a, b);
   if (const auto result = match_scaled_add(s, b, a)) return *result;
   if (const auto result = match_scaled_add(s, a, b)) return *result;
   return add_pairs(s, {s.part(a, 0), s.part(a, 1)}, {s.part(b, 0), s.part(b, 1)});

@@ -26,6 +26,8 @@ SIDE = 16
 """The width and height of every picture."""
 FLOAT_TOLERANCE = {"rtol": 2e-3, "atol": 2e-3}
 """darktable is built with relaxed maths, which each compiler uses in its own way."""
+UNDEFINED_RESULTS = {"inpaint_mask", "filmic_inpaint_noise"}
+"""These compute with a vector element that they never set, and llc happens to store the same at both levels."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,8 @@ def hashcat_argument(kernel: Kernel, index: int, guess: int) -> Json:
 
 def rocrand_argument(kernel: Kernel, index: int, guess: int) -> Json:
     if kernel.name == "seed":
-        return [buffer("zeros"), {"i64": 12345}][index]
+        # Only the start of a state is compared, since some of its later fields are left unset.
+        return [buffer("zeros", stride=1 << 14, compare=3), {"i64": 12345}][index]
     results = buffer("floats", ulp=4) if kernel.name in ("draw_uniform", "draw_normal") else buffer("zeros")
     arguments: list[Json] = [buffer("small"), results, {"i32": 1024}, {"f64": 3.5}]
     return arguments[index]
@@ -123,12 +126,14 @@ class Recipe:
     groups: list[int]
     group_size: list[int]
     guesses: list[int]
+    levels: tuple[str, ...] = ("O3", "O0")
+    """llc's code at the first is recorded, and must agree with the others: some kernels store undefined values."""
     must_write: bool = True
 
 
 RECIPES = {
     "darktable": Recipe(darktable_argument, [1, 1], [SIDE, SIDE], [1, 2, SIDE, 0, SIDE - 1]),
-    "hashcat": Recipe(hashcat_argument, [1], [64], [0], must_write=False),
+    "hashcat": Recipe(hashcat_argument, [1], [64], [0], levels=("O3",), must_write=False),
     "rocrand": Recipe(rocrand_argument, [2], [64], [0]),
 }
 
@@ -159,32 +164,37 @@ def drop_unchanged(folder: Path, launch: Json) -> bool:
     return changed
 
 
-def record(comber: Path, module: Path, binary: Path, kernel: Kernel, recipe: Recipe) -> bool:
+def record(comber: Path, module: Path, binaries: list[Path], kernel: Kernel, recipe: Recipe) -> bool:
     path = module.with_name(f"{module.stem}.{kernel.name}.json")
-    for guess in recipe.guesses:
+
+    def launch_on(binary: Path, *flags: str) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run([comber, "run", f"--code={binary}", *flags, path], capture_output=True, check=False)
+
+    for guess in [] if kernel.name in UNDEFINED_RESULTS else recipe.guesses:
         launch = describe(module, kernel, recipe, guess)
         path.write_text(json.dumps(launch))
-        flags = ["--record", "--fail-on-warning", "--step-limit=3000000", f"--code={binary}"]
-        if subprocess.run([comber, "run", *flags, path], capture_output=True, check=False).returncode:
+        done = launch_on(binaries[0], "--record", "--fail-on-warning", "--step-limit=3000000", "--stats-json=-")
+        if done.returncode or any(launch_on(other).returncode for other in binaries[1:]):
             continue
-        if drop_unchanged(module.parent, launch) or not recipe.must_write:
+        is_empty = json.loads(done.stdout)[0]["modelled_cycles"]["low_latency"] == 0
+        if drop_unchanged(module.parent, launch) or not (recipe.must_write or is_empty):
             path.write_text(json.dumps(launch) + "\n")
             return True
-    path.unlink()
+    path.unlink(missing_ok=True)
     return False
 
 
-def record_suite(comber: Path, folder: Path, target: str, llc_code: Path | None) -> None:
+def record_suite(comber: Path, folder: Path, target: str) -> None:
     (folder / "arrays").mkdir(exist_ok=True)
     for name, array in make_arrays().items():
         np.save(folder / "arrays" / name, array)
-    outcomes = []
+    recipe, outcomes = RECIPES[folder.name], []
     with tempfile.TemporaryDirectory() as work:
         for module in sorted(folder.glob("*.bc")):
-            binary = llc_code / folder.name / f"{module.stem}.hsaco" if llc_code else Path(work, "llc.o")
-            if llc_code is None:
-                run("llc-22", "-O3", f"-mcpu={target}", "-filetype=obj", module, "-o", binary)
-            outcomes += [record(comber, module, binary, one, RECIPES[folder.name]) for one in read_kernels(binary)]
+            binaries = [Path(work, f"{level}.o") for level in recipe.levels]
+            for binary in binaries:
+                run("llc-22", f"-{binary.stem}", f"-mcpu={target}", "-filetype=obj", module, "-o", binary)
+            outcomes += [record(comber, module, binaries, kernel, recipe) for kernel in read_kernels(binaries[0])]
     print(f"{folder.name}: recorded {sum(outcomes)} of {len(outcomes)} kernels")
 
 
@@ -194,11 +204,10 @@ def main() -> None:
     parser.add_argument("--target", required=True, help="the chip that it was built for")
     parser.add_argument("--suite", choices=list(RECIPES), action="append")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
-    parser.add_argument("--llc-code", type=Path, metavar="DIR", help="take SUITE/NAME.hsaco from here; do not run llc")
     options = parser.parse_args()
     for suite in options.suite or RECIPES:
         if (options.out / suite).is_dir():
-            record_suite(options.comber, options.out / suite, options.target, options.llc_code)
+            record_suite(options.comber, options.out / suite, options.target)
 
 
 if __name__ == "__main__":
