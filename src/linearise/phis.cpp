@@ -21,6 +21,21 @@ struct Arrival {
   Operand lanes;  ///< Once computed.
 };
 
+/// For each block of the wave, the first later one that has an edge from before it, or none from above at all.
+std::vector<BlockId> find_next_entries(const WaveGraph& graph) {
+  const auto count = static_cast<BlockId>(graph.blocks.size());
+  std::vector<BlockId> next_entries(count);
+  std::vector<BlockId> earliest_preds(count);
+  for (BlockId block = count; block-- > 0;) {
+    earliest_preds[block] = block;
+    for (const BlockId pred : graph.blocks[block].preds) earliest_preds[block] = std::min(earliest_preds[block], pred);
+    BlockId next = block + 1;
+    while (next < count && earliest_preds[next] >= block && earliest_preds[next] < next) next = next_entries[next];
+    next_entries[block] = next;
+  }
+  return next_entries;
+}
+
 /// A phi of a block where lanes gather is a variable that each edge assigns when the wave passes its source.
 class PhiResolver {
  public:
@@ -29,7 +44,8 @@ class PhiResolver {
         graph_(graph),
         no_lanes_(MaskWriter::all(function, false)),
         all_lanes_(MaskWriter::all(function, true)),
-        values_(graph.blocks.size()) {}
+        values_(graph.blocks.size()),
+        next_entries_(find_next_entries(graph)) {}
 
   void run() {
     for (BlockId block = 1; block < graph_.steps.size(); ++block) {
@@ -132,7 +148,7 @@ class PhiResolver {
     const BlockId first = graph_.places[arrivals_[0].from].body;
     const BlockId last = graph_.places[block].head;
     auto arrival = arrivals_.begin();
-    for (BlockId at = first;; ++at) {
+    for (BlockId at = first;;) {
       sources_.clear();
       for (const BlockId pred : graph_.blocks[at].preds) {
         // No edge inside an inner loop assigns the variable.
@@ -150,7 +166,11 @@ class PhiResolver {
       for (; arrival != arrivals_.end() && graph_.places[arrival->from].body == at; ++arrival) {
         value = assign(value, *arrival);
       }
-      values_[at] = value;
+      // Nothing happens to the variable in blocks that only this one leads to.
+      const BlockId next = arrival != arrivals_.end() ? graph_.places[arrival->from].body : last;
+      const BlockId end = std::min(next, next_entries_[at]);
+      std::fill(values_.begin() + at, values_.begin() + end, value);
+      at = end;
     }
   }
 
@@ -210,6 +230,7 @@ class PhiResolver {
   Operand all_lanes_;
   std::vector<Arrival> arrivals_;
   std::vector<Operand> values_;  ///< The variable being followed, at the end of each block of the wave.
+  std::vector<BlockId> next_entries_;
   std::vector<Operand> sources_;
   std::vector<uint32_t> initial_uses_;  ///< Into Function::operands.
 };

@@ -15,7 +15,8 @@ class Edits {
   enum class Turn : uint8_t { first, middle, last };
 
   void insert(mir::BlockId block, size_t index, const mir::Inst& inst, Turn turn = Turn::middle) {
-    insertions_.push_back({block, static_cast<uint32_t>(index) << 2 | static_cast<uint32_t>(turn), inst});
+    insertions_.emplace_back() = {uint64_t{block} << 32 | index << 2 | static_cast<uint32_t>(turn), insts_.size()};
+    insts_.push_back(inst);
   }
   void insert(mir::BlockId block, size_t index, std::span<const mir::Inst> code, Turn turn = Turn::middle) {
     for (const mir::Inst& inst : code) insert(block, index, inst, turn);
@@ -31,12 +32,15 @@ class Edits {
 
  private:
   struct Insertion {
-    mir::BlockId block;
-    uint32_t place;
-    mir::Inst inst;
+    uint64_t place;  ///< The block, the index and the turn.
+    size_t inst;
+
+    [[nodiscard]] mir::BlockId block() const { return static_cast<mir::BlockId>(place >> 32); }
+    [[nodiscard]] size_t index() const { return static_cast<uint32_t>(place) >> 2; }
   };
 
   std::vector<Insertion> insertions_;
+  std::vector<mir::Inst> insts_;
   std::vector<mir::BlockId> swept_;
 };
 

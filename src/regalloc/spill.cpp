@@ -1,6 +1,7 @@
 #include "regalloc/spill.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "regalloc/prepare.h"
@@ -210,19 +211,34 @@ class Spiller {
     return wanted_at_[index] > point_ ? (wanted_at_[index] - point_) * cheapness_[index] : 0;
   }
 
+  /// The first resident with the highest gain.
+  [[nodiscard]] size_t best_to_evict() const {
+    // Usually all cost the same. This loop is vectorised.
+    int32_t farthest = 0;
+    uint32_t cheapness = 0;
+    for (size_t i = 0; i < residents_.size(); ++i) {
+      farthest = std::max(farthest, static_cast<int32_t>(wanted_at_[i]));
+      cheapness |= cheapness_[i];
+    }
+    if (std::has_single_bit(cheapness))
+      return std::find(wanted_at_.begin(), wanted_at_.end(), static_cast<Point>(farthest)) - wanted_at_.begin();
+    size_t best = 0;
+    uint32_t most = 0;
+    for (size_t i = 0; i < residents_.size(); ++i) {
+      if (eviction_gain(i) <= most) continue;
+      most = eviction_gain(i);
+      best = i;
+    }
+    return best;
+  }
+
   /// Evicts until `extra` more values fit at `point`.
   void make_room(Point point, uint32_t extra) {
     const int32_t limit = capacity_ - fixed_[point] - static_cast<int32_t>(extra);
     const auto keep = static_cast<size_t>(std::max(limit - static_cast<int32_t>(goal_.slack), 0));
     if (residents_.size() == keep + 1) {
-      size_t best = 0;
-      uint32_t most = 0;
-      for (size_t i = 0; i < residents_.size(); ++i) {
-        if (eviction_gain(i) <= most) continue;
-        most = eviction_gain(i);
-        best = i;
-      }
-      if (most != 0) evict_with_companions(best);
+      const size_t best = best_to_evict();
+      if (eviction_gain(best) != 0) evict_with_companions(best);
     } else if (residents_.size() > keep) {
       ranked_.clear();
       for (size_t i = 0; i < residents_.size(); ++i)
@@ -275,7 +291,10 @@ class Spiller {
     });
     for (const Value value : residents_) held_.push_back({value, values_[value].name});
     first_held_[block_ + 1] = static_cast<uint32_t>(held_.size());
-    while (!residents_.empty()) drop(residents_.back());
+    for (const Value value : residents_) values_[value].resident = none;
+    residents_.clear();
+    wanted_at_.clear();
+    cheapness_.clear();
   }
 
   /// Reloads what the coming instructions read, so that several loads are in flight and have time to arrive.

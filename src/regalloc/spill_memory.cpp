@@ -3,6 +3,7 @@
 #include "isa/opcodes.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/short_lists.h"
 
 namespace comber::regalloc {
 namespace {
@@ -30,13 +31,13 @@ Inst make_access(mir::Function& function, bool is_store, Location reg, Operand b
   Inst inst{.opcode = is_store ? stores[0] : loads[0], .flags = mir::InstFlag::spill, .access_count = 1};
   inst.modifiers.immediate = static_cast<int32_t>(offset % offset_reach(function.target));
   inst.first_access = static_cast<uint32_t>(function.accesses.size());
-  function.accesses.push_back({.space = Space::scratch,
-                               .align_log2 = 2,
-                               .flags = (is_store ? AccessFlag::store : AccessFlag::load) | AccessFlag::known_range,
-                               .bytes = 4,
-                               .object = spill_object,
-                               .begin = static_cast<int32_t>(offset),
-                               .end = static_cast<int32_t>(offset + 4)});
+  append(function.accesses, {.space = Space::scratch,
+                             .align_log2 = 2,
+                             .flags = (is_store ? AccessFlag::store : AccessFlag::load) | AccessFlag::known_range,
+                             .bytes = 4,
+                             .object = spill_object,
+                             .begin = static_cast<int32_t>(offset),
+                             .end = static_cast<int32_t>(offset + 4)});
   const Operand data = Operand::reg(reg);
   return is_store ? function.make(inst, {}, {Operand{}, base, data}) : function.make(inst, {data}, {Operand{}, base});
 }
@@ -112,24 +113,15 @@ void SpillMemory::access_vector_slot(bool is_store, Location reg, uint32_t slot,
   const uint32_t offset = first_byte_ + 4 * slot;
 
   Operand base = function_.uses_frame_pointer ? frame_pointer : Operand{};
-  if (offset >= reach_) base = far_base(offset, code);
+  if (offset >= reach_) base = far_base(offset);
   code.push_back(make_access(function_, is_store, reg, base, offset));
 }
 
-Operand SpillMemory::far_base(uint32_t offset, std::vector<Inst>& code) {
+Operand SpillMemory::far_base(uint32_t offset) {
   const uint32_t step = offset / reach_;
-  if (function_.info().kind == FunctionKind::callable) {
-    if (far_bases_.size() <= step) far_bases_.resize(step + 1);
-    if (far_bases_[step].is_none()) far_bases_[step] = function_.new_value(isa::Bank::sgpr);
-    return far_bases_[step];
-  }
-  if (!code.empty() && code.back().access_count != 0 &&
-      static_cast<uint32_t>(function_.accesses_of(code.back())[0].begin) / reach_ == step) {
-    return function_.uses(code.back())[1];
-  }
-  const Operand base = function_.new_value(isa::Bank::sgpr);
-  code.push_back(make_copy(function_, base, Operand::constant(step * reach_)));
-  return base;
+  if (far_bases_.size() <= step) far_bases_.resize(step + 1);
+  if (far_bases_[step].is_none()) far_bases_[step] = function_.new_value(isa::Bank::sgpr);
+  return far_bases_[step];
 }
 
 void SpillMemory::access_through_v0(bool is_store, const Operand& scalar, uint32_t slot, std::vector<Inst>& code) {
@@ -167,9 +159,13 @@ void SpillMemory::commit(Edits& edits) {
   if (slots_ != 0) grow_frame(function_, 4 * slots_);
   for (uint32_t step = 0; step < far_bases_.size(); ++step) {
     if (far_bases_[step].is_none()) continue;
-    const Inst add = function_.make({.opcode = Opcode::s_add_u32}, {far_bases_[step]},
-                                    {frame_pointer, Operand::constant(step * reach_)});
-    edits.insert(0, 1, add, Edits::Turn::first);
+    // A kernel's frame starts at zero. If SGPRs run short, its constants are made again where they are read.
+    const Operand distance = Operand::constant(step * reach_);
+    const Inst definition =
+        function_.info().kind == FunctionKind::callable
+            ? function_.make({.opcode = Opcode::s_add_u32}, {far_bases_[step]}, {frame_pointer, distance})
+            : make_copy(function_, far_bases_[step], distance);
+    edits.insert(0, 1, definition, Edits::Turn::first);
   }
 }
 

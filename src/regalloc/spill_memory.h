@@ -34,7 +34,7 @@ class SpillMemory {
  private:
   void access_vector_slot(bool is_store, Location reg, uint32_t slot, std::vector<mir::Inst>& code);
 
-  mir::Operand far_base(uint32_t offset, std::vector<mir::Inst>& code);
+  mir::Operand far_base(uint32_t offset);
   void access_through_v0(bool is_store, const mir::Operand& scalar, uint32_t slot, std::vector<mir::Inst>& code);
   [[nodiscard]] uint32_t lane_count() const { return lanes_.vgprs.count * function_.target.wave_size; }
 
@@ -44,7 +44,7 @@ class SpillMemory {
   Lanes lanes_;
   uint32_t first_byte_;
   uint32_t reach_;  ///< The bytes that an instruction's offset covers.
-  /// In a callable function: the frame pointer plus each multiple of `reach_`.
+  /// The frame's start plus each multiple of `reach_`.
   std::vector<mir::Operand> far_bases_;
 };
 

@@ -95,7 +95,7 @@ Pressure ListScheduler::growth_of(const Zone& zone, NodeId node) const {
 }
 
 /// The last place that the node cannot pass now, if there is one.
-uint32_t ListScheduler::find_obstacle(const Zone& zone, uint32_t place, Pressure growth) const {
+uint32_t ListScheduler::find_obstacle(const Zone& zone, uint32_t place, Pressure growth, Search& last) const {
   const uint32_t distance = place - zone.front;
   if (distance == 0) return no_node;
   const Zone::Node& node = zone.nodes[place];
@@ -106,9 +106,21 @@ uint32_t ListScheduler::find_obstacle(const Zone& zone, uint32_t place, Pressure
   const uint32_t reach = urgent || !grows ? long_reach : short_reach;
   if (distance > reach) return place - reach - 1;
   if (!grows) return no_node;
+  // Many loads may be waiting for the same registers.
+  const bool resumes = last.obstacle < place && last.growth.fits(growth) && growth.fits(last.growth);
+  const uint32_t obstacle = last_without_room(zone, resumes ? last.end : zone.front, place, growth);
+  if (resumes && obstacle == no_node) {
+    last.end = std::max(last.end, place);
+  } else {
+    last = {growth, place, obstacle};
+  }
+  return last.obstacle;
+}
+
+uint32_t ListScheduler::last_without_room(const Zone& zone, uint32_t begin, uint32_t end, Pressure growth) const {
   const uint32_t size = graph_->size();
-  for (uint32_t end = place; end > zone.front;) {
-    const uint32_t count = std::min(end - zone.front, search_step);
+  while (end > begin) {
+    const uint32_t count = std::min(end - begin, search_step);
     const uint32_t first = zone.mirrored ? size - end + 1 : end - count;
     const auto least = [&](std::span<const int16_t> rooms, int32_t wanted) {
       int16_t result = most_room;
@@ -128,13 +140,13 @@ uint32_t ListScheduler::find_obstacle(const Zone& zone, uint32_t place, Pressure
 }
 
 ListScheduler::Choice ListScheduler::choose(Zone& zone) {
-  for (;; zone.ready.pop()) {
+  for (Search last;; zone.ready.pop()) {
     const auto best = zone.ready.best(zone.nodes[zone.front].planned);
     COMBER_ASSERT(best.has_value());
     const NodeId node = flip(zone, best->node);
     if (scheduled_[node] != 0) continue;
     const Pressure growth = growth_of(zone, node);
-    const uint32_t obstacle = find_obstacle(zone, best->node, growth);
+    const uint32_t obstacle = find_obstacle(zone, best->node, growth, last);
     if (obstacle == no_node) return {*best, growth};
     zone.nodes[best->node].next_parked = zone.nodes[obstacle].first_parked;
     zone.nodes[obstacle].first_parked = best->node;

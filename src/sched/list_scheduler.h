@@ -43,6 +43,12 @@ class ListScheduler {
     uint32_t unscheduled_readers;
     bool live_below;
   };
+  /// The last obstacle to `growth` before the place `end`. It holds until a node is taken.
+  struct Search {
+    Pressure growth;
+    uint32_t end = 0;
+    uint32_t obstacle = no_node;
+  };
   struct Choice {
     Candidate candidate;
     Pressure growth;
@@ -56,7 +62,8 @@ class ListScheduler {
   void start(Zone& zone);
   void offer(Zone& zone, uint32_t place);
   [[nodiscard]] Pressure growth_of(const Zone& zone, NodeId node) const;
-  [[nodiscard]] uint32_t find_obstacle(const Zone& zone, uint32_t place, Pressure growth) const;
+  [[nodiscard]] uint32_t find_obstacle(const Zone& zone, uint32_t place, Pressure growth, Search& last) const;
+  [[nodiscard]] uint32_t last_without_room(const Zone& zone, uint32_t begin, uint32_t end, Pressure growth) const;
   Choice choose(Zone& zone);
   void take(Zone& zone, const Choice& choice);
   void advance(Zone& zone);

@@ -15,7 +15,15 @@ void MemoryOrder::clear() {
   }
 }
 
-bool MemoryOrder::aliases(const Entry& a, const Entry& b) const {
+MemoryOrder::Entry::Entry(NodeId id, const MemoryAccess* described) : access(described), node(id) {
+  if (access == nullptr || access->space != Space::scratch || !access->has(AccessFlag::known_range)) return;
+  object = access->object;
+  begin = access->begin;
+  end = access->end;
+}
+
+inline bool MemoryOrder::aliases(const Entry& a, const Entry& b) const {
+  if (a.object != 0 && a.object == b.object && (a.end <= b.begin) != (b.end <= a.begin)) return false;
   return a.access == nullptr || b.access == nullptr || may_alias(*a.access, *b.access, domains_);
 }
 
@@ -31,16 +39,12 @@ void MemoryOrder::add_load(Chain& chain, Entry load, std::vector<NodeId>& earlie
 void MemoryOrder::add_store(Chain& chain, Entry store, std::vector<NodeId>& earlier) const {
   if (!chain.stores.empty()) earlier.push_back(chain.stores.back().node);
   chain.stores.push_back(store);
-  size_t kept = 0;
-  for (size_t i = 0; i < chain.loads.size(); ++i) {
-    const Entry load = chain.loads[i];
-    if (i + loads_kept < chain.loads.size() || aliases(load, store)) {
-      earlier.push_back(load.node);
-    } else {
-      chain.loads[kept++] = load;
-    }
-  }
-  chain.loads.resize(kept);
+  size_t left = chain.loads.size();
+  std::erase_if(chain.loads, [&](const Entry& load) {
+    const bool precedes = left-- > loads_kept || aliases(load, store);
+    if (precedes) earlier.push_back(load.node);
+    return precedes;
+  });
 }
 
 void MemoryOrder::add_access(NodeId node, const MemoryAccess& access, std::vector<NodeId>& earlier) {

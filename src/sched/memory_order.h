@@ -26,8 +26,14 @@ class MemoryOrder {
  private:
   enum Memory : uint8_t { device, shared, observed, scratch, memory_count };
   struct Entry {
-    NodeId node;
+    Entry(NodeId id, const MemoryAccess* described);
+
     const MemoryAccess* access;  ///< Null aliases everything.
+    NodeId node;
+    /// In scratch, the object if the range inside it is known; otherwise zero. Spills are told apart by these alone.
+    uint32_t object = 0;
+    int32_t begin = 0;
+    int32_t end = 0;
   };
   struct Chain {
     std::vector<Entry> stores;
