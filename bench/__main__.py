@@ -49,7 +49,7 @@ def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
     llc = Compiler("llc", ["llc-22"], "obj", work, options.runs, options.llc_cache)
     if options.command == "scaling":
         return checks.scaling(comber)
-    folders = options.folders or build_standard_suites(options.corpora)
+    folders = options.folders or build_standard_suites(options.corpora, options.comber)
     suites = [read_suite(folder, options.mcpu, options.flag, options.every) for folder in folders]
     modules = [module for suite in suites for module in suite.modules]
     if options.command == "encoding":

@@ -13,6 +13,7 @@ from bench.judges import Failed, run
 from bench.suites import Module, Suite
 
 SHORTEST_SECONDS = 1e-4
+OUTLIER = 1.15
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Comparison:
     kernels_with_fewer_waves: int
     launches: int
     executed: list[Ratio]
+    outliers: list[str]
+    """The launches with any figure above OUTLIER."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Pair:
     module: Module
     llc: Sample
     comber: Sample
-    executed: list[float]
+    executed: dict[str, list[float]]
 
     @property
     def instruction_ratio(self) -> float:
@@ -73,16 +76,16 @@ def execute(comber: Compiler, launch: Path, binary: Path) -> list[int]:
 
 def measure_module(module: Module, llc: Compiler, comber: Compiler, emulate: bool) -> Pair:
     """A launch on which llc's code fails is left out; one on which Comber's fails is a failure."""
-    theirs, ours, launch = llc.sample(module), comber.sample(module), module.path.with_suffix(".json")
-    if not emulate or not launch.exists():
-        return Pair(module, theirs, ours, [])
-    our_figures = execute(comber, launch, ours.binary)
-    try:
-        their_figures = execute(comber, launch, theirs.binary)
-    except Failed:
-        print(f"llc's code fails {launch}", file=sys.stderr)
-        their_figures = []
-    return Pair(module, theirs, ours, [a / b for a, b in zip(our_figures, their_figures)])
+    pair = Pair(module, llc.sample(module), comber.sample(module), {})
+    for launch in module.launches() if emulate else []:
+        ours = execute(comber, launch, pair.comber.binary)
+        try:
+            theirs = execute(comber, launch, pair.llc.binary)
+        except Failed:
+            print(f"llc's code fails {launch}", file=sys.stderr)
+            continue
+        pair.executed[launch.stem] = [a / b for a, b in zip(ours, theirs)]
+    return pair
 
 
 def measure(suite: Suite, llc: Compiler, comber: Compiler, emulate: bool,
@@ -101,7 +104,9 @@ def measure(suite: Suite, llc: Compiler, comber: Compiler, emulate: bool,
             print(f"  {module.path.stem:40} {theirs.cost.seconds * 1e3:8.0f} {ours.cost.seconds * 1e3:7.1f} ms"
                   f" {theirs.code.instructions:7} {ours.code.instructions:7} instructions {pair.instruction_ratio:5.2f}"
                   f" {theirs.code.scratch:5} {ours.code.scratch:5} scratch {pair.kernels_with_fewer_waves} fewer waves",
-                  *(f"{ratio:5.2f}" for ratio in pair.executed), flush=True)
+                  flush=True)
+            for name, ratios in pair.executed.items():
+                print(f"    {name:60}", *(f"{ratio:5.2f}" for ratio in ratios))
     if not pairs:
         raise Failed(f"no module of {suite.name} compiles")
     return pairs, failures
@@ -118,7 +123,7 @@ def compare(suite: Suite, llc: Compiler, comber: Compiler, emulate: bool, verbos
     # A module that takes llc less than its start-up is mostly noise.
     sizeable = [pair for pair in pairs if pair.llc.cost.seconds > 2 * their_start] or pairs
     slowest = min(sizeable, key=lambda pair: speed([pair]))
-    executed = {pair.module.path.stem: pair.executed for pair in pairs if pair.executed}
+    executed = {name: ratios for pair in pairs for name, ratios in pair.executed.items()}
     seconds = (sum(pair.llc.cost.seconds for pair in pairs), sum(pair.comber.cost.seconds for pair in pairs))
     return Comparison(
         suite.name, suite.cpu, len(pairs), failures, seconds,
@@ -131,4 +136,5 @@ def compare(suite: Suite, llc: Compiler, comber: Compiler, emulate: bool, verbos
         kernels_with_fewer_waves=sum(pair.kernels_with_fewer_waves for pair in pairs),
         launches=len(executed),
         executed=[mean_and_highest(dict(zip(executed, ratios))) for ratios in zip(*executed.values())],
+        outliers=[name for name, ratios in executed.items() if max(ratios) > OUTLIER],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from html import escape
 
-from bench.compare import Comparison, Ratio
+from bench.compare import OUTLIER, Comparison, Ratio
 
 BAR, INK, FAINT = "#1f77b4", "#24292f", "#6e7781"
 ROW_HEIGHT, TOP, PANEL_WIDTH = 22, 62, 250
@@ -34,9 +34,10 @@ def tables(comparisons: list[Comparison]) -> str:
           f"{c.scratch[1]}", f"{c.kernels_with_fewer_waves} of {c.kernels}"] for c in comparisons])
     executed = table(
         ["Suite", "Chip", "Launches", "Executed", "Worst", "Modelled cycles, low latency", "Worst", "High latency",
-         "Worst"],
+         "Worst", f"Above {OUTLIER}"],
         [[c.suite, c.cpu, f"{c.launches}",
-          *(cell for ratio in c.executed for cell in (f"{ratio.mean:.3f}", worst(ratio, "{:.2f}")))]
+          *(cell for ratio in c.executed for cell in (f"{ratio.mean:.3f}", worst(ratio, "{:.2f}"))),
+          f"{len(c.outliers)}"]
          for c in comparisons if c.launches])
     return "\n".join([speed, code, executed] if any(c.launches for c in comparisons) else [speed, code])
 

@@ -15,6 +15,7 @@ GENERATORS = Path(__file__).resolve().parent / "corpora"
 TRITON_CHIPS = ["gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
 PROGRAM_CHIPS = ["gfx942", "gfx1100"]
 PROGRAMS = ["clblast", "darktable", "hashcat", "rocprim", "rocrand"]
+RECORDED_PROGRAMS = ["darktable", "hashcat", "rocrand"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Module:
     path: Path
     cpu: str
     flags: tuple[str, ...] = ()
+
+    def launches(self) -> list[Path]:
+        """The files `NAME.json` and `NAME.*.json` beside the module."""
+        return sorted(path for path in self.path.parent.glob("*.json") if path.name.startswith(f"{self.path.stem}."))
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,21 @@ def triton_python() -> Path:
     return root / "bin/python"
 
 
-def build_standard_suites(out: Path) -> list[Path]:
+def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
+    if folder.parent.name == "triton":
+        return [[triton_python(), GENERATORS / "triton/build.py", "--out", folder.parent, folder.name]]
+
+    def script(name: str, *flags: str | Path) -> list[str | Path]:
+        place: list[str | Path] = ["--out", folder.parent, "--target", folder.parent.name]
+        return [sys.executable, "-m", f"bench.corpora.programs.{name}", *place, *flags]
+
+    commands = [script("make_corpus", "--suite", folder.name), script("make_launches")]
+    if folder.name in RECORDED_PROGRAMS:
+        commands.append(script("record_launches", "--suite", folder.name, "--comber", comber))
+    return commands
+
+
+def build_standard_suites(out: Path, comber: Path) -> list[Path]:
     """Builds what `out` lacks, and gives the folder of each suite."""
     out = out.resolve()
     folders = [out / "triton" / chip for chip in TRITON_CHIPS]
@@ -68,12 +87,7 @@ def build_standard_suites(out: Path) -> list[Path]:
         if shutil.which("micromamba") is None:
             raise Failed("the corpora need Triton and ROCm's device libraries from conda-forge: install micromamba")
         print(f"building {folder}", file=sys.stderr)
-        command: list[str | Path]
-        if folder.parent.name == "triton":
-            command = [triton_python(), GENERATORS / "triton/build.py", "--out", folder.parent, folder.name]
-        else:
-            command = [sys.executable, "-m", "bench.corpora.programs.make_corpus", "--out", folder.parent]
-            command += ["--target", folder.parent.name, "--suite", folder.name]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
+        for command in build_commands(folder, comber.resolve()):
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
         marker.touch()
     return folders

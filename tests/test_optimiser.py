@@ -283,3 +283,35 @@ def test_related_addresses_reach_the_right_words(comber, seed):
     sums = (np.zeros(64, np.int32), expected.sum(axis=0).astype(np.int32), {})
     launch(comber, body, [np.arange(8192, dtype=np.int32), sums], lanes=64, chip="gfx1100" if seed % 2 else "gfx942",
            tail="@shared = internal addrspace(3) global [8192 x i32] poison, align 16")
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+def test_an_index_wraps_before_it_is_extended(comber, chip):
+    """llc 22 adds the second stride in 64 bits, and so misses the wrap."""
+    stride, start = 2**30 + 5, np.arange(LANES, dtype=np.int32) * 2**23
+    body = """%from = getelementptr i32, ptr addrspace(1) %p0, i32 %id
+        %x = load i32, ptr addrspace(1) %from
+        %s = load i32, ptr addrspace(1) %p1
+        %a = add i32 %x, %s
+        %b = add i32 %a, %s
+        %one = getelementptr i16, ptr addrspace(1) %p0, i32 %a
+        %second = getelementptr i16, ptr addrspace(1) %p0, i32 %b
+        %low = ptrtoint ptr addrspace(1) %one to i64
+        %high = ptrtoint ptr addrspace(1) %second to i64
+        %distance = sub i64 %high, %low
+        %to = getelementptr i64, ptr addrspace(1) %p2, i32 %id
+        store i64 %distance, ptr addrspace(1) %to"""
+    first = start + np.int32(stride)
+    distances = 2 * ((first + np.int32(stride)).astype(np.int64) - first)
+    launch(comber, body, [start, np.int32([stride]), (np.zeros(LANES, np.int64), distances, {})], chip=chip)
+
+
+@pytest.mark.parametrize("divisor", [3, 5, 6, 7, 12, 100, 2**22 + 1, 2**23 - 1, 2**23 + 1, 2**31 - 1, -3, -100])
+def test_quotients_remainders_and_products_with_a_constant(comber, divisor):
+    x = np.random.default_rng(3).integers(-2**31, 2**31, 4 * LANES).astype(np.int32)
+    x[:8] = [0, 1, -1, -2**31, 1 - 2**31, 2**31 - 1, divisor, -divisor]
+    rest, wide = np.fmod(x, divisor), x.view(np.uint32).astype(np.int64)
+    results = {"srem": rest, "sdiv": (x.astype(np.int64) - rest) // divisor, "urem": wide % (divisor % 2**32),
+               "mul": wide * divisor}
+    for operation, expected in results.items():
+        elementwise(comber, "i32", f"{operation} i32 %x0, {divisor}", [x], expected, 0)

@@ -10,7 +10,7 @@ namespace {
 /// How many IR instructions a VGPR copy stays shared for: making it again is cheaper than holding a register.
 constexpr uint32_t vgpr_copy_reach = 160;
 /// The dwords of invariant copies that one loop's preheader takes.
-constexpr unsigned hoisted_sgprs = 16;
+constexpr unsigned hoisted_sgprs = 64;
 constexpr unsigned hoisted_vgprs = 4;
 
 uint64_t key_of(const Operand& operand) { return uint64_t{operand.id} << 8 | static_cast<unsigned>(operand.kind); }
