@@ -129,3 +129,7 @@ def test_damaged_bitcode_never_crashes(comber, tmp_path):
 def test_text_from_a_newer_llvm_names_both_versions(comber):
     message = comber.refusal('define void @f() novelty { ret void }\n!0 = !{!"clang version 99.1.0"}\n')
     assert "LLVM 99" in message and "LLVM 22" in message
+
+
+def test_a_lone_carriage_return_ends_a_comment(comber):
+    assert "s_endpgm" in comber.assembly('; target triple\rdefine amdgpu_kernel void @kernel() { ret void }\r')

@@ -503,6 +503,15 @@ define amdgpu_kernel void @kernel() {
     assert b", inrange i." in comber.compile(comber.folder / "module.ll").read_bytes()
 
 
+def test_an_enqueued_block_is_exported_with_its_handle(comber):
+    assembly = comber.assembly("""
+@__k_block_invoke_kernel.runtime.handle = internal addrspace(1) externally_initialized constant i128 0
+define internal amdgpu_kernel void @__k_block_invoke_kernel() { ret void }
+""")
+    assert re.search(r"\.device_enqueue_symbol: +__k_block_invoke_kernel.runtime.handle", assembly)
+    assert len(re.findall(r"\.globl\s+__k_block_invoke_kernel(.runtime.handle)?\n", assembly)) == 2
+
+
 def test_launch_bounds_for_another_gpu_only_warn(comber):
     module = 'define amdgpu_kernel void @kernel() "amdgpu-waves-per-eu"="{}" {{ ret void }}'
     done = comber("compile", "-mcpu=gfx942", comber.source(module.format(16)), "-o", comber.folder / "out.s")
@@ -516,12 +525,13 @@ def test_launch_bounds_for_another_gpu_only_warn(comber):
     ("%x = zext i32 %n to i16\n  ret void", "invalid cast"),
     ("call void @llvm.amdgcn.s.sleep(i32 %n)\n  ret void", "immarg"),
     ("%x = call i32 @llvm.smin.i32(i32 %n)\n  ret void", "intrinsic"),
+    ("%x = load atomic i128, ptr null monotonic, align 16\n  ret void", "atomic access to 16 bytes"),
     ("ret i32 %n", "result type"),
     ("ret void, !dbg !4", "undefined metadata"),
     ("%x = call float @llvm.tan.f32(float 1.0)\n  ret void", "device library"),
     ("%x = zext i32 %n to i20000\n  ret void", "limit of 16384"),
     ("%x = alloca fp128, addrspace(5)\n  ret void", "'fp128' is not supported"),
     (f"%x = alloca {'[1 x ' * 100000}i8{']' * 100000}, addrspace(5)\n  ret void", "limit of 256"),
-], ids=range(11))
+], ids=range(12))
 def test_faults_in_the_ir_get_a_diagnosis(comber, body, cause):
     assert cause in comber.refusal(f"define amdgpu_kernel void @kernel(i32 %n) {{\n  {body}\n}}\n")

@@ -80,6 +80,13 @@ object::ArgumentMetadata argument_metadata(const KernelArgument& argument) {
           .is_pipe = argument.is_pipe};
 }
 
+/// The name of the handle that clang makes for a block passed to `enqueue_kernel`; empty for other kernels.
+std::string_view runtime_handle(const Program& program, std::string_view kernel) {
+  if (kernel.find("_block_invoke") == std::string_view::npos) return {};
+  const auto handle = std::ranges::find(program.symbols, std::string(kernel) + ".runtime.handle", &Symbol::name);
+  return handle != program.symbols.end() ? std::string_view(handle->name) : std::string_view();
+}
+
 }  // namespace
 
 KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& info, const mir::Resources& total,
@@ -140,6 +147,7 @@ object::KernelMetadata kernel_metadata(const isa::Target& target, const Program&
   if (target.has(Feature::wgp)) metadata.workgroup_processor_mode = descriptor.workgroup_processor_mode;
   if (metadata.name == "amdgcn.device.init") metadata.kind = "init";
   if (metadata.name == "amdgcn.device.fini") metadata.kind = "fini";
+  metadata.device_enqueue_symbol = runtime_handle(program, metadata.name);
   if (kernel.uniform_group_size) metadata.uniform_work_group_size = 1;
   metadata.args.reserve(kernel.arguments.size());
   for (const KernelArgument& argument : kernel.arguments) metadata.args.push_back(argument_metadata(argument));

@@ -18,12 +18,11 @@ namespace {
 constexpr unsigned turn_length = 4096;
 /// Workgroups run one after another. One that takes this long may be waiting for a later one, which then joins it.
 constexpr uint64_t patience = 1 << 20;
-constexpr size_t most_resident_groups = 16;
 
 class Scheduler {
  public:
-  Scheduler(const Dispatch& dispatch, Machine& machine, const Options& options, TimingModel* timing)
-      : dispatch_(dispatch), machine_(machine), options_(options), timing_(timing) {}
+  Scheduler(const Dispatch& dispatch, Machine& machine, HostServices& host, const Options& options, TimingModel* timing)
+      : dispatch_(dispatch), machine_(machine), host_(host), options_(options), timing_(timing) {}
 
   void run();
 
@@ -35,6 +34,7 @@ class Scheduler {
 
   const Dispatch& dispatch_;
   Machine& machine_;
+  HostServices& host_;
   const Options& options_;
   TimingModel* timing_;
   uint64_t started_groups_ = 0;
@@ -72,6 +72,7 @@ void Scheduler::run_turn(Wave& wave) {
   } catch (const Error& error) {
     fail("{}: {}", wave.describe(*step), error.what());
   }
+  host_.serve();
   if (wave.state == Wave::State::ended) last_end_ = machine_.report.instructions;
   if (wave.state == Wave::State::yielding) wave.state = Wave::State::running;
 }
@@ -112,16 +113,16 @@ const object::Kernel& find_kernel(const object::CodeObject& code, std::string_vi
   fail("there is no kernel '{}'; the code has {}{}", name, names, code.kernels.size() > most_listed ? " and more" : "");
 }
 
-Report run_dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel,
-                    const Launch& launch, const Options& options, Memory& memory) {
-  const Dispatch dispatch(code, image, kernel, launch, memory);
-  Machine machine(kernel.target, memory, dispatch.code(), dispatch.register_limits());
+Report run_dispatch(Device& device, const object::Kernel& kernel, const Launch& launch, const Options& options) {
+  const Dispatch dispatch(device, kernel, launch);
+  Machine machine(kernel.target, device.memory, dispatch.code(), dispatch.register_limits());
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
 
   std::optional<TimingModel> timing;
   if (options.statistics) timing.emplace(machine, dispatch);
-  Scheduler(dispatch, machine, options, timing ? &*timing : nullptr).run();
+  Scheduler(dispatch, machine, device.host, options, timing ? &*timing : nullptr).run();
+  device.host.print_records(device.code.metadata_note);
   dispatch.finish();
   if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);
@@ -135,14 +136,13 @@ Report run_kernel(const object::CodeObject& code, const Launch& launch, const Op
     return run_kernel(object::read_code_object(linked), launch, options);
   }
   const object::Kernel& kernel = find_kernel(code, launch.kernel);
-  Memory memory;
-  const LoadedImage image(code, memory);
+  Device device(code);
   for (const object::Kernel& other : code.kernels) {
     if (&other == &kernel || !other.metadata || other.metadata->kind != "init") continue;
-    run_dispatch(code, image, other, {}, {.step_limit = options.step_limit}, memory);
-    memory.forget_writes();
+    run_dispatch(device, other, {}, {.step_limit = options.step_limit});
+    device.memory.forget_writes();
   }
-  return run_dispatch(code, image, kernel, launch, options, memory);
+  return run_dispatch(device, kernel, launch, options);
 }
 
 }  // namespace comber::emu

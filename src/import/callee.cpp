@@ -205,6 +205,7 @@ std::string_view without_type_suffix(std::string_view name) {
 
 Callee classify(std::string_view name) {
   if (name == "printf") return {B::printf};
+  if (name == "__printf_alloc") return {B::printf_record};
   if (!consume(name, "llvm.")) return {};
   if (name.starts_with("vector.interleave")) return {B::interleave};
   if (name.starts_with("vector.deinterleave")) return {B::deinterleave};

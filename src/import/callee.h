@@ -9,12 +9,12 @@ namespace comber::import {
 // clang-format off
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
-  absent,    // A weak function that the module does not define: its address is null.
+  absent,    // An undefined weak function, or one that is for another chip: its address is null.
   unknown, graphics, needs_library,
   kept,      // ir::Intrinsic
   ignored, first_argument, undefined, always_false, always_true, object_size, assume,
   input,     // Input
-  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf,
+  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf, printf_record,
   set_argument_list,  // Whether it copies another.
   get_float_mode, get_float_environment, set_float_environment,
 

@@ -65,7 +65,7 @@ void lower_functions(ModulePlan& plan) {
 }
 
 Imported lower_module(source::Module module, const Request& request) {
-  add_constructor_kernels(module);
+  prepare_runtime_kernels(module);
   Imported result{.target = choose_target(module, request)};
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
   plan_symbols(plan);
@@ -87,6 +87,8 @@ Imported lower_module(source::Module module, const Request& request) {
 /// Gives nothing if LLVM's reader should try.
 std::optional<source::Module> read_ourselves(const Request& request) {
   if (request.reader == Reader::llvm || request.keep_names) return std::nullopt;
+  // Only LLVM ends a comment at a lone carriage return.
+  if (request.bytes.find('\n') == std::string_view::npos && request.bytes.ends_with('\r')) return std::nullopt;
   try {
     source::Module module = request.bytes.starts_with("BC\xc0\xde") ? read_bitcode(request) : read_text(request);
     source::check_module(module, check_intrinsics_with_llvm(module, request));

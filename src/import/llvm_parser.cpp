@@ -2,8 +2,11 @@
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -126,6 +129,33 @@ void verify(llvm::Module& module) {
   throw Error(std::move(problem));
 }
 
+/// A label's address becomes its number in its function, and a computed `goto` a switch.
+void number_labels(llvm::Function& function) {
+  llvm::IntegerType* const word = llvm::Type::getInt64Ty(function.getContext());
+  llvm::DenseMap<const llvm::BasicBlock*, llvm::ConstantInt*> numbers;
+  for (llvm::BasicBlock& block : function) {
+    llvm::BlockAddress* const address = llvm::BlockAddress::lookup(&block);
+    if (address == nullptr) continue;
+    llvm::ConstantInt* const number = llvm::ConstantInt::get(word, numbers.size() + 1);
+    numbers[&block] = number;
+    address->replaceAllUsesWith(llvm::ConstantExpr::getIntToPtr(number, address->getType()));
+  }
+  for (llvm::BasicBlock& block : function) {
+    auto* const jump = llvm::dyn_cast<llvm::IndirectBrInst>(block.getTerminator());
+    if (jump == nullptr || jump->getNumDestinations() == 0) continue;
+    auto* const number = llvm::CastInst::CreatePointerCast(jump->getAddress(), word, "", jump->getIterator());
+    auto* const choice = llvm::SwitchInst::Create(number, jump->getDestination(0), 0, jump->getIterator());
+    // Every edge stays, for the phis' sake. One that is repeated or has no label gets a number that nothing has.
+    uint64_t unused = ~uint64_t{0};
+    for (llvm::BasicBlock* const target : llvm::drop_begin(llvm::successors(jump))) {
+      llvm::ConstantInt* const own = numbers.lookup(target);
+      const bool is_new = own != nullptr && choice->findCaseValue(own) == choice->case_default();
+      choice->addCase(is_new ? own : llvm::ConstantInt::get(word, unused--), target);
+    }
+    jump->eraseFromParent();
+  }
+}
+
 bool is_bitcode(std::string_view input) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(input.data());
   return input.size() >= 4 && llvm::isBitcode(bytes, bytes + input.size());
@@ -137,6 +167,7 @@ source::Module read_directly(const Request& request) {
   std::unique_ptr<llvm::Module> module =
       (is_bitcode(request.bytes) ? parse_bitcode : parse_text)(request.bytes, *context);
   verify(*module);
+  for (llvm::Function& function : *module) number_labels(function);
   source::Module result = describe_module(*module, request);
   if (request.exits_soon) {
     std::ignore = module.release();

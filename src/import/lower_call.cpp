@@ -1,7 +1,8 @@
 // Arguments, calls, returns and inline assembly.
 //
 // A callable function's parameters are: the inputs that it needs, in the order of Input; the address for a result of
-// more than 32 dwords; its arguments' registers; and, if those pass 32 dwords, the address of the rest.
+// more than 32 dwords; its arguments' registers; the address of its variable arguments; and, if those pass 32 dwords,
+// the address of the rest.
 #include <algorithm>
 
 #include "import/lowering.h"
@@ -54,13 +55,13 @@ Value with_uniform_scalars(ir::Builder& builder, const ir::InlineAssembly& assem
 }  // namespace
 
 Lowering::Signature Lowering::signature(TypeId function_type, uint32_t inputs) const {
-  if (types_[function_type].packed) fail("functions with variable arguments are not supported");
   Signature result;
   register_types(types_[function_type].element, true, result.results);
   result.returns_in_memory = total_dwords(result.results) > register_dwords;
   for_each_input(inputs, [&](Input input) { result.arguments.push_back(input_type(input)); });
   if (result.returns_in_memory) result.arguments.push_back(Type::b32);
   for (const Member& parameter : types_.members(function_type)) register_types(parameter.type, true, result.arguments);
+  if (types_[function_type].packed) result.arguments.push_back(Type::b32);
   result.in_registers = result.arguments.size();
   unsigned total = total_dwords(result.arguments);
   if (total <= register_dwords) return result;
@@ -182,6 +183,7 @@ void Lowering::receive_arguments() {
     }
     define_argument(i, value);
   }
+  if (types_[global_.type].packed) variable_arguments_ = next();
 }
 
 Value Lowering::input(Input which) {
@@ -203,8 +205,9 @@ Parts Lowering::call_function(const Node& call, uint32_t callee) {
   const unsigned result_dwords = total_dwords(form.results);
   const Value result_slot = form.returns_in_memory ? new_slot(4 * uint64_t{result_dwords}, 4) : ir::no_value;
   if (form.returns_in_memory) values.push_back(result_slot);
-  for (unsigned i = 0; i + 1 < call.operand_count; ++i)
+  for (unsigned i = 0; i < types_[call.aux].count; ++i)
     to_registers(node(operand(call, i)).type, parts(call, i), true, values);
+  if (types_[call.aux].packed) values.push_back(pass_variable_arguments(call));
   if (form.in_registers < values.size()) {
     const Value slot = new_slot(4 * uint64_t{total_dwords(std::span(form.arguments).subspan(form.in_registers))}, 4);
     store_registers(slot, std::span(values).subspan(form.in_registers));

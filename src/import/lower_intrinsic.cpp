@@ -173,6 +173,11 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::stack_save: return whole(b_.op(Op::stack_save, Type::b32));
     case Builtin::stack_restore: b_.op(Op::stack_restore, Type::none, {dword(call, 0)}); return {};
     case Builtin::printf: return lower_printf(call);
+    case Builtin::printf_record:
+      if (call.operand_count != 2 || type_of(operand(call, 0)).kind != TypeKind::integer ||
+          type.kind != TypeKind::pointer)
+        fail("'{}' takes a size, and returns a pointer", callee_name(call));
+      return whole(reserve_printf_record(dword(call, 0)));
     case Builtin::compare_integer_lanes:
     case Builtin::compare_float_lanes: return compare_lanes(call, callee.kind == Builtin::compare_float_lanes);
     case Builtin::set_argument_list: set_argument_list(call, callee.detail != 0); return {};

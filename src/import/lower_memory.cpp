@@ -76,6 +76,11 @@ ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
       .access = {.space = space, .ordering = inst.ordering, .scope = inst.scope, .align_log2 = inst.align_log2}};
   MemoryAccess& access = memory.access;
   access.object = objects_.of(pointer);
+  if (access.is_atomic() && inst.opcode <= source::Opcode::store) {
+    const TypeInfo& type = inst.opcode == source::Opcode::load ? types_[inst.type] : type_of(operand(inst, 0));
+    if (type.bits() > 64)
+      fail("an atomic access to {} bytes; the chip has those to 1, 2, 4 and 8", type.stored_bytes());
+  }
   if (inst.is_volatile) access.flags |= AccessFlag::is_volatile;
   if (inst.one_address_space) access.flags |= AccessFlag::one_address_space;
   if (space == Space::constant || objects_.is_invariant(access.object)) access.flags |= AccessFlag::invariant;

@@ -1,6 +1,7 @@
 // OpenCL's printf. A call appends a record to the runtime's buffer: the format's number, then the arguments in whole
 // dwords. The buffer starts with two dwords: the bytes in use, and its size. The metadata lists each format as
-// `number:argument count:each argument's size:text`.
+// `number:argument count:each argument's size:text`. Where clang has written the records itself, it leaves
+// calls of `__printf_alloc`, after the device library has been linked.
 #include "import/lowering.h"
 #include "import/structured.h"
 
@@ -15,6 +16,11 @@ using source::Opcode;
 namespace {
 
 constexpr unsigned buffer_header_bytes = 8;
+
+Place place_at(ir::Builder& builder, Value address, Space space, Ordering ordering = Ordering::not_atomic) {
+  return {{address, builder.b32(0)},
+          {.access = {.space = space, .ordering = ordering, .scope = Scope::agent, .align_log2 = 2}}};
+}
 
 /// The letter that ends each conversion.
 std::string conversions(std::string_view format) {
@@ -75,6 +81,22 @@ Parts Lowering::printf_argument(Ref ref, char conversion) {
   return widened;
 }
 
+Value Lowering::reserve_printf_record(Value bytes) {
+  const Value argument =
+      b_.add_imm(input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
+  const Value buffer = access(Op::load, Type::b64, place_at(b_, argument, Space::constant), 8);
+  const Value size = access(Op::load, Type::b32, place_at(b_, b_.add_imm(buffer, 4), Space::global), 4);
+  Place counter = place_at(b_, buffer, Space::global, Ordering::monotonic);
+  counter.memory.atomic = ir::AtomicOp::compare_exchange;
+  DoLoop loop(b_, std::array{access(Op::load, Type::b32, counter, 4)});
+  const Value used = loop.variables()[0];
+  const Value end = b_.add(used, bytes);
+  const Value fits = b_.icmp(IntPredicate::ule, b_.add_imm(end, buffer_header_bytes), size);
+  const Value found = access(Op::atomic, Type::b32, counter, 4, std::array{b_.select(fits, end, used), used});
+  loop.repeat_while(b_.bit_and(fits, b_.icmp(IntPredicate::ne, found, used)), std::array{found});
+  return b_.select(fits, b_.add_imm(b_.add(buffer, b_.zext(Type::b64, used)), buffer_header_bytes), b_.b64(0));
+}
+
 Parts Lowering::lower_printf(const Node& call) {
   const std::optional<std::string_view> format =
       call.operand_count > 1 ? constant_string(operand(call, 0)) : std::nullopt;
@@ -91,27 +113,9 @@ Parts Lowering::lower_printf(const Node& call) {
   }
   formats.push_back(entry + escaped(*format));
   const unsigned bytes = total_width(record) / 8;
-
-  const auto place_at = [&](Value address, Space space, Ordering ordering = Ordering::not_atomic) {
-    return Place{{address, b_.b32(0)},
-                 {.access = {.space = space, .ordering = ordering, .scope = Scope::agent, .align_log2 = 2}}};
-  };
-  const Value argument =
-      b_.add_imm(input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
-  const Value buffer = access(Op::load, Type::b64, place_at(argument, Space::constant), 8);
-  const Value size = access(Op::load, Type::b32, place_at(b_.add_imm(buffer, 4), Space::global), 4);
-  Place counter = place_at(buffer, Space::global, Ordering::monotonic);
-  counter.memory.atomic = ir::AtomicOp::compare_exchange;
-  DoLoop loop(b_, std::array{access(Op::load, Type::b32, counter, 4)});
-  const Value used = loop.variables()[0];
-  const Value fits = b_.icmp(IntPredicate::ule, b_.add_imm(used, bytes + buffer_header_bytes), size);
-  const Value found =
-      access(Op::atomic, Type::b32, counter, 4, std::array{b_.select(fits, b_.add_imm(used, bytes), used), used});
-  loop.repeat_while(b_.bit_and(fits, b_.icmp(IntPredicate::ne, found, used)), std::array{found});
-  build_if(b_, fits, [&] {
-    const Value start = b_.add_imm(b_.add(buffer, b_.zext(Type::b64, used)), buffer_header_bytes);
-    store_bytes(place_at(start, Space::global), bytes, record);
-  });
+  const Value start = reserve_printf_record(b_.b32(bytes));
+  const Value fits = b_.icmp_imm(IntPredicate::ne, start, 0);
+  build_if(b_, fits, [&] { store_bytes(place_at(b_, start, Space::global), bytes, record); });
   return packer_.one(low_bits(b_.sext(Type::b32, b_.bit_not(fits)), 32));
 }
 

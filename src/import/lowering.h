@@ -256,6 +256,8 @@ class Lowering {
   // lower_printf.cpp
   [[nodiscard]] std::optional<std::string_view> constant_string(Ref pointer) const;
   Parts printf_argument(Ref ref, char conversion);
+  /// The address of room for a record of so many bytes, or zero if the buffer is full.
+  ir::Value reserve_printf_record(ir::Value bytes);
   Parts lower_printf(const Node& call);
 
   ModulePlan& plan_;

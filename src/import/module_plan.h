@@ -75,14 +75,18 @@ inline bool is_in_lds_or_gds(const source::Global& global) {
   return global.kind == source::Global::Kind::variable &&
          (global.address_space == address_space::lds || global.address_space == address_space::gds);
 }
+/// Whether a function asks for instructions that the chip lacks. The device library guards its calls of such
+/// functions by the chip's number, but unoptimised input still holds them.
+bool is_for_another_chip(const ModulePlan& plan, const source::Global& function);
 /// An LDS array whose size is given at launch.
 bool is_dynamic_lds(const source::Module& module, const source::Global& global);
 uint32_t variable_alignment(const source::Module& module, const source::Global& global);
 
 // The stages, in order.
 
-/// Adds the kernels that call the functions of `llvm.global_ctors` and `llvm.global_dtors`.
-void add_constructor_kernels(source::Module& module);
+/// Adds the kernels that call the functions of `llvm.global_ctors` and `llvm.global_dtors`, and exports enqueued
+/// blocks.
+void prepare_runtime_kernels(source::Module& module);
 /// Settles the chip from the request and the functions' attributes, and fails if they conflict.
 isa::Target choose_target(const source::Module& module, const Request& request);
 /// Finds the live globals, gives them symbols, and works out the call graph and what travels along it.

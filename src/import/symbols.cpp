@@ -12,6 +12,11 @@ using source::Node;
 using source::Opcode;
 using source::Ref;
 
+bool is_discardable(const Global& global) {
+  return (global.linkage == source::Linkage::internal || global.linkage == source::Linkage::link_once) &&
+         global.convention == FunctionKind::callable;
+}
+
 class SymbolPlanner {
  public:
   explicit SymbolPlanner(ModulePlan& plan)
@@ -20,9 +25,7 @@ class SymbolPlanner {
   void run() {
     for (uint32_t i = 0; i < plan_.globals.size(); ++i) {
       const Global& global = source_.globals[i];
-      const bool is_discardable =
-          global.linkage == source::Linkage::internal || global.linkage == source::Linkage::link_once;
-      if (global.is_defined() && (!is_discardable || global.convention != FunctionKind::callable)) mark_live(i);
+      if (global.is_defined() && !is_discardable(global)) mark_live(i);
     }
     while (!pending_.empty()) {
       current_ = pending_.back();
@@ -51,8 +54,12 @@ class SymbolPlanner {
 
   void mark_live(uint32_t global) {
     if (std::exchange(plan_.globals[global].live, true)) return;
-    pending_.push_back(global);
     const Global& declared = source_.globals[global];
+    if (is_discardable(declared) && is_for_another_chip(plan_, declared)) {
+      plan_.globals[global].callee.kind = Builtin::absent;
+      return;
+    }
+    pending_.push_back(global);
     if (declared.kind == Global::Kind::function && !declared.is_defined()) {
       Callee& callee = plan_.globals[global].callee = classify(declared.name);
       if (callee.kind == Builtin::function && declared.linkage == source::Linkage::weak) callee.kind = Builtin::absent;
@@ -64,7 +71,7 @@ class SymbolPlanner {
     const Global& target = source_.globals[global];
     if (target.kind == Global::Kind::function && !target.is_defined() &&
         plan_.globals[global].callee.kind == Builtin::function) {
-      const bool is_library = target.name.starts_with("__oc") || target.name.starts_with("__printf");
+      const bool is_library = target.name.starts_with("__oc");
       fail("the function '{}' is not defined, and a code object cannot call outside itself{}", target.name,
            is_library ? "; link the ROCm device library first" : "; link its definition into the module first");
     }
@@ -113,8 +120,10 @@ class SymbolPlanner {
     GlobalPlan& caller = plan_.globals[current_];
     const Callee& kind = plan_.globals[callee].callee;
     if (kind.kind == Builtin::input) caller.inputs |= input_bit(static_cast<Input>(kind.detail));
-    if (kind.kind == Builtin::printf) caller.inputs |= input_bit(Input::implicitarg_ptr);
-    plan_.prints = plan_.prints || kind.kind == Builtin::printf;
+    if (kind.kind == Builtin::printf || kind.kind == Builtin::printf_record) {
+      caller.inputs |= input_bit(Input::implicitarg_ptr);
+      plan_.prints = true;
+    }
     if (kind.kind == Builtin::set_float_environment) caller.mode_writes = ModeWrites::all;
     if (kind.kind == Builtin::kept) caller.mode_writes = std::max(caller.mode_writes, mode_writes(kind, operands));
     if (kind.kind == Builtin::function && std::exchange(uses_[callee].last_caller, current_) != current_) {
@@ -153,6 +162,7 @@ class SymbolPlanner {
       if (!plan_.globals[i].live || global.kind == Global::Kind::alias || is_in_lds_or_gds(global)) continue;
       const bool is_function = global.kind == Global::Kind::function;
       if (is_function ? !global.is_defined() : global.linkage == source::Linkage::appending) continue;
+      if (plan_.globals[i].callee.kind == Builtin::absent) continue;
       const auto id = plan_.globals[i].symbol = static_cast<SymbolId>(program.symbols.size());
       Symbol& symbol = program.symbols.emplace_back(symbol_for(i));
       if (is_function) {

@@ -108,6 +108,12 @@ class InitialiserWriter {
         if (source_.globals[node.aux].kind == Global::Kind::alias)
           return evaluate(source_.globals[node.aux].initializer);
         if (plan_.globals[node.aux].callee.kind == Builtin::absent) return {};
+        if (is_in_lds_or_gds(source_.globals[node.aux])) {
+          fail(
+              "the initialiser of '{}' holds the address of '{}', in LDS, which a loader cannot work out; assign it in "
+              "a statement instead",
+              plan_.name(global_), plan_.name(node.aux));
+        }
         if (plan_.globals[node.aux].symbol == no_symbol) refuse();
         return {plan_.globals[node.aux].symbol};
       case Opcode::gep: return evaluate_gep(node);

@@ -40,6 +40,7 @@ void visit_keys(KernelMetadata& kernel, Visit visit) {
   visit(".agpr_count", kernel.agpr_count);
   visit(".args", kernel.args);
   visit(".cluster_dims", kernel.cluster_dims);
+  visit(".device_enqueue_symbol", kernel.device_enqueue_symbol);
   visit(".group_segment_fixed_size", kernel.group_segment_fixed_size);
   visit(".kernarg_segment_align", kernel.kernarg_segment_align);
   visit(".kernarg_segment_size", kernel.kernarg_segment_size);

@@ -55,7 +55,8 @@ struct KernelMetadata {
   std::optional<std::array<uint32_t, 2>> language_version;
   std::string_view language;
   std::string_view vec_type_hint;
-  std::string_view kind;  ///< `init` or `fini`; empty for an ordinary kernel.
+  std::string_view device_enqueue_symbol;  ///< The variable where the runtime describes a kernel that kernels enqueue.
+  std::string_view kind;                   ///< `init` or `fini`; empty for an ordinary kernel.
   bool uses_dynamic_stack = false;
 };
 

@@ -61,7 +61,8 @@ class Arithmetic:
         self.for_booleans = ([self.compare] * 8 + [self.logic] * 3 +
                              [self.classify, self.overflow, self.cast, self.select])
         self.for_integers = ([self.plain] * 6 + [self.logic, self.shift, self.cast] * 3 + [self.intrinsic] * 2 +
-                             common + [self.divide, self.high_product, self.from_float, self.three_way])
+                             common + [self.divide, self.high_product, self.from_float, self.three_way,
+                                       self.fixed_point])
         self.for_floats = [self.float_plain] * 5 + [self.float_intrinsic, self.to_float] * 3 + [self.extreme] + common
 
     def operation(self, kind: Type, operand: Maker) -> Expression:
@@ -120,6 +121,13 @@ class Arithmetic:
             return call(kind, name, operand(kind), extra=", i1 false")
         count = 1 if name in ("ctpop", "bitreverse", "bswap") else 3 if name.startswith("fsh") else 2
         return call(kind, name, *(operand(kind) for _ in range(count)))
+
+    def fixed_point(self, kind: Type, operand: Maker) -> Expression | None:
+        """Products only: they round down on every target, and saturate where they would overflow."""
+        if kind.length or kind.bits not in (8, 16, 32) or self.rng.random() < 0.7:
+            return None
+        return call(kind, self.rng.choice(("smul.fix.sat", "umul.fix.sat")), operand(kind), operand(kind),
+                    extra=f", i32 {self.rng.randrange(kind.bits)}")
 
     def three_way(self, kind: Type, operand: Maker) -> Expression | None:
         source = self.rng.choice(self.integers)

@@ -25,23 +25,23 @@ void add_to_pointers(const Argument& buffer, uint64_t distance) {
 }  // namespace
 
 // The image depends on its address, and its address on its size.
-LoadedImage::LoadedImage(const object::CodeObject& code, Memory& memory)
-    : bytes(memory.allocate(align_up(object::load_image(code, 0).size(), 64))),
-      base(memory.map("the code object", bytes, false, 65536)) {
-  const std::string loaded = object::load_image(code, base);
-  std::memcpy(bytes.data(), loaded.data(), loaded.size());
+Device::Device(const object::CodeObject& loaded)
+    : code(loaded),
+      image(memory.allocate(align_up(object::load_image(code, 0).size(), 64))),
+      base(memory.map("the code object", image, false, 65536)) {
+  const std::string bytes = object::load_image(code, base);
+  std::memcpy(image.data(), bytes.data(), bytes.size());
   for (auto segment = code.segments.rbegin(); segment != code.segments.rend() && segment->writable; ++segment) {
     memory.protect_below(base + segment->address);
   }
 }
 
-Dispatch::Dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel,
-                   const Launch& launch, Memory& memory)
-    : kernel_(kernel), descriptor_(kernel.descriptor), launch_(launch), memory_(memory) {
+Dispatch::Dispatch(Device& device, const object::Kernel& kernel, const Launch& launch)
+    : kernel_(kernel), descriptor_(kernel.descriptor), launch_(launch), memory_(device.memory), host_(device.host) {
   check_geometry();
-  const object::Section& text = *code.section_at(kernel_.entry_address);
-  if (text.address + text.size > image.bytes.size()) fail("the kernel's code lies outside the loadable segments");
-  code_ = {image.bytes.subspan(text.address, text.size), image.base + text.address, image.base};
+  const object::Section& text = *device.code.section_at(kernel_.entry_address);
+  if (text.address + text.size > device.image.size()) fail("the kernel's code lies outside the loadable segments");
+  code_ = {device.image.subspan(text.address, text.size), device.base + text.address, device.base};
   const uint64_t scratch =
       uint64_t{descriptor_.private_segment_fixed_size} + (descriptor_.uses_dynamic_stack != 0 ? launch.stack : 0);
   const isa::Processor& processor = *kernel.target.processor;
@@ -50,10 +50,10 @@ Dispatch::Dispatch(const object::CodeObject& code, const LoadedImage& image, con
   }
   scratch_bytes_ = align_up(scratch, 4);
 
-  const std::span<uint8_t> queue = memory.allocate(256);
+  const std::span<uint8_t> queue = memory_.allocate(256);
   put(queue, 64, shared_aperture >> 32, 4);
   put(queue, 68, private_aperture >> 32, 4);
-  queue_address_ = memory.map("the queue", queue, false);
+  queue_address_ = memory_.map("the queue", queue, false);
   write_arguments();
   if (lds_bytes_ > processor.lds_bytes) {
     fail("the launch needs {} bytes of LDS, but {} has {}", lds_bytes_, processor.name, processor.lds_bytes);
@@ -91,7 +91,7 @@ uint32_t Dispatch::dimensions() const {
   return is_used(2) ? 3 : is_used(1) ? 2 : 1;
 }
 
-/// Services that the emulator lacks, such as hostcall and the device heap, get null pointers.
+/// Services that the emulator lacks, such as device-side queues, get null pointers.
 uint64_t Dispatch::hidden_argument(std::string_view kind) const {
   const unsigned axis = static_cast<unsigned>(kind.back() - 'x') % 3;
   if (kind.starts_with("hidden_block_count_")) return launch_.groups[axis];
@@ -101,6 +101,12 @@ uint64_t Dispatch::hidden_argument(std::string_view kind) const {
   if (kind == "hidden_dynamic_lds_size") return lds_bytes_ - descriptor_.group_segment_fixed_size;
   if (kind == "hidden_private_base") return private_aperture >> 32;
   if (kind == "hidden_shared_base") return shared_aperture >> 32;
+  if (kind == "hidden_heap_v1") return host_.heap();
+  if (kind == "hidden_printf_buffer") return host_.printf_buffer();
+  if (kind == "hidden_hostcall_buffer") {
+    const uint64_t waves = divide_up(group_lanes_, kernel_.target.wave_size);
+    return host_.hostcall_buffer(waves * std::min(group_count(), most_resident_groups));
+  }
   return kind == "hidden_queue_ptr" ? queue_address_ : 0;
 }
 

@@ -3,26 +3,31 @@
 #include <array>
 #include <cstdint>
 
+#include "emu/host/services.h"
 #include "emu/machine/machine.h"
 #include "object/code_object.h"
 
 namespace comber::emu {
 
-/// A code object in memory. Its variables keep their values from one dispatch to the next.
-struct LoadedImage {
-  LoadedImage(const object::CodeObject& code, Memory& memory);
+/// What lasts from one dispatch to the next: memory, a code object in it, and the host's services.
+struct Device {
+  explicit Device(const object::CodeObject& loaded);
 
-  std::span<uint8_t> bytes;
+  const object::CodeObject& code;
+  Memory memory;
+  HostServices host{memory};
+  std::span<uint8_t> image;
   uint64_t base = 0;
 };
+
+inline constexpr uint64_t most_resident_groups = 16;
 
 /// What the runtime and the hardware do before a kernel's first instruction: laying out the arguments,
 /// and giving each wave its registers.
 class Dispatch {
  public:
   /// Fails if the launch does not fit the kernel.
-  Dispatch(const object::CodeObject& code, const LoadedImage& image, const object::Kernel& kernel, const Launch& launch,
-           Memory& memory);
+  Dispatch(Device& device, const object::Kernel& kernel, const Launch& launch);
 
   [[nodiscard]] Program::Code code() const { return code_; }
   [[nodiscard]] RegisterLimits register_limits() const;
@@ -53,6 +58,7 @@ class Dispatch {
   const object::KernelDescriptor& descriptor_;
   const Launch& launch_;
   Memory& memory_;
+  HostServices& host_;
   Program::Code code_;
   std::span<uint8_t> arguments_;
   std::vector<uint64_t> buffer_addresses_;  ///< By argument.

@@ -217,3 +217,15 @@ CASE(destructors_and_jumps) {
   wander(b, a);
   return b;
 }
+CASE(computed_goto) {
+  static void* const labels[] = {&&stop, &&add, &&stir, &&add};
+  goto* labels[a & 3];
+add:
+  b += a;
+  goto* labels[(a >>= 2) & 3];
+stir:
+  b = mix(b, a);
+  goto*((a >>= 1) & 4 ? &&add : labels[a & 3]);
+stop:
+  return b;
+}

@@ -1,5 +1,5 @@
-// The runtime launches the kernel of kind `init` when it loads a code object, and that of kind `fini` when it unloads
-// it.
+// Kernels that the host program does not launch. The runtime launches that of kind `init` when it loads a code object,
+// and that of kind `fini` when it unloads it; kernels launch the blocks of OpenCL's `enqueue_kernel`.
 #include <algorithm>
 
 #include "import/module_plan.h"
@@ -54,9 +54,22 @@ void add_kernel(Module& module, std::string_view name, std::span<const Ref> call
   module.globals.push_back(std::move(kernel));
 }
 
+/// The runtime finds a block's kernel and its handle by name, and fills in the handle.
+void export_enqueued_blocks(Module& module) {
+  constexpr std::string_view suffix = ".runtime.handle";
+  for (Global& handle : module.globals) {
+    if (!handle.name.ends_with(suffix)) continue;
+    const auto kernel = std::ranges::find(module.globals, handle.name.substr(0, handle.name.size() - suffix.size()), &Global::name);
+    if (kernel == module.globals.end() || kernel->convention != FunctionKind::kernel) continue;
+    handle.linkage = kernel->linkage = source::Linkage::external;
+    kernel->visibility = Visibility::protected_symbol;
+  }
+}
+
 }  // namespace
 
-void add_constructor_kernels(Module& module) {
+void prepare_runtime_kernels(Module& module) {
+  export_enqueued_blocks(module);
   std::vector<Ref> constructors;
   std::vector<Ref> destructors;
   for (const Global& global : module.globals) {
