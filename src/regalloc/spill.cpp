@@ -1,7 +1,6 @@
 #include "regalloc/spill.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "regalloc/prepare.h"
@@ -32,13 +31,16 @@ class Spiller {
         layout_(live.layout()),
         goal_(goal),
         capacity_(static_cast<int32_t>(file.capacity(goal.bank))),
-        fetches_ahead_(goal.bank == isa::Bank::vgpr && file.limit(isa::Bank::agpr) == 0),
         fixed_(live.fixed_pressure(file, goal.bank)),
         places_(function, live.layout()),
         values_(function.banks.size()),
         first_held_(function.blocks.size() + 1) {
     list_uses();
-    if (!layout_.loops().empty()) measure_loops(live.pressure(function, file, goal.bank));
+    const std::vector<int32_t> pressure = live.pressure(function, file, goal.bank);
+    if (!layout_.loops().empty()) measure_loops(pressure);
+    const int32_t excess = *std::max_element(pressure.begin(), pressure.end()) - capacity_;
+    const auto agprs = static_cast<int32_t>(file.limit(isa::Bank::agpr));
+    fetches_ahead_ = goal.bank == isa::Bank::vgpr && (agprs == 0 || excess > 3 * agprs);
   }
 
   uint32_t run() {
@@ -211,25 +213,17 @@ class Spiller {
     return wanted_at_[index] > point_ ? (wanted_at_[index] - point_) * cheapness_[index] : 0;
   }
 
-  /// The first resident with the highest gain.
+  /// The first resident with the highest gain. There are no more of them than registers.
   [[nodiscard]] size_t best_to_evict() const {
-    // Usually all cost the same. This loop is vectorised.
-    int32_t farthest = 0;
-    uint32_t cheapness = 0;
-    for (size_t i = 0; i < residents_.size(); ++i) {
-      farthest = std::max(farthest, static_cast<int32_t>(wanted_at_[i]));
-      cheapness |= cheapness_[i];
+    // A maximum over keys that end with the index, which the compiler vectorises.
+    constexpr int32_t indices = 1 << 11;
+    constexpr int32_t farthest = (1 << 18) - 1;
+    int32_t best = 0;
+    for (int32_t i = 0; i < static_cast<int32_t>(residents_.size()); ++i) {
+      const int32_t distance = std::clamp(static_cast<int32_t>(wanted_at_[i] - point_), 0, farthest);
+      best = std::max(best, distance * static_cast<int32_t>(cheapness_[i]) * indices + (indices - 1 - i));
     }
-    if (std::has_single_bit(cheapness))
-      return std::find(wanted_at_.begin(), wanted_at_.end(), static_cast<Point>(farthest)) - wanted_at_.begin();
-    size_t best = 0;
-    uint32_t most = 0;
-    for (size_t i = 0; i < residents_.size(); ++i) {
-      if (eviction_gain(i) <= most) continue;
-      most = eviction_gain(i);
-      best = i;
-    }
-    return best;
+    return indices - 1 - best % indices;
   }
 
   /// Evicts until `extra` more values fit at `point`.
@@ -345,8 +339,9 @@ class Spiller {
   /// Whether `count` more values fit without evicting one that is needed soon after `point`.
   [[nodiscard]] bool has_room_until(Point point, uint32_t count) const {
     const Point soon = point + (point - point_);
-    const auto staying = std::count_if(wanted_at_.begin(), wanted_at_.end(), [&](Point at) { return at <= soon; });
-    return staying + count + goal_.slack + fixed_[point_] <= capacity_;
+    uint32_t staying = 0;
+    for (const Point at : wanted_at_) staying += at <= soon ? 1 : 0;
+    return int64_t{staying} + count + goal_.slack + fixed_[point_] <= capacity_;
   }
 
   void visit(Inst& inst) {
@@ -559,7 +554,7 @@ class Spiller {
   const Layout& layout_;
   const SpillGoal& goal_;
   int32_t capacity_;
-  bool fetches_ahead_;  ///< Only scratch is slow enough for that.
+  bool fetches_ahead_ = false;  ///< Only scratch is slow enough for that, so AGPRs must hold few of the slots.
   std::vector<int32_t> fixed_;
   std::vector<int32_t> own_pressure_;
   SpillPlaces places_;

@@ -1,5 +1,7 @@
 #include "sched/memory_order.h"
 
+#include <algorithm>
+
 namespace comber::sched {
 namespace {
 
@@ -22,8 +24,8 @@ MemoryOrder::Entry::Entry(NodeId id, const MemoryAccess* described) : access(des
   end = access->end;
 }
 
-inline bool MemoryOrder::aliases(const Entry& a, const Entry& b) const {
-  if (a.object != 0 && a.object == b.object && (a.end <= b.begin) != (b.end <= a.begin)) return false;
+[[gnu::always_inline]] inline bool MemoryOrder::aliases(const Entry& a, const Entry& b) const {
+  if (a.object != 0 && a.object == b.object && std::max(a.begin, b.begin) >= std::min(a.end, b.end)) return false;
   return a.access == nullptr || b.access == nullptr || may_alias(*a.access, *b.access, domains_);
 }
 
@@ -39,12 +41,18 @@ void MemoryOrder::add_load(Chain& chain, Entry load, std::vector<NodeId>& earlie
 void MemoryOrder::add_store(Chain& chain, Entry store, std::vector<NodeId>& earlier) const {
   if (!chain.stores.empty()) earlier.push_back(chain.stores.back().node);
   chain.stores.push_back(store);
-  size_t left = chain.loads.size();
-  std::erase_if(chain.loads, [&](const Entry& load) {
-    const bool precedes = left-- > loads_kept || aliases(load, store);
-    if (precedes) earlier.push_back(load.node);
-    return precedes;
-  });
+  std::vector<Entry>& loads = chain.loads;
+  const size_t overdue = loads.size() - std::min(loads.size(), loads_kept);
+  for (const Entry& load : std::span(loads).first(overdue)) earlier.push_back(load.node);
+  Entry* kept = loads.data();
+  for (const Entry& load : std::span(loads).subspan(overdue)) {
+    if (aliases(load, store)) {
+      earlier.push_back(load.node);
+    } else {
+      *kept++ = load;
+    }
+  }
+  loads.erase(loads.begin() + (kept - loads.data()), loads.end());
 }
 
 void MemoryOrder::add_access(NodeId node, const MemoryAccess& access, std::vector<NodeId>& earlier) {

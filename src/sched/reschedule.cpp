@@ -1,5 +1,6 @@
 #include "sched/reschedule.h"
 
+#include "isa/features.h"
 #include "mir/hazard_tracker.h"
 #include "sched/graph_builder.h"
 #include "sched/group_order.h"
@@ -10,6 +11,9 @@ namespace comber::sched {
 namespace {
 
 constexpr size_t filler_reach = 16;
+/// Where there are AGPRs, a function that spills this much is far beyond them, and the spiller has issued its reloads
+/// early. Scheduling such a region again would take a sixth of the compile time.
+constexpr ptrdiff_t most_reloads = 2048;
 
 class Rescheduler {
  public:
@@ -39,9 +43,10 @@ class Rescheduler {
   bool schedule_regions(mir::Block& block) {
     bool changed = false;
     for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
-      const bool wanted =
-          direction_ != SchedDirection::automatic ||
-          std::any_of(region.begin(), region.end(), [&](const Piece& piece) { return reloads(block, piece); });
+      const auto count =
+          std::count_if(region.begin(), region.end(), [&](const Piece& piece) { return reloads(block, piece); });
+      const bool wanted = direction_ != SchedDirection::automatic ||
+                          (count != 0 && (count <= most_reloads || !function_.target.has(isa::Feature::agprs)));
       if (region.size() < 2 || !wanted || has_groups(block, region)) return;
       reorder(block, region, list_.run(builder_.build(block, region, nullptr), direction_, {}), scratch_);
       changed = true;

@@ -8,6 +8,7 @@
 #include "sched/group_order.h"
 #include "sched/list_scheduler.h"
 #include "sched/pressure_order.h"
+#include "sched/renumber.h"
 #include "sched/repeated_m0.h"
 
 namespace comber::sched {
@@ -19,6 +20,10 @@ using mir::BlockId;
 constexpr int32_t scalar_reserve = 12;
 /// What stalls may cost in a function that needs AGPRs, where only some values can use the spare registers.
 constexpr int32_t agpr_allowance = 32;
+/// A block that needs this many times the budget has no room to move anything early; its spill code sets its pace.
+constexpr int32_t hopeless_excess = 4;
+/// The instructions whose values and operands a processor's second-level cache holds.
+constexpr size_t fits_in_cache = 8192;
 
 /// VGPRs left for alignment, and for the lanes that SGPRs spill to.
 int32_t vector_reserve(int32_t registers) { return 2 + registers / 32; }
@@ -37,11 +42,16 @@ class Scheduler {
         live_(function),
         timing_(function.target),
         builder_(function, timing_),
-        list_(timing_) {}
+        list_(timing_),
+        hopeless_(function.blocks.size()) {}
 
-  void run() {
+  /// Returns whether a long region was shuffled.
+  bool run() {
     const Pressure limit = reduce_pressure();
-    for (BlockId block = 0; block < function_.blocks.size(); ++block) hide_latency(block, limit);
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) {
+      if (!hopeless_[block]) hide_latency(block, limit);
+    }
+    return shuffled_;
   }
 
  private:
@@ -72,7 +82,10 @@ class Scheduler {
     Pressure needed;
     for (const BlockId block : crowded) {
       if (peaks[block].fits(limit)) continue;
-      needed.raise_to(reduce_block(block, limit));
+      const Pressure reduced = reduce_block(block, limit);
+      hopeless_[block] = direction_ == SchedDirection::automatic &&
+                         reduced.vector > hopeless_excess * static_cast<int32_t>(budget_.vectors);
+      needed.raise_to(reduced);
       limit = limit_for(needed);
     }
     return limit;
@@ -99,6 +112,7 @@ class Scheduler {
         if (excess(reduced, limit) < excess(peak, limit)) {
           reorder(block, region, order, scratch_);
           peak = reduced;
+          shuffled_ = shuffled_ || region.size() > fits_in_cache;
         }
       }
       highest.raise_to(peak);
@@ -134,6 +148,8 @@ class Scheduler {
   GraphBuilder builder_;
   ListScheduler list_;
   PressureOrder pressure_order_;
+  std::vector<bool> hopeless_;  ///< Per block.
+  bool shuffled_ = false;
   std::vector<Piece> pieces_;
   std::vector<mir::Inst> scratch_;
 };
@@ -142,7 +158,7 @@ class Scheduler {
 
 void schedule(mir::Function& function, const PassOptions& options) {
   drop_repeated_m0(function);
-  Scheduler(function, options).run();
+  if (Scheduler(function, options).run()) renumber_in_order(function);
 }
 
 }  // namespace comber::sched
