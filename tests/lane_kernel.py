@@ -14,7 +14,7 @@ entry:
   %to = getelementptr {type}, ptr addrspace(1) %out, i32 %lane
   %x = load {type}, ptr addrspace(1) %from
   %third = urem i32 %lane, 3
-  %active = icmp ne i32 %third, 0
+  %active = icmp ne i32 %third, {left_out}
   br i1 %active, label %body, label %end
 body:
   {body}
@@ -35,15 +35,15 @@ def inputs(dtype=np.int32):
     return np.random.default_rng(1).integers(limits.min, limits.max, LANES, dtype=dtype)
 
 
-def kernel(body, bits=32, attributes=""):
-    return KERNEL.format(type=f"i{bits}", body=body, attributes=attributes)
+def kernel(body, bits=32, attributes="", all_lanes=False):
+    return KERNEL.format(type=f"i{bits}", body=body, attributes=attributes, left_out=3 if all_lanes else 0)
 
 
-def expect(comber, body, x, results, chip="gfx942", extra="", flags=(), attributes="", llc=False):
+def expect(comber, body, x, results, chip="gfx942", extra="", flags=(), attributes="", llc=False, all_lanes=False):
     """Runs `body`, from %x to %r. The inactive lanes must keep their input. With `llc`, its code must agree."""
     np.save(comber.folder / "in.npy", x)
-    np.save(comber.folder / "want.npy", np.where(ACTIVE, results, x).astype(x.dtype))
-    module = comber.source(extra + kernel(body, 8 * x.itemsize, attributes))
+    np.save(comber.folder / "want.npy", np.where(ACTIVE | all_lanes, results, x).astype(x.dtype))
+    module = comber.source(extra + kernel(body, 8 * x.itemsize, attributes, all_lanes))
     launch = {"module": module.name, "kernel": "test", "groups": [1, 1, 1], "group_size": [LANES, 1, 1],
               "args": [{"buffer": "in.npy"}, {"buffer": "in.npy", "expect": "want.npy"}]}
     path = comber.folder / "launch.json"

@@ -113,7 +113,8 @@ def test_spin_loop_waits_for_another_wave(comber):
             spin:
               """
     body += asm("L${:uid}: s_sleep 1 / global_load_b32 $0, $1, off glc / s_waitcnt vmcnt(0) / "
-                "v_cmp_eq_u32 vcc_lo, 0, $0 / s_cbranch_vccnz L${:uid}", "=&v,v,~{vcc},~{memory}", "ptr addrspace(1) @flag")
+                "v_cmp_eq_u32 vcc_lo, 0, $0 / s_cbranch_vccnz L${:uid}", "=&v,v,~{vcc},~{memory}",
+                "ptr addrspace(1) @flag")
     expect(comber, body, X, 77, "gfx1100", extra="@flag = addrspace(1) global i32 0\n")
 
 
@@ -199,7 +200,8 @@ def test_special_registers_as_operands(comber):
 def test_clobbers_of_scc_vcc_and_m0_spare_the_compilers_values(comber):
     body = "%u = load i32, ptr addrspace(1) %in\n%c = icmp sgt i32 %u, 0\n%d = icmp sgt i32 %x, 0\n"
     body += "%a = select i1 %c, i32 1, i32 2\n%b = select i1 %d, i32 %a, i32 8\n"
-    body += asm("s_cmp_eq_u32 0, 1 / s_mov_b64 vcc, 0 / s_mov_b32 m0, 0", "=v,0,~{scc},~{vcc},~{m0}", "i32 %b",
+    body += asm("s_cmp_eq_u32 0, 1 / s_mov_b64 vcc, 0 / s_mov_b32 m0, 0", "=v,0,~{scc},~{vcc},~{m0}",
+                "i32 %b",
                 name="%e")
     body += "%f = select i1 %c, i32 16, i32 32\n%g = select i1 %d, i32 %f, i32 64\n%r = add i32 %e, %g"
     expect(comber, body, X, np.where(X > 0, 17 if X[0] > 0 else 34, 72), llc=True)
@@ -215,7 +217,8 @@ def test_registers_named_by_immediates_last_between_statements(comber):
 
 def test_register_that_statements_share_is_kept_from_other_values(comber):
     body = asm("v_not_b32 v2, $0", "v,~{v2}", result="void")
-    body += "%a = load volatile <16 x i32>, ptr addrspace(1) %in\n%b = call i32 @llvm.vector.reduce.xor(<16 x i32> %a)\n"
+    body += "%a = load volatile <16 x i32>, ptr addrspace(1) %in\n"
+    body += "%b = call i32 @llvm.vector.reduce.xor(<16 x i32> %a)\n"
     expect(comber, body + asm("v_xor_b32 $0, v2, $1", "=v,v", "i32 %b"), X, ~X ^ np.bitwise_xor.reduce(X[:16]))
 
 
@@ -233,7 +236,7 @@ def test_accumulator_stays_in_agprs_round_a_loop(comber):
               %one = extractelement <4 x float> %more, i32 1
               %negated = fneg float %one
               %r = fptosi float %negated to i32"""
-    module = kernel(body).replace("urem i32 %lane, 3", "add i32 1, 0")
+    module = kernel(body, all_lanes=True)
     loop = re.search(r"(\.LBB\w+):\n((?:(?!\.LBB\w+:).*\n)*?)\ts_cbranch\w+ \1\n", comber.assembly(module))[2]
     assert "v_mfma" in loop and "accvgpr" not in loop
 
@@ -246,7 +249,8 @@ def test_macros_and_constants_of_the_module_and_of_earlier_statements(comber):
 
 def test_statement_in_a_called_function(comber, chip):
     extra = "define i32 @f(i32 %x) noinline {\n" + asm(
-        "s_mov_b32 s30, 2 / 1: v_xor_b32 $0, s30, $0 / s_lshr_b32 s30, s30, 1 / s_cbranch_scc1 1b", "=v,0,~{s30},~{scc}")
+        "s_mov_b32 s30, 2 / 1: v_xor_b32 $0, s30, $0 / s_lshr_b32 s30, s30, 1 / s_cbranch_scc1 1b",
+        "=v,0,~{s30},~{scc}")
     expect(comber, "%r = call i32 @f(i32 %x)", X, X ^ 3, chip, extra=extra + "ret i32 %r\n}\n")
 
 

@@ -1,13 +1,12 @@
-"""Intrinsics that are one instruction, beside llc: the same opcode, modifiers and order of arguments."""
+"""Intrinsics beside llc: the same results, and for one instruction the same opcode, modifiers and arguments."""
 
 import re
-import sys
 
 import pytest
 from conftest import ROOT
 
-sys.path.insert(0, str(ROOT / "tools"))
-from intrinsic_coverage import compile_call, stored_calls  # noqa: E402
+from tools.intrinsic_compare import compare
+from tools.intrinsic_coverage import compile_call, stored_calls
 
 TABLE = (ROOT / "src/ir/instruction_intrinsics.def").read_text().partition("// Lowerings of their own.")[0]
 ONE_INSTRUCTION = set(re.findall(r'^INSTRUCTION\("([^"]+)", \w+, (?:pure|convergent), v_', TABLE, re.M))
@@ -50,9 +49,15 @@ def samples():
 @pytest.mark.parametrize("call, chip", samples())
 def test_same_instruction_as_llc(comber_path, call, chip):
     ours = compile_call([str(comber_path), "compile", "--verify"], call, chip)
-    refused = f"| `{call.name}` |" in (ROOT / "docs/intrinsics.md").read_text()
-    assert ours or refused, "the page of intrinsics calls it supported"
-    if ours:
-        stem = "v_" + re.match(r"[a-z]+", call.name.removeprefix("s"))[0][:3]
-        main = [line for line in traced(ours) if line[0].replace("v_s", "v_").startswith(stem)] or list(traced(ours))
-        assert main[-1] in list(traced(compile_call(["llc-22"], call, chip)))
+    assert ours
+    stem = "v_" + re.match(r"[a-z]+", call.name.removeprefix("s"))[0][:3]
+    main = [line for line in traced(ours) if line[0].replace("v_s", "v_").startswith(stem)] or list(traced(ours))
+    assert main[-1] in list(traced(compile_call(["llc-22"], call, chip)))
+
+
+@pytest.mark.parametrize("chip, start", [("gfx942", 0), ("gfx1100", 2), ("gfx1250", 4)])
+def test_same_results_as_llc(comber_path, chip, start):
+    """A sixth of the calls, with each argument per lane, per wave, constant or negated."""
+    calls = [call for call, chips in stored_calls() if chip in chips][start::6]
+    outcome = compare(str(comber_path), chip, calls, range(2, 3))
+    assert outcome.failures == [] and outcome.agreed > 50

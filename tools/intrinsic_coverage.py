@@ -24,10 +24,27 @@ CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"
 # Graphics, and the markers that llc's own structuriser inserts.
 LEFT_OUT = re.compile(r"image\.|exp$|exp\.|interp\.|lds\.(param|direct)|cs\.chain|call\.whole|ds\.bvh|ds\.\w+\.gs\.reg"
                       r"|(if|else|loop|end\.cf|if\.break|unreachable|dead|reloc\.constant)$|init\.|.*chain\.arg")
+QUIET_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"}
 SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
 POINTERS = ["ptr addrspace(1)", "ptr addrspace(3)", "ptr", "ptr addrspace(8)"]
 CHOICES = {"anyint": ["i32", "i64"], "anyfloat": ["float", "half", "double"], "anyptr": POINTERS,
            "any": ["i32", "float", "<2 x i32>", "<3 x i32>", "<4 x i32>"]}
+LANE_TYPES = ["i16", "half", "i64", "double", "<2 x half>", "ptr addrspace(1)"]
+# More overloads, as clang's builtins and the device library make them.
+MORE_CHOICES = [
+    (r"read(first)?lane|writelane|permlanex?(16|64)$|update\.dpp|mov\.dpp8|set\.inactive|.*wwm|wave\.shuffle", "any",
+     LANE_TYPES),
+    (r".*buffer\.(load|store)$", "any", ["i8", "i16", "half", "<2 x half>", "<4 x float>"]),
+    (r".*\.format$|.*tbuffer", "any", ["half", "<4 x half>", "<4 x float>"]),
+    (r"s\.buffer\.load", "any", ["<8 x i32>", "<16 x i32>"]),
+    (r".*atomic\.fadd", "anyfloat", ["<2 x half>", "<2 x bfloat>"]),
+    (r"(rcp|rsq|sqrt|log|exp2|sin|cos|tanh)$", "anyfloat", ["bfloat"]),
+    (r"bitop3|frexp\.exp|icmp", "anyint", ["i16"]),
+    (r".*\.tr(16)?\.b(64|128)", "any", ["<4 x half>", "<8 x half>", "<8 x i16>"]),
+    (r"load\.to\.lds|make\.buffer", "anyptr", ["ptr addrspace(7)"]),
+    (r"addrspacecast", "anyptr", ["ptr addrspace(5)"]),
+    (r"s\.prefetch", "anyptr", ["ptr addrspace(4)"]),
+]
 # Immediates to try, by intrinsic and position, where 1 and 0 would be refused or say little.
 IMMEDIATES = [(r"load\.(to\.)?lds$", 2, 4), (r"icmp", 2, 34), (r"fcmp", 2, 4), (r"(update|mov)\.dpp$", -4, 273),
               (r"s\.barrier\.(signal|wait)", 0, -1), (r"s\.[sg]etreg", 0, 2049), (r"sendmsg\.rtn", 0, 131),
@@ -35,11 +52,21 @@ IMMEDIATES = [(r"load\.(to\.)?lds$", 2, 4), (r"icmp", 2, 34), (r"fcmp", 2, 4), (
 INTRODUCTION = """# Intrinsics
 
 `tools/intrinsic_coverage.py` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common
-overloads, and keeps the calls that `llc-22` compiles for a chip; `tests/cases/intrinsics.tsv` lists them.
-An intrinsic counts as supported if Comber compiles all of those with `--verify`. Graphics intrinsics
-(images, exports, interpolation, ray tracing, chain calls) and the markers of llc's structuriser are left
-out; Comber refuses them.
+overloads, and keeps the calls that `llc-22` compiles for a chip and `llvm-mc-22` then assembles;
+`tests/cases/intrinsics.tsv` lists them. An intrinsic counts as supported if Comber compiles all of those with
+`--verify`. Graphics intrinsics (images, exports, interpolation, ray tracing, chain calls) and the markers of llc's
+structuriser are left out; Comber refuses them. [Selection](selection.md#intrinsics) says where Comber gives a call a
+meaning that llc does not, and how results are compared.
 """
+
+
+def is_immediate(argument: str) -> bool:
+    return re.search(r" -?\d+$|^metadata", argument) is not None
+
+
+def llc_flags(chip: str) -> list[str]:
+    """llvm-mc and llc disagree on how half registers are spelt on gfx11."""
+    return ["-mattr=-real-true16"] if chip == "gfx1100" else []
 
 
 @dataclass(frozen=True)
@@ -58,11 +85,14 @@ class Call:
         short = re.sub(r"<(\d+) x (\w+)>", r"v\1\2", data)
         return "." + short.replace("float", "f32").replace("half", "f16").replace("double", "f64")
 
+    def signature(self) -> str:
+        return f"{self.result} {self.name}({', '.join(self.arguments)})"
+
     def module(self) -> str:
         """A kernel that loads argument N from byte 128 N of its buffer, makes the call, and stores the result."""
         lines, values = [], []
         for index, argument in enumerate(self.arguments):
-            if re.search(r" -?\d+$|^metadata", argument):
+            if is_immediate(argument):
                 values.append(argument)
                 continue
             lines += [f"%p{index} = getelementptr inbounds i8, ptr addrspace(1) %lane, i32 {128 * index}",
@@ -101,7 +131,8 @@ def matrix_choices(name: str, kinds: list[str]) -> Iterator[tuple[str, ...]]:
         types = [typed(kinds[0], sums, total), typed(kinds[1], a, factor)]
         if len(kinds) > 2:
             types.append(vector(8, "float") if total == "bf16f32" and not sparse else typed(kinds[2], b, factor))
-        yield (*types, *["i32"] * (len(kinds) - 3))
+        for index in ("i32", "i64", "<2 x i32>") if sparse and depth == 128 else ("i32",):
+            yield (*types, *[index] * (len(kinds) - 3))
 
 
 def spell(records: dict[str, Any], reference: dict[str, str]) -> str:
@@ -115,6 +146,11 @@ def spell(records: dict[str, Any], reference: dict[str, str]) -> str:
     return f"<{shaped[1]} x {SCALARS.get(shaped[2], shaped[2])}>" if shaped else name[5:-3]
 
 
+def choices(name: str, kind: str) -> list[str]:
+    return CHOICES[kind] + [choice for pattern, wanted, more in MORE_CHOICES
+                            if wanted == kind and re.match(pattern, name) for choice in more]
+
+
 def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
     """For each overload, calls with more and more ordinary immediates."""
     record = records[key]
@@ -126,7 +162,8 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
     fixed = {p["ArgNo"] - 1 for p in properties if "ImmArg" in p["!superclasses"]}
     kinds = [t for t in types if t in CHOICES]
     is_matrix = kinds and re.match(r"wmma|swmmac|mfma", name)
-    for overload in matrix_choices(name, kinds) if is_matrix else itertools.product(*(CHOICES[k] for k in kinds)):
+    overloads = matrix_choices(name, kinds) if is_matrix else itertools.product(*(choices(name, k) for k in kinds))
+    for overload in overloads:
         chosen = iter(overload)
         if "atomic" in name and name.endswith(".num") and overload[0] != overload[-1]:
             continue
@@ -140,13 +177,15 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
                                         if i in fixed else t for i, t in enumerate(parameters))) for value in usual]
 
 
+def run_compiler(compiler: list[str], module: str, chip: str) -> subprocess.CompletedProcess[str]:
+    # llc never ends on a few overloads.
+    command = ["prlimit", "--cpu=2", "--core=0", *compiler, f"-mcpu={chip}", *llc_flags(chip), "-filetype=asm"]
+    return subprocess.run([*command, "-", "-o", "-"], input=module, capture_output=True, text=True, env=QUIET_CRASHES)
+
+
 def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
     """The assembly, or nothing if the compiler refuses."""
-    flags = ["-mattr=-real-true16"] if chip == "gfx1100" else []
-    # llc never ends on a few overloads.
-    command = ["prlimit", "--cpu=2", "--core=0", *compiler, f"-mcpu={chip}", *flags, "-filetype=asm", "-", "-o", "-"]
-    done = subprocess.run(command, input=call.module(), capture_output=True, text=True,
-                          env={"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": "/usr/bin"})
+    done = run_compiler(compiler, call.module(), chip)
     return done.stdout if done.returncode == 0 and "error" not in done.stderr else None
 
 
@@ -160,13 +199,14 @@ def accepted(variants: list[Call], chip: str) -> Call | None:
     return None
 
 
-def probe(chip: str) -> None:
+def probe(chip: str, only: str) -> None:
     headers = subprocess.check_output(["llvm-config-22", "--includedir"], text=True).strip()
     records = json.loads(subprocess.check_output(
         ["llvm-tblgen-22", "--dump-json", "-I", headers, f"{headers}/llvm/IR/Intrinsics.td"]))
     keys = sorted(key for key in records["!instanceof"]["Intrinsic"] if key.startswith("int_amdgcn_"))
-    found = [accepted(variants, chip) for key in keys for variants in candidates(records, key)]
-    chips = {call: set(known) - {chip} for call, known in stored_calls()} if CALLS.exists() else {}
+    found = [accepted(variants, chip) for key in keys for variants in candidates(records, key)
+             if re.match(only, variants[0].name)]
+    chips = {call: set(known) - ({chip} if re.match(only, call.name) else set()) for call, known in stored_calls()}
     for call in filter(None, found):
         chips.setdefault(call, set()).add(chip)
     rows = ("\t".join([call.name, " ".join(sorted(known)), call.result, *call.arguments])
@@ -182,21 +222,21 @@ def stored_calls() -> Iterator[tuple[Call, list[str]]]:
 
 def page(comber: str) -> str:
     offered: dict[str, set[str]] = {chip: set() for chip in CHIPS}
-    missing: dict[str, set[str]] = {}
+    missing: dict[str, set[str]] = {chip: set() for chip in CHIPS}
+    refusals: dict[tuple[str, str], list[str]] = {}
     for call, chips in stored_calls():
-        for chip in chips:
+        for chip in sorted(chips, key=CHIPS.index):
             offered[chip].add(call.name)
-            if compile_call([comber, "compile", "--verify"], call, chip) is None:
-                missing.setdefault(call.name, set()).add(chip)
+            done = run_compiler([comber, "compile", "--verify"], call.module(), chip)
+            if done.returncode != 0:
+                missing[chip].add(call.name)
+                reason = done.stderr.strip().partition("'probe': ")[2].replace(chip, "the chip")
+                refusals.setdefault((call.signature(), reason), []).append(chip)
     lines = [INTRODUCTION, "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
-    for chip, names in offered.items():
-        compiled = sum(chip not in missing.get(name, ()) for name in names)
-        lines.append(f"| {chip} | {len(names)} | {compiled} |" if names else f"| {chip} | not probed | |")
-    lines += ["", "## Refused", "", "Comber gives an error for at least one overload of these. Many are calls that",
-              "llc lets through although they mean nothing on the chip, such as a cluster id without clusters, or a",
-              "32-bit mask in a wave of 64 lanes.", "",
-              "| Intrinsic | On |", "|---|---|"]
-    lines += [f"| `{name}` | {', '.join(c for c in CHIPS if c in chips)} |" for name, chips in sorted(missing.items())]
+    lines += [f"| {chip} | {len(names)} | {len(names - missing[chip])} |" for chip, names in offered.items()]
+    if refusals:
+        lines += ["", "## Refused", "", "| Call | On | Comber's reason |", "|---|---|---|"]
+        lines += [f"| `{call}` | {', '.join(chips)} | {reason} |" for (call, reason), chips in refusals.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -204,11 +244,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=["probe", "report"])
     parser.add_argument("--chip", choices=CHIPS, action="append", help="what to probe; default: all")
+    parser.add_argument("--only", default="", metavar="REGEX", help="probe the names that start so")
     parser.add_argument("--comber", default=str(ROOT / "build/comber"))
     options = parser.parse_args()
     if options.command == "probe":
         for chip in options.chip or CHIPS:
-            probe(chip)
+            probe(chip, options.only)
     else:
         PAGE.write_text(page(options.comber))
 

@@ -110,6 +110,7 @@ class RangeAnalysis {
     const auto from = [](Known base, uint32_t start, uint32_t bytes) {
       return base ? LdsRange{*base + start, *base + start + bytes} : LdsRange{};
     };
+    if (row.format == isa::Format::other) return {};
     if (row.has(Effect::to_lds) && row.has(Effect::asynchronous))
       return {from(values.of(instruction.use(instruction.use_count - 1)), offset, row.access_bytes)};
     if (row.has(Effect::to_lds))

@@ -13,6 +13,7 @@ using isa::Feature;
 
 Ticket vector_memory_ticket(const isa::Target& target, const Step& step) {
   const isa::Row& row = step.row();
+  if (row.has(Effect::asynchronous) && row.format == isa::Format::other) return {Counter::tensor, Queue::tensor};
   if (row.has(Effect::asynchronous))
     return {Counter::async, row.has(Effect::to_lds) ? Queue::asynchronous : Queue::unordered};
   const bool returns = row.has(Effect::to_lds) || (!step.written().empty() && step.written()[0].count != 0);

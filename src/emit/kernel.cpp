@@ -93,6 +93,8 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
                                  size_t code_bytes) {
   KernelDescriptor descriptor = object::default_descriptor(target);
   descriptor.group_segment_fixed_size = info.kernel.lds_bytes;
+  // Only the chips with clusters have the field.
+  if (target.has(Feature::clusters)) descriptor.named_barrier_count = divide_up(info.kernel.named_barriers, 4U);
   descriptor.private_segment_fixed_size = total.frame_bytes;
   descriptor.kernarg_size = info.kernel.kernarg_size;
   descriptor.uses_dynamic_stack = total.dynamic_stack;

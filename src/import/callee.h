@@ -40,6 +40,11 @@ enum class Builtin : uint8_t {
   splice,  // Whether it counts from the right.
   lane_mask, first_set_lane, partial_sum,
 
+  // Waves and clusters.
+  end_lanes, cluster_barrier, cluster_field,
+  cluster_id,                           // The Input that stands in on a chip without clusters.
+  cooperative_load, cooperative_store,  // The size in bytes.
+
   // Pointers and memory.
   mask_pointer, cast_non_null,
   is_in_space,  // Space

@@ -46,7 +46,7 @@ uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, 
   for (const uint32_t i : plan.globals[kernel].references) {
     const Global& global = plan.source.globals[i];
     if (is_in_lds_or_gds(global) && global.address_space == space && !plan.globals[i].shared &&
-        !is_dynamic_lds(plan.source, global)) {
+        !is_dynamic_lds(plan.source, global) && !is_named_barrier(plan.source, global)) {
       variables.push_back(i);
     }
   }
@@ -87,6 +87,7 @@ void lay_out_shared_lds(ModulePlan& plan) {
       shared.push_back(i);
     }
   }
+  number_shared_barriers(plan, shared);
   if (shared.empty()) return;
 
   std::vector<std::vector<uint32_t>> kernels_using(plan.globals.size());
@@ -139,6 +140,7 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   const uint64_t gds_end = place_own_variables(plan, kernel, address_space::gds, interface.gds_bytes);
   if (gds_end > gds_limit) fail("it needs {} bytes of GDS, and the limit is {}", gds_end, gds_limit);
   interface.gds_bytes = static_cast<uint32_t>(gds_end);
+  number_kernel_barriers(plan, kernel);
   std::sort(own.own_variables.begin(), own.own_variables.end());
 }
 

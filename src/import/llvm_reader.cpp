@@ -208,6 +208,9 @@ class Describer {
         return to_.types.structure(inner, cast<llvm::StructType>(from)->isPacked());
       case llvm::Type::FunctionTyID:
         return to_.types.function(inner[0], std::span(inner).subspan(1), from->isFunctionVarArg());
+      case llvm::Type::TargetExtTyID:
+        if (from->getTargetExtName() == "amdgcn.named.barrier") return to_.types.named_barrier();
+        [[fallthrough]];
       default: fail("the type '{}' is not supported on AMD GPUs", printed(*from));
     }
   }

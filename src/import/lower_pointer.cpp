@@ -131,7 +131,7 @@ Parts Lowering::cast_pointer(const Node& inst, bool non_null) {
     }
     if (node(operand(inst, 0)).opcode == Opcode::zero) return integers_.constant(to.width, is_segment(to) ? -1 : 0);
     // Such a cast is valid IR, and appears in branches that never run; its result is undefined.
-    if (from.width <= 64 && to.width <= 64) return filled(to.element, false);
+    if (non_null || (from.width <= 64 && to.width <= 64)) return filled(to.element, false);
     fail("there is no cast from address space {} to address space {}", from.address_space, to.address_space);
   });
 }

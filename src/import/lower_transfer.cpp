@@ -79,7 +79,7 @@ void Lowering::transfer(const Callee& callee, const Node& call) {
   ir::Memory& memory = place.memory;
   require(transfer_opcode(callee.kind, memory.access.space == Space::buffer, bytes), call,
           bytes > 4 && !is_async ? fmt::format(" for {} bytes", bytes) : "");
-  if (memory.access.space == Space::constant) memory.access.space = Space::global;
+  if (memory.access.space == Space::constant || memory.access.space == Space::flat) memory.access.space = Space::global;
   if (memory.access.space != Space::global && memory.access.space != Space::buffer) {
     fail("'{}' needs a global or buffer pointer", callee_name(call));
   }

@@ -249,6 +249,7 @@ class Lowering {
   Parts unpack(TypeId type, ir::Value value);
   Parts kept_intrinsic(ir::Intrinsic which, const Node& call);
   Parts ballot(ir::Value condition, const Node& call);
+  Parts wave_intrinsic(const Callee& callee, const Node& call);
   Parts compare_lanes(const Node& call, bool is_float);
   Parts read_register(const Node& call);
   void lower_assume(const Node& call);

@@ -46,6 +46,7 @@ struct ModulePlan {
   std::vector<uint32_t> functions;  ///< The global behind each of Program::functions.
   uint32_t indirect_inputs = 0;     ///< The leading parameters of every function whose address is taken.
   uint32_t shared_dynamic_lds = 0;  ///< Where dynamic LDS starts for callable functions.
+  uint32_t shared_barriers = 0;     ///< The named barriers that callable functions use.
   bool prints = false;              ///< It calls printf, or clang has lowered such calls.
   std::vector<uint32_t> locations;  ///< By MetadataId: an index into Program::locations, or zero.
 
@@ -80,6 +81,7 @@ inline bool is_in_lds_or_gds(const source::Global& global) {
 bool is_for_another_chip(const ModulePlan& plan, const source::Global& function);
 /// An LDS array whose size is given at launch.
 bool is_dynamic_lds(const source::Module& module, const source::Global& global);
+bool is_named_barrier(const source::Module& module, const source::Global& global);
 uint32_t variable_alignment(const source::Module& module, const source::Global& global);
 
 // The stages, in order.
@@ -101,6 +103,9 @@ void lower_variables(ModulePlan& plan);
 void lay_out_shared_lds(ModulePlan& plan);
 /// Places a kernel's other LDS and GDS variables.
 void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel);
+/// Parts of those two. The first takes the named barriers out of `shared`.
+void number_shared_barriers(ModulePlan& plan, std::vector<uint32_t>& shared);
+void number_kernel_barriers(ModulePlan& plan, uint32_t kernel);
 /// Lays out a kernel's arguments, explicit ones first, and describes them for the metadata.
 void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
 /// Functions may be lowered at the same time, unless they call printf.

@@ -119,7 +119,8 @@ class SymbolPlanner {
     refer_to(callee);
     GlobalPlan& caller = plan_.globals[current_];
     const Callee& kind = plan_.globals[callee].callee;
-    if (kind.kind == Builtin::input) caller.inputs |= input_bit(static_cast<Input>(kind.detail));
+    if (kind.kind == Builtin::input || kind.kind == Builtin::cluster_id)
+      caller.inputs |= input_bit(static_cast<Input>(kind.detail));
     if (kind.kind == Builtin::printf || kind.kind == Builtin::printf_record) {
       caller.inputs |= input_bit(Input::implicitarg_ptr);
       plan_.prints = true;

@@ -64,6 +64,14 @@ TypeId TypeTable::pointer(uint32_t space) {
   }
 }
 
+TypeId TypeTable::named_barrier() { return scalar(TypeKind::integer, 128, 16, address_space::lds); }
+
+bool TypeTable::holds_named_barriers(TypeId id) const {
+  while (types_[id].kind == TypeKind::array || (types_[id].kind == TypeKind::structure && types_[id].count == 1))
+    id = member(id, 0).type;
+  return types_[id].kind == TypeKind::integer && types_[id].address_space == address_space::lds;
+}
+
 TypeId TypeTable::vector(TypeId element, uint64_t count) {
   if (count == 0 || count > vector_length_limit) {
     fail("a vector of {} elements is outside the limit of {}", count, vector_length_limit);

@@ -82,6 +82,10 @@ class TypeTable {
 
   TypeId integer(uint64_t width);
   TypeId pointer(uint32_t space);
+  /// Laid out as an i128, and told from it by its address space.
+  TypeId named_barrier();
+  /// Whether a type is that one, or arrays and one-member structures of it.
+  [[nodiscard]] bool holds_named_barriers(TypeId id) const;
   TypeId vector(TypeId element, uint64_t count);
   TypeId array(TypeId element, uint64_t count);
   TypeId structure(std::span<const TypeId> members, bool packed);

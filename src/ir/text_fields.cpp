@@ -112,6 +112,7 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.number("preload_bytes", kernel.preload_bytes);
   fields.number("lds_bytes", kernel.lds_bytes);
   fields.number("gds_bytes", kernel.gds_bytes);
+  fields.number("named_barriers", kernel.named_barriers);
   fields.flag("uniform_group_size", kernel.uniform_group_size);
   visit_triple(fields, "required_", kernel.required_group_size);
   visit_triple(fields, "hint_", kernel.group_size_hint);

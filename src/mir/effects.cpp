@@ -138,7 +138,8 @@ isa::Unit unit_of(const Function& function, const Inst& inst) {
 unsigned tied_source(const Function& /*function*/, const Inst& inst) {
   if (inst.pseudo != Pseudo::none || inst.use_count == 0) return not_tied;
   const isa::Row& row = isa::row(inst.opcode);
-  return row.has(Effect::tied_result) || inst.use_count > row.use_count ? inst.use_count - 1 : not_tied;
+  const bool tied = row.has(Effect::tied_result) || inst.use_count > row.use_count || inst.has(InstFlag::tied);
+  return tied ? inst.use_count - 1 : not_tied;
 }
 
 bool is_terminator(const Inst& inst) {

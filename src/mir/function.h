@@ -110,6 +110,7 @@ enum class InstFlag : uint8_t {
   /// Needs f32 denormals on, as the steps of a division do; the `mode` pass sees to it.
   needs_denormals = 1 << 4,
   spill = 1 << 5,
+  tied = 1 << 6,  ///< The last source is the first result's register, whatever the table says.
 };
 COMBER_FLAGS(InstFlag)
 

@@ -40,8 +40,8 @@ inline constexpr std::array forms{""sv,        "e64"sv,      "sdwa"sv,   "dpp"sv
                                   "e64_dpp"sv, "e64_dpp8"sv, "dual_x"sv, "dual_y"sv};
 inline constexpr std::array selects{""sv, "byte0"sv, "byte1"sv, "byte2"sv, "byte3"sv, "word0"sv, "word1"sv};
 inline constexpr std::array operand_mods{"neg"sv, "abs"sv, "sext"sv, "op_sel"sv, "op_sel_hi"sv, "literal"sv};
-inline constexpr std::array inst_flags{"may_raise"sv, "early_clobber"sv,   "verbatim"sv,
-                                       "commutes"sv,  "needs_denormals"sv, "spill"sv};
+inline constexpr std::array inst_flags{"may_raise"sv,       "early_clobber"sv, "verbatim"sv, "commutes"sv,
+                                       "needs_denormals"sv, "spill"sv,         "tied"sv};
 inline constexpr std::array modifier_flags{
     "clamp"sv,          "offen"sv,       "idxen"sv,           "gds"sv,          "tfe"sv,          "bound_ctrl"sv,
     "fetch_inactive"sv, "unused_sext"sv, "unused_preserve"sv, "scale_offset"sv, "non_volatile"sv, "reuse_a"sv,

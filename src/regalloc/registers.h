@@ -95,7 +95,7 @@ struct Overlap {
 inline bool may_be_tied(const mir::Inst& inst) {
   const isa::Row& row = isa::row(inst.opcode);
   if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::assembly;
-  return row.has(isa::Effect::tied_result) || inst.use_count > row.use_count;
+  return row.has(isa::Effect::tied_result) || inst.use_count > row.use_count || inst.has(mir::InstFlag::tied);
 }
 
 inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst) {

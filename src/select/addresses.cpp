@@ -92,6 +92,13 @@ void address_ds(Selector& s, Value base, Space space, int64_t offset, Address& a
 
 }  // namespace
 
+uint8_t known_cache_bits(const isa::Target& target, uint32_t policy) {
+  using namespace isa::cache;
+  if (target.has(Feature::policy_scopes)) return policy & (hint_mask | scope_mask);
+  if (target.has(Feature::policy_dlc)) return policy & (glc | slc | dlc);
+  return policy & (glc | slc | (target.has(Feature::unified_agprs) ? scc : 0));
+}
+
 Family family_of(Space space) {
   switch (space) {
     case Space::flat: return Family::flat;
@@ -112,7 +119,7 @@ Address select_address(Selector& s, Value value, uint32_t extra) {
   const Family family = family_of(memory.access.space);
   COMBER_ASSERT(family == Family::global || family == Family::buffer || s.is_constant(s.arg(value, 1), 0));
   Address address;
-  address.modifiers.cache = memory.cache;
+  address.modifiers.cache = known_cache_bits(s.target, memory.cache);
   switch (family) {
     case Family::flat:
       address.append(s.copy_to(base_plus(s, base, split_offset(s, isa::Format::flat, offset, address)), Bank::vgpr));

@@ -24,6 +24,7 @@ enum class Role : uint8_t {
   policy,
   returns,
   gds,
+  tied,
 
   source_byte,
   source_word,  ///< Picks a part of the first source, by SDWA where the chip has it.
@@ -70,6 +71,9 @@ enum class Role : uint8_t {
   scalar_buffer_load,
   formatted_access,
   wide_product24,
+  named_barrier,
+  export_ready,
+  exiting_wave,
   wave_id,
   cycle_counter,
   real_time,
@@ -150,6 +154,8 @@ class InstructionBuilder {
     storage[0].select = select_;
     if (isa::is_vector_alu(row.unit) && row.unit != isa::Unit::matrix) s.legalise(inst_, sources);
     if (!m0_.is_none()) s.set_register(isa::reg::m0, m0_);
+    // In a workgroup of one wave the instruction does nothing, and that wave is the first.
+    if (inst_.opcode == s_barrier_signal_isfirst) s.salu(s_cmp_eq_u32, {number(0), number(0)});
     // Only the long form of a lane swap has its control bits.
     const bool keeps_form = has_any(inst_.modifiers.flags, isa::Flag::fetch_inactive | isa::Flag::bound_ctrl);
     if (row.unit == isa::Unit::control || keeps_form) inst_.flags |= mir::InstFlag::verbatim;
@@ -210,9 +216,10 @@ class InstructionBuilder {
       case high2:
         mods_[static_cast<unsigned>(role) - static_cast<unsigned>(high0)] |= mod(0, OperandMod::op_sel);
         break;
-      case policy: modifiers.cache = bits; break;
+      case policy: modifiers.cache = known_cache_bits(s.target, bits); break;
       case returns: modifiers.cache = isa::cache::atomic_return; break;
       case gds: flag(isa::Flag::gds); break;
+      case tied: inst_.flags |= mir::InstFlag::tied; break;
       case source_byte:
       case source_word: pick_from_source(role, bits); break;
       case source_byte_pair:
@@ -264,13 +271,17 @@ class InstructionBuilder {
   Operand matrix_source(Value argument, unsigned slot) {
     std::array<Operand, 32> parts;
     const unsigned count = isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers);
+    // The index of a sparse matrix may be narrower than its registers.
+    if (count == 2 && s.in[argument].type == Type::b32 && isa::name(inst_.opcode).starts_with("v_swmmac") && slot == 3)
+      return s.run({s.part(argument), number(0)}, Bank::vgpr);
     if (ir::dwords(s.in[argument].type) < count)
       fail("a source of {} needs {} dwords, and has {}", isa::name(inst_.opcode), count,
            ir::dwords(s.in[argument].type));
     for (unsigned i = 0; i < count; ++i) parts[i] = s.part(argument, i);
     const bool zero =
         std::all_of(parts.begin(), parts.begin() + count, [](const Operand& part) { return is_number(part, 0); });
-    if (zero && has_all(accepts(slot), Accepts::inline_constant | Accepts::vgpr)) return number(0);
+    if (zero && !inst_.has(mir::InstFlag::tied) && has_all(accepts(slot), Accepts::inline_constant | Accepts::vgpr))
+      return number(0);
     return count == ir::dwords(s.in[argument].type) ? s.in_bank(argument, bank_for(slot))
                                                     : s.run(std::span(parts.data(), count), bank_for(slot));
   }
@@ -338,6 +349,13 @@ class InstructionBuilder {
 
 }  // namespace
 
+bool is_whole_wave_value(const Selector& s, Value value) {
+  if (!s.is(value, Op::intrinsic)) return false;
+  const uint32_t id = s.in[value].aux;
+  return id < ir::named_intrinsic_count ? static_cast<ir::Intrinsic>(id) == ir::Intrinsic::strict_wwm
+                                        : recipes[id - ir::named_intrinsic_count].roles[0] == whole_wave_value;
+}
+
 void select_instruction_intrinsic(Selector& s, Value value) {
   constexpr uint32_t place_in_cluster_field = 28 | 21 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 21, 4)
   constexpr uint32_t real_time_message = 131;
@@ -353,10 +371,13 @@ void select_instruction_intrinsic(Selector& s, Value value) {
     case clamped_rsq: return select_clamped_rsq(s, value);
     case ordered_add:
     case ordered_swap: return select_ordered_count(s, value, role == ordered_swap);
-    case scalar_buffer_load: return select_scalar_buffer_load(s, value);
+    case scalar_buffer_load: return select_scalar_buffer_load(s, value, recipe.opcode);
     case formatted_access: return select_formatted_access(s, value, recipe.opcode);
 
     case wide_product24: return select_wide_product24(s, value, recipe.opcode);
+    case named_barrier: return select_named_barrier(s, value, recipe.opcode);
+    case export_ready: s.salu(s_wait_event, {number(s.target.has(Feature::split_counters) ? 2 : 0)}); return;
+    case exiting_wave: return select_exiting_wave(s, value);
     case cycle_counter: return select_cycle_counter(s, value);
     case real_time: return s.define(value, s.salu(s_sendmsg_rtn_b64, {number(real_time_message)}));
     case wave_id: return select_launch_field(s, value, 8, 25, 5);

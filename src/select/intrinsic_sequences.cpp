@@ -5,26 +5,16 @@
 #include "select/intrinsics.h"
 
 namespace comber::select {
-namespace {
 
 using enum Opcode;
 
-Operand uniform_argument(Selector& s, Value value, unsigned position) {
-  if (s.in[s.arg(value, position)].divergent())
-    fail("llvm.amdgcn.{} needs the same descriptor and scalar offset in all lanes",
-         ir::info(static_cast<ir::Intrinsic>(s.in[value].aux)).name);
-  return s.sgpr(s.arg(value, position));
-}
-
-Operand permute(Selector& s, Operand lane, Operand data) {
+Operand shuffle(Selector& s, Operand lane, Operand data) {
   const Operand address = s.copy_to(shift(s, Op::shl, lane, number(2)), Bank::vgpr);
   const Operand source = s.copy_to(data, Bank::vgpr);
   const Operand result = s.fresh(Bank::vgpr);
   s.emit({.opcode = ds_bpermute_b32}, {result}, {address, source});
   return result;
 }
-
-}  // namespace
 
 void select_same_value(Selector& s, Value value) {
   std::array<Operand, 32> parts;
@@ -39,7 +29,7 @@ void select_wave_shuffle(Selector& s, Value value) {
   if (s.in[value].type == Type::b1) fail("llvm.amdgcn.wave.shuffle does not take an i1");
   std::array<Operand, 32> parts;
   const unsigned count = ir::dwords(s.in[value].type);
-  for (unsigned i = 0; i < count; ++i) parts[i] = permute(s, s.get(s.arg(value, 1)), s.part(s.arg(value, 0), i));
+  for (unsigned i = 0; i < count; ++i) parts[i] = shuffle(s, s.get(s.arg(value, 1)), s.part(s.arg(value, 0), i));
   s.define_parts(value, std::span(parts).first(count));
 }
 
@@ -67,11 +57,11 @@ void select_fast_division(Selector& s, Value value) {
 
 void select_clamped_rsq(Selector& s, Value value) {
   const Type type = s.in[value].type;
-  if (type == Type::b16) fail("llvm.amdgcn.rsq.clamp takes a float or a double");
-  const Operand largest = type == Type::b64 ? s.run({number(~0U), number(0x7fefffff)}, Bank::sgpr) : number(0x7f7fffff);
-  const Operand root = s.valu(ByWidth{invalid, v_rsq_f32, v_rsq_f64}[type], {float_source(s, s.arg(value, 0))});
-  const Operand capped = s.valu(ByWidth{invalid, v_min_f32, v_min_f64}[type], {root, largest});
-  s.define(value, s.valu(ByWidth{invalid, v_max_f32, v_max_f64}[type], {capped, with(largest, OperandMod::neg)}));
+  const Operand largest = type == Type::b64 ? s.run({number(~0U), number(0x7fefffff)}, Bank::sgpr)
+                                            : s.copy_to(number(type == Type::b16 ? 0x7bff : 0x7f7fffff), Bank::sgpr);
+  const Operand root = s.valu(ByWidth{v_rsq_f16, v_rsq_f32, v_rsq_f64}[type], {float_source(s, s.arg(value, 0))});
+  const Operand capped = s.valu(ByWidth{v_min_f16, v_min_f32, v_min_f64}[type], {root, largest});
+  s.define(value, s.valu(ByWidth{v_max_f16, v_max_f32, v_max_f64}[type], {capped, with(largest, OperandMod::neg)}));
 }
 
 void select_ordered_count(Selector& s, Value value, bool swaps) {
@@ -89,10 +79,11 @@ void select_ordered_count(Selector& s, Value value, bool swaps) {
   s.define(value, result);
 }
 
-void select_scalar_buffer_load(Selector& s, Value value) {
-  const Operand descriptor = uniform_argument(s, value, 0);
+void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode) {
+  const Operand descriptor = s.sgpr(s.arg(value, 0));
   const Value offset = s.arg(value, 1);
-  const bool per_lane = s.in[offset].divergent();
+  const bool is_narrow = opcode != s_buffer_load_dword;
+  const bool per_lane = s.in[offset].divergent() || is_narrow;
   const Operand zero = s.target.has(Feature::null_register) ? Operand::reg(isa::reg::null) : number(0);
   constexpr std::array scalar_loads{s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4};
   constexpr std::array vector_loads{buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx4};
@@ -103,8 +94,8 @@ void select_scalar_buffer_load(Selector& s, Value value) {
     const Operand at = s.copy_to(add(s, s.get(offset), number(4 * done)), per_lane ? Bank::vgpr : Bank::sgpr);
     const Operand result = s.fresh(per_lane ? Bank::vgpr : Bank::sgpr, count);
     if (per_lane) {
-      s.emit({.opcode = vector_loads[count / 2], .modifiers = {.flags = isa::Flag::offen}}, {result},
-             {at, descriptor, zero});
+      s.emit({.opcode = is_narrow ? opcode : vector_loads[count / 2], .modifiers = {.flags = isa::Flag::offen}},
+             {result}, {at, descriptor, zero});
     } else {
       s.emit({.opcode = scalar_loads[count / 2]}, {result}, {descriptor, at});
     }
@@ -126,11 +117,11 @@ void select_formatted_access(Selector& s, Value value, Opcode opcode) {
   const bool indexed = lane == first + 2;
   const uint32_t policy = s.immediate(s.arg(value, s.in[value].arg_count - 1));
   const isa::Modifiers modifiers{.flags = isa::Flag::offen | (indexed ? isa::Flag::idxen : isa::Flag::none),
-                                 .cache = static_cast<uint8_t>(policy & 31),
+                                 .cache = known_cache_bits(s.target, policy),
                                  .selector = static_cast<uint8_t>(typed ? s.immediate(s.arg(value, lane + 2)) : 0)};
   const Operand address = indexed ? s.run({s.part(s.arg(value, lane - 1)), s.part(s.arg(value, lane))}, Bank::vgpr)
                                   : s.vgpr(s.arg(value, lane));
-  const std::array sources{address, uniform_argument(s, value, first), uniform_argument(s, value, lane + 1),
+  const std::array sources{address, s.sgpr(s.arg(value, first)), s.sgpr(s.arg(value, lane + 1)),
                            stores ? s.vgpr(s.arg(value, 0)) : Operand{}};
   const Operand result = stores ? Operand{} : s.fresh(Bank::vgpr, ir::dwords(s.in[value].type));
   s.emit({.opcode = opcode, .modifiers = modifiers}, std::span(&result, row.def_count),
@@ -139,6 +130,28 @@ void select_formatted_access(Selector& s, Value value, Opcode opcode) {
   s.attach(
       {.space = Space::buffer, .flags = (stores ? AccessFlag::store : AccessFlag::load) | is_volatile, .bytes = 16});
   if (!stores) s.define(value, result);
+}
+
+void select_named_barrier(Selector& s, Value value, Opcode opcode) {
+  // m0 holds the barrier's number, which is in its address, and from bit 16 a count of members.
+  constexpr uint32_t field_mask = 63;
+  const auto argument = [&](unsigned position) { return s.scalar(s.get(s.arg(value, position))); };
+  Operand control = bitwise(s, Op::bit_and, shift(s, Op::lshr, argument(0), number(4)), number(field_mask));
+  if (s.in[value].arg_count == 2) {
+    const Operand members = bitwise(s, Op::bit_and, argument(1), number(field_mask));
+    control = bitwise(s, Op::bit_or, control, shift(s, Op::shl, members, number(16)));
+  }
+  s.set_register(isa::reg::m0, control);
+  const Operand result = s.salu(opcode, {Operand::reg(isa::reg::m0)});
+  if (s.in[value].type != Type::none) s.define(value, result);
+}
+
+void select_exiting_wave(Selector& s, Value value) {
+  if (s.target.processor->generation > 10)
+    fail("llvm.amdgcn.pops.exiting.wave.id is not available on {}; chips before gfx11 have it",
+         s.target.processor->name);
+  s.define(value, s.salu(s_mov_b32, {Operand::reg(isa::reg::pops_exiting_wave_id)}));
+  s.last().flags |= mir::InstFlag::verbatim;
 }
 
 void select_launch_field(Selector& s, Value value, unsigned ttmp, unsigned offset, unsigned width) {

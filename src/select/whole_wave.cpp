@@ -65,10 +65,7 @@ std::vector<Value> slice_of(const Selector& s, Value root) {
   const auto visit = [&](Value value) {
     const Op op = s.in[value].op;
     const bool repeatable = op > Op::phi && ir::behaviour(s.in, value) <= ir::Behaviour::convergent;
-    const bool is_root_of_own =
-        op == Op::intrinsic && static_cast<ir::Intrinsic>(s.in[value].aux) == ir::Intrinsic::strict_wwm;
     if (!repeatable || std::find(slice.begin(), slice.end(), value) != slice.end()) return;
-    if (is_root_of_own) fail("nested llvm.amdgcn.strict.wwm is not supported");
     path.emplace_back(value, 0);
   };
   for (visit(root); !path.empty();) {
@@ -126,7 +123,7 @@ void select_whole_wave_value(Selector& s, Value value) {
   std::array<Operand, 32> parts;
   for (const Value step : slice) {
     if (!is_set_inactive(s, step)) {
-      select_instruction(s, step);
+      is_whole_wave_value(s, step) ? select_same_value(s, step) : select_instruction(s, step);
       continue;
     }
     if (s.in[step].type == Type::b1) fail("llvm.amdgcn.set.inactive does not take an i1");

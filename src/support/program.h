@@ -87,6 +87,7 @@ struct KernelInterface {
   uint32_t preload_bytes = 0;    ///< The end of the leading `inreg` arguments.
   uint32_t lds_bytes = 0;
   uint32_t gds_bytes = 0;
+  uint32_t named_barriers = 0;
   bool uniform_group_size = false;
   std::optional<std::array<uint32_t, 3>> required_group_size;
   std::optional<std::array<uint32_t, 3>> group_size_hint;

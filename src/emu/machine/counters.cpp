@@ -15,8 +15,8 @@ bool has_result(const Operation& operation) {
 }
 
 const char* counter_name(const isa::Target& target, unsigned counter) {
-  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt"};
-  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt"};
+  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt"};
+  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt", "tensorcnt"};
   return target.has(isa::Feature::split_counters) ? split[counter] : joined[counter];
 }
 
@@ -28,9 +28,10 @@ void Counters::reset(const isa::Target& target) {
   unfinished_results_ = 0;
   const bool split = target.has(isa::Feature::split_counters);
   const bool counts_stores = target.has(isa::Feature::store_counter);
-  merged_ = {Counter::load, counts_stores ? Counter::store : Counter::load, Counter::lds,
-             split ? Counter::scalar : Counter::lds, Counter::async};
-  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63};
+  merged_ = {Counter::load,  counts_stores ? Counter::store : Counter::load,
+             Counter::lds,   split ? Counter::scalar : Counter::lds,
+             Counter::async, Counter::tensor};
+  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63, 63};
   loads_overwrite_in_order_ = !split;
 }
 
@@ -53,7 +54,7 @@ void Counters::issue(Counter counter, const Operation& operation) {
 void Counters::wait(Counter counter, unsigned most_left) {
   // If an operation is unfinished, so are all later ones of its order; with too many of those, it must have finished.
   std::vector<Operation>& queue = queues_[static_cast<unsigned>(merged(counter))];
-  std::array<unsigned, static_cast<unsigned>(Order::async_store) + 1> later{};
+  std::array<unsigned, static_cast<unsigned>(Order::tensor) + 1> later{};
   auto kept = queue.end();
   for (auto at = queue.end(); at != queue.begin();) {
     const Operation& operation = *--at;

@@ -9,8 +9,8 @@
 namespace comber::emu {
 
 /// Chips without a counter of their own for stores or for scalar loads use `load` and `lds` for them.
-enum class Counter : uint8_t { load, store, lds, scalar, async };
-inline constexpr unsigned counter_count = 5;
+enum class Counter : uint8_t { load, store, lds, scalar, async, tensor };
+inline constexpr unsigned counter_count = 6;
 
 /// A memory operation that no wait has covered yet.
 struct Operation {

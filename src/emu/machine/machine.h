@@ -31,6 +31,11 @@ struct Machine {
   bool is_new_warning(uint32_t first_step, uint32_t second_step);
 };
 
+struct NamedBarrier {
+  unsigned members = 0;
+  unsigned signals = 0;
+};
+
 struct Group {
   std::array<uint32_t, 3> id{};
   std::deque<Wave> waves;
@@ -38,6 +43,7 @@ struct Group {
   unsigned live_waves = 0;
   unsigned arrived_waves = 0;
   uint64_t released_barriers = 0;
+  std::vector<NamedBarrier> named_barriers;  ///< From number 1 on.
 
   /// The two halves of a barrier. Waves that have ended do not count.
   void signal_barrier(Wave& wave);

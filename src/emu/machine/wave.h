@@ -68,6 +68,8 @@ struct Wave {
   std::vector<uint8_t> scratch;  ///< One lane after another.
   uint64_t scratch_address = 0;  ///< What FLAT_SCRATCH must hold.
   uint64_t awaited_barrier = 0;
+  int joined_barrier = 0;  ///< A named one, or zero.
+  bool named_barrier_complete = false;
   /// Cycles that the last LDS instruction needed, and how many of them bank conflicts caused; only for statistics.
   uint16_t lds_cycles = 0;
   uint16_t lds_conflicts = 0;

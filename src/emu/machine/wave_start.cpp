@@ -55,6 +55,7 @@ void Dispatch::start(Machine& machine, Group& group, uint64_t number) const {
   group.live_waves = waves;
   group.arrived_waves = 0;
   group.released_barriers = 0;
+  group.named_barriers.assign(size_t{4} * kernel_.descriptor.named_barrier_count, {});
   group.lds.reset(lds_bytes_, waves, number);
   for (Wave& wave : group.waves) start_wave(wave, number * waves + wave.index);
 }
@@ -67,6 +68,8 @@ void Dispatch::start_wave(Wave& wave, uint32_t seed) const {
   wave.scratch.resize(size_t{scratch_bytes_} * wave.lane_count);
   emu::fill_with_junk(wave.scratch, seed + 3);
   wave.sgprs[reg::null] = 0;
+  wave.joined_barrier = 0;
+  wave.named_barrier_complete = false;
   wave.set_scc((seed & 1) == 0);
 
   wave.state = Wave::State::running;

@@ -14,6 +14,8 @@ bool bind(const isa::Target& target, Step& step);
 
 // One for each family; each answers false for an instruction that is not its own.
 bool bind_control(Step& step);
+bool bind_barrier(Step& step);
+bool bind_tensor(Step& step);
 bool bind_scalar(Step& step);
 bool bind_lane_op(const isa::Target& target, Step& step);
 bool bind_cross_lane(Step& step);

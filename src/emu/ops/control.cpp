@@ -1,4 +1,4 @@
-// Branches, calls, waits, barriers, messages and hardware registers.
+// Branches, calls, waits, messages and hardware registers.
 #include "emu/machine/machine.h"
 #include "emu/ops/bind.h"
 #include "emu/ops/bit_math.h"
@@ -29,19 +29,6 @@ void wait(Wave& wave, const Step& step) {
     const unsigned most_left = limits.most_left[counter];
     if (most_left != WaitLimits::no_limit) wave.counters.wait(static_cast<Counter>(counter), most_left);
   }
-}
-
-/// Split barriers name the workgroup's own as -1, and the cluster's as -3. A launch has no clusters.
-bool names_workgroup_barrier(const Wave& wave, const Step& step) {
-  const int64_t id = sign_extend(wave.scalar(step.use(0)), 16);
-  if (id != -1 && id != -3) fail("the emulator does not implement named barriers");
-  return id == -1;
-}
-
-void signal_barrier(Wave& wave, const Step& step) {
-  if (!names_workgroup_barrier(wave, step)) return;
-  if (step.name.ends_with("isfirst")) wave.set_scc(wave.group.arrived_waves == 0);
-  wave.group.signal_barrier(wave);
 }
 
 struct HardwareField {
@@ -138,14 +125,6 @@ constexpr auto handlers = std::to_array<Named<Handler>>({
     {"sleep", yield},
     {"sleep_var", yield},
     {"monitor_sleep", yield},
-    {"barrier",
-     [](Wave& w, S) {
-       w.group.signal_barrier(w);
-       w.group.await_barrier(w);
-     }},
-    {"barrier_signal", signal_barrier},
-    {"barrier_signal_isfirst", signal_barrier},
-    {"barrier_wait", [](Wave& w, S s) { names_workgroup_barrier(w, s) ? w.group.await_barrier(w) : void(); }},
     {"getreg_b32", get_register},
     {"setreg_b32", set_register},
     {"setreg_imm32_b32", set_register},
@@ -177,6 +156,7 @@ constexpr auto without_effect = std::to_array<std::string_view>(
 }  // namespace
 
 bool bind_control(Step& step) {
+  if (bind_barrier(step)) return true;
   const std::string_view name = step.name.substr(2);
   step.run = find_named(handlers, name).value_or(name.starts_with("wait") ? wait : nullptr);
   for (const std::string_view prefix : without_effect) {

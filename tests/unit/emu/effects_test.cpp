@@ -163,19 +163,18 @@ TEST_P(Effects, HalfRegistersAreReadAsHalves) {
 /// docs/emulator.md lists these among the limits.
 TEST_P(Effects, EveryOtherInstructionIsImplemented) {
   constexpr auto left_out = std::to_array<std::string_view>(
-      {// Block and tensor accesses, and stores through the scalar cache.
-       "lds_format", "_block", "dword_addtid", "store_lds_dword", "tensor_", "s_atomic", "s_buffer_atomic", "s_store",
-       "s_buffer_store", "s_scratch",
-       // Named barriers, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
-       "s_barrier_init", "s_barrier_join", "s_barrier_leave", "barrier_state", "barrier_arrive", "ds_gws", "gs_reg",
-       "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition", "s_alloc_vgpr", "s_endpgm_", "s_rfe",
-       "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
+      {// Block accesses, control of the tensor unit, and stores through the scalar cache.
+       "lds_format", "_block", "dword_addtid", "store_lds_dword", "tensor_save", "tensor_stop", "s_atomic",
+       "s_buffer_atomic", "s_store", "s_buffer_store", "s_scratch",
+       // Barriers in LDS, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
+       "barrier_arrive", "ds_gws", "gs_reg", "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition",
+       "s_alloc_vgpr", "s_endpgm_", "s_rfe", "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
        // Rare arithmetic, and the halves of scaled matrix instructions on their own.
        "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "sat_pk4", "idx_gen", "32x16x128", "_ld_scale"});
   std::string missing;
   for (unsigned number = 1; number < isa::opcode_count; ++number) {
     const auto opcode = static_cast<isa::Opcode>(number);
-    if (!target_.supports(opcode) || isa::row(opcode).format == isa::Format::other) continue;
+    if (!target_.supports(opcode)) continue;
     Step step = make_step(target_, opcode);
     const auto is_in_name = [&](std::string_view part) { return contains(step.name, part); };
     if (!bind(target_, step) && std::none_of(left_out.begin(), left_out.end(), is_in_name))
