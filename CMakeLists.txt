@@ -32,6 +32,8 @@ if(COMBER_SANITIZE)
   add_link_options(-fsanitize=${COMBER_SANITIZE})
 endif()
 
+option(COMBER_LTO "Optimise the compiler across source files, which takes about a minute more to build" OFF)
+
 include(GNUInstallDirs)
 include(cmake/components.cmake)
 include(cmake/llvm_reader.cmake)
@@ -58,6 +60,7 @@ comber_component(driver assembler import opt flow select linearise sched regallo
 comber_component(explain assembler check)
 comber_component(hipcc driver)
 target_link_libraries(comber_import PRIVATE llvm_reader)
+comber_offer_lto(support isa object ir import opt flow mir select linearise sched regalloc sync emit driver)
 
 set(COMBER_ALIASES comber-llc comber-hipcc comber-clang comber-clang++)
 add_subdirectory(src/api)

@@ -28,3 +28,19 @@ function(comber_component name)
   endif()
   comber_unit_tests(${name} comber_${name})
 endfunction()
+
+# comber_offer_lto(NAME...) puts bitcode beside the machine code of these components. Only the targets that are given
+# to comber_link_with_lto(TARGET) read it, so tests link as quickly as without it.
+function(comber_offer_lto)
+  if(COMBER_LTO AND NOT COMBER_SANITIZE)
+    foreach(name ${ARGN})
+      target_compile_options(comber_${name} PRIVATE -flto=thin -ffat-lto-objects)
+    endforeach()
+  endif()
+endfunction()
+
+function(comber_link_with_lto target)
+  if(COMBER_LTO AND NOT COMBER_SANITIZE)
+    target_link_options(${target} PRIVATE -flto=thin -ffat-lto-objects -Wl,--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto)
+  endif()
+endfunction()

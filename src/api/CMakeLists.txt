@@ -4,6 +4,7 @@ target_include_directories(libcomber PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(libcomber PRIVATE comber_driver)
 target_link_options(libcomber PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+comber_link_with_lto(libcomber)
 if(NOT COMBER_SANITIZE)
   # A Python environment may bring an older C++ library than the one that this was built with.
   target_link_options(libcomber PRIVATE -static-libstdc++ -Wl,--no-undefined)

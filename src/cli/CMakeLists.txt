@@ -4,6 +4,7 @@ if(COMBER_SANITIZE)
 endif()
 add_executable(comber ${sources})
 target_link_libraries(comber PRIVATE comber_driver comber_explain comber_hipcc)
+comber_link_with_lto(comber)
 set_target_properties(comber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT COMBER_SANITIZE)
   # Loading shared libraries would take longer than compiling a small kernel.

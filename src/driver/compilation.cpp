@@ -1,6 +1,5 @@
 #include "driver/compilation.h"
 
-#include "emit/kernel.h"
 #include "flow/passes.h"
 #include "flow/verify.h"
 #include "ir/text.h"
@@ -150,9 +149,7 @@ void Compilation::finish_function(uint32_t index, const mir::Resources& callees)
   if (reserves_stack && std::exchange(function.total.dynamic_stack, false))
     function.total.frame_bytes += assumed_stack_bytes;
   require_scratch_within_limit(function.total.frame_bytes, options_.passes);
-  if (info.kind == FunctionKind::kernel) {
-    function.descriptor = emit::describe_kernel(source_.target, info, function.total, 4 * function.own.code.size());
-  }
+  if (info.kind == FunctionKind::kernel) emit::finish_kernel(source_.target, program_, info, function);
 }
 
 std::string Compilation::text() const {

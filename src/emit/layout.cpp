@@ -37,21 +37,27 @@ object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
   return result;
 }
 
+void finish_kernel(const isa::Target& target, const Program& program, const FunctionInfo& info,
+                   FinishedFunction& kernel) {
+  const object::KernelDescriptor& descriptor =
+      kernel.descriptor.emplace(describe_kernel(target, info, kernel.total, 4 * kernel.own.code.size()));
+  object::KernelMetadata metadata = kernel_metadata(target, program, info, kernel.total, descriptor);
+  const std::string symbol = std::string(metadata.name) + ".kd";
+  metadata.symbol = symbol;
+  kernel.metadata = object::write_kernel_metadata(metadata);
+}
+
 std::string module_metadata(const FinishedModule& module) {
   const Program& program = module.program;
   const std::string target = object::target_name(module.target);
-  object::Metadata metadata{.printf_formats = {program.printf_formats.begin(), program.printf_formats.end()},
-                            .target = target,
-                            .version = {1, program.code_object_version >= 5 ? 2U : 1U}};
-  std::vector<std::string> symbols(module.functions.size());
-  for (size_t index = 0; index < module.functions.size(); ++index) {
-    const FinishedFunction& function = module.functions[index];
-    if (!function.descriptor) continue;
-    object::KernelMetadata& kernel = metadata.kernels.emplace_back(
-        kernel_metadata(module.target, program, program.functions[index], function.total, *function.descriptor));
-    kernel.symbol = symbols[index].append(kernel.name).append(".kd");
+  std::vector<std::string_view> kernels;
+  for (const FinishedFunction& function : module.functions) {
+    if (function.descriptor) kernels.push_back(function.metadata);
   }
-  return object::write_metadata(metadata);
+  return object::write_metadata({.printf_formats = {program.printf_formats.begin(), program.printf_formats.end()},
+                                 .target = target,
+                                 .version = {1, program.code_object_version >= 5 ? 2U : 1U}},
+                                kernels);
 }
 
 std::vector<object::LineFile> line_files(const FinishedModule& module) {

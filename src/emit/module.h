@@ -15,7 +15,12 @@ struct FinishedFunction {
   FunctionCode own;
   mir::Resources total;                                ///< With everything that it may call.
   std::optional<object::KernelDescriptor> descriptor;  ///< Of a kernel.
+  std::string metadata;                                ///< Of a kernel: its entry in the note.
 };
+
+/// Fills in a kernel's descriptor and metadata from its code and its needs.
+void finish_kernel(const isa::Target& target, const Program& program, const FunctionInfo& info,
+                   FinishedFunction& kernel);
 
 struct FinishedModule {
   isa::Target target;

@@ -82,7 +82,7 @@ class AssemblyPrinter {
 
   /// Scripts read these comments from llc's output, so they keep its names.
   void print_summary(size_t index) {
-    const auto& [own, total, descriptor] = module_.functions[index];
+    const auto& [own, total, descriptor, metadata] = module_.functions[index];
     if (!descriptor) return;
     text_ += fmt::format(
         "; Kernel info:\n; codeLenInByte = {}\n; TotalNumSgprs: {}\n; NumVgprs: {}\n; NumAgprs: {}\n"

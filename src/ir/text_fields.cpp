@@ -24,9 +24,8 @@ constexpr auto float_predicates = words("never", "oeq", "ogt", "oge", "olt", "ol
 constexpr auto inputs = words("workitem_id_x", "workitem_id_y", "workitem_id_z", "workgroup_id_x", "workgroup_id_y",
                               "workgroup_id_z", "dispatch_ptr", "queue_ptr", "kernarg_ptr", "implicitarg_ptr",
                               "dispatch_id", "flat_scratch_init", "wave_scratch_offset");
-constexpr auto flag_words =
-    words("divergent", "nuw", "nsw", "exact", "no_nans", "no_infinities", "no_signed_zeros", "reciprocal", "contract",
-          "approximate", "reassociate", "reads_mode", "may_raise", "whole_wave");
+constexpr auto flag_words = words("divergent", "nuw", "nsw", "exact", "no_nans", "no_infinities", "no_signed_zeros",
+                                  "reciprocal", "contract", "approximate", "reassociate", "reads_mode", "may_raise");
 /// From `is_volatile` on.
 constexpr auto access_words =
     words("volatile", "nontemporal", "invariant", "one_address_space", "known_range", "no_fine_grained", "no_remote",

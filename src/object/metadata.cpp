@@ -150,10 +150,15 @@ class Reader {
 
 class Writer {
  public:
-  explicit Writer(llvm::raw_ostream& stream) : writer_(stream) {}
+  Writer(llvm::raw_ostream& stream, std::span<const std::string_view> written_kernels)
+      : stream_(stream), writer_(stream), written_kernels_(written_kernels) {}
 
   void write(uint32_t value) { writer_.write(uint64_t{value}); }
   void write(bool value) { writer_.write(value); }
+  void write(std::vector<KernelMetadata>& /*kernels*/) {
+    writer_.writeArraySize(written_kernels_.size());
+    for (const std::string_view kernel : written_kernels_) stream_ << kernel;
+  }
   void write(Always value) { writer_.write(value.flag); }
   void write(std::string_view value) { writer_.write(llvm::StringRef(value)); }
   template <typename T>
@@ -190,8 +195,24 @@ class Writer {
     return true;
   }
 
+  llvm::raw_ostream& stream_;
   msgpack::Writer writer_;
+  std::span<const std::string_view> written_kernels_;
 };
+
+template <typename Map>
+std::string write_map(const Map& map, std::span<const std::string_view> written_kernels) {
+  std::string bytes;
+  size_t size = 0;
+  for (const std::string_view kernel : written_kernels) size += kernel.size();
+  if (size != 0) bytes.reserve(size + 256);
+  llvm::raw_string_ostream stream(bytes);
+  stream.SetBufferSize(4096);
+  // The writer changes nothing; it shares the reader's list of keys, which takes mutable references.
+  Writer(stream, written_kernels).write(const_cast<Map&>(map));
+  stream.flush();
+  return bytes;
+}
 
 }  // namespace
 
@@ -201,14 +222,10 @@ Metadata read_metadata(std::string_view bytes) {
   return metadata;
 }
 
-std::string write_metadata(const Metadata& metadata) {
-  std::string bytes;
-  llvm::raw_string_ostream stream(bytes);
-  stream.SetBufferSize(4096);
-  // The writer changes nothing; it shares the reader's list of keys, which takes mutable references.
-  Writer(stream).write(const_cast<Metadata&>(metadata));
-  stream.flush();
-  return bytes;
+std::string write_kernel_metadata(const KernelMetadata& kernel) { return write_map(kernel, {}); }
+
+std::string write_metadata(const Metadata& metadata, std::span<const std::string_view> written_kernels) {
+  return write_map(metadata, written_kernels);
 }
 
 }  // namespace comber::object

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,8 +71,10 @@ struct Metadata {
 
 /// Reads MessagePack, skipping unknown keys. The result points into `bytes`.
 Metadata read_metadata(std::string_view bytes);
-/// MessagePack with sorted keys, as LLVM's assembler writes it.
-std::string write_metadata(const Metadata& metadata);
+/// These write MessagePack with sorted keys, as LLVM's assembler does. Each kernel is written apart, so that threads
+/// can share the work; `written_kernels` stand in for `metadata.kernels`.
+std::string write_kernel_metadata(const KernelMetadata& kernel);
+std::string write_metadata(const Metadata& metadata, std::span<const std::string_view> written_kernels);
 
 /// Convert between the note and the YAML of `.amdgpu_metadata`, keeping unknown keys.
 std::string metadata_to_yaml(std::string_view bytes);
