@@ -512,6 +512,45 @@ define internal amdgpu_kernel void @__k_block_invoke_kernel() { ret void }
     assert len(re.findall(r"\.globl\s+__k_block_invoke_kernel(.runtime.handle)?\n", assembly)) == 2
 
 
+def test_code_for_other_chips_may_stand_behind_constant_conditions(comber):
+    module = """
+@chip = internal addrspace(4) constant i32 {}
+define internal i32 @newer(i1 %flag) {{
+  %mask = call i32 @llvm.amdgcn.ballot.i32(i1 %flag)
+  ret i32 %mask
+}}
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i1 %flag) {{
+  %chip = load i32, ptr addrspace(4) @chip
+  switch i32 %chip, label %done [i32 11, label %new]
+new:
+  %mask = call i32 @newer(i1 %flag)
+  %moved = call i32 @llvm.amdgcn.permlane64(i32 %mask)
+  store i32 %moved, ptr addrspace(1) %out
+  br label %done
+done:
+  ret void
+}}
+"""
+    for level in ("-O0", "-O3"):
+        assert "global_store" not in comber.assembly(module.format(9), level)
+    assert "a wave on gfx942 has 64 lanes" in comber.refusal(module.format(11))
+
+
+def test_a_block_behind_a_constant_condition_may_still_be_reached_backwards(comber):
+    lines = """br i1 false, label %first, label %second
+first:
+  %i = phi i32 [0, %entry], [%j, %second]
+  %next = add i32 %i, %a
+  %again = icmp ult i32 %next, 0
+  br i1 %again, label %second, label %done
+second:
+  %j = phi i32 [7, %entry], [%next, %first]
+  br label %first
+done:
+  %r = add i32 %next, 0"""
+    check(comber, [("i32", lines, "i32", 32, lambda a, b, c: a + 7)], [samples(32, seed) for seed in range(3)])
+
+
 def test_launch_bounds_for_another_gpu_only_warn(comber):
     module = 'define amdgpu_kernel void @kernel() "amdgpu-waves-per-eu"="{}" {{ ret void }}'
     done = comber("compile", "-mcpu=gfx942", comber.source(module.format(16)), "-o", comber.folder / "out.s")

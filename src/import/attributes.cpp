@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include "import/module_plan.h"
-#include "isa/opcodes.h"
 
 namespace comber::import {
 namespace {
@@ -222,25 +221,6 @@ isa::Target choose_target(const source::Module& module, const Request& request) 
     }
   }
   return target;
-}
-
-bool is_for_another_chip(const ModulePlan& plan, const Global& function) {
-  using enum isa::Opcode;
-  constexpr std::array<std::pair<std::string_view, isa::Opcode>, 11> samples{{{"+gfx10-insts", v_permlane16_b32},
-                                                                              {"+gfx11-insts", s_sendmsg_rtn_b32},
-                                                                              {"+gfx12-insts", s_barrier_signal},
-                                                                              {"+s-memtime-inst", s_memtime},
-                                                                              {"+s-memrealtime", s_memrealtime},
-                                                                              {"+gws", ds_gws_init},
-                                                                              {"+dot1-insts", v_dot4_i32_i8},
-                                                                              {"+dot2-insts", v_dot2_i32_i16},
-                                                                              {"+dot7-insts", v_dot4_u32_u8},
-                                                                              {"+dot8-insts", v_dot4_i32_iu8},
-                                                                              {"+dot10-insts", v_dot2_f32_f16}}};
-  const std::string_view features = string_attribute(plan.source.attributes[function.attributes], "target-features");
-  return std::ranges::any_of(samples, [&](const auto& sample) {
-    return !plan.result.target.supports(sample.second) && features.find(sample.first) != std::string_view::npos;
-  });
 }
 
 void read_attributes(ModulePlan& plan) {

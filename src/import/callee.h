@@ -9,7 +9,7 @@ namespace comber::import {
 // clang-format off
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
-  absent,    // An undefined weak function, or one that is for another chip: its address is null.
+  absent,    // A weak function that the module does not define: its address is null.
   unknown, graphics, needs_library,
   kept,      // ir::Intrinsic
   ignored, first_argument, undefined, always_false, always_true, object_size, assume,

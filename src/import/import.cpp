@@ -1,9 +1,6 @@
 #include "import/import.h"
 
 #include <algorithm>
-#include <atomic>
-#include <system_error>
-#include <thread>
 
 #include "import/check.h"
 #include "import/module_plan.h"
@@ -11,58 +8,6 @@
 
 namespace comber::import {
 namespace {
-
-/// A thread is worth starting for this many instructions.
-constexpr size_t instructions_per_thread = 1000;
-
-void lower_one(ModulePlan& plan, uint32_t index) {
-  const uint32_t global = plan.functions[index];
-  const FunctionKind kind = plan.source.globals[global].convention;
-  ir::Function& function = plan.result.module.functions[index];
-  function.index = index;
-  in_function(plan, global, [&] {
-    if (kind != FunctionKind::callable) lay_out_kernel_lds(plan, global);
-    if (kind == FunctionKind::kernel) lay_out_arguments(plan, global);
-    lower_function(plan, global, function);
-  });
-}
-
-size_t thread_count(const ModulePlan& plan) {
-  if (plan.request.threads == 1 || plan.prints) return 1;
-  size_t instructions = 0;
-  for (const uint32_t global : plan.functions) instructions += plan.source.globals[global].nodes.size();
-  const size_t useful = std::min(plan.functions.size(), instructions / instructions_per_thread);
-  if (useful <= 1) return 1;
-  return std::min<size_t>(useful,
-                          plan.request.threads != 0 ? plan.request.threads : std::thread::hardware_concurrency());
-}
-
-/// If several functions fail, the first one's error is thrown.
-void lower_functions(ModulePlan& plan) {
-  std::vector<std::exception_ptr> failures(plan.functions.size());
-  std::atomic<uint32_t> next = 0;
-  const auto work = [&] {
-    for (uint32_t index = next++; index < failures.size(); index = next++) {
-      try {
-        lower_one(plan, index);
-      } catch (...) {
-        failures[index] = std::current_exception();
-        return;
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    try {
-      for (size_t more = thread_count(plan); more > 1; --more) helpers.emplace_back(work);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do the work.
-    }
-    work();
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
 
 Imported lower_module(source::Module module, const Request& request) {
   prepare_runtime_kernels(module);

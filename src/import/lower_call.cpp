@@ -194,6 +194,7 @@ Value Lowering::input(Input which) {
 
 Parts Lowering::call_function(const Node& call, uint32_t callee) {
   const bool is_direct = callee != ModulePlan::no_global;
+  if (is_direct) callees_.push_back(callee);
   const uint32_t inputs = is_direct ? plan_.globals[callee].inputs : plan_.indirect_inputs;
   const Signature form = signature(call.aux, inputs);
   if (is_direct && source_.globals[callee].type != call.aux &&

@@ -140,8 +140,36 @@ void Lowering::lower_block(uint32_t block) {
   if (block != 0) b_.set_block(first_block_[block]);
   const Ref end = global_.block_starts[block + 1];
   function_.blocks[b_.block()].insts.reserve(end - global_.block_starts[block] + 4);
-  for (Ref ref = global_.block_starts[block]; ref < end; ++ref) lower_instruction(ref);
+  Ref ref = global_.block_starts[block];
+  if (reach_[block] == Reach::reached) {
+    for (; ref < end; ++ref) lower_instruction(ref);
+    reach_successors(global_.nodes[end - 1]);
+  } else {
+    reach_[block] = Reach::skipped;
+    for (; global_.nodes[ref].opcode == Opcode::phi; ++ref) lower_instruction(ref);
+    for (; ref + 1 < end; ++ref) {
+      const Parts undefined = filled(global_.nodes[ref].type, false);
+      values_[ref] = {undefined.data(), static_cast<uint32_t>(undefined.size())};
+    }
+    lower_instruction(ref);
+  }
   origin_.resize(function_.blocks.size(), block);
+}
+
+void Lowering::reach_successors(const Node& terminator) {
+  std::span<const uint32_t> targets = source_.literals(terminator);
+  const Parts tested = targets.size() > 1 ? parts(terminator, 0) : Parts();
+  const bool is_plain = tested.size() == 1 && !tested[0].is_undefined();
+  if (const std::optional<uint64_t> known = is_plain ? packer_.constant_bits(tested[0]) : std::nullopt) {
+    size_t taken = terminator.opcode == Opcode::br && *known == 0 ? 1 : 0;
+    for (unsigned i = 1; i < terminator.operand_count; ++i) {
+      if (node(operand(terminator, i)).bits() == *known) taken = i;
+    }
+    targets = targets.subspan(taken, 1);
+  }
+  for (const uint32_t target : targets) {
+    if (std::exchange(reach_[target], Reach::reached) == Reach::skipped) skipped_wrongly_ = true;
+  }
 }
 
 Parts Lowering::lower_phi(Ref ref) {

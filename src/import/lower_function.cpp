@@ -39,7 +39,7 @@ Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)
   if (plan.request.options.fp_contract == FpContract::fast) function_float_flags_ |= Flag::contract;
 }
 
-void Lowering::run() {
+bool Lowering::run(Coverage coverage) {
   const size_t expected = global_.nodes.size() + global_.nodes.size() / 2 + 16;
   function_.insts.reserve(expected);
   function_.known.reserve(expected);
@@ -52,6 +52,8 @@ void Lowering::run() {
     case FunctionKind::shader: receive_shader_arguments(); break;
     case FunctionKind::callable: receive_arguments(); break;
   }
+  reach_.assign(global_.block_count(), coverage == Coverage::all_blocks ? Reach::reached : Reach::unknown);
+  if (coverage != Coverage::no_blocks) reach_[0] = Reach::reached;
   for (const uint32_t block : order_) lower_block(block);
   finish_phis();
   if (may_have_dead_blocks_ || function_.blocks.size() > order_.size()) ir::order_blocks(function_);
@@ -62,6 +64,7 @@ void Lowering::run() {
     std::string& name = names[values_[ref].parts->value];
     if (name.empty()) name = global_.names[ref];
   }
+  return !skipped_wrongly_;
 }
 
 void Lowering::lower_instruction(Ref ref) {
@@ -226,10 +229,6 @@ Parts Lowering::lower(const Node& inst) {
     case Opcode::call: return lower_call(inst);
     default: lower_terminator(inst); return {};
   }
-}
-
-void lower_function(ModulePlan& plan, uint32_t global, ir::Function& function) {
-  Lowering(plan, global, function).run();
 }
 
 }  // namespace comber::import

@@ -29,11 +29,17 @@ struct Place {
   OffsetRange range;
 };
 
+/// Which blocks get their instructions. The others keep only their edges, and their values are undefined.
+enum class Coverage : uint8_t { all_blocks, reached_blocks, no_blocks };
+
 /// Lowers one function. Its methods are spread over the `lower_*.cpp` files, by topic.
 class Lowering {
  public:
   Lowering(ModulePlan& plan, uint32_t global, ir::Function& function);
-  void run();
+  /// False if a block that it left empty turned out to be reached, which takes an irreducible loop.
+  bool run(Coverage coverage);
+  /// The globals that the lowered code calls directly.
+  std::vector<uint32_t> take_callees() { return std::move(callees_); }
 
  private:
   using Node = source::Node;
@@ -112,6 +118,7 @@ class Lowering {
   void order_blocks();
   void collect_incoming();
   void lower_block(uint32_t block);
+  void reach_successors(const Node& terminator);
   Parts lower_phi(Ref ref);
   void pack_incoming(uint32_t block);
   void finish_phis();
@@ -294,6 +301,10 @@ class Lowering {
   std::vector<uint32_t> phi_entries_;  ///< For each phi operand in order, its place in `incoming_`.
   Values edge_registers_;
   bool may_have_dead_blocks_ = false;
+  enum class Reach : uint8_t { unknown, reached, skipped };
+  std::vector<Reach> reach_;  ///< By source block.
+  bool skipped_wrongly_ = false;
+  std::vector<uint32_t> callees_;
   Values registers_;  ///< Scratch space, like the next two.
   std::vector<ir::Type> register_types_;
   std::vector<Part> pieces_;

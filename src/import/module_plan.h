@@ -76,9 +76,6 @@ inline bool is_in_lds_or_gds(const source::Global& global) {
   return global.kind == source::Global::Kind::variable &&
          (global.address_space == address_space::lds || global.address_space == address_space::gds);
 }
-/// Whether a function asks for instructions that the chip lacks. The device library guards its calls of such
-/// functions by the chip's number, but unoptimised input still holds them.
-bool is_for_another_chip(const ModulePlan& plan, const source::Global& function);
 /// An LDS array whose size is given at launch.
 bool is_dynamic_lds(const source::Module& module, const source::Global& global);
 bool is_named_barrier(const source::Module& module, const source::Global& global);
@@ -108,7 +105,8 @@ void number_shared_barriers(ModulePlan& plan, std::vector<uint32_t>& shared);
 void number_kernel_barriers(ModulePlan& plan, uint32_t kernel);
 /// Lays out a kernel's arguments, explicit ones first, and describes them for the metadata.
 void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
-/// Functions may be lowered at the same time, unless they call printf.
-void lower_function(ModulePlan& plan, uint32_t global, ir::Function& function);
+/// Lowers every function, and throws the first one's error. Unoptimised input holds code for other chips behind
+/// conditions that are constant, so blocks and local functions that such conditions cut off are left empty.
+void lower_functions(ModulePlan& plan);
 
 }  // namespace comber::import

@@ -55,10 +55,6 @@ class SymbolPlanner {
   void mark_live(uint32_t global) {
     if (std::exchange(plan_.globals[global].live, true)) return;
     const Global& declared = source_.globals[global];
-    if (is_discardable(declared) && is_for_another_chip(plan_, declared)) {
-      plan_.globals[global].callee.kind = Builtin::absent;
-      return;
-    }
     pending_.push_back(global);
     if (declared.kind == Global::Kind::function && !declared.is_defined()) {
       Callee& callee = plan_.globals[global].callee = classify(declared.name);
@@ -163,7 +159,6 @@ class SymbolPlanner {
       if (!plan_.globals[i].live || global.kind == Global::Kind::alias || is_in_lds_or_gds(global)) continue;
       const bool is_function = global.kind == Global::Kind::function;
       if (is_function ? !global.is_defined() : global.linkage == source::Linkage::appending) continue;
-      if (plan_.globals[i].callee.kind == Builtin::absent) continue;
       const auto id = plan_.globals[i].symbol = static_cast<SymbolId>(program.symbols.size());
       Symbol& symbol = program.symbols.emplace_back(symbol_for(i));
       if (is_function) {

@@ -8,6 +8,7 @@ void try_input(const std::string& input) {
   for (const char* way_out : {"\"/", "..", "\\", "\"-\""}) {
     if (input.find(way_out) != std::string::npos) return;
   }
+  std::remove("launch.json");  // Replacing a file waits for the disk.
   comber::write_file("launch.json", input);
   static_cast<void>(comber::emu::LaunchFile("launch.json").mismatches());
 }

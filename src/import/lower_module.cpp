@@ -1,0 +1,108 @@
+// Lowers all of a module's functions, on several threads.
+#include <algorithm>
+#include <atomic>
+#include <system_error>
+#include <thread>
+
+#include "import/lowering.h"
+
+namespace comber::import {
+namespace {
+
+/// A thread is worth starting for this many instructions.
+constexpr size_t instructions_per_thread = 1000;
+
+struct Outcome {
+  std::vector<uint32_t> callees;
+  std::exception_ptr failure;
+};
+
+/// Gives the globals that the lowered code calls.
+std::vector<uint32_t> lower_body(ModulePlan& plan, uint32_t index, Coverage coverage) {
+  const uint32_t global = plan.functions[index];
+  ir::Function& function = plan.result.module.functions[index] = {};
+  function.index = index;
+  plan.info(global).alias_domains.clear();
+  Lowering lowering(plan, global, function);
+  return lowering.run(coverage) ? lowering.take_callees() : lower_body(plan, index, Coverage::all_blocks);
+}
+
+Outcome lower_one(ModulePlan& plan, uint32_t index) {
+  const uint32_t global = plan.functions[index];
+  const FunctionKind kind = plan.source.globals[global].convention;
+  Outcome outcome;
+  try {
+    in_function(plan, global, [&] {
+      if (kind != FunctionKind::callable) lay_out_kernel_lds(plan, global);
+      if (kind == FunctionKind::kernel) lay_out_arguments(plan, global);
+      outcome.callees = lower_body(plan, index, Coverage::reached_blocks);
+    });
+  } catch (...) {
+    outcome.failure = std::current_exception();
+  }
+  return outcome;
+}
+
+size_t thread_count(const ModulePlan& plan) {
+  if (plan.request.threads == 1 || plan.prints) return 1;
+  size_t instructions = 0;
+  for (const uint32_t global : plan.functions) instructions += plan.source.globals[global].nodes.size();
+  const size_t useful = std::min(plan.functions.size(), instructions / instructions_per_thread);
+  if (useful <= 1) return 1;
+  return std::min<size_t>(useful,
+                          plan.request.threads != 0 ? plan.request.threads : std::thread::hardware_concurrency());
+}
+
+/// By function: whether anything can call or launch it.
+std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> outcomes) {
+  const Program& program = plan.program();
+  std::vector<bool> reached(outcomes.size());
+  std::vector<uint32_t> pending;
+  const auto reach = [&](uint32_t index) {
+    if (!reached[index]) pending.push_back(index);
+    reached[index] = true;
+  };
+  for (const Symbol& symbol : program.symbols) {  // Aliases too.
+    if (symbol.kind != Symbol::Kind::function) continue;
+    const FunctionInfo& info = program.functions[symbol.index];
+    const bool is_own = info.symbol == &symbol - program.symbols.data();
+    const bool is_inline =
+        is_own && plan.source.globals[plan.functions[symbol.index]].linkage == source::Linkage::link_once;
+    const bool is_exported = symbol.linkage != Linkage::internal && !is_inline;
+    if (is_exported || info.address_taken || info.kind != FunctionKind::callable) reach(symbol.index);
+  }
+  while (!pending.empty()) {
+    const uint32_t caller = pending.back();
+    pending.pop_back();
+    for (const uint32_t callee : outcomes[caller].callees) reach(program.symbols[plan.globals[callee].symbol].index);
+  }
+  return reached;
+}
+
+}  // namespace
+
+void lower_functions(ModulePlan& plan) {
+  std::vector<Outcome> outcomes(plan.functions.size());
+  std::atomic<uint32_t> next = 0;
+  const auto work = [&] {
+    for (uint32_t index = next++; index < outcomes.size(); index = next++) outcomes[index] = lower_one(plan, index);
+  };
+  {
+    std::vector<std::jthread> helpers;
+    try {
+      for (size_t more = thread_count(plan); more > 1; --more) helpers.emplace_back(work);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do the work.
+    }
+    work();
+  }
+  const std::vector<bool> reached = find_reached(plan, outcomes);
+  for (uint32_t index = 0; index < outcomes.size(); ++index) {
+    if (!reached[index]) {
+      in_function(plan, plan.functions[index], [&] { lower_body(plan, index, Coverage::no_blocks); });
+    } else if (outcomes[index].failure) {
+      std::rethrow_exception(outcomes[index].failure);
+    }
+  }
+}
+
+}  // namespace comber::import
