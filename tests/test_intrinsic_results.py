@@ -39,10 +39,6 @@ def test_nested_whole_wave_values(comber, chip, outer):
     expect(comber, body, X, np.where(ACTIVE, X, np.int32(1000))[LANE ^ 1], chip)
 
 
-def test_halves_of_a_wave_swap_without_the_instruction(comber):
-    in_all_lanes(comber, "%r = call i32 @llvm.amdgcn.permlane64(i32 %x)", X[LANE ^ 32], "gfx942")
-
-
 def test_without_clusters_each_workgroup_is_one(comber):
     body = """%a = call i32 @llvm.amdgcn.cluster.id.x()
               %b = call i32 @llvm.amdgcn.workgroup.id.x()
@@ -76,7 +72,8 @@ FIFTH = "ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @bars, i32 64)"
 
 @pytest.mark.parametrize("in_function", [False, True])
 def test_waves_meet_at_a_named_barrier(comber, in_function):
-    meet = f"call void @llvm.amdgcn.s.barrier.signal.var({FIFTH}, i32 2)\ncall void @llvm.amdgcn.s.barrier.wait(i16 1)\n"
+    meet = f"call void @llvm.amdgcn.s.barrier.signal.var({FIFTH}, i32 2)\n"
+    meet += "call void @llvm.amdgcn.s.barrier.wait(i16 1)\n"
     body = f"call void @llvm.amdgcn.s.barrier.init({FIFTH}, i32 2)\ncall void @llvm.amdgcn.s.barrier.join({FIFTH})\n"
     body += BARRIER + EXCHANGE.format("call void @meet()" if in_function else meet)
     extra = NAMED + (f"define internal void @meet() noinline {{\n{meet}ret void\n}}\n" if in_function else "")
@@ -98,8 +95,9 @@ def test_named_barriers_are_limited(comber, count, chip, cause):
     assert cause in comber.refusal(NAMED.replace("[5 x", f"[{count} x") + kernel(body), chip=chip)
 
 
-def test_cluster_barrier_holds_the_workgroup(comber):
-    in_all_lanes(comber, EXCHANGE.format("call void @llvm.amdgcn.s.cluster.barrier()"), X[LANE ^ 32], "gfx1250", TILE,
+@pytest.mark.parametrize("chip", ["gfx1201", "gfx1250"])
+def test_cluster_barrier_holds_the_workgroup(comber, chip):
+    in_all_lanes(comber, EXCHANGE.format("call void @llvm.amdgcn.s.cluster.barrier()"), X[LANE ^ 32], chip, TILE,
                  llc=True)
 
 

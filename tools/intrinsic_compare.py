@@ -32,7 +32,7 @@ INCOMPARABLE = re.compile(
     r"|addrspacecast|make\.buffer|ds\.(gws|ordered|append|consume|atomic)|tensor|.*\.lds|wqm\.demote|iglp|sched")
 # llc reads one lane of these arguments, or leaves it to the program to keep them equal.
 UNIFORM_ARGUMENTS = {r"readlane": [1], r"writelane": [0, 1], r"permlanex?16$": [2, 3], r"inverse\.ballot": [0],
-                     r"permlane\.(bcast|up|down|xor)": [1, 2], r"s\.(bitreplicate|quadmask|wqm)": [0]}
+                     r"permlane\.(bcast|up|down|xor)": [1, 2], r"s\.(bitreplicate|quadmask|wqm|buffer)": [0]}
 COMMON_DWORDS = [0, 1, 64, 0xffffffff, 0xfffffff0, 0x3f800000, 0xc0000000, 0x3c00, 0x3c003c00, 0x3f80, 0x3ff00000]
 WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 PRELUDE = f"""target triple = "amdgcn-amd-amdhsa"

@@ -177,10 +177,11 @@ def candidates(records: dict[str, Any], key: str) -> Iterator[list[Call]]:
                                         if i in fixed else t for i, t in enumerate(parameters))) for value in usual]
 
 
-def run_compiler(compiler: list[str], module: str, chip: str) -> subprocess.CompletedProcess[str]:
+def run_compiler(compiler: list[str], module: str, chip: str, kind: str = "asm") -> subprocess.CompletedProcess[str]:
     # llc never ends on a few overloads.
-    command = ["prlimit", "--cpu=2", "--core=0", *compiler, f"-mcpu={chip}", *llc_flags(chip), "-filetype=asm"]
-    return subprocess.run([*command, "-", "-o", "-"], input=module, capture_output=True, text=True, env=QUIET_CRASHES)
+    command = ["prlimit", "--cpu=2", "--core=0", *compiler, f"-mcpu={chip}", *llc_flags(chip), f"-filetype={kind}"]
+    return subprocess.run([*command, "-", "-o", "-"], input=module, capture_output=True, text=True, errors="replace",
+                          env=QUIET_CRASHES)
 
 
 def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
@@ -190,11 +191,12 @@ def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
 
 
 def accepted(variants: list[Call], chip: str) -> Call | None:
-    """The first call that llc compiles to instructions which llvm-mc knows on the chip."""
+    """The first call that llc compiles, to an object and to instructions which llvm-mc knows on the chip."""
     assembler = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=null"]
     for call in variants:
         assembly = compile_call(["llc-22"], call, chip)
-        if assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode:
+        if (assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode
+                and not run_compiler(["llc-22"], call.module(), chip, "obj").returncode):
             return call
     return None
 

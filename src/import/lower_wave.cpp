@@ -11,7 +11,7 @@ using ir::Value;
 
 namespace {
 
-void cluster_barrier(ir::Builder& builder) {
+void cluster_barrier(ir::Builder& builder, bool has_clusters) {
   constexpr uint32_t workgroup = 0xffff'ffff;
   constexpr uint32_t cluster = 0xffff'fffd;
   const auto call = [&](std::string_view name, Type type, uint32_t barrier) {
@@ -20,6 +20,7 @@ void cluster_barrier(ir::Builder& builder) {
   // Once a whole workgroup has arrived, one of its waves tells the cluster.
   const Value is_first = call("s.barrier.signal.isfirst", Type::b1, workgroup);
   call("s.barrier.wait", Type::none, workgroup);
+  if (!has_clusters) return;
   build_if(builder, is_first, [&] { call("s.barrier.signal", Type::none, cluster); });
   call("s.barrier.wait", Type::none, cluster);
 }
@@ -60,8 +61,8 @@ Parts Lowering::wave_intrinsic(const Callee& callee, const Node& call) {
       return integers_.from_unsigned(
           callee.kind == Builtin::cluster_id ? input(static_cast<Input>(callee.detail)) : b_.b32(0), 32);
     case Builtin::cluster_barrier:
-      require(isa::Opcode::cluster_load_b32, call, "");
-      cluster_barrier(b_);
+      require(isa::Opcode::s_barrier_signal, call, "");
+      cluster_barrier(b_, target_.has(isa::Feature::clusters));
       return {};
     default: {
       const bool is_load = callee.kind == Builtin::cooperative_load;

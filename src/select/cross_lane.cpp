@@ -108,12 +108,8 @@ Operand move_dword(Selector& s, Value value, Intrinsic intrinsic, unsigned index
       require(s.supports(v_permlane16_b32), v_permlane16_b32);
       return permute_rows(s, value, intrinsic == Intrinsic::permlane16 ? v_permlane16_b32 : v_permlanex16_b32, index);
     case Intrinsic::permlane64:
-      if (s.target.wave_size == 32) return part(0);
-      if (s.supports(v_permlane64_b32)) return emit_on_vgprs(s, {.opcode = v_permlane64_b32}, {part(0)});
-      // Where waves of 32 exist, a permutation through LDS stays inside each half.
-      require(!s.target.has(Feature::wave32), v_permlane64_b32);
-      return shuffle(
-          s, s.valu(v_mbcnt_hi_u32_b32, {number(~0U), s.valu(v_mbcnt_lo_u32_b32, {number(~0U), number(32)})}), part(0));
+      require(s.supports(v_permlane64_b32), v_permlane64_b32);
+      return s.target.wave_size == 32 ? part(0) : emit_on_vgprs(s, {.opcode = v_permlane64_b32}, {part(0)});
     default: COMBER_UNREACHABLE("not a cross-lane intrinsic");
   }
 }

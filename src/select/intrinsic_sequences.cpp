@@ -8,6 +8,8 @@ namespace comber::select {
 
 using enum Opcode;
 
+namespace {
+
 Operand shuffle(Selector& s, Operand lane, Operand data) {
   const Operand address = s.copy_to(shift(s, Op::shl, lane, number(2)), Bank::vgpr);
   const Operand source = s.copy_to(data, Bank::vgpr);
@@ -15,6 +17,8 @@ Operand shuffle(Selector& s, Operand lane, Operand data) {
   s.emit({.opcode = ds_bpermute_b32}, {result}, {address, source});
   return result;
 }
+
+}  // namespace
 
 void select_same_value(Selector& s, Value value) {
   std::array<Operand, 32> parts;

@@ -21,8 +21,6 @@ void select_whole_wave_value(Selector& s, Value value);
 
 /// The result is the first argument.
 void select_same_value(Selector& s, Value value);
-/// Each lane reads `data` from the lane that `lane` names.
-Operand shuffle(Selector& s, Operand lane, Operand data);
 void select_wave_shuffle(Selector& s, Value value);
 void select_quad_vote(Selector& s, Value value);
 void select_wide_product24(Selector& s, Value value, Opcode high_half);
