@@ -37,10 +37,10 @@ def launch(comber, body, buffers, *, chip="gfx942", groups=1, lanes=LANES, attri
     comber("run", f"-mcpu={chip}", "--code", comber.compile(module, chip=chip), path)
 
 
-def elementwise(comber, kind, operation, inputs, expected, ulp, **options):
+def elementwise(comber, kind, operation, inputs, expected, ulp, first="%r", **options):
     lines = [f"%q{i} = getelementptr {kind}, ptr addrspace(1) %p{i}, i32 %id" for i in range(len(inputs) + 1)]
     lines += [f"%x{i} = load {kind}, ptr addrspace(1) %q{i}" for i in range(len(inputs))]
-    lines += [f"%r = {operation}", f"store {kind} %r, ptr addrspace(1) %q{len(inputs)}"]
+    lines += [f"{first} = {operation}", f"store {kind} %r, ptr addrspace(1) %q{len(inputs)}"]
     result = (np.zeros_like(inputs[0]), expected.astype(inputs[0].dtype), {"ulp": ulp})
     launch(comber, "\n".join(lines), [*inputs, result], groups=len(expected) // LANES, tail="!0 = !{float 2.5}",
            **options)
@@ -306,7 +306,7 @@ def test_an_index_wraps_before_it_is_extended(comber, chip):
     launch(comber, body, [start, np.int32([stride]), (np.zeros(LANES, np.int64), distances, {})], chip=chip)
 
 
-@pytest.mark.parametrize("divisor", [3, 5, 6, 7, 12, 100, 2**22 + 1, 2**23 - 1, 2**23 + 1, 2**31 - 1, -3, -100])
+@pytest.mark.parametrize("divisor", [3, 5, 6, 7, 12, 37, 100, 2**22 + 1, 2**23 - 1, 2**23 + 1, 2**31 - 1, -3, -100])
 def test_quotients_remainders_and_products_with_a_constant(comber, divisor):
     x = np.random.default_rng(3).integers(-2**31, 2**31, 4 * LANES).astype(np.int32)
     x[:8] = [0, 1, -1, -2**31, 1 - 2**31, 2**31 - 1, divisor, -divisor]
@@ -315,3 +315,28 @@ def test_quotients_remainders_and_products_with_a_constant(comber, divisor):
                "mul": wide * divisor}
     for operation, expected in results.items():
         elementwise(comber, "i32", f"{operation} i32 %x0, {divisor}", [x], expected, 0)
+    small = np.arange(2**15, dtype=np.int32)
+    operation = f"and i32 %x0, 32767\n%r = udiv i32 %small, {divisor}"
+    elementwise(comber, "i32", operation, [small], small // (divisor % 2**32), 0, first="%small")
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("large_every", [1, 5, 100])
+def test_wide_division_where_some_lanes_have_small_operands(comber, chip, large_every):
+    random = np.random.default_rng(large_every)
+    x, y = random.integers(1, 2**32, (2, 2 * LANES)) >> random.integers(0, 31, (2, 2 * LANES)) | 1
+    x[::large_every] *= random.integers(-2**30, 2**30, len(x[::large_every]))
+    y[3::large_every * 2] *= -2**20
+    rest = np.fmod(x, y)
+    results = {"srem": rest, "sdiv": (x - rest) // y, "udiv": x.view(np.uint64) // y.view(np.uint64),
+               "urem": x.view(np.uint64) % y.view(np.uint64)}
+    for operation, expected in results.items():
+        elementwise(comber, "i64", f"{operation} i64 %x0, %x1", [x, y], expected, 0, chip=chip)
+
+
+def test_contended_additions_to_single_bfloats(comber, chip):
+    body = """%cell = urem i32 %id, 7
+        %to = getelementptr bfloat, ptr addrspace(1) %p0, i32 %cell
+        %old = atomicrmw fadd ptr addrspace(1) %to, bfloat 1.0 monotonic"""
+    counts = np.bincount(np.arange(LANES) % 7, minlength=8).astype(np.float32)
+    launch(comber, body, [(np.zeros(8, np.uint16), (counts.view(np.uint32) >> 16).astype(np.uint16), {})], chip=chip)

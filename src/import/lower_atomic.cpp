@@ -16,7 +16,8 @@ Parts Lowering::atomic(AtomicOp op, TypeId type, Place place, Parts value, Parts
   if (place.memory.access.is_atomic() && (1U << place.memory.access.align_log2) < bytes) {
     fail("an atomic operation on {} bytes is aligned to only {}", bytes, 1U << place.memory.access.align_log2);
   }
-  if (op == AtomicOp::fadd && info.count == 2 && info.width == 16) {
+  if (op == AtomicOp::fadd && info.width == 16 &&
+      (info.count == 2 || (info.count == 1 && info.scalar == TypeKind::bfloat))) {
     op = info.scalar == TypeKind::bfloat ? AtomicOp::pk_fadd_bf16 : AtomicOp::pk_fadd_f16;
   } else if (op >= AtomicOp::fadd && (info.count > 1 || info.scalar == TypeKind::bfloat)) {
     return atomic_by_loop(op, type, place, value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "ir/cfg.h"
 #include "ir/known_bits.h"
@@ -90,6 +91,17 @@ class Expansion {
   }
 
  private:
+  /// Null if divisions may not branch: what runs with all lanes on must be one expression.
+  std::vector<GuardedDivision>* divisions_before(Value division) {
+    const auto turns_lanes_on = [&](const ir::Inst& inst) {
+      const std::string_view name = inst.op == Op::intrinsic ? info(static_cast<ir::Intrinsic>(inst.aux)).name : "";
+      return name.ends_with("wwm") || name.ends_with("wqm");
+    };
+    if (!may_branch_) may_branch_ = context_.options.level > 0 && std::ranges::none_of(function_.insts, turns_lanes_on);
+    if (std::exchange(divisions_block_, function_[division].block) != function_[division].block) divisions_.clear();
+    return *may_branch_ ? &divisions_ : nullptr;
+  }
+
   bool needs_expansion(Value value) {
     const ir::Inst& inst = function_[value];
     switch (inst.op) {
@@ -129,16 +141,18 @@ class Expansion {
     const ir::Inst inst = function_[value];
     const Flag ambient = inst.flags & (Flag::reads_mode | Flag::may_raise);
     b.set_ambient_flags(ambient);
+    const bool is_division = inst.op >= Op::udiv && inst.op <= Op::srem;
     Value result = no_value;
     if (inst.op == Op::atomic) {
       result = may_be_lost(value) ? atomic_in_either_space(b, value) : expand_atomic(b, context_.target, value);
     } else {
       ir::Node node{inst.op, inst.type, inst.flags & ~Flag::divergent, inst.aux, inst.arg_count};
       std::copy_n(function_.args(value).begin(), inst.arg_count, node.args.begin());
-      result = sequence(b, node);
+      result = is_division ? expand_division(b, node, inst.type == Type::b64 ? divisions_before(value) : nullptr)
+                           : sequence(b, node);
     }
     b.set_ambient_flags(Flag::none);
-    if (inst.op >= Op::udiv && inst.op <= Op::srem) b.assume(result, function_.known[value]);
+    if (is_division) b.assume(result, function_.known[value]);
     return result;
   }
 
@@ -187,10 +201,6 @@ class Expansion {
       case Op::to_flat: return to_flat(b, context_.target, x, node.aux);
       case Op::icmp: return test_for_scratch(b, node);
       case Op::from_flat: return from_flat(b, context_.target, x, node.aux);
-      case Op::udiv:
-      case Op::sdiv:
-      case Op::urem:
-      case Op::srem: return expand_division(b, node);
       case Op::umul_high:
       case Op::smul_high: return multiply_high(b, node.op, x, y);
       case Op::uadd_sat:
@@ -212,6 +222,9 @@ class Expansion {
 
   ir::Function& function_;
   const ir::PassContext& context_;
+  std::vector<GuardedDivision> divisions_;  ///< Of one block of the input.
+  BlockId divisions_block_ = no_block;
+  std::optional<bool> may_branch_;
   std::vector<uint32_t> uses_;  ///< Counted only in functions with atomics.
 };
 

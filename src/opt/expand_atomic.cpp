@@ -69,8 +69,10 @@ bool works_on_this_memory(const isa::Target& target, const ir::Memory& memory) {
   return !is_on_floats(memory.atomic) && access.has(AccessFlag::no_remote);
 }
 
+/// Of a pair in each b32, or of one in each b16.
 Value add_bfloats(Builder& b, const isa::Target& target, Value x, Value y) {
   const auto sum = [&](Value p, Value q) { return round_to_bfloat(b, target, b.binary(Op::fadd, p, q), Flag::none); };
+  if (b.type(x) == Type::b16) return sum(b.shl_imm(b.zext(Type::b32, x), 16), b.shl_imm(b.zext(Type::b32, y), 16));
   return b.pack16(sum(b.shl_imm(x, 16), b.shl_imm(y, 16)), sum(b.and_imm(x, 0xffff0000), b.and_imm(y, 0xffff0000)));
 }
 

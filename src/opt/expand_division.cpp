@@ -44,7 +44,7 @@ class Divider : ir::Matcher {
  public:
   Divider(ir::Builder& builder, Type type) : Matcher(builder.function()), b_(builder), type_(type) {}
 
-  Value expand(const ir::Node& node) {
+  Value expand(const ir::Node& node, std::vector<GuardedDivision>* earlier) {
     const Value n = node.args[0];
     const Value d = node.args[1];
     const bool is_signed = node.op == Op::sdiv || node.op == Op::srem;
@@ -56,6 +56,10 @@ class Divider : ir::Matcher {
                                                               : unsigned_by_constant(n, bits(d));
       return wants_quotient ? quotient : remainder_by_constant(n, quotient, d, is_signed);
     }
+    if (earlier != nullptr && may_be_either_size(n, d, is_signed)) {
+      const GuardedDivision& both = find_or_add(*earlier, n, d, is_signed);
+      return wants_quotient ? both.quotient : both.remainder;
+    }
     const Division result = is_signed ? divide_signed(n, d) : divide(n, d, most(n));
     return wants_quotient ? result.quotient : result.remainder;
   }
@@ -63,6 +67,38 @@ class Divider : ir::Matcher {
  private:
   [[nodiscard]] unsigned size() const { return bit_width(type_); }
   Value constant(uint64_t number) { return b_.constant(type_, number); }
+
+  [[nodiscard]] bool may_be_either_size(Value n, Value d, bool is_signed) const {
+    if (type_ != Type::b64 || (known(n).one | known(d).one) >> 32 != 0) return false;
+    return !(fits_u32(n) && fits_u32(d)) && !(is_signed && fits_i32(n) && fits_i32(d));
+  }
+
+  const GuardedDivision& find_or_add(std::vector<GuardedDivision>& earlier, Value n, Value d, bool is_signed) {
+    constexpr size_t most_compared = 128;
+    for (const GuardedDivision& other : std::span(earlier).last(std::min(earlier.size(), most_compared))) {
+      if (other.numerator == n && other.denominator == d && other.is_signed == is_signed) return other;
+    }
+    return earlier.emplace_back(divide_guarded(n, d, is_signed));
+  }
+
+  /// Indices are often 64 bits wide and seldom that large, and the long sequence needs doubles, which many chips are
+  /// slow at.
+  GuardedDivision divide_guarded(Value n, Value d, bool is_signed) {
+    const Division narrow = divide(b_.low(n), b_.low(d), std::min<uint64_t>(most(n), 0xffffffff));
+    const Division fast{b_.zext(Type::b64, narrow.quotient), b_.zext(Type::b64, narrow.remainder)};
+    const BlockId wide = b_.new_block();
+    const BlockId join = b_.new_block();
+    const Value high = b_.high(n);
+    b_.branch(b_.icmp_imm(IntPredicate::ne, b_.bit_or(high, b_.high(d)), 0), wide, join);
+    b_.set_block(wide);
+    const Division slow = is_signed ? divide_signed(n, d) : divide_64(n, d);
+    b_.jump(join);
+    b_.set_block(join);
+    const GuardedDivision result{n, d, is_signed, b_.phi(Type::b64), b_.phi(Type::b64)};
+    b_.set_phi_args(result.quotient, std::array{fast.quotient, slow.quotient});
+    b_.set_phi_args(result.remainder, std::array{fast.remainder, slow.remainder});
+    return result;
+  }
 
   Value remainder_by_constant(Value n, Value quotient, Value d, bool is_signed) {
     const Value remainder = b_.sub(n, b_.mul(quotient, d));
@@ -82,6 +118,9 @@ class Divider : ir::Matcher {
   Value unsigned_by_constant(Value n, uint64_t divisor) {
     if (std::has_single_bit(divisor)) return b_.lshr_imm(n, std::countr_zero(divisor));
     if (divisor > most(n) / 2) return b_.select(b_.icmp_imm(IntPredicate::uge, n, divisor), constant(1), constant(0));
+    // A small number leaves room for the whole product, which the fast 24-bit multiplier can make.
+    if (const unsigned shift = std::bit_width(most(n)) + std::bit_width(divisor); most(n) >> 15 == 0)
+      return b_.lshr_imm(b_.mul(n, constant((uint64_t{1} << shift) / divisor + 1)), shift);
     if (const std::optional<Magic> magic = find_magic(divisor, most(n), size())) {
       return b_.lshr_imm(multiply_high(b_, Op::umul_high, n, constant(magic->factor)), magic->shift);
     }
@@ -185,7 +224,9 @@ class Divider : ir::Matcher {
 
 }  // namespace
 
-Value expand_division(ir::Builder& b, const ir::Node& node) { return Divider(b, node.type).expand(node); }
+Value expand_division(ir::Builder& b, const ir::Node& node, std::vector<GuardedDivision>* earlier) {
+  return Divider(b, node.type).expand(node, earlier);
+}
 
 Value multiply_high(ir::Builder& b, Op op, Value x, Value y) {
   if (b.type(x) == Type::b32) return b.binary(op, x, y);

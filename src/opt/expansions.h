@@ -6,8 +6,17 @@
 // The sequences that `expand` uses. Each builds at the builder's place and returns the result.
 namespace comber::opt {
 
-/// udiv, sdiv, urem or srem.
-Value expand_division(ir::Builder& b, const ir::Node& node);
+/// A 64-bit division that took a branch. Its other result may be wanted later.
+struct GuardedDivision {
+  Value numerator = no_value;
+  Value denominator = no_value;
+  bool is_signed = false;
+  Value quotient = no_value;
+  Value remainder = no_value;
+};
+/// udiv, sdiv, urem or srem. With `earlier`, which lists those that dominate this one, 64-bit operands that fit 32
+/// bits at run time skip the long sequence.
+Value expand_division(ir::Builder& b, const ir::Node& node, std::vector<GuardedDivision>* earlier);
 /// umul_high or smul_high of either width.
 Value multiply_high(ir::Builder& b, Op op, Value x, Value y);
 

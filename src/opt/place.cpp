@@ -138,11 +138,11 @@ class Sinker {
     return false;
   }
 
-  /// A load goes past a uniform branch if only one side needs it. It stays ahead of everything there.
+  /// A load goes past a branch if only one side needs it. It stays ahead of everything there.
   [[nodiscard]] BlockId choose_for_load(Value load, BlockId home) const {
-    if (behaviour(f_, load) > ir::Behaviour::reads || f_[f_.terminator(home)].divergent() ||
-        f_.blocks[home].succs.size() != 2)
-      return home;
+    if (behaviour(f_, load) > ir::Behaviour::reads || f_.blocks[home].succs.size() != 2) return home;
+    // A divergent branch may itself be waiting for memory, and the two waits would no longer overlap.
+    if (f_[f_.terminator(home)].divergent() && f_.memory[f_[load].aux].access.space != Space::lds) return home;
     for (const BlockId side : f_.blocks[home].succs) {
       const ir::Block& block = f_.blocks[side];
       if (block.preds.size() == 1 && block.loop_header == f_.blocks[home].loop_header && block.insts.size() > 1 &&

@@ -4,7 +4,7 @@
 
 namespace comber::opt {
 
-/// Moves pure instructions to the blocks where they cost least, and loads to the side of a uniform branch that needs
+/// Moves pure instructions to the blocks where they cost least, and loads to the side of a branch that needs
 /// them.
 ///
 /// Requires  the shape of control flow, uniformity, and no dead code.
