@@ -30,6 +30,17 @@ MEMORY_BYTES = 4096
 INCOMPARABLE = re.compile(
     r".*\.ptr$|dispatch\.id|groupstaticsize|s\.(mem|get|set|sendmsg|barrier|wakeup|cluster|sleep)|endpgm|pops|cluster"
     r"|addrspacecast|make\.buffer|ds\.(gws|ordered|append|consume|atomic)|tensor|.*\.lds|wqm\.demote|iglp|sched")
+# Only so many rounds are comparable, by signature, because llc 22:
+FEWER_ROUNDS = {
+    r"wave\.reduce\.f(add|sub)": 0,  # sums in another order;
+    r"sr\.pk\.fp4": 0,  # does not keep the other bytes of the old value;
+    r"swmmac.*128.*, i32, i1": 0,  # leaves the upper half of a 32-bit index undefined;
+    r"(ptr.*|double|i64) permlane64": 0,  # keeps the instruction in waves of 32, where it writes nothing;
+    r"wmma\.scale": 1,  # puts a uniform scale in an SGPR, of which only one byte counts;
+    r"wave\.reduce": 2,  # folds a sum of a constant to that constant;
+    r"cvt\.pk\.f32\.[bf][fp]8": 2,  # takes the high half of an inline constant for that of the number;
+    r"fdot2": 2,  # sets neg_hi, which the emulator reads as abs, on a negated addend.
+}
 # llc reads one lane of these arguments, or leaves it to the program to keep them equal.
 UNIFORM_ARGUMENTS = {r"readlane": [1], r"writelane": [0, 1], r"permlanex?16$": [2, 3], r"inverse\.ballot": [0],
                      r"permlane\.(bcast|up|down|xor)": [1, 2], r"s\.(bitreplicate|quadmask|wqm|buffer)": [0]}
@@ -78,8 +89,9 @@ class Kernel:
         if kind == "i1":
             return self.value(f"trunc i32 {self.value(f'load i32, ptr addrspace(1) {place}')} to i1")
         loaded = self.value(f"load {kind}, ptr addrspace(1) {place}, align 16")
-        is_float = re.search("half|float|double", kind)
-        return self.value(f"fneg {kind} {loaded}") if source == "negated" and is_float else loaded
+        # A matrix instruction's own negation would give a NaN another sign.
+        negates = source == "negated" and re.search("half|float|double", kind) and "wmma" not in self.call.name
+        return self.value(f"fneg {kind} {loaded}") if negates else loaded
 
     def offset(self, index: int, mask: int) -> str:
         return self.value(f"and i32 {self.number('i32', index)}, {mask}")
@@ -146,11 +158,13 @@ class Outcome:
     failures: list[str] = field(default_factory=list)
 
 
-def is_comparable(call: Call) -> bool:
+def is_comparable(call: Call, chip: str, number: int) -> bool:
     has_private_pointer = any(re.search(r"addrspace\([57]\)", kind) for kind in call.arguments)
     # The other half of each result is left undefined.
     has_spare_halves = re.fullmatch(r"wmma\.b?f16\.16x16x16\.b?f16", call.name) and call.result.startswith("<16")
-    return not (INCOMPARABLE.match(call.name) or has_private_pointer or has_spare_halves)
+    is_refused = call.name == "permlane64" and CHIPS.index(chip) < CHIPS.index("gfx1100")
+    return not (INCOMPARABLE.match(call.name) or has_private_pointer or has_spare_halves or is_refused
+                or any(number >= rounds and re.search(name, call.signature()) for name, rounds in FEWER_ROUNDS.items()))
 
 
 def write_inputs(folder: Path, seed: int) -> None:
@@ -199,7 +213,8 @@ def compare_kernels(comber: str, chip: str, kernels: dict[str, Kernel], texts: d
 def compare(comber: str, chip: str, calls: list[Call], rounds: range) -> Outcome:
     batch = 48
     outcome = Outcome()
-    everything = [Kernel(call, chip, number) for call in calls if is_comparable(call) for number in rounds]
+    everything = [Kernel(call, chip, number) for call in calls for number in rounds
+                  if is_comparable(call, chip, number)]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for index in range(batch):

@@ -222,23 +222,32 @@ def stored_calls() -> Iterator[tuple[Call, list[str]]]:
         yield Call(name, result, tuple(arguments)), chips.split()
 
 
+def adds_instructions(call: Call, chip: str) -> bool:
+    """Whether llc's code does more than fetch the arguments and store the result."""
+    mnemonics = re.findall(r"^\t([a-z]\w+)", compile_call(["llc-22"], call, chip) or "", re.M)
+    return not all(re.match(r"s_(load|wait|nop|clause|endpgm)|global_(load|store)|v_mov", word) for word in mnemonics)
+
+
 def page(comber: str) -> str:
     offered: dict[str, set[str]] = {chip: set() for chip in CHIPS}
     missing: dict[str, set[str]] = {chip: set() for chip in CHIPS}
-    refusals: dict[tuple[str, str], list[str]] = {}
+    refusals: dict[tuple[str, str], set[str]] = {}
     for call, chips in stored_calls():
-        for chip in sorted(chips, key=CHIPS.index):
+        for chip in chips:
             offered[chip].add(call.name)
             done = run_compiler([comber, "compile", "--verify"], call.module(), chip)
             if done.returncode != 0:
                 missing[chip].add(call.name)
                 reason = done.stderr.strip().partition("'probe': ")[2].replace(chip, "the chip")
-                refusals.setdefault((call.signature(), reason), []).append(chip)
+                if not adds_instructions(call, chip):
+                    reason = "llc accepts it, but writes no instruction for it"
+                refusals.setdefault((call.name, reason), set()).add(chip)
     lines = [INTRODUCTION, "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
     lines += [f"| {chip} | {len(names)} | {len(names - missing[chip])} |" for chip, names in offered.items()]
     if refusals:
-        lines += ["", "## Refused", "", "| Call | On | Comber's reason |", "|---|---|---|"]
-        lines += [f"| `{call}` | {', '.join(chips)} | {reason} |" for (call, reason), chips in refusals.items()]
+        lines += ["", "## Refused", "", "| Intrinsic | On | Why |", "|---|---|---|"]
+        lines += [f"| `{name}` | {', '.join(sorted(chips, key=CHIPS.index))} | {reason} |"
+                  for (name, reason), chips in refusals.items()]
     return "\n".join(lines) + "\n"
 
 

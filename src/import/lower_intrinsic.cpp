@@ -14,6 +14,18 @@ using ir::Type;
 using ir::Value;
 using source::Opcode;
 
+namespace {
+
+/// Our types do not tell a bfloat from a half, so an instruction for bfloats has a row of its own.
+std::optional<ir::Intrinsic> bfloat_intrinsic(std::string_view name) {
+  constexpr std::string_view prefix = "llvm.amdgcn.";
+  if (!name.starts_with(prefix)) return {};
+  name.remove_prefix(prefix.size());
+  return ir::find_intrinsic(fmt::format("{}.bf16", name.substr(0, name.find('.'))));
+}
+
+}  // namespace
+
 std::string_view Lowering::callee_name(const Node& call) const {
   if (call.opcode != Opcode::call) return "an instruction";
   const uint32_t callee = plan_.named_global(operand(call, call.operand_count - 1));
@@ -152,6 +164,9 @@ void Lowering::lower_assume(const Node& call) {
 Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   const TypeInfo& type = types_[call.type];
   const auto whole = [&](Value value) { return integers_.from_unsigned(value, type.width); };
+  if (type.kind == TypeKind::bfloat) {
+    if (const auto own = bfloat_intrinsic(callee_name(call))) return kept_intrinsic(*own, call);
+  }
   switch (callee.kind) {
     case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
     case Builtin::graphics:

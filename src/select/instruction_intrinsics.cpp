@@ -301,7 +301,11 @@ class InstructionBuilder {
     if (argument == ir::no_value)
       return row.has(isa::Effect::tied_result) && index + 1 == row.use_count ? Operand::undef() : Operand{};
     if (type == ValueType::field) return number(s.immediate(argument) & 0xffff);
-    if (row.unit == isa::Unit::matrix) return with(matrix_source(argument, slot), mods_[index]);
+    const OperandMod allowed = isa::accepted_mods(s.target, inst_.opcode, inst_.form, slot);
+    // An ordinary VOP3P source has op_sel_hi set. On a matrix instruction's scales it picks a byte.
+    const bool is_ordinary = row.format == isa::Format::vop3p && index < 3;
+    const OperandMod mods = mods_[index] | (is_ordinary ? allowed & OperandMod::op_sel_hi : OperandMod::none);
+    if (row.unit == isa::Unit::matrix) return with(matrix_source(argument, slot), mods);
     if (row.unit == isa::Unit::lds && index == 0 && m0_.is_none()) return lds_address(argument);
     if (has_any(inst_.modifiers.flags, isa::Flag::gds)) {
       // A global wave sync's data must be in an even register.
@@ -316,13 +320,13 @@ class InstructionBuilder {
            (has_any(accepts(slot), Accepts::inline_constant) && isa::is_inline_constant(s.target, type, operand.id)));
       return fits ? operand : s.in_bank(argument, bank_for(slot));
     }
-    const OperandMod allowed = isa::accepted_mods(s.target, inst_.opcode, inst_.form, slot);
-    const bool takes_modifiers = is_float(type) && has_all(allowed, OperandMod::neg | OperandMod::abs) &&
+    // The manuals do not agree that neg_hi is abs on the addend of a dot product.
+    const bool takes_modifiers = is_float(type) && row.format != isa::Format::vop3p &&
+                                 has_all(allowed, OperandMod::neg | OperandMod::abs) &&
                                  (type == ValueType::f16) == (s.in[argument].type == Type::b16);
     Operand operand = takes_modifiers ? float_source(s, argument) : s.get(argument);
     if (is_packed(type) && operand.is_constant()) operand = s.copy_to(operand, Bank::sgpr);
-    return with(operand,
-                mods_[index] | (row.format == isa::Format::vop3p ? allowed & OperandMod::op_sel_hi : OperandMod::none));
+    return with(operand, mods);
   }
 
   void attach_access(const isa::Row& row) {

@@ -56,6 +56,14 @@ I64 sum_of_differences(U a, U b, unsigned bits, bool masked = false) {
   return sum;
 }
 
+template <typename Byte>
+uint32_t saturated_nibbles(uint32_t bytes, int least, int most) {
+  uint32_t nibbles = 0;
+  for (unsigned i = 0; i < 4; ++i)
+    nibbles |= (std::clamp<int>(static_cast<Byte>(bytes >> 8 * i), least, most) & 15) << 4 * i;
+  return nibbles;
+}
+
 U64 sliding_differences(U64 a, U b, U64 sums, bool masked) {
   U64 result = 0;
   for (unsigned place = 0; place < 4; ++place) {
@@ -217,6 +225,10 @@ constexpr auto other_ops = std::to_array<Entry>({
     {"lerp_u8", lanes([](U a, U b, U c) { return average_bytes(a, b, c); })},
     {"sat_pk_u8_i16", with_types(lanes([](I a) { return pack_bytes<uint8_t>(sign_extend(a, 16), a >> 16); }),
                                  LaneType::u16, {LaneType::b32})},
+    {"sat_pk4_i4_i8",
+     with_types(lanes([](U a) { return saturated_nibbles<int8_t>(a, -8, 7); }), LaneType::u16, {LaneType::b32})},
+    {"sat_pk4_u4_u8",
+     with_types(lanes([](U a) { return saturated_nibbles<uint8_t>(a, 0, 15); }), LaneType::u16, {LaneType::b32})},
     {"ashr_pk_u8_i32",
      retyped(lanes([](I a, I b, I by) { return pack_bytes<uint8_t>(a >> (by & 31), b >> (by & 31)); }), LaneType::b32,
              LaneType::u16)},
