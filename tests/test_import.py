@@ -551,6 +551,20 @@ done:
     check(comber, [("i32", lines, "i32", 32, lambda a, b, c: a + 7)], [samples(32, seed) for seed in range(3)])
 
 
+def test_a_call_may_differ_from_its_callee_in_the_sizes_of_scalars(comber):
+    callee = """define i64 @difference(i32 %x, i64 %y) noinline {
+  %low = trunc i64 %y to i32
+  %less = sub i32 %x, %low
+  %wide = zext i32 %less to i64
+  ret i64 %wide
+}
+"""
+    lines = "%low = trunc i64 %b to i32\n  %r = call i32 @difference(i64 %a, i32 %low)"
+    check(comber, [("i64", lines, "i32", 32, lambda a, b, c: a - b)], [samples(64, seed) for seed in range(3)], callee)
+    caller = "define void @caller() {\n  call void @difference()\n  ret void\n}"
+    assert "its definition does not have" in comber.refusal(callee + caller)
+
+
 def test_launch_bounds_for_another_gpu_only_warn(comber):
     module = 'define amdgpu_kernel void @kernel() "amdgpu-waves-per-eu"="{}" {{ ret void }}'
     done = comber("compile", "-mcpu=gfx942", comber.source(module.format(16)), "-o", comber.folder / "out.s")

@@ -192,22 +192,39 @@ Value Lowering::input(Input which) {
   return info_.kind == FunctionKind::kernel ? b_.input(which) : inputs_[static_cast<unsigned>(which)];
 }
 
+/// The function type that a direct call follows: the callee's, if the call's own needs other registers. Libraries from
+/// another release differ so, in the size of OpenCL's `event_t` for one; scalars and vectors are then cut or widened.
+TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
+  const TypeId defined = source_.globals[callee].type;
+  if (defined == call.aux || signature(defined, 0) == signature(call.aux, 0)) return call.aux;
+  const auto is_plain = [&](TypeId type) { return types_[type].parts != 0 && !types_[type].is_aggregate(); };
+  const auto converts = [&](TypeId a, TypeId b) { return a == b || (is_plain(a) && is_plain(b)); };
+  if (types_[defined].packed != types_[call.aux].packed ||
+      (call.type != void_type && !converts(types_[defined].element, call.type)) ||
+      !std::ranges::equal(types_.members(defined), types_.members(call.aux), converts, &Member::type, &Member::type)) {
+    fail("it calls '{}' with arguments or a result that its definition does not have", plan_.name(callee));
+  }
+  return defined;
+}
+
 Parts Lowering::call_function(const Node& call, uint32_t callee) {
   const bool is_direct = callee != ModulePlan::no_global;
   if (is_direct) callees_.push_back(callee);
   const uint32_t inputs = is_direct ? plan_.globals[callee].inputs : plan_.indirect_inputs;
-  const Signature form = signature(call.aux, inputs);
-  if (is_direct && source_.globals[callee].type != call.aux &&
-      form != signature(source_.globals[callee].type, inputs)) {
-    fail("it calls '{}' with arguments or a result of other sizes than its definition's", plan_.name(callee));
-  }
+  const TypeId called = is_direct ? called_type(call, callee) : call.aux;
+  const Signature form = signature(called, inputs);
+  const auto recast = [&](Parts value, TypeId from, TypeId to) {
+    return from == to ? value : packer_.regroup(value, types_[to].width, types_[to].lanes());
+  };
   Values values;
   for_each_input(inputs, [&](Input which) { values.push_back(input(which)); });
   const unsigned result_dwords = total_dwords(form.results);
   const Value result_slot = form.returns_in_memory ? new_slot(4 * uint64_t{result_dwords}, 4) : ir::no_value;
   if (form.returns_in_memory) values.push_back(result_slot);
-  for (unsigned i = 0; i < types_[call.aux].count; ++i)
-    to_registers(node(operand(call, i)).type, parts(call, i), true, values);
+  for (unsigned i = 0; i < types_[called].count; ++i) {
+    const TypeId parameter = types_.members(called)[i].type;
+    to_registers(parameter, recast(parts(call, i), node(operand(call, i)).type, parameter), true, values);
+  }
   if (types_[call.aux].packed) values.push_back(pass_variable_arguments(call));
   if (form.in_registers < values.size()) {
     const Value slot = new_slot(4 * uint64_t{total_dwords(std::span(form.arguments).subspan(form.in_registers))}, 4);
@@ -231,7 +248,8 @@ Parts Lowering::call_function(const Node& call, uint32_t callee) {
     }
   }
   std::span<const Value> registers = values;
-  return from_registers(call.type, registers);
+  const TypeId returned = types_[called].element;
+  return call.type == void_type ? Parts() : recast(from_registers(returned, registers), returned, call.type);
 }
 
 void Lowering::lower_return(const Node& inst) {

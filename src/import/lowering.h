@@ -234,6 +234,7 @@ class Lowering {
   ir::Value input(Input which);
   void store_registers(ir::Value address, std::span<const ir::Value> registers);
   void load_registers(ir::Value address, std::span<const ir::Type> types, Values& to);
+  [[nodiscard]] TypeId called_type(const Node& call, uint32_t callee) const;
   Parts call_function(const Node& call, uint32_t callee);
   void lower_return(const Node& inst);
   Parts inline_assembly(const Node& call, const source::InlineAssembly& assembly);
