@@ -186,7 +186,8 @@ class AddressLowering : ir::Matcher {
     memory(access).offset = static_cast<int32_t>(entry.constant - anchor.constant);
     if (!is_scalar_load(access)) return rewriter_.keep(access);
     if (memory(access).access.bytes < 4) return load_whole_dword(access);
-    const Value argument = as_kernel_argument(access, memory(access), type(access));
+    const Value argument = memory(access).offset % 4 != 0 ? between_arguments(access)
+                                                          : as_kernel_argument(access, memory(access), type(access));
     return argument != no_value ? argument : rewriter_.keep(access);
   }
 
@@ -332,6 +333,18 @@ class AddressLowering : ir::Matcher {
         int64_t{description.offset} + (input == Input::implicitarg_ptr ? kernel_.implicit_offset : 0);
     if (offset < 0 || offset % 4 != 0 || offset + description.access.bytes > kernel_.kernarg_size) return no_value;
     return b_.op(Op::kernel_argument, result, {}, static_cast<uint32_t>(offset));
+  }
+
+  /// A dword that starts inside one of the kernel's arguments, as the workgroup's sizes along y and z do; or no_value.
+  Value between_arguments(Value load) {
+    if (type(load) != Type::b32) return no_value;
+    ir::Memory aligned = memory(load);
+    const unsigned skipped = aligned.offset & 3;
+    aligned.offset -= static_cast<int32_t>(skipped);
+    const Value low = as_kernel_argument(load, aligned, Type::b32);
+    aligned.offset += 4;
+    const Value high = as_kernel_argument(load, aligned, Type::b32);
+    return low == no_value || high == no_value ? no_value : b_.ternary(Op::fshr, high, low, b_.b32(skipped * 8));
   }
 
   /// The scalar unit loads only dwords, and reading the rest of an aligned one is harmless.

@@ -176,7 +176,8 @@ class Merger : ir::Matcher {
     for (uint32_t index = least; index <= most; ++index) {
       const Event& other = events_[index];
       if (index == from || other.value == no_value || (!mover.writes && !other.writes)) continue;
-      if (!may_alias(access, f_.memory[other.memory].access, domains_)) continue;
+      const MemoryAccess& passed = f_.memory[other.memory].access;
+      if ((passed.space == Space::constant && !other.writes) || !may_alias(access, passed, domains_)) continue;
       if (std::none_of(run.begin(), run.end(), [&](const Candidate& member) { return member.event == index; }))
         return false;
     }

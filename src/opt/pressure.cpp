@@ -86,6 +86,12 @@ std::vector<Registers> Pressure::peaks() const {
   return peaks;
 }
 
+Registers highest(std::span<const Registers> peaks) {
+  Registers most;
+  for (const Registers peak : peaks) most = {std::max(most.vector, peak.vector), std::max(most.scalar, peak.scalar)};
+  return most;
+}
+
 Registers register_limit(const FunctionInfo& info, const isa::Target& target, Registers peak) {
   const unsigned least_waves = std::max({info.min_waves, target.waves_for_group(info.max_group_size), 1U});
   unsigned waves = target.waves_for_lds(info.kernel.lds_bytes, info.max_group_size);

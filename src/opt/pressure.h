@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
+#include "ir/properties.h"
 #include "opt/rewriter.h"
 
 namespace comber::opt {
@@ -18,6 +20,13 @@ struct Registers {
   }
   Registers operator-() const { return {-vector, -scalar}; }
 };
+
+Registers highest(std::span<const Registers> peaks);
+
+/// Whether an instruction may go to another block.
+inline bool can_move(const ir::Function& function, Value value) {
+  return function[value].op > Op::input && ir::is_pure(function, value);
+}
 
 /// Guesses where selection will keep each value, and how many registers each block needs.
 class Pressure {

@@ -161,7 +161,9 @@ Operand select_extreme(Selector& s, Value value, Value a, Value b) {
   if (!result && s.foldable(a, kind.opposite) && s.is(b, Op::constant) && s.is(s.arg(a, 1), Op::constant)) {
     const uint32_t bias = kind.is_signed ? 1U << 31 : 0;
     const bool inner_is_lower = (s.in[s.arg(a, 1)].aux ^ bias) <= (s.in[b].aux ^ bias);
-    if (inner_is_lower == kind.is_minimum) result = fuse_inner(s, kind.median, a, b);
+    // Bounds that need a register are shared with the next clamp.
+    if (inner_is_lower == kind.is_minimum)
+      result = s.valu(kind.median, {s.get(s.arg(a, 0)), s.get(s.arg(a, 1)), s.get(b)});
   }
   return result ? *result : s.valu(kind.vector, {s.get(b), s.get(a)});
 }
