@@ -76,3 +76,16 @@ def test_opencl_printf(comber, level):
     }""", comber.folder / "module.bc", "gfx942", [level])
     done = launch(comber, comber.folder / "module.bc", "report", NUMBERS, NUMBERS)
     assert done.stdout.startswith("row: -2 2,4,5 2.0,2.0  0.25\n")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O3"])
+def test_opencl_work_group_functions(comber, level):
+    require_programs("clang-22")
+    require_cached("rocm-device-libs-6.4.3")
+    opencl("""kernel void turn(global int* data) {
+      local int copy[96];
+      async_work_group_copy(copy, data, 96, 0);
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      data[get_local_id(0)] = work_group_scan_inclusive_add(copy[95 - get_local_id(0)]);
+    }""", comber.folder / "module.bc", "gfx942", [level, "-cl-std=CL2.0"])
+    launch(comber, comber.folder / "module.bc", "turn", NUMBERS, NUMBERS[::-1].cumsum())
