@@ -241,6 +241,29 @@ def test_accumulator_stays_in_agprs_round_a_loop(comber):
     assert "v_mfma" in loop and "accvgpr" not in loop
 
 
+@pytest.mark.parametrize("chip", ["gfx908", "gfx942"])
+@pytest.mark.parametrize("flags", [(), ("-O0",), ("--stress-vgprs=8",)])
+def test_agpr_value_leaves_a_divergent_loop_for_ordinary_code(comber, chip, flags):
+    step = asm("v_accvgpr_read_b32 $1, $0 / v_add_u32 $1, 3, $1 / v_accvgpr_write_b32 $0, $1", "=a,=&v,0", "i32 %sum",
+               "{i32, i32}", "%both")
+    body = f"""%rounds = and i32 %x, 3
+               br label %loop
+             loop:
+               %i = phi i32 [0, %body], [%next, %loop]
+               %sum = phi i32 [%x, %body], [%more, %loop]
+               {step}
+               %more = extractvalue {{i32, i32}} %both, 0
+               %byte = and i32 %more, 255
+               %next = add i32 %i, 1
+               %again = icmp ult i32 %i, %rounds
+               br i1 %again, label %loop, label %done
+             done:
+               %mixed = xor i32 %more, %sum
+               %r = add i32 %mixed, %byte"""
+    more = X + 3 * (X & 3) + 3
+    expect(comber, body, X, (more ^ more - 3) + (more & 255), chip, flags=flags)
+
+
 def test_macros_and_constants_of_the_module_and_of_earlier_statements(comber):
     extra = 'module asm ".set STEP, 11"\nmodule asm ".macro bump r\\0Av_add_u32 \\5Cr, STEP, \\5Cr\\0A.endm"\n'
     body = asm(".macro twice r / bump \\r / bump \\r / .endm", "", "", "void") + asm("twice $0", "=v,0")

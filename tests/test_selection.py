@@ -64,3 +64,23 @@ def test_rounding_mode_reads_back(comber, mode):
                call void @llvm.set.rounding(i32 %hidden)
                %r = call i32 @llvm.get.rounding()"""
     expect(comber, body, inputs(), mode)
+
+
+@pytest.mark.parametrize("constant", [-100, 0x7fffffff, 0x80000000, -0x80000000, 1 << 40])
+@pytest.mark.parametrize("source", ["%x", "%uniform"])
+def test_wide_constants_are_literals_only_where_they_fit(comber, chip, constant, source):
+    x = inputs(np.int64)
+    body = f"""%uniform = load i64, ptr addrspace(1) %in
+               %sum = add i64 {source}, {constant}
+               %product = mul i64 %sum, {constant}
+               %shift = and i64 {source}, 7
+               %shifted = ashr i64 {constant}, %shift
+               %below = icmp slt i64 %shifted, {constant}
+               %real = bitcast i64 {source} to double
+               %less = fcmp olt double %real, bitcast (i64 {constant} to double)
+               %either = xor i1 %below, %less
+               %r = select i1 %either, i64 %product, i64 %shifted"""
+    value = x if source == "%x" else np.full(LANES, x[0])
+    shifted = np.int64(constant) >> (value & 7)
+    either = (shifted < constant) ^ (value.view(np.float64) < np.int64(constant).view(np.float64))
+    expect(comber, body, x, np.where(either, (value + constant) * constant, shifted), chip)

@@ -189,7 +189,8 @@ bool fits_literal(const Target& target, Opcode opcode, unsigned index, uint64_t 
   const ValueType type = constant_type(entry, index, OperandMod::none);
   if (!is_64_bit(type)) return true;
   const bool is_signed = (entry.signature.signed_slots >> index & 1) != 0;
-  if (target.has(Feature::literal64) && !entry.is_wide) return true;
+  // VOP3, the general form of a vector instruction, has no room for a literal of 64 bits.
+  if (target.has(Feature::literal64) && !is_vector(entry.format)) return true;
   return literal_value(type, is_signed, literal_dword(type, bits)) == bits;
 }
 

@@ -52,10 +52,18 @@ unsigned bus_limit(const isa::Target& target, Opcode opcode) {
   return isa::constant_bus_limit(target, opcode) - (isa::row(opcode).has(isa::Effect::reads_vcc) ? 1 : 0);
 }
 
-/// Whether a constant can be source `index` as a literal.
+/// Whether a constant can be source `index` as a literal. Like llc, this never counts on a literal's sign being
+/// extended.
 bool takes_literal(const isa::Target& target, Opcode opcode, unsigned index, const Operand& constant) {
-  return constant.count == 1 ||
-         isa::fits_literal(target, opcode, isa::row(opcode).def_count + index, constant.constant_bits());
+  if (constant.count == 1) return true;
+  const isa::Row& row = isa::row(opcode);
+  // A pair of packed floats would read one literal in both halves.
+  const ValueType type = row.slots[row.def_count + index].type;
+  if (type != ValueType::b64 && type != ValueType::f64) return false;
+  const bool is_negative = constant.kind == Operand::Kind::constant && static_cast<int32_t>(constant.id) < 0;
+  const bool is_encoded_whole = target.has(Feature::literal64) && row.unit == isa::Unit::salu;
+  return (!is_negative || is_encoded_whole) &&
+         isa::fits_literal(target, opcode, row.def_count + index, constant.constant_bits());
 }
 
 }  // namespace
