@@ -32,7 +32,7 @@ if(COMBER_SANITIZE)
   add_link_options(-fsanitize=${COMBER_SANITIZE})
 endif()
 
-option(COMBER_LTO "Optimise the compiler across source files, which takes about a minute more to build" OFF)
+option(COMBER_LTO "Optimise the compiler across source files, which takes a few minutes more to build" ON)
 
 include(GNUInstallDirs)
 include(cmake/components.cmake)

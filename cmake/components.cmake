@@ -41,6 +41,8 @@ endfunction()
 
 function(comber_link_with_lto target)
   if(COMBER_LTO AND NOT COMBER_SANITIZE)
-    target_link_options(${target} PRIVATE -flto=thin -ffat-lto-objects -Wl,--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto)
+    target_link_options(${target} PRIVATE -Wl,--fat-lto-objects,--lto-O3
+                        -Wl,-mllvm,-import-instr-limit=250,-mllvm,-inline-threshold=500
+                        -Wl,--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto)
   endif()
 endfunction()
