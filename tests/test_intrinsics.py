@@ -42,7 +42,8 @@ def traced(assembly):
 def samples():
     """Each overload once, on the first chip that has it."""
     for call, chips in stored_calls():
-        if call.name in ONE_INSTRUCTION and not EQUIVALENT.match(call.name):
+        is_widened = (call.name, call.result) == ("bitop3", "i16")
+        if call.name in ONE_INSTRUCTION and not EQUIVALENT.match(call.name) and not is_widened:
             yield pytest.param(call, chips[0], id=f"{call.name}-{chips[0]}")
 
 

@@ -130,7 +130,7 @@ bool bind_cache_control(Step& step, std::string_view name) {
 
 bool bind_vector_memory(Step& step) {
   std::string_view name = step.name;
-  take_word(name);
+  if (take_word(name) == "tensor") return false;
   if (step.row->has(isa::Effect::cache_control) || name.starts_with("prefetch")) return bind_cache_control(step, name);
   if (contains(name, "lds_format") || contains(name, "block") || contains(name, "addtid") || name == "store_lds_dword")
     return false;
