@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
+#include "cli/heap.h"
 #include "driver/statistics.h"
 #include "support/file.h"
 
@@ -62,7 +63,9 @@ class CompileCommand : public Command {
       ~PrintedLog() { std::fwrite(text.data(), 1, text.size(), stderr); }
       std::string text;
     } log;
-    return driver::compile(read_file(input_), display_name(input_), options, &log.text);
+    const std::string input = read_file(input_);
+    fit_heap_to_input(input.size());
+    return driver::compile(input, display_name(input_), options, &log.text);
   }
 
   std::string input_;

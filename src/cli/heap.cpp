@@ -11,12 +11,16 @@
 
 namespace comber::cli {
 
-void prepare_heap() {
-  constexpr int mebibyte = 1 << 20;
-  constexpr uintptr_t huge_page = 2 * mebibyte;
-  // A tiny kernel fits here, and so does not pay for clearing a huge page.
-  constexpr uintptr_t small_start = mebibyte / 4;
+namespace {
 
+constexpr int mebibyte = 1 << 20;
+constexpr uintptr_t huge_page = 2 * mebibyte;
+/// A tiny kernel fits here, and so does not pay for clearing a huge page.
+constexpr uintptr_t small_start = mebibyte / 4;
+
+}  // namespace
+
+void prepare_heap() {
   ::mallopt(M_ARENA_MAX, 1);
   ::mallopt(M_MMAP_THRESHOLD, 8 * mebibyte);
   ::mallopt(M_TRIM_THRESHOLD, 1024 * mebibyte);
@@ -31,6 +35,15 @@ void prepare_heap() {
   ::madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
   // The heap starts at a random address. What lies further than the small start from the first huge page is never used.
   probe = std::malloc(first - small_start - start);
+}
+
+void fit_heap_to_input(size_t input_bytes) {
+  // Any kernel of 4 KiB outgrows the small start.
+  if (input_bytes < 4096) return;
+  void* volatile probe = std::malloc(small_start / 16);
+  const auto top = reinterpret_cast<uintptr_t>(probe);
+  std::free(probe);
+  if (const uintptr_t rest = align_up(top, huge_page) - top; rest <= small_start) probe = std::malloc(rest);
 }
 
 }  // namespace comber::cli

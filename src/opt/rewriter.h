@@ -7,7 +7,6 @@
 #include "ir/builder.h"
 #include "ir/function.h"
 #include "ir/pass.h"
-#include "support/short_lists.h"
 
 namespace comber::opt {
 
@@ -36,7 +35,7 @@ class Replacements {
   }
   void apply(ir::Function& function, Value user) {
     if (!any_) return;
-    visit_at_least_once(function.args(user), [&](Value& arg) { arg = (*this)(arg); });
+    for (Value& arg : function.args(user)) arg = (*this)(arg);
   }
   void apply_to_phis(ir::Function& function);
   void apply_everywhere(ir::Function& function);

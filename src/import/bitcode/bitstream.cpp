@@ -1,6 +1,6 @@
 #include "import/bitcode/bitstream.h"
 
-#include <algorithm>
+#include <bit>
 
 namespace comber::import::bitcode {
 
@@ -91,22 +91,21 @@ inline void Bitstream::read_abbreviated(Abbreviation abbreviation) {
   position_ = align_up(8 * (start + count), 32);
 }
 
-/// Most fields of a record without an abbreviation are characters or small numbers, of one or two 6-bit chunks.
+/// The fields of a record without an abbreviation are in 6-bit chunks. Up to eight are joined without a branch.
 inline void Bitstream::read_plain_fields(std::span<uint64_t> values) {
-  constexpr uint64_t more = 1 << 5;
-  constexpr unsigned per_word = 4;
-  for (size_t next = 0; next < values.size();) {
+  constexpr uint64_t continuation_bits = 0x820'820'820'820;
+  for (uint64_t& value : values) {
     uint64_t word = peek();
-    unsigned used = 0;
-    const size_t end = std::min(next + per_word, values.size());
-    for (; next < end && (~word & (more | more << 6)) != 0; ++next) {
-      const uint64_t has_second = word >> 5 & 1;
-      values[next] = (word & 31) | (word >> 1 & 31 << 5 & -has_second);
-      word >>= 6 << has_second;
-      used += 6 << has_second;
+    const uint64_t last_chunks = ~word & continuation_bits;
+    if (last_chunks == 0) {
+      value = long_variable(6, word);
+      continue;
     }
-    position_ += used;
-    if (next < end) values[next++] = variable(6);
+    position_ += std::countr_zero(last_chunks) + 1;
+    word &= last_chunks ^ (last_chunks - 1);
+    word = (word & 0x01f'01f'01f'01f) | (word & 0x7c0'7c0'7c0'7c0) >> 1;
+    word = (word & 0x0003ff'0003ff) | (word & 0x3ff000'3ff000) >> 2;
+    value = (word & 0xfffff) | word >> 24 << 20;
   }
 }
 
