@@ -12,6 +12,8 @@ using ir::IntPredicate;
 // In the order of IntPredicate and FloatPredicate.
 constexpr std::array scalar_comparisons{s_cmp_eq_u32, s_cmp_lg_u32, s_cmp_lt_u32, s_cmp_le_u32, s_cmp_gt_u32,
                                         s_cmp_ge_u32, s_cmp_lt_i32, s_cmp_le_i32, s_cmp_gt_i32, s_cmp_ge_i32};
+constexpr std::array comparisons16{v_cmp_eq_u16, v_cmp_ne_u16, v_cmp_lt_u16, v_cmp_le_u16, v_cmp_gt_u16,
+                                   v_cmp_ge_u16, v_cmp_lt_i16, v_cmp_le_i16, v_cmp_gt_i16, v_cmp_ge_i16};
 constexpr std::array comparisons32{v_cmp_eq_u32, v_cmp_ne_u32, v_cmp_lt_u32, v_cmp_le_u32, v_cmp_gt_u32,
                                    v_cmp_ge_u32, v_cmp_lt_i32, v_cmp_le_i32, v_cmp_gt_i32, v_cmp_ge_i32};
 constexpr std::array comparisons64{v_cmp_eq_u64, v_cmp_ne_u64, v_cmp_lt_u64, v_cmp_le_u64, v_cmp_gt_u64,
@@ -84,6 +86,12 @@ void choose_masks(Selector& s, Value value, Value condition, Value a, Value b) {
   s.define(value, s.salu(s.by_wave(s_or_b32, s_or_b64), {taken, rest}));
 }
 
+/// Extending the signs of two halves keeps their order, signed or not.
+bool extends_low_half(const Selector& s, Value value) {
+  return s.is(value, Op::sbfe) && s.is_constant(s.arg(value, 1), 0) && s.is_constant(s.arg(value, 2), 16) &&
+         s.in[value].block == s.block();
+}
+
 }  // namespace
 
 void set_scc(Selector& s, Value condition) {
@@ -112,6 +120,8 @@ void select_comparison(Selector& s, Value value) {
   if (is_scalar_comparison(s, value)) {
     set_scc(s, value);
     s.define(value, mask_from_scc(s));
+  } else if (inst.op == Op::icmp && extends_low_half(s, a) && extends_low_half(s, b)) {
+    s.define(value, s.valu(comparisons16[inst.aux], {s.get(s.arg(a, 0)), s.get(s.arg(b, 0))}));
   } else if (inst.op == Op::icmp) {
     s.define(value, s.valu((type == Type::b64 ? comparisons64 : comparisons32)[inst.aux], {s.get(a), s.get(b)}));
   } else if (inst.op == Op::fclass) {

@@ -90,3 +90,9 @@ CASE(halves_loaded_under_guards) {
   if (a & 4) pair.x = middle()[b % 77];
   return __builtin_bit_cast(u32, pair * pair.yx);
 }
+
+CASE(halves_compared) {
+  const short x = a, y = b, z = a >> 16;
+  const bool below = static_cast<u32>(int{x}) < static_cast<u32>(int{z});
+  return (x < y) + 2 * (y >= z) + 4 * (x == y) + 8 * below + 16 * (x > z ? y : x);
+}
