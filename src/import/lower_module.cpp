@@ -71,6 +71,13 @@ std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> 
     const bool is_exported = symbol.linkage != Linkage::internal && !is_inline;
     if (is_exported || info.address_taken || info.kind != FunctionKind::callable) reach(symbol.index);
   }
+  for (uint32_t list = 0; list < plan.globals.size(); ++list) {  // Such as llvm.used.
+    if (plan.source.globals[list].linkage != source::Linkage::appending) continue;
+    for (const uint32_t listed : plan.globals[list].references) {
+      const SymbolId id = plan.globals[listed].symbol;
+      if (id != no_symbol && program.symbols[id].kind == Symbol::Kind::function) reach(program.symbols[id].index);
+    }
+  }
   while (!pending.empty()) {
     const uint32_t caller = pending.back();
     pending.pop_back();

@@ -59,7 +59,8 @@ void export_enqueued_blocks(Module& module) {
   constexpr std::string_view suffix = ".runtime.handle";
   for (Global& handle : module.globals) {
     if (!handle.name.ends_with(suffix)) continue;
-    const auto kernel = std::ranges::find(module.globals, handle.name.substr(0, handle.name.size() - suffix.size()), &Global::name);
+    const std::string_view name = handle.name.substr(0, handle.name.size() - suffix.size());
+    const auto kernel = std::ranges::find(module.globals, name, &Global::name);
     if (kernel == module.globals.end() || kernel->convention != FunctionKind::kernel) continue;
     handle.linkage = kernel->linkage = source::Linkage::external;
     kernel->visibility = Visibility::protected_symbol;
