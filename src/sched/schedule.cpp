@@ -22,6 +22,8 @@ constexpr int32_t scalar_reserve = 12;
 constexpr int32_t agpr_allowance = 32;
 /// A block that needs this many times the budget has no room to move anything early; its spill code sets its pace.
 constexpr int32_t hopeless_excess = 4;
+/// With this many waves, others issue while one waits for an ALU result. Only the graphics chips hold so many.
+constexpr unsigned waves_to_hide_arithmetic = 12;
 /// The instructions whose values and operands a processor's second-level cache holds.
 constexpr size_t fits_in_cache = 8192;
 
@@ -48,6 +50,8 @@ class Scheduler {
   /// Returns whether a long region was shuffled.
   bool run() {
     const Pressure limit = reduce_pressure();
+    waves_hide_arithmetic_ = direction_ == SchedDirection::automatic &&
+                             mir::waves_with(function_, budget_, limit.vector) >= waves_to_hide_arithmetic;
     for (BlockId block = 0; block < function_.blocks.size(); ++block) {
       if (!hopeless_[block]) hide_latency(block, limit);
     }
@@ -120,6 +124,14 @@ class Scheduler {
     return highest;
   }
 
+  [[nodiscard]] bool only_computes(const mir::Block& block, std::span<const Piece> region) const {
+    return std::ranges::all_of(insts_of(block, region), [](const mir::Inst& inst) {
+      if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::gather;
+      const isa::Unit unit = isa::row(inst.opcode).unit;
+      return unit == isa::Unit::valu || unit == isa::Unit::salu || unit == isa::Unit::trans;
+    });
+  }
+
   void hide_latency(BlockId id, Pressure limit) {
     mir::Block& block = function_.blocks[id];
     if (block.insts.size() < 3) return;
@@ -127,7 +139,7 @@ class Scheduler {
     live_.start(id);
     size_t live_at = block.insts.size();
     for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
-      if (region.size() < 2) return;
+      if (region.size() < 2 || (waves_hide_arithmetic_ && only_computes(block, region))) return;
       const size_t end = region.back().first + region.back().count;
       live_.pass(std::span(block.insts).subspan(end, live_at - end));
       live_at = end;
@@ -150,6 +162,7 @@ class Scheduler {
   PressureOrder pressure_order_;
   std::vector<bool> hopeless_;  ///< Per block.
   bool shuffled_ = false;
+  bool waves_hide_arithmetic_ = false;
   std::vector<Piece> pieces_;
   std::vector<mir::Inst> scratch_;
 };

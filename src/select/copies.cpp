@@ -12,9 +12,15 @@ constexpr uint32_t vgpr_copy_reach = 160;
 /// The dwords of invariant copies that one loop's preheader takes.
 constexpr unsigned hoisted_sgprs = 16;
 constexpr unsigned hoisted_vgprs = 4;
-/// An outermost loop of few blocks needs few SGPRs for masks and for inner loops, so it takes more.
+/// A loop of few blocks, with no other inside it or around it, needs few SGPRs for anything else.
 constexpr unsigned hoisted_sgprs_of_simple_loop = 64;
 constexpr unsigned blocks_of_simple_loop = 24;
+
+bool is_simple_loop(const ir::Function& function, ir::BlockId header) {
+  const auto blocks = std::span(function.blocks).subspan(header, function.blocks[header].loop_latch - header + 1);
+  return blocks.size() <= blocks_of_simple_loop &&
+         std::ranges::all_of(blocks, [](const ir::Block& block) { return block.loop_depth == 1; });
+}
 
 uint64_t key_of(const Operand& operand) { return uint64_t{operand.id} << 8 | static_cast<unsigned>(operand.kind); }
 
@@ -114,9 +120,9 @@ ir::BlockId Selector::block_for_copy(std::span<const Operand> parts, Bank bank) 
   const auto& preds = in.blocks[header].preds;
   const ir::BlockId preheader = *std::min_element(preds.begin(), preds.end());
   uint8_t& used = hoisted_[2 * preheader + (bank == Bank::sgpr ? 0 : 1)];
-  const bool is_simple =
-      in.blocks[header].loop_depth == 1 && in.blocks[header].loop_latch - header < blocks_of_simple_loop;
-  const unsigned room = bank != Bank::sgpr ? hoisted_vgprs : is_simple ? hoisted_sgprs_of_simple_loop : hoisted_sgprs;
+  const unsigned room = bank != Bank::sgpr           ? hoisted_vgprs
+                        : is_simple_loop(in, header) ? hoisted_sgprs_of_simple_loop
+                                                     : hoisted_sgprs;
   if (used + parts.size() > room) return block_;
   used += parts.size();
   return preheader;
