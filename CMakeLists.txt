@@ -33,6 +33,7 @@ if(COMBER_SANITIZE)
 endif()
 
 option(COMBER_LTO "Optimise the compiler across source files, which takes a few minutes more to build" ON)
+set(COMBER_PROFILE use CACHE STRING "use: optimise by cmake/compiler.profdata; record: count for a new one; none")
 
 include(GNUInstallDirs)
 include(cmake/components.cmake)
@@ -60,7 +61,9 @@ comber_component(driver assembler import opt flow select linearise sched regallo
 comber_component(explain assembler check)
 comber_component(hipcc driver)
 target_link_libraries(comber_import PRIVATE llvm_reader)
-comber_offer_lto(support isa object ir import opt flow mir select linearise sched regalloc sync emit driver)
+set(compiler_components support isa object ir import opt flow mir select linearise sched regalloc sync emit driver)
+comber_offer_lto(${compiler_components})
+comber_apply_profile(${compiler_components})
 
 set(COMBER_ALIASES comber-llc comber-hipcc comber-clang comber-clang++)
 add_subdirectory(src/api)

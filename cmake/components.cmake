@@ -46,3 +46,22 @@ function(comber_link_with_lto target)
                         -Wl,--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto)
   endif()
 endfunction()
+
+# comber_apply_profile(NAME...) does to these components what COMBER_PROFILE says. A function that has changed since the
+# profile was recorded is compiled as if there were none.
+function(comber_apply_profile)
+  # The profile then names a local function by its file alone, wherever the checkout is.
+  set(flags "SHELL:-mllvm -static-func-full-module-prefix=false")
+  if(COMBER_PROFILE STREQUAL record)
+    list(APPEND flags -fprofile-generate)
+    target_link_options(comber_support INTERFACE -fprofile-generate)
+  elseif(COMBER_PROFILE STREQUAL use AND NOT COMBER_SANITIZE)
+    list(APPEND flags -fprofile-use=${PROJECT_SOURCE_DIR}/cmake/compiler.profdata -Wno-backend-plugin
+         -Wno-profile-instr-unprofiled -Wno-profile-instr-out-of-date)
+  else()
+    return()
+  endif()
+  foreach(name ${ARGN})
+    target_compile_options(comber_${name} PRIVATE ${flags})
+  endforeach()
+endfunction()
