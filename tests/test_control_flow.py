@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 OPENING = """define amdgpu_kernel void @k(ptr addrspace(1) %out) {
 entry:
@@ -84,3 +85,24 @@ def test_a_trap_fires_only_if_a_lane_reaches_it(comber, chip):
 def test_an_endless_loop_holds_the_wave_only_if_a_lane_enters_it(comber, chip):
     launch(comber, chip, guarded(40, "br label %rare"), [1] * 32)
     assert "step limit" in launch(comber, chip, guarded(5, "br label %rare"), [1] * 32, status=1).stderr
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx908"])
+@pytest.mark.parametrize("base, scalar_offset", [("%bytes", "0"), ("0", "%bytes")])
+def test_a_uniform_counter_differs_between_lanes_after_its_loop(comber, chip, base, scalar_offset):
+    """So a descriptor or a scalar offset that is made of it needs a loop of its own."""
+    launch(comber, chip, f"""
+  br label %loop
+loop:
+  %count = phi i32 [0, %entry], [%next, %loop]
+  %bytes = shl i32 %count, 2
+  %start = getelementptr i8, ptr addrspace(1) %out, i32 {base}
+  %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %start, i16 0, i64 256,
+                                                                     i32 159744)
+  %next = add i32 %count, 1
+  %again = icmp ult i32 %count, %lane
+  br i1 %again, label %loop, label %after
+after:
+  call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %next, ptr addrspace(8) %buffer, i32 0, i32 {scalar_offset},
+                                                  i32 0)
+  ret void""", list(range(1, 33)))

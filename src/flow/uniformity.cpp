@@ -68,6 +68,12 @@ void analyse_uniformity(ir::Function& function) {
   split_critical_edges(function);
   if (function.blocks.size() != count) lay_out_blocks(function);
   if (has_divergent_loops) close_loop_values(function);
+  // What is uniform inside a divergent loop differs between lanes after it, which only the closing phis show.
+  if (has_divergent_loops && add_waterfall_loops(function)) {
+    split_critical_edges(function);
+    lay_out_blocks(function);
+    close_loop_values(function);
+  }
   if (function.blocks.size() > 1) mark_partial_blocks(function);
 }
 
