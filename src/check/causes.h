@@ -18,8 +18,7 @@ struct Cause {
 /// At least one cause for each wait and nop that a path reaches, in the order of the steps.
 ///
 /// Method    A counter wait is caused, for each counter, by the operation that is needed first among those that it
-/// ends.
-///           For nops, the check of wait states runs on the code without them, and each finding explains the nops
+///           ends. For nops, the check of wait states runs on the code without them, and each finding explains the nops
 ///           before its consumer.
 /// Cost      That of the checker.
 std::vector<Cause> find_causes(const Listing& listing);

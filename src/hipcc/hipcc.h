@@ -21,8 +21,8 @@ using Reporter = void (*)(const Diagnostic&);
 /// Does what clang would, and says whether all went well. Comber's own refusals are thrown.
 ///
 /// Method    `clang -###` lists the commands that its driver would run. They run unchanged, except that each which
-/// would
-///           generate GPU code stops at bitcode, and Comber writes its output. So every flag keeps clang's meaning.
+///           would generate GPU code stops at bitcode, and Comber writes its output. So every flag keeps clang's
+///           meaning.
 bool run(Manner manner, std::span<const std::string> arguments, Reporter report);
 
 }  // namespace comber::hipcc

@@ -21,7 +21,10 @@ namespace {
 rlim_t mapped_bytes() {
   std::array<char, 32> text{};
   const int file = open("/proc/self/statm", O_RDONLY);
-  if (file < 0 || read(file, text.data(), text.size() - 1) <= 0) return 0;
+  if (file < 0) return 0;
+  const ssize_t count = read(file, text.data(), text.size() - 1);
+  close(file);
+  if (count <= 0) return 0;
   return std::strtoul(text.data(), nullptr, 10) * sysconf(_SC_PAGESIZE);
 }
 

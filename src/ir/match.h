@@ -44,6 +44,7 @@ class Matcher {
   /// The largest unsigned value, which is also the mask of the bits that may be set.
   [[nodiscard]] uint64_t most(Value value) const { return unsigned_max(known(value), width(value)); }
   [[nodiscard]] bool non_negative(Value value) const { return is_non_negative(known(value), width(value)); }
+  [[nodiscard]] bool fits_u24(Value value) const { return most(value) >> 24 == 0; }
   [[nodiscard]] bool fits_u32(Value value) const { return most(value) >> 32 == 0; }
   [[nodiscard]] bool fits_i32(Value value) const { return known(value).sign_bits + 32U > width(value); }
   [[nodiscard]] bool disjoint(Value a, Value b) const { return (most(a) & most(b)) == 0; }

@@ -12,7 +12,7 @@ std::optional<Combiner::Product> Combiner::product_of(Value value) const {
   const Value x = narrow(arg(value, 0));
   const Value y = narrow(arg(value, 1));
   if (type(x) != Type::b32 || !fits_u32(y) || (type(y) != Type::b32 && !is_constant(y))) return std::nullopt;
-  if ((most(x) | most(y)) >> 24 == 0) return std::nullopt;
+  if (fits_u24(x) && fits_u24(y)) return std::nullopt;
   const bool is_high = type(value) == Type::b64 || is(value, Op::umul_high);
   if (is_constant(y)) return Product{f_[value].block, x, no_value, static_cast<uint32_t>(bits(y)), is_high ? 1U : 0U};
   return Product{f_[value].block, std::min(x, y), std::max(x, y), 0, is_high ? 1U : 0U};
@@ -68,7 +68,7 @@ bool Combiner::is_slow_signed_product(Value value) const {
   }
   const Value x = arg(value, 0);
   const Value y = arg(value, 1);
-  return !is_constant(y) && (most(x) | most(y)) >> 24 != 0 && std::min(known(x).sign_bits, known(y).sign_bits) <= 8;
+  return !is_constant(y) && !(fits_u24(x) && fits_u24(y)) && std::min(known(x).sign_bits, known(y).sign_bits) <= 8;
 }
 
 Value Combiner::wide_product(Value product) {

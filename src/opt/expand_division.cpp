@@ -181,7 +181,7 @@ class Divider : ir::Matcher {
     const Value centred = b_.binary(Op::fadd, b_.convert(Op::uitofp, Type::b32, n), b_.real(Type::b32, 0.5));
     const Value quotient = b_.convert(Op::fptoui, Type::b32, fmul(b_, centred, float_reciprocal(d)));
     const Value bounded = b_.and_imm(quotient, 0xffffff);
-    return {quotient, b_.sub(n, b_.mul(most(d) >> 24 == 0 ? bounded : quotient, d))};
+    return {quotient, b_.sub(n, b_.mul(fits_u24(d) ? bounded : quotient, d))};
   }
 
   /// One Newton step leaves the inverse less than 2 below 2^32 / d, in any rounding mode. So the first quotient is at

@@ -101,12 +101,15 @@ class Sinker {
     if (is_edge && target != home) target = f_.blocks[target].dominator;
     if (target == home || f_.blocks[target].loop_header != loop) return home;
     int kept = 0;
-    for (const Value arg : f_.args(value)) kept += facts_[arg].last_user < target ? facts_[arg].weight : 0;
+    int growth = -pressure_.size(value).vector;
+    for (const Value arg : f_.args(value)) {
+      if (facts_[arg].last_user >= target) continue;
+      kept += facts_[arg].weight;
+      growth += pressure_.size(arg).vector;
+    }
     // A comparison is cheapest beside its branch or select.
     const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
     // Spare registers buy the time for a load to arrive, or the chance not to compute a value at all.
-    int growth = -pressure_.size(value).vector;
-    for (const Value arg : f_.args(value)) growth += facts_[arg].last_user < target ? pressure_.size(arg).vector : 0;
     if (kept > freed &&
         (spent_vgprs_ + growth > spare_vgprs_ || !(is_guarded(target, home) || reads_fresh_load(f_, value))))
       return home;

@@ -77,7 +77,7 @@ class StrengthReduction : ir::Matcher {
       if (block.loop_depth == 0) continue;
       std::copy_if(block.insts.begin(), block.insts.end(), std::back_inserter(products), [&](Value value) {
         return is(value, Op::mul) && type(value) == Type::b32 && divergent(value) && value < users_.size() &&
-               users_[value].count != 0 && (most(arg(value, 0)) | most(arg(value, 1))) >> 24 != 0;
+               users_[value].count != 0 && !(fits_u24(arg(value, 0)) && fits_u24(arg(value, 1)));
       });
     }
     std::vector<uint8_t> added(products.empty() ? 0 : f_.blocks.size());

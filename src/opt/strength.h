@@ -9,8 +9,7 @@ namespace comber::opt {
 ///
 /// Requires  the shape of control flow, uniformity, and no dead code.
 /// Method    Scalings and additions of invariants move into the counter's first value and step. Only a product that
-/// takes
-///           the full multiplier gets a counter of its own, and a loop gets at most four.
+///           takes the full multiplier gets a counter of its own, and a loop gets at most four.
 /// Cost      Linear; a scan if there is no loop and no product of two variables.
 void reduce_strength(ir::Function& function, const ir::PassContext& context);
 
