@@ -306,6 +306,38 @@ def test_an_index_wraps_before_it_is_extended(comber, chip):
     launch(comber, body, [start, np.int32([stride]), (np.zeros(LANES, np.int64), distances, {})], chip=chip)
 
 
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("seed", range(24))
+def test_a_run_of_indices_wraps_in_some_waves(comber, chip, seed):
+    """The emulator puts buffers 32 GiB apart, so an index of i64 elements wraps into the next buffer."""
+    random, size = np.random.default_rng(seed), 4096
+    signed, strided, uniform = seed & 1, seed & 2, seed & 4
+    extend, least = ("sext", -2**31) if signed else ("zext", 0)
+    edge = least + int(random.integers(2)) * 2**32
+    stride = int(random.choice([-7, 3, 11])) if strided else 0
+    steps = [(int(rows) * bool(strided), int(random.integers(-4, 5)) if strided else int(rows))
+             for rows in random.permutation(np.arange(-3, 9))[:8]]
+    # Each workgroup is one wave or two; their starts lie ever further inside the range.
+    groups = np.arange(LANES) // 64
+    depth = int(random.integers(1, 12)) + groups * int(random.choice([3, 60])) + (0 if uniform else np.arange(LANES) % 5)
+    starts = edge - depth if edge > least else edge + depth
+    lines = [f"%from = getelementptr i32, ptr addrspace(1) %p3, i32 {'%first' if uniform else '%id'}",
+             "%x = load i32, ptr addrspace(1) %from", "%stride = load i32, ptr addrspace(1) %p4",
+             f"%base = getelementptr i64, ptr addrspace(1) %p1, i64 {size // 2 - edge}", "%sum0 = add i64 0, 0"]
+    tables = random.integers(0, 2**62, (3, size))
+    expected = np.zeros(LANES, np.int64)
+    for i, (rows, elements) in enumerate(steps):
+        lines += [f"%row{i} = add i32 %group, {rows}", f"%skip{i} = mul i32 %row{i}, %stride",
+                  f"%a{i} = add i32 %x, {f'%skip{i}' if strided else 0}", f"%b{i} = add i32 %a{i}, {elements}",
+                  f"%c{i} = {extend} i32 %b{i} to i64", f"%q{i} = getelementptr i64, ptr addrspace(1) %base, i64 %c{i}",
+                  f"%v{i} = load i64, ptr addrspace(1) %q{i}", f"%sum{i + 1} = xor i64 %sum{i}, %v{i}"]
+        index = starts + (groups + rows) * stride + elements
+        expected ^= tables[1 - (index - least) // 2**32, index - edge + size // 2]
+    lines += ["%to = getelementptr i64, ptr addrspace(1) %p5, i32 %id", "store i64 %sum8, ptr addrspace(1) %to"]
+    buffers = [*tables, starts.astype(np.uint32), np.int32([stride]), (np.zeros(LANES, np.int64), expected, {})]
+    launch(comber, "\n".join(lines), buffers, chip=chip, groups=LANES // 64, lanes=64)
+
+
 @pytest.mark.parametrize("divisor", [3, 5, 6, 7, 12, 37, 100, 2**22 + 1, 2**23 - 1, 2**23 + 1, 2**31 - 1, -3, -100])
 def test_quotients_remainders_and_products_with_a_constant(comber, divisor):
     x = np.random.default_rng(3).integers(-2**31, 2**31, 4 * LANES).astype(np.int32)

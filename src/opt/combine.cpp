@@ -55,7 +55,9 @@ Value Combiner::rewrite(Value value) {
       const Value permute = may_permute ? form_permute(b_, uses_, value) : no_value;
       return permute == no_value ? reassociate(value) : permute;
     }
-    case Op::icmp: return type(arg(value, 0)) == Type::b64 ? compare_with_uniform(value) : compare_distance(value);
+    case Op::icmp:
+      if (const Value condition = test_in_any_lane(value); condition != no_value) return condition;
+      return type(arg(value, 0)) == Type::b64 ? compare_with_uniform(value) : compare_distance(value);
     case Op::sbfe: return extend_in_load(value);
     case Op::fmul: return scale_double(value);
     case Op::umul_high: return half_of_product(value);

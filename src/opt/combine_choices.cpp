@@ -107,6 +107,16 @@ Value Combiner::compare_with_uniform(Value test) {
   return b_.make(narrow);
 }
 
+/// A uniform condition holds in some lane just if it holds.
+Value Combiner::test_in_any_lane(Value test) {
+  const Value ballot = arg(test, 0);
+  const auto predicate = static_cast<ir::IntPredicate>(aux(test));
+  if (!is(ballot, Op::intrinsic) || aux(ballot) != static_cast<uint32_t>(ir::Intrinsic::ballot) ||
+      divergent(arg(ballot, 0)) || predicate > ir::IntPredicate::ne || !equals(arg(test, 1), 0))
+    return no_value;
+  return predicate == ir::IntPredicate::ne ? arg(ballot, 0) : b_.bit_not(arg(ballot, 0));
+}
+
 std::optional<Combiner::OffsetTest> Combiner::offset_test(Value test) const {
   const auto written = static_cast<ir::IntPredicate>(aux(test));
   if (written <= ir::IntPredicate::ne || type(arg(test, 0)) != Type::b32) return std::nullopt;

@@ -56,6 +56,7 @@ class Combiner : ir::Matcher {
   Value choose_upper_half(Value half);
   Value pack(Value value);
   Value compare_with_uniform(Value test);
+  Value test_in_any_lane(Value test);
   [[nodiscard]] Value key_of(Value select) const { return arg(arg(select, 0), 0); }
   [[nodiscard]] std::optional<OffsetTest> offset_test(Value test) const;
   Value compare_distance(Value test);

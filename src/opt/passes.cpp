@@ -5,6 +5,7 @@
 #include "opt/address.h"
 #include "opt/combine.h"
 #include "opt/expand.h"
+#include "opt/guard_indices.h"
 #include "opt/merge.h"
 #include "opt/place.h"
 #include "opt/promote.h"
@@ -22,6 +23,7 @@ constexpr std::array early{
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify},
+    ir::Pass{"guard-indices", guard_indices, 2},
 };
 
 constexpr std::array late{

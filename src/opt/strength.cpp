@@ -70,14 +70,26 @@ class StrengthReduction : ir::Matcher {
     return is_invariant(step) ? step : no_value;
   }
 
-  /// Gives a counter of its own to each of a loop's first few slow products of a counter and an invariant.
+  /// The product's only user, if that adds an invariant to it in the same loop; otherwise no_value.
+  [[nodiscard]] Value sum_with_invariant(Value product) const {
+    const Value user = users_[product].mixed;
+    const bool is_such = users_[product].count == 1 && is(user, Op::add) && is_affine(user, product) &&
+                         f_.blocks[f_[user].block].loop_header == header_;
+    return is_such ? user : no_value;
+  }
+
+  /// Gives a counter of its own to each of a loop's first few products of a counter and an invariant, where the
+  /// product is slow or the counter saves an addition too.
   bool count_products() {
     std::vector<Value> products;
     for (const ir::Block& block : f_.blocks) {
       if (block.loop_depth == 0) continue;
       std::copy_if(block.insts.begin(), block.insts.end(), std::back_inserter(products), [&](Value value) {
-        return is(value, Op::mul) && type(value) == Type::b32 && divergent(value) && value < users_.size() &&
-               users_[value].count != 0 && !(fits_u24(arg(value, 0)) && fits_u24(arg(value, 1)));
+        if (!is(value, Op::mul) || type(value) != Type::b32 || value >= users_.size() || users_[value].count == 0)
+          return false;
+        if (divergent(value)) return !(fits_u24(arg(value, 0)) && fits_u24(arg(value, 1)));
+        header_ = block.loop_header;
+        return sum_with_invariant(value) != no_value;
       });
     }
     std::vector<uint8_t> added(products.empty() ? 0 : f_.blocks.size());
@@ -112,17 +124,16 @@ class StrengthReduction : ir::Matcher {
     std::array<Value, 2> incoming{};
     incoming[1 - back] = b_.mul(b_.add(arg(counter, 1 - back), offset), factor);
     const Value stride = b_.mul(step, factor);
-    const Value user = users_[product].mixed;
-    const bool takes_sum = users_[product].count == 1 && is(user, Op::add) && is_affine(user, product) &&
-                           f_.blocks[f_[user].block].loop_header == header_;
-    if (takes_sum) incoming[1 - back] = b_.add(incoming[1 - back], arg(user, arg(user, 0) == product ? 1 : 0));
+    const Value sum = sum_with_invariant(product);
+    if (sum != no_value) incoming[1 - back] = b_.add(incoming[1 - back], arg(sum, arg(sum, 0) == product ? 1 : 0));
+    const Value counted = sum != no_value ? sum : product;
     b_.set_block(header_);
-    const Value phi = b_.phi(Type::b32, Flag::divergent);
+    const Value phi = b_.phi(Type::b32, f_[counted].flags & Flag::divergent);
     b_.set_block(f_.blocks[header_].loop_latch);
     incoming[back] = b_.add(phi, stride);
     b_.set_phi_args(phi, incoming);
     b_.assume(phi, {low_mask(std::min(trailing_zeros(known(stride)), trailing_zeros(known(incoming[1 - back]))))});
-    rewriter_.replaced.set(takes_sum ? user : product, phi);
+    rewriter_.replaced.set(counted, phi);
     return true;
   }
 
