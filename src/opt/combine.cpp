@@ -16,6 +16,8 @@ void Combiner::survey() {
       if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2)))
         is_link_[arg(value, 2)] = true;
       if (is(value, Op::mul) || is(value, Op::umul_high)) note_product(value);
+      if (is_vector_sum(value)) note_sum(value);
+      if (is(value, Op::bit_or) || is(value, Op::bit_xor)) majorities_.note(value);
       if (is(value, Op::icmp)) {
         if (const std::optional<OffsetTest> test = offset_test(value)) offset_tests_.push_back(test->parts);
       }
@@ -31,6 +33,7 @@ void Combiner::survey() {
 }
 
 Value Combiner::rewrite(Value value) {
+  if (const Value majority = majorities_.rewrite(rewriter_, value); majority != no_value) return majority;
   switch (f_[value].op) {
     case Op::fadd:
     case Op::fsub: return contract(value);
@@ -66,7 +69,11 @@ Value Combiner::rewrite(Value value) {
       return half != no_value ? half : reassociate(value);
     }
     case Op::sext: return has_shifted_add_ ? widen_product(value) : no_value;
-    case Op::add: return type(value) == Type::b64 ? join_indices(value) : reassociate(value);
+    case Op::add: {
+      if (type(value) == Type::b64) return join_indices(value);
+      const Value regrouped = regroup_sum(value);
+      return regrouped != no_value || is_inner_sum(value) ? regrouped : reassociate(value);
+    }
     case Op::bit_and:
     case Op::bit_xor: return reassociate(value);
     default: return no_value;
@@ -80,12 +87,17 @@ Combiner::Combiner(ir::Function& function, const ir::PassContext& context)
       b_(rewriter_.builder),
       contract_(context.options.fp_contract),
       has_shifted_add_(context.target.supports(isa::Opcode::v_lshl_add_u64)),
+      has_xor3_(context.target.supports(isa::Opcode::v_xor3_b32)),
       reads_one_scalar_(context.target.processor->constant_bus_limit == 1),
       uses_(count_uses(function)),
-      is_link_(function.insts.size()) {}
+      is_link_(function.insts.size()),
+      majorities_(function, uses_) {
+  shared_sums_.fill(no_value);
+}
 
 void Combiner::run() {
   survey();
+  majorities_.pair_up();
   std::sort(products_.begin(), products_.end());
   std::sort(offset_tests_.begin(), offset_tests_.end());
   rewriter_.reuse_across_blocks();

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
 
 #include "ir/match.h"
+#include "opt/majorities.h"
 #include "opt/rewriter.h"
 
 namespace comber::opt {
@@ -22,6 +24,24 @@ class Combiner : ir::Matcher {
     std::array<Value, 3> parts;
     uint32_t offset;
     ir::IntPredicate predicate;
+  };
+
+  /// The terms of a tree of vector additions, and counts of the instructions that it takes.
+  struct Sum {
+    static constexpr unsigned capacity = 10;
+    std::array<Value, capacity> terms;
+    unsigned count = 0;
+    unsigned additions = 1;
+    unsigned uniform = 0;  ///< Terms, which the scalar unit can add up.
+    unsigned joining = 0;  ///< Terms that can share an instruction with their addition.
+    unsigned joined = 0;   ///< Additions that share an instruction with an operand, as the tree stands.
+    bool has_shared_part = false;
+
+    [[nodiscard]] unsigned plain() const { return count - joining - uniform + std::min(uniform, 1U); }
+    [[nodiscard]] unsigned instructions() const { return additions + joining - joined; }
+    [[nodiscard]] unsigned least_instructions() const { return joining + plain() / 2; }
+    /// Whether the best grouping leaves an addition of only two plain terms.
+    [[nodiscard]] bool has_room() const { return plain() != 0 && plain() % 2 == 0; }
   };
 
   // combine.cpp
@@ -48,6 +68,16 @@ class Combiner : ir::Matcher {
   Value widen_product(Value extension);
   Value join_indices(Value address);
 
+  // combine_sums.cpp
+  [[nodiscard]] bool is_vector_sum(Value value) const;
+  void note_sum(Value sum);
+  [[nodiscard]] bool is_inner_sum(Value value) const;
+  [[nodiscard]] bool joins_addition(Value term, BlockId block) const;
+  bool collect_terms(Value node, Sum& sum) const;
+  [[nodiscard]] Sum terms_of(Value root) const;
+  [[nodiscard]] bool users_have_room(Value sum) const;
+  Value regroup_sum(Value root);
+
   // combine_choices.cpp
   [[nodiscard]] bool is_case(Value value) const;
   Value look_up(Value chain);
@@ -71,12 +101,17 @@ class Combiner : ir::Matcher {
   ir::Builder& b_;
   FpContract contract_;
   bool has_shifted_add_;
+  bool has_xor3_;
   bool reads_one_scalar_;  ///< In a vector instruction, a mask included.
   std::vector<uint32_t> uses_;
   std::vector<bool> is_link_;  ///< An inner select of a chain of cases.
   std::vector<uint32_t> fusing_users_;
   std::vector<Product> products_;
   std::vector<std::array<Value, 3>> offset_tests_;
+  std::vector<std::array<Value, 2>> sum_users_;  ///< By vector sum, the last two sums that read it in its block.
+  std::array<Value, 8> shared_sums_;             ///< The latest whose last addition each user repeats.
+  unsigned next_shared_sum_ = 0;
+  Majorities majorities_;
 };
 
 }  // namespace comber::opt

@@ -117,8 +117,7 @@ ir::BlockId Selector::block_for_copy(std::span<const Operand> parts, Bank bank) 
   for (const Operand& operand : parts) {
     if (is_vector(operand) || (operand.is_value() && origins_[operand.id].block >= header)) return block_;
   }
-  const auto& preds = in.blocks[header].preds;
-  const ir::BlockId preheader = *std::min_element(preds.begin(), preds.end());
+  const ir::BlockId preheader = std::ranges::min(in.blocks[header].preds);
   uint8_t& used = hoisted_[2 * preheader + (bank == Bank::sgpr ? 0 : 1)];
   const unsigned room = bank != Bank::sgpr           ? hoisted_vgprs
                         : is_simple_loop(in, header) ? hoisted_sgprs_of_simple_loop
@@ -158,6 +157,10 @@ Operand Selector::shared_copy(std::span<const Operand> parts, Bank bank) {
     return copy.result;
   }
   const ir::BlockId place = block_for_copy(parts, bank);
+  return (copy = {low, high, gather_in(place, parts, bank), place, time_}).result;
+}
+
+Operand Selector::gather_in(ir::BlockId place, std::span<const Operand> parts, Bank bank) {
   const Operand result = gather(parts, bank);
   if (place != block_) {
     auto& preheader = out.blocks[place].insts;
@@ -165,8 +168,16 @@ Operand Selector::shared_copy(std::span<const Operand> parts, Bank bank) {
     out.blocks[block_].insts.pop_back();
     for (unsigned i = 0; i < result.count; ++i) origins_[result.id + i].block = place;
   }
-  copy = {low, high, result, place, time_};
   return result;
+}
+
+/// The preheader of the current loop, if the optimiser has left a vector pair outside the loop; else the current block.
+ir::BlockId Selector::block_for_pair(Value value) const {
+  const ir::BlockId header = in.blocks[block_].loop_header;
+  if (header == ir::no_block || options.level == 0 || in[value].block >= header || is_scalar(value) ||
+      in[value].type != Type::b64 || in_whole_wave_ || has_agpr_values)
+    return block_;
+  return std::ranges::min(in.blocks[header].preds);
 }
 
 }  // namespace comber::select

@@ -10,14 +10,9 @@ namespace {
 using enum Opcode;
 using Match = std::optional<Operand>;
 
-Match fuse(Selector& s, Opcode opcode, Operand a, Operand b, Operand c) {
-  if (!s.supports(opcode) || !s.fits_constant_bus({a, b, c})) return {};
-  return s.valu(opcode, {a, b, c});
-}
-
 /// `opcode(inner's two arguments, other)`.
 Match fuse_inner(Selector& s, Opcode opcode, Value inner, Value other) {
-  return fuse(s, opcode, s.get(s.arg(inner, 0)), s.get(s.arg(inner, 1)), s.get(other));
+  return s.fuse(opcode, s.get(s.arg(inner, 0)), s.get(s.arg(inner, 1)), s.get(other));
 }
 
 /// The first opcode if both factors are unsigned 24-bit numbers, the second if both are signed ones.
@@ -67,7 +62,7 @@ Match match_remainder(Selector& s, Value value) {
   }
   const bool is_exact = s.fits_signed(s.arg(product, 0), 24) && s.fits_signed(s.arg(product, 1), 23);
   const Match low =
-      fuse(s, v_mad_i32_i24, s.get(s.arg(product, 0)), number(0 - s.in[s.arg(product, 1)].aux), s.get(s.arg(value, 0)));
+      s.fuse(v_mad_i32_i24, s.get(s.arg(product, 0)), number(0 - s.in[s.arg(product, 1)].aux), s.get(s.arg(value, 0)));
   return !low || is_exact ? low : s.valu(v_bfe_i32, {*low, number(0), number(24)});
 }
 
@@ -75,8 +70,8 @@ Match match_multiply_add(Selector& s, Value product, Value addend) {
   if (!s.foldable(product, Op::mul) || s.is_scalar(product)) return {};
   if (const Opcode narrow = narrow_product(s, product, v_mad_u32_u24, v_mad_i32_i24); narrow != invalid) {
     const bool is_signed = narrow == v_mad_i32_i24;
-    return fuse(s, narrow, narrow_factor(s, s.arg(product, 0), is_signed),
-                narrow_factor(s, s.arg(product, 1), is_signed), s.get(addend));
+    return s.fuse(narrow, narrow_factor(s, s.arg(product, 0), is_signed),
+                  narrow_factor(s, s.arg(product, 1), is_signed), s.get(addend));
   }
   if (has_simple_factor(s, product)) return {};
   if (s.supports(v_mad_u32)) return fuse_inner(s, v_mad_u32, product, addend);
@@ -93,8 +88,8 @@ Match match_shifted_add(Selector& s, Value a, Value b) {
 
 Match match_vector_add(Selector& s, Value a, Value b) {
   if (s.foldable(a, Op::shl)) return fuse_inner(s, v_lshl_add_u32, a, b);
-  if (s.foldable(a, Op::add)) return fuse_inner(s, v_add3_u32, a, b);
-  if (s.foldable(a, Op::bit_xor)) return fuse_inner(s, v_xad_u32, a, b);
+  if (s.fusable(a, Op::add)) return fuse_inner(s, v_add3_u32, a, b);
+  if (s.fusable(a, Op::bit_xor)) return fuse_inner(s, v_xad_u32, a, b);
   if (s.foldable(a, Op::popcount) && s.in[s.arg(a, 0)].type == Type::b32)
     return s.valu(v_bcnt_u32_b32, {s.get(s.arg(a, 0)), s.get(b)});
   if (const auto flag = extended_flag(s, a, Op::zext))
@@ -127,7 +122,7 @@ Operand select_add(Selector& s, Value value, Value a, Value b) {
 
 Operand select_shift(Selector& s, Value value, Value a, Value amount) {
   const Op op = s.in[value].op;
-  if (op == Op::shl && !s.is_scalar(value) && s.foldable(a, Op::add)) {
+  if (op == Op::shl && !s.is_scalar(value) && s.fusable(a, Op::add)) {
     if (const Match result = fuse_inner(s, v_add_lshl_u32, a, amount)) return *result;
   }
   if (op == Op::shl || !s.is(amount, Op::constant) || (s.in[amount].aux & 31) == 0)

@@ -126,6 +126,13 @@ Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const is
   return results[0];
 }
 
+std::optional<Operand> Selector::fuse(Opcode opcode, Operand a, Operand b, Operand c, const isa::Modifiers& modifiers) {
+  if (!supports(opcode) || !fits_constant_bus({a, b, c})) return {};
+  const Operand result = valu(opcode, {a, b, c}, modifiers);
+  origin(result).fused = true;
+  return result;
+}
+
 const Origin* Selector::origin_if(const Operand& operand, Origin::Kind kind) const {
   if (!operand.is_value() || operand.count != 1) return nullptr;
   const Origin& made = origins_[operand.id];

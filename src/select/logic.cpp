@@ -13,8 +13,9 @@ using enum Opcode;
 uint32_t evaluate(Op op, uint32_t a, uint32_t b) {
   return op == Op::bit_and ? a & b : op == Op::bit_or ? a | b : a ^ b;
 }
-bool is_logic(const Selector& s, Value value) {
-  return s.foldable(value, Op::bit_and) || s.foldable(value, Op::bit_or) || s.foldable(value, Op::bit_xor);
+bool is_logic(const Selector& s, Value value, unsigned dword) {
+  const Op op = s.in[value].op;
+  return op >= Op::bit_and && op <= Op::bit_xor && s.fusable(value, op, dword);
 }
 bool is_not(const Selector& s, Value value) {
   return s.is(value, Op::bit_xor) && s.is_constant(s.arg(value, 1), low_mask(ir::bit_width(s.in[value].type)));
@@ -49,8 +50,7 @@ class LogicMatcher {
            (is_number(dword(b), ~0U) && op_ != Op::bit_xor);
   }
   Match fuse(Opcode opcode, Operand a, Operand b, Operand c, const isa::Modifiers& modifiers = {}) {
-    if (s.is_scalar(value_) || !s.supports(opcode) || !s.fits_constant_bus({a, b, c})) return {};
-    return s.valu(opcode, {a, b, c}, modifiers);
+    return s.is_scalar(value_) ? Match{} : s.fuse(opcode, a, b, c, modifiers);
   }
 
   /// A low mask, perhaps of a right shift.
@@ -93,7 +93,7 @@ class LogicMatcher {
     if (op_ == Op::bit_xor && is_number(dword(b), ~0U) && s.foldable(a, Op::bit_xor)) {
       return scalar ? s.salu(s_xnor_b32, {inner(a, 0), inner(a, 1)}) : s.valu(v_xnor_b32, {inner(a, 0), inner(a, 1)});
     }
-    if (!is_not(s, b) || s.in[b].block != s.block()) return {};
+    if (!is_not(s, b) || (s.in[b].block != s.block() && s.facts.use_count(b) != 1)) return {};
     if (scalar)
       return s.salu(op_ == Op::bit_and  ? s_andn2_b32
                     : op_ == Op::bit_or ? s_orn2_b32
@@ -107,7 +107,7 @@ class LogicMatcher {
   Match match_three(Value a, Value b) {
     if (op_ == Op::bit_or && s.in[a].type == Type::b32 && s.foldable(a, Op::shl))
       return fuse(v_lshl_or_b32, inner(a, 0), inner(a, 1), dword(b));
-    if (!is_logic(s, a) || !dword(a).is_value() || dword(a) == inner(a, 0)) return {};
+    if (!is_logic(s, a, index_) || !dword(a).is_value() || dword(a) == inner(a, 0)) return {};
     const Op inner_op = s.in[a].op;
     if (op_ == Op::bit_or && inner_op != Op::bit_xor)
       return fuse(inner_op == Op::bit_or ? v_or3_b32 : v_and_or_b32, inner(a, 0), inner(a, 1), dword(b));

@@ -81,11 +81,13 @@ Operand Selector::in_bank(Value value, Bank bank) {
     return home.run;
   std::array<Operand, 32> parts;
   for (unsigned i = 0; i < count; ++i) parts[i] = part(value, i);
-  const Operand result = run(std::span(parts.data(), count), bank);
+  const std::span<const Operand> all(parts.data(), count);
+  const ir::BlockId place = bank == Bank::vgpr && !is_aligned_run(all, bank) ? block_for_pair(value) : block_;
+  const Operand result = place == block_ ? run(all, bank) : gather_in(place, all, bank);
   const bool reads_lane = bank == Bank::sgpr && in[value].divergent();
   if (is_defined(value) && !in_whole_wave_ && !reads_lane && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
     home.run = result;
-    home.run_block = block_;
+    home.run_block = place;
   }
   return result;
 }

@@ -52,6 +52,7 @@ struct Origin {
   bool sign_extended = false;
   bool single_use = false;
   bool high_half_zero = false;
+  bool fused = false;    ///< Its instruction does the work of an operand too.
   uint8_t position = 0;  ///< Inside its result.
   uint16_t dpp_control = 0;
   Operand source;  ///< Of a subword, a DPP move, or a copy from an AGPR.
@@ -80,6 +81,10 @@ class Selector {
   [[nodiscard]] bool foldable(Value value, Op op) const {
     return is(value, op) && facts.use_count(value) == 1 && in[value].block == block_ &&
            !in[value].has(ir::Flag::reads_mode);
+  }
+  /// Likewise, and it has not taken over an operand's work itself. Pairing from the leaves up leaves the fewest over.
+  [[nodiscard]] bool fusable(Value value, Op op, unsigned dword = 0) const {
+    return foldable(value, op) && !(part(value, dword).is_value() && origins_[part(value, dword).id].fused);
   }
   [[nodiscard]] bool fits_unsigned(Value value, unsigned bits) const;
   [[nodiscard]] bool fits_signed(Value value, unsigned bits) const;
@@ -159,6 +164,8 @@ class Selector {
   Operand valu(Opcode opcode, std::initializer_list<Operand> sources, const isa::Modifiers& modifiers = {}) {
     return valu(opcode, std::span(sources.begin(), sources.size()), modifiers);
   }
+  /// An instruction that does two operations on three dwords, if the chip has it and can read them in place.
+  std::optional<Operand> fuse(Opcode opcode, Operand a, Operand b, Operand c, const isa::Modifiers& modifiers = {});
   /// The form that restricts operands least.
   [[nodiscard]] isa::Form general_form(Opcode opcode) const;
   /// Makes sources legal for the instruction's form, emitting copies before it.
@@ -199,6 +206,8 @@ class Selector {
 
   [[nodiscard]] bool is_aligned_run(std::span<const Operand> parts, Bank bank) const;
   Operand gather(std::span<const Operand> parts, Bank bank);
+  Operand gather_in(ir::BlockId place, std::span<const Operand> parts, Bank bank);
+  [[nodiscard]] ir::BlockId block_for_pair(Value value) const;
   void copy_from_agprs(Value value);
   Copy& copy_slot(uint64_t low, uint64_t high, Bank bank);
   Operand shared_copy(std::span<const Operand> parts, Bank bank);

@@ -23,6 +23,15 @@ Operand whole(Selector& s, const Pair& pair) {
   return s.run({pair.low, pair.high}, is_vector(s, pair) ? Bank::vgpr : Bank::sgpr);
 }
 
+bool adds_in_one_instruction(const Selector& s, const Pair& a, const Pair& b) {
+  return (is_vector(s, a) || is_vector(s, b)) && !is_number(a.low, 0) && !is_number(b.low, 0) &&
+         (s.supports(v_add_nc_u64) || s.supports(v_lshl_add_u64));
+}
+
+Pair add_runs(Selector& s, const Operand& a, const Operand& b) {
+  return halves(s.supports(v_add_nc_u64) ? s.valu(v_add_nc_u64, {a, b}) : s.valu(v_lshl_add_u64, {a, number(0), b}));
+}
+
 Pair add_pairs(Selector& s, const Pair& a, const Pair& b) {
   if (is_number(b.low, 0)) return {a.low, add(s, a.high, b.high)};
   if (is_number(a.low, 0)) return {b.low, add(s, a.high, b.high)};
@@ -32,8 +41,10 @@ Pair add_pairs(Selector& s, const Pair& a, const Pair& b) {
     const Operand low = s.salu(s_add_u32, {a.low, b.low});
     return {low, s.salu(s_addc_u32, {a.high, b.high})};
   }
-  if (s.supports(v_add_nc_u64)) return halves(s.valu(v_add_nc_u64, {whole(s, a), whole(s, b)}));
-  if (s.supports(v_lshl_add_u64)) return halves(s.valu(v_lshl_add_u64, {whole(s, a), number(0), whole(s, b)}));
+  if (adds_in_one_instruction(s, a, b)) {
+    const Operand left = whole(s, a);
+    return add_runs(s, left, whole(s, b));
+  }
   const Operand low = s.valu(v_add_co_u32, {b.low, a.low});
   return {low, s.valu(v_addc_co_u32, {b.high, a.high, s.second_result()})};
 }
@@ -99,7 +110,12 @@ Pair select_add(Selector& s, Value a, Value b) {
   if (s.foldable(a, Op::mul)) std::swap(a, b);
   if (const auto result = match_scaled_add(s, b, a)) return *result;
   if (const auto result = match_scaled_add(s, a, b)) return *result;
-  return add_pairs(s, {s.part(a, 0), s.part(a, 1)}, {s.part(b, 0), s.part(b, 1)});
+  const Pair x{s.part(a, 0), s.part(a, 1)};
+  const Pair y{s.part(b, 0), s.part(b, 1)};
+  if (!adds_in_one_instruction(s, x, y)) return add_pairs(s, x, y);
+  // A value remembers the run that its halves were gathered into.
+  const Operand left = is_vector(s, x) ? s.vgpr(a) : whole(s, x);
+  return add_runs(s, left, is_vector(s, y) ? s.vgpr(b) : whole(s, y));
 }
 
 Pair select_shift(Selector& s, Value value, Value a, Operand amount) {
