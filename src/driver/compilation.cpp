@@ -31,7 +31,8 @@ void Compilation::run_all(std::string& log) {
     for (const Report& report : reports_) log += report.log;
   };
   try {
-    run_groups(groups_, options_.threads, *this);
+    run_groups(groups_, source_.crew, *this);
+    source_.crew.dismiss();
   } catch (const Error&) {
     collect_logs();
     throw;

@@ -21,7 +21,8 @@ StepKind kind_of_input(std::string_view name) {
   return name.ends_with(".ir") ? StepKind::ir : StepKind::import;
 }
 
-Source::Source(std::string_view input, std::string_view name, const Options& options, bool keep_names) {
+Source::Source(std::string_view input, std::string_view name, const Options& options, bool keep_names)
+    : crew(options.threads) {
   const StepKind kind = kind_of_input(name);
   if (kind == StepKind::import) {
     import::Imported imported = import::import_module({.bytes = input,
@@ -33,8 +34,8 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
                                                        .locations = options.line_tables,
                                                        .keep_names = keep_names,
                                                        .exits_soon = options.exits_soon,
-                                                       .threads = options.threads,
-                                                       .reader = reader_named(options.inspection.reader)});
+                                                       .reader = reader_named(options.inspection.reader)},
+                                                      crew);
     target = imported.target;
     module = std::move(imported.module);
     names = std::move(imported.names);

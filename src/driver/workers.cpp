@@ -5,8 +5,6 @@
 #include <exception>
 #include <mutex>
 #include <queue>
-#include <system_error>
-#include <thread>
 
 namespace comber::driver {
 namespace {
@@ -19,6 +17,7 @@ class Board {
         callers_(groups.size()),
         waiting_(groups.size()),
         chain_cost_(groups.size()),
+        unstarted_(groups.size()),
         first_failure_(groups.size()) {
     for (uint32_t group = groups.size(); group-- > 0;) {
       chain_cost_[group] += job.cost(group);
@@ -34,10 +33,11 @@ class Board {
   void work() {
     std::unique_lock lock(mutex_);
     for (;;) {
-      changed_.wait(lock, [&] { return !ready_.empty() || running_ == 0; });
+      changed_.wait(lock, [&] { return !ready_.empty() || running_ == 0 || unstarted_ == 0; });
       if (ready_.empty()) return;
       const uint32_t group = ready_.top().second;
       ready_.pop();
+      --unstarted_;
       if (group < first_failure_) run(group, lock);
       changed_.notify_all();
     }
@@ -77,28 +77,20 @@ class Board {
   std::condition_variable changed_;
   std::priority_queue<std::pair<uint64_t, uint32_t>> ready_;
   unsigned running_ = 0;
+  uint32_t unstarted_;
   uint32_t first_failure_;
   std::exception_ptr failure_;
 };
 
 }  // namespace
 
-void run_groups(std::span<const CallGroup> groups, unsigned threads, GroupJob& job) {
-  if (threads == 0 && groups.size() > 1) threads = std::thread::hardware_concurrency();
-  threads = std::min<size_t>(threads, groups.size());
-  if (threads <= 1) {
+void run_groups(std::span<const CallGroup> groups, Crew& crew, GroupJob& job) {
+  if (crew.most_threads() == 1 || groups.size() <= 1) {
     for (uint32_t group = 0; group < groups.size(); ++group) job.run(group);
     return;
   }
   Board board(groups, job);
-  std::vector<std::jthread> helpers;
-  try {
-    while (helpers.size() + 1 < threads) helpers.emplace_back([&] { board.work(); });
-  } catch (const std::system_error&) {
-    // The system has no more threads; those that started do the work.
-  }
-  board.work();
-  helpers.clear();
+  crew.share(groups.size(), [&] { board.work(); });
   board.rethrow();
 }
 

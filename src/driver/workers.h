@@ -4,6 +4,7 @@
 #include <span>
 
 #include "driver/call_graph.h"
+#include "support/crew.h"
 
 namespace comber::driver {
 
@@ -15,8 +16,8 @@ class GroupJob {
   [[nodiscard]] virtual uint64_t cost(uint32_t group) const = 0;
 };
 
-/// Runs the job for every group, each after its callees, on up to `threads` threads, the caller's among them.
+/// Runs the job for every group, each after its callees.
 /// If jobs throw, the exception of the earliest group comes back, as it would from one thread.
-void run_groups(std::span<const CallGroup> groups, unsigned threads, GroupJob& job);
+void run_groups(std::span<const CallGroup> groups, Crew& crew, GroupJob& job);
 
 }  // namespace comber::driver

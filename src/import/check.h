@@ -3,6 +3,7 @@
 #include <span>
 
 #include "import/source.h"
+#include "support/crew.h"
 
 // The rules of LLVM IR that lowering relies on, for modules from our own readers. A broken rule throws Error.
 namespace comber::import::source {
@@ -25,6 +26,6 @@ void resolve_forward_references(Module& module, const Global& function, const No
 
 /// Checks the nesting of constants, initialisers, and each function's graph, phis, dominance and calls.
 /// `constant_arguments` is what `check_intrinsics_with_llvm` gave.
-void check_module(const Module& module, std::span<const uint32_t> constant_arguments);
+void check_module(const Module& module, std::span<const uint32_t> constant_arguments, Crew& crew);
 
 }  // namespace comber::import::source

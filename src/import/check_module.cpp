@@ -203,7 +203,7 @@ class FunctionChecker {
 
 }  // namespace
 
-void check_module(const Module& module, std::span<const uint32_t> constant_arguments) {
+void check_module(const Module& module, std::span<const uint32_t> constant_arguments, Crew& crew) {
   std::vector<uint16_t> heights(module.constants.size());
   for (uint32_t i = 0; i < heights.size(); ++i) constant_height(module, i, 0, heights);
   for (const Attributes& attributes : module.attributes) {
@@ -211,6 +211,8 @@ void check_module(const Module& module, std::span<const uint32_t> constant_argum
            "an alignment is not a power of two");
     expect(attributes.find("amdgpu-unsafe-fp-atomics") == nullptr, "an attribute needs upgrading");
   }
+  std::vector<const Global*> functions;
+  std::vector<size_t> sizes;
   for (const Global& global : module.globals) {
     const bool is_function = global.kind == Global::Kind::function;
     expect(is_function == (module.types[global.type].kind == TypeKind::function), "a global has the wrong type");
@@ -219,8 +221,11 @@ void check_module(const Module& module, std::span<const uint32_t> constant_argum
     if (!global.is_defined()) continue;
     expect(is_function ? !global.name.starts_with("llvm.") : module.constant(global.initializer).type == global.type,
            "a definition does not suit its global");
-    if (is_function) FunctionChecker(module, global, constant_arguments).run();
+    if (!is_function) continue;
+    functions.push_back(&global);
+    sizes.push_back(global.nodes.size());
   }
+  crew.for_each(sizes, [&](uint32_t index) { FunctionChecker(module, *functions[index], constant_arguments).run(); });
 }
 
 }  // namespace comber::import::source

@@ -9,7 +9,7 @@
 namespace comber::import {
 namespace {
 
-Imported lower_module(source::Module module, const Request& request) {
+Imported lower_module(source::Module module, const Request& request, Crew& crew) {
   prepare_runtime_kernels(module);
   Imported result{.target = choose_target(module, request)};
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
@@ -20,7 +20,7 @@ Imported lower_module(source::Module module, const Request& request) {
   lay_out_shared_lds(plan);
   result.module.functions.resize(plan.functions.size());
   if (request.keep_names) result.names.resize(plan.functions.size());
-  lower_functions(plan);
+  lower_functions(plan, crew);
   const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };
   if (std::all_of(plan.program().functions.begin(), plan.program().functions.end(), is_callable)) {
     result.warnings.push_back(
@@ -30,13 +30,13 @@ Imported lower_module(source::Module module, const Request& request) {
 }
 
 /// Gives nothing if LLVM's reader should try.
-std::optional<source::Module> read_ourselves(const Request& request) {
+std::optional<source::Module> read_ourselves(const Request& request, Crew& crew) {
   if (request.reader == Reader::llvm || request.keep_names) return std::nullopt;
   // Only LLVM ends a comment at a lone carriage return.
   if (request.bytes.find('\n') == std::string_view::npos && request.bytes.ends_with('\r')) return std::nullopt;
   try {
     source::Module module = request.bytes.starts_with("BC\xc0\xde") ? read_bitcode(request) : read_text(request);
-    source::check_module(module, check_intrinsics_with_llvm(module, request));
+    source::check_module(module, check_intrinsics_with_llvm(module, request), crew);
     return module;
   } catch (const Error&) {
     if (request.reader == Reader::own) throw;
@@ -46,13 +46,13 @@ std::optional<source::Module> read_ourselves(const Request& request) {
 
 }  // namespace
 
-Imported import_module(const Request& request) {
+Imported import_module(const Request& request, Crew& crew) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   Request plain = request;
   if (plain.bytes.starts_with(byte_order_mark)) plain.bytes.remove_prefix(byte_order_mark.size());
   try {
-    std::optional<source::Module> module = read_ourselves(plain);
-    return lower_module(module ? std::move(*module) : read_with_llvm(plain), plain);
+    std::optional<source::Module> module = read_ourselves(plain, crew);
+    return lower_module(module ? std::move(*module) : read_with_llvm(plain), plain, crew);
   } catch (Error& error) {
     error.diagnostic.file = request.file_name;
     throw;

@@ -7,6 +7,7 @@
 
 #include "ir/function.h"
 #include "isa/target.h"
+#include "support/crew.h"
 #include "support/error.h"
 #include "support/options.h"
 
@@ -26,7 +27,6 @@ struct Request {
   bool locations = true;    ///< Keep source locations. They never change the code.
   bool keep_names = false;  ///< Fill in Imported::names.
   bool exits_soon = false;  ///< The process ends after this module, so the reader's memory need not be freed.
-  unsigned threads = 1;  ///< The most that may lower functions; zero is one per core. The result does not depend on it.
   Reader reader = Reader::automatic;
 };
 
@@ -38,12 +38,12 @@ struct Imported {
   std::vector<std::vector<std::string>> names;
 };
 
-/// Reads and verifies LLVM IR, and lowers it to the mid-level IR.
+/// Reads and verifies LLVM IR, and lowers it to the mid-level IR. The result does not depend on the crew's size.
 ///
 /// Ensures   every value is a b1, a b16 or whole dwords; LDS variables are addresses; kernel arguments are laid out;
 ///           callable functions take the inputs that they need as parameters; every memory access is described.
 /// Errors    Throws Error, with the file and, where known, the position or the function.
 /// Cost      Linear in the input.
-Imported import_module(const Request& request);
+Imported import_module(const Request& request, Crew& crew);
 
 }  // namespace comber::import

@@ -1,16 +1,10 @@
 // Lowers all of a module's functions, on several threads.
-#include <algorithm>
-#include <atomic>
-#include <system_error>
-#include <thread>
+#include <exception>
 
 #include "import/lowering.h"
 
 namespace comber::import {
 namespace {
-
-/// A thread is worth starting for this many instructions.
-constexpr size_t instructions_per_thread = 1000;
 
 struct Outcome {
   std::vector<uint32_t> callees;
@@ -41,16 +35,6 @@ Outcome lower_one(ModulePlan& plan, uint32_t index) {
     outcome.failure = std::current_exception();
   }
   return outcome;
-}
-
-size_t thread_count(const ModulePlan& plan) {
-  if (plan.request.threads == 1 || plan.prints) return 1;
-  size_t instructions = 0;
-  for (const uint32_t global : plan.functions) instructions += plan.source.globals[global].nodes.size();
-  const size_t useful = std::min(plan.functions.size(), instructions / instructions_per_thread);
-  if (useful <= 1) return 1;
-  return std::min<size_t>(useful,
-                          plan.request.threads != 0 ? plan.request.threads : std::thread::hardware_concurrency());
 }
 
 /// By function: whether anything can call or launch it.
@@ -88,20 +72,13 @@ std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> 
 
 }  // namespace
 
-void lower_functions(ModulePlan& plan) {
+void lower_functions(ModulePlan& plan, Crew& crew) {
   std::vector<Outcome> outcomes(plan.functions.size());
-  std::atomic<uint32_t> next = 0;
-  const auto work = [&] {
-    for (uint32_t index = next++; index < outcomes.size(); index = next++) outcomes[index] = lower_one(plan, index);
-  };
-  {
-    std::vector<std::jthread> helpers;
-    try {
-      for (size_t more = thread_count(plan); more > 1; --more) helpers.emplace_back(work);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do the work.
-    }
-    work();
-  }
+  // Formats of printf are numbered in order, so such a module counts as too little work to share.
+  std::vector<size_t> sizes;
+  for (const uint32_t global : plan.functions)
+    sizes.push_back(plan.prints ? 0 : plan.source.globals[global].nodes.size());
+  crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
   const std::vector<bool> reached = find_reached(plan, outcomes);
   for (uint32_t index = 0; index < outcomes.size(); ++index) {
     if (!reached[index]) {

@@ -107,6 +107,6 @@ void number_kernel_barriers(ModulePlan& plan, uint32_t kernel);
 void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
 /// Lowers every function, and throws the first one's error. Unoptimised input holds code for other chips behind
 /// conditions that are constant, so blocks and local functions that such conditions cut off are left empty.
-void lower_functions(ModulePlan& plan);
+void lower_functions(ModulePlan& plan, Crew& crew);
 
 }  // namespace comber::import

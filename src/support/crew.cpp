@@ -1,0 +1,121 @@
+#include "support/crew.h"
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <numeric>
+#include <system_error>
+
+namespace comber {
+namespace {
+
+/// A thread is worth waking for this many instructions.
+constexpr size_t instructions_per_thread = 500;
+
+/// Waking a core takes about as long as the gap between two stages, so a thread stays awake for a moment.
+template <typename Ready>
+void linger(const Ready& ready) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
+  while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+}  // namespace
+
+Crew::Crew(unsigned most_threads)
+    : most_threads_(most_threads != 0 ? most_threads : std::max(std::thread::hardware_concurrency(), 1U)) {}
+
+Crew::~Crew() {
+  dismiss();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void Crew::dismiss() {
+  most_threads_ = 1;
+  {
+    const std::scoped_lock lock(mutex_);
+    dismissed_ = true;
+  }
+  called_.notify_all();
+}
+
+/// Linux may start a thread on its parent's core and leave it there for milliseconds, but wakes one on an idle core.
+/// So a helper gets no work until it sleeps.
+void Crew::hire(size_t helpers) {
+  while (helpers_.size() < helpers) {
+    try {
+      helpers_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      most_threads_ = helpers_.size() + 1;
+      break;
+    }
+  }
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return all_idle(); });
+}
+
+void Crew::serve() {
+  const auto is_called = [&] { return vacancies_ != 0 || dismissed_; };
+  std::unique_lock lock(mutex_);
+  ++idle_;
+  returned_.notify_one();
+  for (;;) {
+    called_.wait(lock, is_called);
+    if (dismissed_) return;
+    --vacancies_;
+    --idle_;
+    lock.unlock();
+    (*work_)();
+    lock.lock();
+    ++idle_;
+    lock.unlock();
+    returned_.notify_one();
+    linger(is_called);
+    lock.lock();
+  }
+}
+
+void Crew::share(size_t threads, const std::function<void()>& work) {
+  threads = std::min<size_t>(threads, most_threads_);
+  if (threads <= 1) return work();
+  hire(threads - 1);
+  std::unique_lock lock(mutex_);
+  work_ = &work;
+  vacancies_ = threads - 1;
+  lock.unlock();
+  called_.notify_all();
+  work();
+  lock.lock();
+  vacancies_ = 0;
+  lock.unlock();
+  linger([&] { return all_idle(); });
+  lock.lock();
+  returned_.wait(lock, [&] { return all_idle(); });
+}
+
+void Crew::for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work) {
+  const size_t threads = std::min(
+      {size_t{most_threads_}, sizes.size(), std::reduce(sizes.begin(), sizes.end()) / instructions_per_thread});
+  if (threads <= 1) {
+    for (uint32_t index = 0; index < sizes.size(); ++index) work(index);
+    return;
+  }
+  std::vector<uint32_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](uint32_t index) { return sizes[index]; });
+  std::vector<std::exception_ptr> failures(sizes.size());
+  std::atomic<size_t> next = 0;
+  share(threads, [&] {
+    for (size_t taken = next++; taken < order.size(); taken = next++) {
+      try {
+        work(order[taken]);
+      } catch (...) {
+        failures[order[taken]] = std::current_exception();
+      }
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace comber

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+namespace comber {
+
+/// The threads of one compilation. Helpers start when a stage first wants them, and sleep between stages.
+/// Only the thread that made the crew may call it.
+class Crew {
+ public:
+  /// Counts the caller's thread; zero is one per core.
+  explicit Crew(unsigned most_threads);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew();
+
+  [[nodiscard]] unsigned most_threads() const { return most_threads_; }
+
+  /// Calls `work`, which must not throw, on this thread and on up to `threads - 1` others, and waits for all the calls.
+  /// A helper that is not awake when this thread's call ends makes none.
+  void share(size_t threads, const std::function<void()>& work);
+
+  /// Calls `work(index)` for each of `sizes`, which count instructions, the largest first. Little work stays on this
+  /// thread. If calls throw, the exception of the lowest index comes back.
+  void for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work);
+
+  /// Lets the helpers end while this thread goes on alone.
+  void dismiss();
+
+ private:
+  void hire(size_t helpers);
+  void serve();
+  [[nodiscard]] bool all_idle() const { return idle_ == helpers_.size(); }
+
+  unsigned most_threads_;
+  std::vector<std::thread> helpers_;
+  std::mutex mutex_;
+  std::condition_variable called_;
+  std::condition_variable returned_;
+  const std::function<void()>* work_ = nullptr;
+  // These change under the mutex.
+  std::atomic<size_t> vacancies_ = 0;
+  std::atomic<size_t> idle_ = 0;  ///< Helpers that are neither starting nor working.
+  std::atomic<bool> dismissed_ = false;
+};
+
+}  // namespace comber
