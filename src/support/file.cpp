@@ -52,6 +52,15 @@ void write_in_place(const std::string& path, std::string_view bytes) {
   if (file.number() < 0 || !write_all(file.number(), bytes) || !file.close()) fail_with_reason(path, "write");
 }
 
+/// Renaming over a file makes ext4 and btrfs start writing to the disk, which takes longer than a small compilation.
+/// An exchange is as atomic, and does not.
+bool replace(const std::string& target, const std::string& temporary) {
+  if (::renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) != 0)
+    return ::rename(temporary.c_str(), target.c_str()) == 0;
+  ::unlink(temporary.c_str());
+  return true;
+}
+
 }  // namespace
 
 std::string read_file(const std::string& path) {
@@ -98,7 +107,7 @@ void write_file(const std::string& path, std::string_view bytes) {
   Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.number() < 0) fail_with_reason(path, "write");
   if (exists) ::fchmod(file.number(), status.st_mode & 0777);
-  if (!write_all(file.number(), bytes) || !file.close() || ::rename(temporary.c_str(), target.c_str()) != 0) {
+  if (!write_all(file.number(), bytes) || !file.close() || !replace(target, temporary)) {
     const int code = errno;
     ::unlink(temporary.c_str());
     fail_with_reason(path, "write", code);

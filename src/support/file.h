@@ -9,6 +9,7 @@ namespace comber {
 std::string read_file(const std::string& path);
 
 /// Replaces a file in one step, so that a failure leaves the old one as it was; `-` is standard output.
+/// The bytes are not forced to the disk.
 void write_file(const std::string& path, std::string_view bytes);
 
 /// `text` without a leading UTF-8 byte-order mark.
