@@ -84,3 +84,13 @@ def test_wide_constants_are_literals_only_where_they_fit(comber, chip, constant,
     shifted = np.int64(constant) >> (value & 7)
     either = (shifted < constant) ^ (value.view(np.float64) < np.int64(constant).view(np.float64))
     expect(comber, body, x, np.where(either, (value + constant) * constant, shifted), chip)
+
+
+def test_extensions_share_their_zero(comber):
+    lines = ["%v0 = call i32 @llvm.amdgcn.workitem.id.x()"]
+    for i in range(8):
+        lines += [f"%i{i} = zext i32 %v{i} to i64", f"%q{i} = getelementptr i32, ptr addrspace(1) %p, i64 %i{i}",
+                  f"%v{i + 1} = load i32, ptr addrspace(1) %q{i}"]
+    body = "\n".join([*lines, "store i32 %v8, ptr addrspace(1) %q7", "ret void"])
+    module = comber.source(f"define amdgpu_kernel void @k(ptr addrspace(1) %p) {{\n{body}\n}}")
+    assert comber("compile", "-mcpu=gfx942", module).stdout.count("v_mov_b32") <= 2

@@ -45,8 +45,10 @@ Operand Selector::run(std::span<const Operand> parts, Bank bank) {
   });
   const bool has_register =
       std::any_of(parts.begin(), parts.end(), [](const Operand& operand) { return operand.is_reg(); });
-  return parts.size() > 2 || all_in_bank || has_register || in_whole_wave_ ? gather(parts, bank)
-                                                                           : shared_copy(parts, bank);
+  if (parts.size() > 2 || all_in_bank || has_register || in_whole_wave_) return gather(parts, bank);
+  // Extensions that share their zero can take turns in the register below it, and need no move each.
+  const bool extends = bank == Bank::vgpr && parts.size() == 2 && is_vector(parts[0]) && is_number(parts[1], 0);
+  return extends ? shared_copy(std::array{parts[0], copy_to(parts[1], bank)}, bank) : shared_copy(parts, bank);
 }
 
 Operand Selector::copy_to(Operand operand, Bank bank) {
