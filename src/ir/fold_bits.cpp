@@ -17,7 +17,10 @@ Value Folder::logic() {
     const auto half_is_trivial = [&](uint64_t half) {
       return (most(x_) & half) == 0 || (most(y_) & half) == 0 || (known(y_).one & half) == half;
     };
-    if (half_is_trivial(0xffffffff) || half_is_trivial(~uint64_t{0xffffffff}) || (has_halves(x_) && has_halves(y_))) {
+    // Selection folds a negation into its reader, but does not look through a concatenation.
+    const auto negates_halves = [&](Value side) { return is(side, Op::concat) && is_not(arg(side, 0)); };
+    if (half_is_trivial(0xffffffff) || half_is_trivial(~uint64_t{0xffffffff}) || (has_halves(x_) && has_halves(y_)) ||
+        negates_halves(x_) || negates_halves(y_)) {
       // A disjoint `or` of a small number stays whole, so that `address` can read it as a sum.
       if (node_.op == Op::bit_or && is_constant(y_) && fits_u32(y_) && !has_halves(x_)) return no_value;
       return b_.concat(again(b_.low(x_), b_.low(y_)), again(b_.high(x_), b_.high(y_)));

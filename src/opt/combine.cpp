@@ -18,6 +18,7 @@ void Combiner::survey() {
       if (is(value, Op::mul) || is(value, Op::umul_high)) note_product(value);
       if (is_vector_sum(value)) note_sum(value);
       if (is(value, Op::bit_or) || is(value, Op::bit_xor)) majorities_.note(value);
+      if (!load_depths_ && inner_xor(value) != no_value) load_depths_.emplace(f_);
       if (is(value, Op::icmp)) {
         if (const std::optional<OffsetTest> test = offset_test(value)) offset_tests_.push_back(test->parts);
       }
@@ -74,8 +75,11 @@ Value Combiner::rewrite(Value value) {
       const Value regrouped = regroup_sum(value);
       return regrouped != no_value || is_inner_sum(value) ? regrouped : reassociate(value);
     }
-    case Op::bit_and:
-    case Op::bit_xor: return reassociate(value);
+    case Op::bit_and: return reassociate(value);
+    case Op::bit_xor: {
+      const Value regrouped = reassociate(value);
+      return regrouped != no_value ? regrouped : put_loaded_term_last(value);
+    }
     default: return no_value;
   }
 }

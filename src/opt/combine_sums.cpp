@@ -1,5 +1,5 @@
 // The rules of `combine` that regroup a sum for the instructions that do two operations at once: an addition of three,
-// or an addition after a shift, a product or an exclusive or.
+// or an addition after a shift, a product or an exclusive or. Chains of exclusive ors are regrouped for latency.
 #include <algorithm>
 
 #include "opt/combiner.h"
@@ -104,6 +104,29 @@ Value Combiner::regroup_sum(Value root) {
   // Its users will take the last addition apart, which leaves it dead.
   if (shares && is_vector_sum(total)) shared_sums_[next_shared_sum_++ % shared_sums_.size()] = total;
   return total;
+}
+
+/// The operand of a vector exclusive or that is another, and has no other user.
+Value Combiner::inner_xor(Value value) const {
+  if (!is(value, Op::bit_xor) || type(value) == Type::b1 || has_xor3_) return no_value;
+  for (const Value operand : f_.args(value)) {
+    if (is(operand, Op::bit_xor) && divergent(operand) && is_sole_use(operand) && f_[operand].block == f_[value].block)
+      return operand;
+  }
+  return no_value;
+}
+
+/// Two terms that do not depend on a load are joined while it is in flight.
+Value Combiner::put_loaded_term_last(Value value) {
+  const Value inner = inner_xor(value);
+  if (inner == no_value || !load_depths_) return no_value;
+  const auto depth = [&](Value term) { return load_depths_->in_block(b_.block(), term); };
+  const Value outer = arg(value, arg(value, 0) == inner ? 1 : 0);
+  const unsigned late = depth(arg(inner, 0)) > depth(arg(inner, 1)) ? 0 : 1;
+  const Value early = arg(inner, 1 - late);
+  if (depth(arg(inner, late)) <= std::max(depth(early), depth(outer))) return no_value;
+  const Value joined = b_.bit_xor(early, outer);
+  return b_.bit_xor(arg(inner, late), joined);
 }
 
 }  // namespace comber::opt

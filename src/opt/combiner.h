@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/match.h"
+#include "opt/load_depths.h"
 #include "opt/majorities.h"
 #include "opt/rewriter.h"
 
@@ -77,6 +78,8 @@ class Combiner : ir::Matcher {
   [[nodiscard]] Sum terms_of(Value root) const;
   [[nodiscard]] bool users_have_room(Value sum) const;
   Value regroup_sum(Value root);
+  [[nodiscard]] Value inner_xor(Value value) const;
+  Value put_loaded_term_last(Value value);
 
   // combine_choices.cpp
   [[nodiscard]] bool is_case(Value value) const;
@@ -112,6 +115,7 @@ class Combiner : ir::Matcher {
   std::array<Value, 8> shared_sums_;             ///< The latest whose last addition each user repeats.
   unsigned next_shared_sum_ = 0;
   Majorities majorities_;
+  std::optional<LoadDepths> load_depths_;  ///< If there is a chain of exclusive ors.
 };
 
 }  // namespace comber::opt
