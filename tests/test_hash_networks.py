@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from lane_kernel import expect, inputs
+from lane_kernel import LANES, expect, inputs
 
 OPERATIONS = {"add": np.add, "xor": np.bitwise_xor, "and": np.bitwise_and, "or": np.bitwise_or, "mul": np.multiply}
 
@@ -55,8 +55,27 @@ class Network:
         pair = self.apply(inner, self.apply("and", x, y), self.apply("and", x, z))
         return self.apply(outer, pair, self.apply("and", y, z))
 
+    def field(self, a, first, mask):
+        shifted = self.define(f"lshr i{self.bits} {a[0]}, {first}", a[1] >> self.dtype.type(first))
+        return self.apply("and", shifted, self.constant(mask))
+
+    def scaled_bytes(self):
+        a, total = self.recent(), self.recent()
+        for byte in self.random.permutation(4):
+            factor = self.constant(int(self.random.choice([4, 8, 12, 128, 255, 256])))
+            scaled = self.apply("mul", self.field(a, 8 * byte, 255), factor)
+            total = self.rotate(self.apply(self.random.choice(["add", "xor"]), total, scaled))
+        return total
+
+    def entry(self):
+        """The kernel's input serves as the table."""
+        index, kind = self.field(self.recent(), 8, LANES - 1), f"i{self.bits}"
+        address, _ = self.define(f"getelementptr {kind}, ptr addrspace(1) %in, {kind} {index[0]}", None)
+        loaded = self.define(f"load {kind}, ptr addrspace(1) {address}", self.values[0][1][index[1]])
+        return self.apply("xor", self.apply("xor", loaded, self.recent()), self.recent())
+
     def term(self):
-        makers = [self.recent, self.recent, self.gate, self.majority, self.constant,
+        makers = [self.recent, self.recent, self.gate, self.majority, self.constant, self.scaled_bytes, self.entry,
                   lambda: self.uniform[self.random.integers(3)], lambda: self.rotate(self.recent()),
                   lambda: self.apply("mul", self.recent(), self.constant(2**int(self.random.integers(1, 9)))),
                   lambda: self.apply("mul", self.recent(), self.recent())]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/dot_products.h"
 #include "isa/features.h"
 #include "isa/opcodes.h"
 #include "isa/table.h"
@@ -76,8 +77,7 @@ Trait matrix_traits(Opcode opcode) {
 
 Trait opcode_traits(Opcode opcode) {
   using enum Opcode;
-  // The enumerators are in alphabetical order.
-  if (opcode >= v_dot2_bf16_bf16 && opcode <= v_dot8c_i32_i4) return Trait::dot;
+  if (isa::is_dot_product(opcode)) return Trait::dot;
   switch (opcode) {
     case v_readlane_b32:
     case v_readfirstlane_b32: return Trait::reads_lane;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/dot_products.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 
@@ -15,15 +16,15 @@ using isa::Unit;
 // A slot is four cycles on gfx9, and one on later chips.
 // clang-format off
 constexpr std::array<Timing::Column, isa::chip_count> columns{{
-  // valu trans packed salu early scalar descriptor smem lds vmem pass after
-  {  1,   1,    1,     1,   3,    1,     6,         40,  28, 160, 1,   3},  // gfx908
-  {  1,   1,    1,     1,   3,    1,     6,         40,  28, 160, 1,   4},  // gfx90a
-  {  1,   2,    2,     1,   3,    3,     6,         40,  28, 160, 1,   4},  // gfx942
-  {  1,   2,    2,     1,   3,    3,     6,         40,  28, 160, 1,   5},  // gfx950
-  {  4,   8,    4,     2,   4,    4,     8,         80,  64, 400, 4,   4},  // gfx1030
-  {  5,   9,    5,     2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1100
-  {  5,   9,    5,     2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1201
-  {  5,   9,    5,     2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1250
+  // valu trans packed dot salu early scalar descriptor smem lds vmem pass after
+  {  1,   1,    1,     1,  1,   3,    1,     6,         40,  28, 160, 1,   3},  // gfx908
+  {  1,   1,    1,     4,  1,   3,    1,     6,         40,  28, 160, 1,   4},  // gfx90a
+  {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   4},  // gfx942
+  {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   5},  // gfx950
+  {  4,   8,    4,     4,  2,   4,    4,     8,         80,  64, 400, 4,   4},  // gfx1030
+  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1100
+  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1201
+  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1250
 }};
 // clang-format on
 
@@ -66,14 +67,21 @@ Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const
     case Unit::smem: return {Kind::smem, 1, 0, false, column_.smem};
     case Unit::lds: return {returns ? Kind::lds_load : Kind::lds_store, 1, 0, false, column_.lds};
     case Unit::vmem:
-    case Unit::flat:
-      return {returns || row.has(Effect::to_lds) ? Kind::vmem_load : Kind::vmem_store, 1, 0, false, column_.vmem};
+    case Unit::flat: {
+      // A wait follows a volatile access at once, so nothing can fill its latency.
+      const bool stalls = inst.access_count == 1 && function.accesses_of(inst)[0].has(AccessFlag::is_volatile);
+      return {returns || row.has(Effect::to_lds) ? Kind::vmem_load : Kind::vmem_store, 1, 0, false,
+              stalls ? column_.salu : column_.vmem};
+    }
     case Unit::trans: return {Kind::trans, 1, 0, false, column_.trans};
     case Unit::valu: {
       const bool placed = row.format == isa::Format::vop3p || inst.form == isa::Form::sdwa;
       const bool early =
           (inst.form >= isa::Form::dpp && inst.form <= isa::Form::e64_dpp8) || row.has(Effect::cross_lane);
-      return {Kind::valu, 1, 0, early, placed ? column_.packed : column_.valu};
+      return {Kind::valu, 1, 0, early,
+              isa::is_dot_product(inst.opcode) ? column_.dot
+              : placed                         ? column_.packed
+                                               : column_.valu};
     }
     case Unit::matrix: {
       const unsigned pipe =

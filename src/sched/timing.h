@@ -32,6 +32,7 @@ class Timing {
     uint16_t valu;
     uint16_t trans;
     uint16_t packed;
+    uint16_t dot;
     uint16_t salu;
     uint16_t valu_to_early_reader;
     uint16_t valu_to_scalar;

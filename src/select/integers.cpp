@@ -82,6 +82,29 @@ Match match_multiply_add(Selector& s, Value product, Value addend) {
   return dword_of(s.valu(v_mad_u64_u32, {a, b, s.run({c, Operand::undef()}, Bank::vgpr)}), 0);
 }
 
+/// A dot product takes a byte from a dword, scales it and adds to it, which is the address of a table's entry. Its
+/// result may come late, so the dword must have other bytes to work on meanwhile.
+Match match_scaled_byte(Selector& s, Value scaled, Operand addend) {
+  if ((!s.is(scaled, Op::shl) && !s.is(scaled, Op::mul)) || !s.is(s.arg(scaled, 1), Op::constant)) return {};
+  const Origin* byte = s.origin_if(s.get(s.arg(scaled, 0)), Origin::Kind::subword);
+  if (byte == nullptr || byte->select > isa::Select::byte3 || byte->sign_extended || !byte->single_use ||
+      !s.is_vector(byte->source))
+    return {};
+  Value dword = s.arg(scaled, 0);
+  for (const Op step : {Op::bit_and, Op::lshr, Op::ubfe}) dword = s.is(dword, step) ? s.arg(dword, 0) : dword;
+  const uint32_t constant = s.in[s.arg(scaled, 1)].aux;
+  const uint32_t factor = s.is(scaled, Op::shl) ? 1U << (constant & 31) : constant;
+  if (factor > 0xff || s.facts.use_count(dword) < 3) return {};
+  const unsigned position = static_cast<unsigned>(byte->select) - static_cast<unsigned>(isa::Select::byte0);
+  constexpr OperandMod plain = OperandMod::op_sel_hi;
+  return s.fuse(v_dot4_u32_u8, with(byte->source, plain), with(number(factor << 8 * position), plain),
+                with(addend, plain));
+}
+
+Match match_table_address(Selector& s, Value a, Value b) {
+  return s.foldable(a, Op::shl) || s.foldable(a, Op::mul) ? match_scaled_byte(s, a, s.get(b)) : Match{};
+}
+
 Match match_shifted_add(Selector& s, Value a, Value b) {
   return s.foldable(a, Op::shl) && !s.is_scalar(a) ? fuse_inner(s, v_lshl_add_u32, a, b) : Match{};
 }
@@ -113,7 +136,8 @@ Match match_scalar_add(Selector& s, Value a, Value b) {
 
 Operand select_add(Selector& s, Value value, Value a, Value b) {
   const bool scalar = s.is_scalar(value);
-  for (const auto pattern : {match_multiply_add, match_shifted_add, scalar ? match_scalar_add : match_vector_add}) {
+  for (const auto pattern :
+       {match_table_address, match_multiply_add, match_shifted_add, scalar ? match_scalar_add : match_vector_add}) {
     if (const Match result = pattern(s, a, b)) return *result;
     if (const Match result = pattern(s, b, a)) return *result;
   }
@@ -124,6 +148,9 @@ Operand select_shift(Selector& s, Value value, Value a, Value amount) {
   const Op op = s.in[value].op;
   if (op == Op::shl && !s.is_scalar(value) && s.fusable(a, Op::add)) {
     if (const Match result = fuse_inner(s, v_add_lshl_u32, a, amount)) return *result;
+  }
+  if (op == Op::shl && !isa::has_form(s.target, v_lshlrev_b32, isa::Form::sdwa)) {
+    if (const Match result = match_scaled_byte(s, value, number(0))) return *result;
   }
   if (op == Op::shl || !s.is(amount, Op::constant) || (s.in[amount].aux & 31) == 0)
     return shift(s, op, s.get(a), s.get(amount));

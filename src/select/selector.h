@@ -123,6 +123,8 @@ class Selector {
     return operand.id + 1 < origins_.size() && origins_[operand.id + 1].position != 0;
   }
   Origin& origin(const Operand& operand) { return origins_[operand.id]; }
+  /// Null unless the operand is a dword of that kind, made in this block.
+  [[nodiscard]] const Origin* origin_if(const Operand& operand, Origin::Kind kind) const;
   [[nodiscard]] bool has_zero_high_half(const Operand& operand) const {
     return operand.is_value() && origins_[operand.id].high_half_zero;
   }
@@ -219,7 +221,6 @@ class Selector {
   void start_parts(Value value);
   void fold_op_sel(const mir::Inst& inst, std::span<Operand> sources);
   bool use_short_literal_form(mir::Inst& inst, std::span<Operand> sources);
-  [[nodiscard]] const Origin* origin_if(const Operand& operand, Origin::Kind kind) const;
 
   std::vector<Home> homes_;
   std::vector<Operand> parts_;
