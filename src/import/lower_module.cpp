@@ -14,11 +14,14 @@ struct Outcome {
 /// Gives the globals that the lowered code calls.
 std::vector<uint32_t> lower_body(ModulePlan& plan, uint32_t index, Coverage coverage) {
   const uint32_t global = plan.functions[index];
-  ir::Function& function = plan.result.module.functions[index] = {};
+  // It grows apart from its neighbours, whose cache lines other threads are writing.
+  ir::Function function;
   function.index = index;
   plan.info(global).alias_domains.clear();
   Lowering lowering(plan, global, function);
-  return lowering.run(coverage) ? lowering.take_callees() : lower_body(plan, index, Coverage::all_blocks);
+  if (!lowering.run(coverage)) return lower_body(plan, index, Coverage::all_blocks);
+  plan.result.module.functions[index] = std::move(function);
+  return lowering.take_callees();
 }
 
 Outcome lower_one(ModulePlan& plan, uint32_t index) {

@@ -114,6 +114,7 @@ std::string ElfFile::finish(uint16_t type, std::span<const Elf64_Phdr> segments)
 
 OutputSection metadata_section(std::string_view messagepack) {
   OutputSection note{.name = ".note", .type = SectionType::note, .flags = SectionFlag::load, .alignment = 4};
+  note.bytes.reserve(sizeof(Elf64_Nhdr) + align_up(metadata_note_name.size(), 4) + align_up(messagepack.size(), 4));
   append_raw(note.bytes, Elf64_Nhdr{.n_namesz = metadata_note_name.size(),
                                     .n_descsz = static_cast<uint32_t>(messagepack.size()),
                                     .n_type = metadata_note_type});
