@@ -147,8 +147,8 @@ object::KernelMetadata kernel_metadata(const isa::Target& target, const Program&
                                   .uses_dynamic_stack = total.dynamic_stack};
   if (target.has(Feature::agprs)) metadata.agpr_count = total.agprs;
   if (target.has(Feature::wgp)) metadata.workgroup_processor_mode = descriptor.workgroup_processor_mode;
-  if (metadata.name == "amdgcn.device.init") metadata.kind = "init";
-  if (metadata.name == "amdgcn.device.fini") metadata.kind = "fini";
+  if (metadata.name == init_kernel_name) metadata.kind = "init";
+  if (metadata.name == fini_kernel_name) metadata.kind = "fini";
   metadata.device_enqueue_symbol = runtime_handle(program, metadata.name);
   if (kernel.uniform_group_size) metadata.uniform_work_group_size = 1;
   metadata.args.reserve(kernel.arguments.size());

@@ -79,8 +79,8 @@ void prepare_runtime_kernels(Module& module) {
     if (global.name == "llvm.global_dtors") destructors = listed_functions(module, global);
   }
   std::ranges::reverse(destructors);
-  add_kernel(module, "amdgcn.device.init", constructors);
-  add_kernel(module, "amdgcn.device.fini", destructors);
+  add_kernel(module, init_kernel_name, constructors);
+  add_kernel(module, fini_kernel_name, destructors);
 }
 
 }  // namespace comber::import

@@ -97,6 +97,10 @@ struct KernelInterface {
 /// `shader` is amdgpu_ps, amdgpu_cs and their kin: arguments arrive in registers, and there is no descriptor.
 enum class FunctionKind : uint8_t { kernel, callable, shader };
 
+/// The kernels that the runtime launches by name, to run a module's constructors and its destructors.
+inline constexpr std::string_view init_kernel_name = "amdgcn.device.init";
+inline constexpr std::string_view fini_kernel_name = "amdgcn.device.fini";
+
 /// MODE at a function's entry; rounding is to nearest. Denormal fields are as encoded: 0 flushes, 3 keeps.
 struct FloatMode {
   uint8_t denormals_f32 = 3;
