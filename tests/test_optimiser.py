@@ -319,7 +319,8 @@ def test_a_run_of_indices_wraps_in_some_waves(comber, chip, seed):
              for rows in random.permutation(np.arange(-3, 9))[:8]]
     # Each workgroup is one wave or two; their starts lie ever further inside the range.
     groups = np.arange(LANES) // 64
-    depth = int(random.integers(1, 12)) + groups * int(random.choice([3, 60])) + (0 if uniform else np.arange(LANES) % 5)
+    spread = 0 if uniform else np.arange(LANES) % 5
+    depth = int(random.integers(1, 12)) + groups * int(random.choice([3, 60])) + spread
     starts = edge - depth if edge > least else edge + depth
     lines = [f"%from = getelementptr i32, ptr addrspace(1) %p3, i32 {'%first' if uniform else '%id'}",
              "%x = load i32, ptr addrspace(1) %from", "%stride = load i32, ptr addrspace(1) %p4",
