@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 from bench.comgr import Comgr
 from bench.compilers import Compiler
@@ -84,21 +85,26 @@ def scaling(comber: Compiler) -> Verdict:
 
 
 def threads(suites: list[Suite], comber: Compiler) -> Verdict:
-    """Wall time of the whole process with -j 2 over that with -j 1, on the modules of many kernels."""
+    """Wall time of the whole process with -j 2 over that with -j 1, on the modules of many kernels.
+
+    The verdict is on the least times. On a shared host one core has a quiet moment more often than two, so the ratio
+    of the medians is printed too.
+    """
     generated = comber.work / "kernels.ll"
     generated.write_text(run(sys.executable, GENERATORS / "scale.py", "kernels", str(SHAPES["kernels"])))
-    print("suite\tchip\tmodules\tj1_seconds\tj2_seconds\tratio\tworst")
+    print("suite\tchip\tmodules\tj1_seconds\tj2_seconds\tratio\tof_medians\tworst")
     ratios = {}
     for suite in [*suites, Suite("kernels", "gfx942", [Module(generated, "gfx942")])]:
         times = {module.path.stem: comber.wall_times(module, (1, 2)) for module in suite.modules
                  if len(describe(comber.compile(module, "hsaco"), module.cpu).waves) >= MANY_KERNELS}
         if not times:
             continue
-        one, two = map(sum, zip(*times.values()))
-        worst_ratio, worst_name = max((pair[1] / pair[0], name) for name, pair in times.items())
+        one, two = (sum(map(min, runs)) for runs in zip(*times.values()))
+        usual_one, usual_two = (sum(map(median, runs)) for runs in zip(*times.values()))
+        worst_ratio, worst_name = max((min(pair[1]) / min(pair[0]), name) for name, pair in times.items())
         ratios[f"{suite.name} {suite.cpu}"] = two / one
         print(f"{suite.name}\t{suite.cpu}\t{len(times)}\t{one:.3f}\t{two:.3f}\t{two / one:.2f}"
-              f"\t{worst_ratio:.2f} {worst_name}")
+              f"\t{usual_two / usual_one:.2f}\t{worst_ratio:.2f} {worst_name}")
     worst = max(ratios, key=ratios.__getitem__)
     return ratios[worst] <= MOST_TIME_ON_TWO_THREADS, (
         f"two threads take at most {ratios[worst]:.2f} of the wall time of one ({worst})")

@@ -66,15 +66,15 @@ class Compiler:
     def cost(self, module: Module, runs: int | None = None) -> Cost:
         return least_cost(self.command(module, self.binary_kind, self.work / "timed"), runs or self.runs)
 
-    def wall_times(self, module: Module, thread_counts: tuple[int, ...]) -> list[float]:
-        """The least for each number of threads. The runs alternate, so that noise falls on all alike."""
+    def wall_times(self, module: Module, thread_counts: tuple[int, ...]) -> list[tuple[float, ...]]:
+        """Those of all runs, for each number of threads. The runs alternate, so that noise falls on all alike."""
         def measure(count: int) -> float:
             start = time.perf_counter()
             usage_of([*self.command(module, self.binary_kind, self.work / "timed"), f"-j{count}"])
             return time.perf_counter() - start
 
         rounds = [[measure(count) for count in thread_counts] for _ in range(self.runs)]
-        return [min(times) for times in zip(*rounds)]
+        return list(zip(*rounds))
 
     def start_up(self, cpu: str) -> float:
         (self.work / "empty.ll").write_text(EMPTY_KERNEL)

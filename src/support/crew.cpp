@@ -1,5 +1,7 @@
 #include "support/crew.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <exception>
@@ -17,6 +19,16 @@ template <typename Ready>
 void linger(const Ready& ready) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(300);
   while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
+/// Linux may start or wake a thread on its caller's core, and leave it there for longer than a compilation takes.
+/// This moves the calling thread to any other core that it may use, without binding it there.
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || ::sched_getcpu() != core || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace
@@ -38,58 +50,52 @@ void Crew::dismiss() {
   called_.notify_all();
 }
 
-/// Linux may start a thread on its parent's core and leave it there for milliseconds, but wakes one on an idle core.
-/// So a helper gets no work until it sleeps.
 void Crew::hire(size_t helpers) {
-  while (helpers_.size() < helpers) {
-    try {
-      helpers_.emplace_back([this] { serve(); });
-    } catch (const std::system_error&) {
-      most_threads_ = helpers_.size() + 1;
-      break;
-    }
+  try {
+    while (helpers_.size() < helpers) helpers_.emplace_back([this] { serve(); });
+  } catch (const std::system_error&) {
+    most_threads_ = helpers_.size() + 1;
   }
-  std::unique_lock lock(mutex_);
-  returned_.wait(lock, [&] { return all_idle(); });
 }
 
 void Crew::serve() {
   const auto is_called = [&] { return vacancies_ != 0 || dismissed_; };
-  std::unique_lock lock(mutex_);
-  ++idle_;
-  returned_.notify_one();
   for (;;) {
+    leave_core(callers_core_);
+    linger(is_called);
+    std::unique_lock lock(mutex_);
     called_.wait(lock, is_called);
     if (dismissed_) return;
     --vacancies_;
-    --idle_;
+    ++busy_;
     lock.unlock();
+    leave_core(callers_core_);
     (*work_)();
     lock.lock();
-    ++idle_;
-    lock.unlock();
+    --busy_;
     returned_.notify_one();
-    linger(is_called);
-    lock.lock();
   }
 }
 
 void Crew::share(size_t threads, const std::function<void()>& work) {
   threads = std::min<size_t>(threads, most_threads_);
   if (threads <= 1) return work();
+  callers_core_ = ::sched_getcpu();
   hire(threads - 1);
   std::unique_lock lock(mutex_);
   work_ = &work;
   vacancies_ = threads - 1;
   lock.unlock();
   called_.notify_all();
+  std::this_thread::yield();  // A helper that waits for this core can leave it only by running.
   work();
   lock.lock();
   vacancies_ = 0;
   lock.unlock();
-  linger([&] { return all_idle(); });
+  const auto all_returned = [&] { return busy_ == 0; };
+  linger(all_returned);
   lock.lock();
-  returned_.wait(lock, [&] { return all_idle(); });
+  returned_.wait(lock, all_returned);
 }
 
 void Crew::for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work) {

@@ -37,7 +37,6 @@ class Crew {
  private:
   void hire(size_t helpers);
   void serve();
-  [[nodiscard]] bool all_idle() const { return idle_ == helpers_.size(); }
 
   unsigned most_threads_;
   std::vector<std::thread> helpers_;
@@ -45,9 +44,10 @@ class Crew {
   std::condition_variable called_;
   std::condition_variable returned_;
   const std::function<void()>* work_ = nullptr;
+  std::atomic<int> callers_core_ = -1;
   // These change under the mutex.
   std::atomic<size_t> vacancies_ = 0;
-  std::atomic<size_t> idle_ = 0;  ///< Helpers that are neither starting nor working.
+  std::atomic<size_t> busy_ = 0;
   std::atomic<bool> dismissed_ = false;
 };
 
