@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "import/check.h"
-#include "import/module_plan.h"
-#include "import/readers.h"
+#include "import/plan/module_plan.h"
+#include "import/read/check.h"
+#include "import/read/readers.h"
 
 namespace comber::import {
 namespace {

@@ -1,4 +1,4 @@
-#include "import/trial.h"
+#include "import/read/trial.h"
 
 #include <gtest/gtest.h>
 

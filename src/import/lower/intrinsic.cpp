@@ -1,0 +1,254 @@
+// The choice of how to lower a call, and the intrinsics that fit no other topic.
+#include <algorithm>
+
+#include "import/lower/lowering.h"
+#include "ir/intrinsic_access.h"
+#include "ir/known_bits.h"
+
+namespace comber::import {
+
+using ir::Flag;
+using ir::IntPredicate;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+using source::Opcode;
+
+namespace {
+
+/// Our types do not tell a bfloat from a half, so an instruction for bfloats has a row of its own.
+std::optional<ir::Intrinsic> bfloat_intrinsic(std::string_view name) {
+  constexpr std::string_view prefix = "llvm.amdgcn.";
+  if (!name.starts_with(prefix)) return {};
+  name.remove_prefix(prefix.size());
+  return ir::find_intrinsic(fmt::format("{}.bf16", name.substr(0, name.find('.'))));
+}
+
+}  // namespace
+
+std::string_view Lowering::callee_name(const Node& call) const {
+  if (call.opcode != Opcode::call) return "an instruction";
+  const uint32_t callee = plan_.named_global(operand(call, call.operand_count - 1));
+  return callee != ModulePlan::no_global ? source_.globals[callee].name : "a call";
+}
+
+void Lowering::refuse_without_library(const Node& call) const {
+  fail("'{}' has no instruction; call the device library's version, and link that library", callee_name(call));
+}
+
+std::string_view Lowering::metadata_text(Ref ref) const {
+  if (node(ref).opcode != Opcode::metadata) return {};
+  const std::span<const source::MetadataId> members = source_.members(node(ref).aux);
+  return source_.text(members.empty() ? node(ref).aux : members[0]);
+}
+
+Value Lowering::intrinsic_argument(Ref ref) {
+  const TypeInfo& type = type_of(ref);
+  const Parts value = parts(ref);
+  if (type.is_aggregate() || value.size() > 1) return packer_.pack(value);
+  if (type.width == 1) return packer_.boolean(value[0]);
+  return type.is_float() ? packer_.real(value[0]) : packer_.zero_extended(value[0]);
+}
+
+Type Lowering::packed_type(TypeId type) const {
+  const TypeInfo& info = types_[type];
+  if (info.parts == 0) return Type::none;
+  if (!info.is_aggregate() && info.bits() == 1) return Type::b1;
+  if (info.is_float() && info.bits() == 16) return Type::b16;
+  uint64_t dwords = 0;
+  if (info.parts <= 1024)
+    types_.for_each_leaf({type}, [&](const Member& leaf) { dwords += divide_up(types_[leaf.type].bits(), 32); });
+  if (dwords == 0 || dwords > 64) fail("a result is wider than the limit of 64 dwords");
+  return ir::dwords_type(static_cast<unsigned>(dwords));
+}
+
+Parts Lowering::unpack(TypeId type, Value value) {
+  const std::span<Part> result = packer_.allocate(types_[type].parts);
+  if (result.empty()) return result;
+  unsigned first = 0;
+  types_.for_each_leaf({type}, [&](const Member& leaf) {
+    const TypeInfo& info = types_[leaf.type];
+    Packer::split(value, first, info.width, info.lanes(), result.subspan(leaf.first_part));
+    first += align_up(info.bits(), 32);
+  });
+  return result;
+}
+
+Parts Lowering::ballot(Value condition, const Node& call) {
+  const Value mask = b_.intrinsic(ir::Intrinsic::ballot, ir::dwords_type(target_.mask_dwords()), {condition});
+  return integers_.from_unsigned(mask, types_[call.type].width);
+}
+
+Parts Lowering::kept_intrinsic(ir::Intrinsic which, const Node& call) {
+  if (which == ir::Intrinsic::ballot) {
+    const Value condition = intrinsic_argument(operand(call, 0));
+    const unsigned width = types_[call.type].width;
+    const bool reads_exec_lo = b_.constant_bits(condition).has_value();  // How clang spells that builtin.
+    if (width < target_.wave_size && !reads_exec_lo) {
+      fail("'{}' gives {} bits, and a wave on {} has {} lanes", callee_name(call), width, target_.processor->name,
+           target_.wave_size);
+    }
+    return ballot(condition, call);
+  }
+  if (which == ir::Intrinsic::trap) {
+    b_.intrinsic(which, Type::none);
+    return {};
+  }
+  std::array<Value, 20> args{};
+  size_t count = 0;
+  bool has_float = types_[call.type].is_float();
+  for (unsigned i = 0; i + 1 < call.operand_count && count < args.size(); ++i) {
+    const TypeInfo& type = type_of(operand(call, i));
+    if (type.parts != 0) args[count++] = intrinsic_argument(operand(call, i));
+    has_float = has_float || type.is_float();
+  }
+  if (count == 1 && ir::is_transposing_load(which)) {
+    // Lanes exchange what they read, so a lane's own address does not bound what it depends on: there is no `base`.
+    const Place place = place_of(call, operand(call, 0));
+    args[count++] = b_.b32(static_cast<uint32_t>(function_.memory.size()));
+    MemoryAccess& access = function_.memory.emplace_back(place.memory).access;
+    access.flags |= AccessFlag::load;
+    access.bytes = static_cast<uint16_t>(types_[call.type].stored_bytes());
+    set_range(access, bounds(place));
+  }
+  const ModeWrites writes = plan_.globals[index_].mode_writes;
+  const bool reads_mode =
+      has_float &&
+      (writes == ModeWrites::all || (writes != ModeWrites::none && callee_name(call).starts_with("llvm.amdgcn.cvt.")));
+  const Flag flags = call.flags | (reads_mode ? Flag::reads_mode : Flag::none);
+  return unpack(call.type, b_.intrinsic(which, packed_type(call.type), std::span(args).first(count), flags));
+}
+
+Parts Lowering::compare_lanes(const Node& call, bool is_float) {
+  using P = IntPredicate;
+  constexpr std::array predicates{P::eq, P::ne, P::ugt, P::uge, P::ult, P::ule, P::sgt, P::sge, P::slt, P::sle};
+  constexpr uint64_t first_integer_predicate = 32;
+  const uint64_t number = immediate(call, 2) - (is_float ? 0 : first_integer_predicate);
+  if (number >= (is_float ? 16 : predicates.size())) return filled(call.type, false);
+  const TypeInfo& type = type_of(operand(call, 0));
+  const Parts a = parts(call, 0);
+  const Parts b = parts(call, 1);
+  if (!is_float) return ballot(integers_.compare(predicates[number], a, b), call);
+  const Value x = real(a[0], type);
+  return ballot(b_.fcmp(static_cast<ir::FloatPredicate>(number), x, real(b[0], type)), call);
+}
+
+Parts Lowering::read_register(const Node& call) {
+  const std::string_view name = metadata_text(operand(call, 0));
+  if (name != "exec" && name != "exec_lo" && name != "exec_hi")
+    fail("reading the register '{}' is not supported", name);
+  const Value mask = b_.intrinsic(ir::Intrinsic::ballot, ir::dwords_type(target_.mask_dwords()), {b_.b1(true)});
+  const Parts halves = packer_.regroup(integers_.from_unsigned(mask, 64), 32, 2);
+  return packer_.regroup(halves.subspan(name == "exec_hi" ? 1 : 0), types_[call.type].width, 1);
+}
+
+/// Uses a lower bound on an argument or an id. In the entry block, it holds wherever the value is used.
+void Lowering::lower_assume(const Node& call) {
+  if (b_.block() != 0) return;
+  const Value condition = packer_.boolean(parts(call, 0)[0]);
+  if (function_[condition].op != Op::icmp) return;
+  const Value value = function_.arg(condition, 0);
+  const Op origin = function_[value].op;
+  const std::optional<uint64_t> bound = b_.constant_bits(function_.arg(condition, 1));
+  if (!bound || (origin != Op::kernel_argument && origin != Op::input)) return;
+  const unsigned width = ir::bit_width(b_.type(value));
+  const auto predicate = static_cast<IntPredicate>(function_[condition].aux);
+  const int64_t number = sign_extend(*bound, width);
+  if ((predicate == IntPredicate::sgt && number >= -1) || (predicate == IntPredicate::sge && number >= 0)) {
+    b_.assume(value, ir::known_range(0, low_mask(width - 1), width));
+  } else if (predicate == IntPredicate::ult && *bound != 0) {
+    b_.assume(value, ir::known_range(0, *bound - 1, width));
+  }
+}
+
+Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
+  const TypeInfo& type = types_[call.type];
+  const auto whole = [&](Value value) { return integers_.from_unsigned(value, type.width); };
+  if (type.kind == TypeKind::bfloat) {
+    if (const auto own = bfloat_intrinsic(callee_name(call))) return kept_intrinsic(*own, call);
+  }
+  switch (callee.kind) {
+    case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
+    case Builtin::graphics:
+      fail("'{}' is not supported: Comber has no image, export or interpolation intrinsics", callee_name(call));
+    case Builtin::needs_library: refuse_without_library(call);
+    case Builtin::kept: return kept_intrinsic(static_cast<ir::Intrinsic>(callee.detail), call);
+    case Builtin::absent: b_.intrinsic(ir::Intrinsic::trap, Type::none); return filled(call.type, false);
+    case Builtin::ignored:
+    case Builtin::unreachable: return {};
+    case Builtin::first_argument: return parts(call, 0);
+    case Builtin::undefined:
+    case Builtin::always_false: return filled(call.type, callee.kind == Builtin::always_false);
+    case Builtin::always_true: return integers_.constant(1, 1);
+    case Builtin::object_size: return integers_.constant(type.width, immediate(call, 1) != 0 ? 0 : -1);
+    case Builtin::assume: lower_assume(call); return {};
+    case Builtin::input: return whole(input(static_cast<Input>(callee.detail)));
+    case Builtin::wave_size: return whole(b_.b32(target_.wave_size));
+    case Builtin::static_lds_size:
+      if (info_.kind == FunctionKind::callable) fail("'{}' is only supported in a kernel", callee_name(call));
+      return whole(b_.b32(info_.kernel.lds_bytes));
+    case Builtin::read_register: return read_register(call);
+    case Builtin::stack_save: return whole(b_.op(Op::stack_save, Type::b32));
+    case Builtin::stack_restore: b_.op(Op::stack_restore, Type::none, {dword(call, 0)}); return {};
+    case Builtin::printf: return lower_printf(call);
+    case Builtin::printf_record:
+      if (call.operand_count != 2 || type_of(operand(call, 0)).kind != TypeKind::integer ||
+          type.kind != TypeKind::pointer)
+        fail("'{}' takes a size, and returns a pointer", callee_name(call));
+      return whole(reserve_printf_record(dword(call, 0)));
+    case Builtin::compare_integer_lanes:
+    case Builtin::compare_float_lanes: return compare_lanes(call, callee.kind == Builtin::compare_float_lanes);
+    case Builtin::set_argument_list: set_argument_list(call, callee.detail != 0); return {};
+    case Builtin::get_float_mode:
+    case Builtin::get_float_environment:
+    case Builtin::set_float_environment: return float_environment(callee.kind, call);
+    case Builtin::mask_pointer: {
+      const std::span<Part> result = packer_.copy(parts(call, 0));
+      const Parts masks = parts(call, 1);
+      for (unsigned i = 0; i < type.lanes(); ++i) {
+        Part& address = result[size_t{i} * limb_count(type.width)];
+        if (address.width != masks[i].width) fail("'{}' cannot mask a buffer descriptor", callee_name(call));
+        address = integers_.binary(Op::bit_and, address, masks[i]);
+      }
+      return result;
+    }
+    case Builtin::cast_non_null: return cast_pointer(call, true);
+    case Builtin::is_in_space: {
+      const Value top = b_.high(packer_.bits(parts(call, 0)[0]));
+      return packer_.one(
+          low_bits(b_.icmp(IntPredicate::eq, top, b_.op(Op::aperture, Type::b32, {}, callee.detail)), 1));
+    }
+    case Builtin::make_descriptor: return make_descriptor(call);
+    case Builtin::pointer_atomic: {
+      Place place = place_of(call, operand(call, 0));
+      place.memory.access.align_log2 = static_cast<uint8_t>(std::countr_zero(type.alignment));
+      place.memory.access.flags |= AccessFlag::no_fine_grained | AccessFlag::no_remote;
+      return atomic(static_cast<ir::AtomicOp>(callee.detail), call.type, place, parts(call, 1));
+    }
+    default: break;
+  }
+  if (callee.kind <= Builtin::dword_operation) return integer_intrinsic(callee, call);
+  if (callee.kind <= Builtin::float_to_half) return float_intrinsic(callee, call);
+  if (callee.kind <= Builtin::partial_sum) return vector_intrinsic(callee, call);
+  if (callee.kind <= Builtin::cooperative_store) return wave_intrinsic(callee, call);
+  if (callee.kind <= Builtin::masked_store) return memory_intrinsic(callee, call);
+  if (callee.kind <= Builtin::buffer_atomic) return buffer_intrinsic(callee, call);
+  transfer(callee, call);
+  return {};
+}
+
+Parts Lowering::lower_call(const Node& call) {
+  const Ref target = operand(call, call.operand_count - 1);
+  if (node(target).opcode == Opcode::inline_asm) return inline_assembly(call, source_.assembly[node(target).aux]);
+  uint32_t callee = plan_.named_global(target);
+  if (callee != ModulePlan::no_global && source_.globals[callee].kind != source::Global::Kind::function) {
+    callee = ModulePlan::no_global;
+  }
+  const bool is_plain = callee == ModulePlan::no_global || plan_.globals[callee].callee.kind == Builtin::function;
+  const size_t values_before = function_.insts.size();
+  const Parts result = is_plain ? call_function(call, callee) : lower_builtin(plan_.globals[callee].callee, call);
+  if (call.literal_count != 0 && result.size() == 1 && result[0].value >= values_before) assume_ranges(call, result);
+  return result;
+}
+
+}  // namespace comber::import

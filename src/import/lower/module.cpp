@@ -1,0 +1,95 @@
+// Lowers all of a module's functions, on several threads.
+#include <exception>
+
+#include "import/lower/lowering.h"
+
+namespace comber::import {
+namespace {
+
+struct Outcome {
+  std::vector<uint32_t> callees;
+  std::exception_ptr failure;
+};
+
+/// Gives the globals that the lowered code calls.
+std::vector<uint32_t> lower_body(ModulePlan& plan, uint32_t index, Coverage coverage) {
+  const uint32_t global = plan.functions[index];
+  // It grows apart from its neighbours, whose cache lines other threads are writing.
+  ir::Function function;
+  function.index = index;
+  plan.info(global).alias_domains.clear();
+  Lowering lowering(plan, global, function);
+  if (!lowering.run(coverage)) return lower_body(plan, index, Coverage::all_blocks);
+  plan.result.module.functions[index] = std::move(function);
+  return lowering.take_callees();
+}
+
+Outcome lower_one(ModulePlan& plan, uint32_t index) {
+  const uint32_t global = plan.functions[index];
+  const FunctionKind kind = plan.source.globals[global].convention;
+  Outcome outcome;
+  try {
+    in_function(plan, global, [&] {
+      if (kind != FunctionKind::callable) lay_out_kernel_lds(plan, global);
+      if (kind == FunctionKind::kernel) lay_out_arguments(plan, global);
+      outcome.callees = lower_body(plan, index, Coverage::reached_blocks);
+    });
+  } catch (...) {
+    outcome.failure = std::current_exception();
+  }
+  return outcome;
+}
+
+/// By function: whether anything can call or launch it.
+std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> outcomes) {
+  const Program& program = plan.program();
+  std::vector<bool> reached(outcomes.size());
+  std::vector<uint32_t> pending;
+  const auto reach = [&](uint32_t index) {
+    if (!reached[index]) pending.push_back(index);
+    reached[index] = true;
+  };
+  for (const Symbol& symbol : program.symbols) {  // Aliases too.
+    if (symbol.kind != Symbol::Kind::function) continue;
+    const FunctionInfo& info = program.functions[symbol.index];
+    const bool is_own = info.symbol == &symbol - program.symbols.data();
+    const bool is_inline =
+        is_own && plan.source.globals[plan.functions[symbol.index]].linkage == source::Linkage::link_once;
+    const bool is_exported = symbol.linkage != Linkage::internal && !is_inline;
+    if (is_exported || info.address_taken || info.kind != FunctionKind::callable) reach(symbol.index);
+  }
+  for (uint32_t list = 0; list < plan.globals.size(); ++list) {  // Such as llvm.used.
+    if (plan.source.globals[list].linkage != source::Linkage::appending) continue;
+    for (const uint32_t listed : plan.globals[list].references) {
+      const SymbolId id = plan.globals[listed].symbol;
+      if (id != no_symbol && program.symbols[id].kind == Symbol::Kind::function) reach(program.symbols[id].index);
+    }
+  }
+  while (!pending.empty()) {
+    const uint32_t caller = pending.back();
+    pending.pop_back();
+    for (const uint32_t callee : outcomes[caller].callees) reach(program.symbols[plan.globals[callee].symbol].index);
+  }
+  return reached;
+}
+
+}  // namespace
+
+void lower_functions(ModulePlan& plan, Crew& crew) {
+  std::vector<Outcome> outcomes(plan.functions.size());
+  // Formats of printf are numbered in order, so such a module counts as too little work to share.
+  std::vector<size_t> sizes;
+  for (const uint32_t global : plan.functions)
+    sizes.push_back(plan.prints ? 0 : plan.source.globals[global].nodes.size());
+  crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
+  const std::vector<bool> reached = find_reached(plan, outcomes);
+  for (uint32_t index = 0; index < outcomes.size(); ++index) {
+    if (!reached[index]) {
+      in_function(plan, plan.functions[index], [&] { lower_body(plan, index, Coverage::no_blocks); });
+    } else if (outcomes[index].failure) {
+      std::rethrow_exception(outcomes[index].failure);
+    }
+  }
+}
+
+}  // namespace comber::import

@@ -1,0 +1,43 @@
+// Variable arguments. The caller lays them out in a stack slot, each at a multiple of four bytes, and passes its
+// address after the fixed arguments. A `va_list` is a flat pointer into that slot, which clang's own code advances.
+#include "import/lower/lowering.h"
+
+namespace comber::import {
+
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+namespace {
+constexpr uint64_t slot_alignment = 4;
+}
+
+Value Lowering::pass_variable_arguments(const Node& call) {
+  const auto first = static_cast<unsigned>(types_[call.aux].count);
+  const auto room = [&](unsigned index) { return align_up(type_of(operand(call, index)).size, slot_alignment); };
+  uint64_t size = 0;
+  for (unsigned i = first; i + 1 < call.operand_count; ++i) size += room(i);
+  if (size == 0) return b_.b32(0);
+  const Value slot = new_slot(size, slot_alignment);
+  Place place = scratch_place(slot, slot_alignment);
+  for (unsigned i = first; i + 1 < call.operand_count; ++i) {
+    store(node(operand(call, i)).type, parts(call, i), place);
+    place = advanced(place, room(i));
+  }
+  return slot;
+}
+
+void Lowering::set_argument_list(const Node& call, bool copies) {
+  const auto list = [&](unsigned index) {
+    Place place = place_of(call, operand(call, index));
+    place.memory.access.align_log2 = std::countr_zero(slot_alignment);
+    return place;
+  };
+  if (!copies && variable_arguments_ == ir::no_value) fail("it has 'llvm.va_start' but no variable arguments");
+  const Value next = copies
+                         ? access(Op::load, Type::b64, list(1), 8)
+                         : b_.op(Op::to_flat, Type::b64, {variable_arguments_}, static_cast<uint32_t>(Space::scratch));
+  access(Op::store, Type::none, list(0), 8, std::array{next});
+}
+
+}  // namespace comber::import

@@ -1,0 +1,215 @@
+// Integers of more than 64 bits.
+#include <cmath>
+
+#include "import/lower/integers.h"
+#include "import/lower/structured.h"
+#include "ir/properties.h"
+#include "support/error.h"
+
+namespace comber::import {
+
+using ir::Flag;
+using ir::IntPredicate;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+Integers::Words Integers::to_words(Parts a, bool is_signed) {
+  Words words;
+  BitCursor cursor(a);
+  const unsigned width = total_width(a);
+  for (unsigned done = 0; done < width; done += 64) {
+    const Parts word = packer_.one(packer_.take(cursor, std::min(64U, width - done)));
+    words.push_back(packer_.bits(resize(word, 64, is_signed)[0]));
+  }
+  return words;
+}
+
+Parts Integers::from_words(const Words& words, unsigned width) {
+  const std::span<Part> parts = packer_.allocate(words.size());
+  for (size_t i = 0; i < words.size(); ++i) parts[i] = low_bits(words[i], 64);
+  return packer_.regroup(parts, width, 1);
+}
+
+Integers::Words Integers::add_words(Op op, const Words& a, const Words& b) {
+  Words result;
+  Value carry = b_.b1(false);
+  const auto step = [&](Value x, Value y, Value& carried) {
+    const Value sum = b_.binary(op, x, y);
+    carried = b_.bit_or(carried, op == Op::add ? b_.icmp(IntPredicate::ult, sum, x) : b_.icmp(IntPredicate::ult, x, y));
+    return sum;
+  };
+  for (size_t i = 0; i < a.size(); ++i) {
+    const Value incoming = b_.zext(Type::b64, b_.zext(Type::b32, carry));
+    carry = b_.b1(false);
+    const Value sum = step(a[i], b[i], carry);
+    result.push_back(i == 0 ? sum : step(sum, incoming, carry));
+  }
+  return result;
+}
+
+Integers::Words Integers::multiply_words(const Words& a, const Words& b) {
+  const Value zero = b_.b64(0);
+  Words result(a.size(), zero);
+  for (size_t i = 0; i < a.size(); ++i) {
+    Value carry = zero;
+    for (size_t j = 0; i + j < a.size(); ++j) {
+      Value low = b_.mul(a[i], b[j]);
+      Value high = b_.binary(Op::umul_high, a[i], b[j]);
+      for (const Value addend : {result[i + j], carry}) {
+        if (addend == zero) continue;
+        low = b_.add(low, addend);
+        high = b_.add(high, b_.zext(Type::b64, b_.zext(Type::b32, b_.icmp(IntPredicate::ult, low, addend))));
+      }
+      result[i + j] = low;
+      carry = high;
+    }
+  }
+  return result;
+}
+
+Integers::Words Integers::shift_words(Op op, Words words, Value amount) {
+  const auto count = static_cast<int64_t>(words.size());
+  const int64_t direction = op == Op::shl ? -1 : 1;
+  const Value fill = op == Op::ashr ? b_.ashr_imm(words.back(), 63) : b_.b64(0);
+  const auto at = [&](int64_t i) { return i >= 0 && i < count ? words[i] : fill; };
+  Words next(count);
+  for (int64_t step = 1; step < count; step *= 2) {
+    const Value moves = b_.icmp_imm(IntPredicate::ne, b_.and_imm(amount, 64 * step), 0);
+    for (int64_t i = 0; i < count; ++i) next[i] = b_.select(moves, at(i + direction * step), words[i]);
+    words.swap(next);
+  }
+  const Op main = op == Op::shl ? Op::shl : Op::lshr;
+  const Op other = op == Op::shl ? Op::lshr : Op::shl;
+  const Value within = b_.and_imm(amount, 63);
+  const Value rest = b_.bit_xor(within, b_.b32(63));
+  for (int64_t i = 0; i < count; ++i) {
+    const Value entering = b_.binary(other, b_.binary(other, at(i + direction), b_.b32(1)), rest);
+    next[i] = b_.bit_or(b_.binary(main, words[i], within), entering);
+  }
+  return next;
+}
+
+Value Integers::compare_words(IntPredicate predicate, const Words& a, const Words& b) {
+  constexpr auto to_unsigned = static_cast<uint8_t>(IntPredicate::slt) - static_cast<uint8_t>(IntPredicate::ult);
+  const auto lower =
+      ir::is_signed(predicate) ? static_cast<IntPredicate>(static_cast<uint8_t>(predicate) - to_unsigned) : predicate;
+  Value result = b_.icmp(lower, a[0], b[0]);
+  for (size_t i = 1; i < a.size(); ++i) {
+    const Value here = b_.icmp(i + 1 == a.size() ? predicate : lower, a[i], b[i]);
+    if (predicate <= IntPredicate::ne) {
+      result = b_.binary(predicate == IntPredicate::eq ? Op::bit_and : Op::bit_or, result, here);
+    } else {
+      result = b_.select(b_.icmp(IntPredicate::eq, a[i], b[i]), result, here);
+    }
+  }
+  return result;
+}
+
+/// Unsigned, one bit per iteration. The quotient's bits enter where the dividend's leave.
+Parts Integers::wide_divide(Parts a, Parts b, bool remainder) {
+  const unsigned width = total_width(a);
+  const Words divisor = to_words(b, false);
+  const size_t count = divisor.size();
+  Words state = to_words(a, false);
+  state.resize(2 * count, b_.b64(0));
+  state.push_back(b_.b32(static_cast<uint32_t>(64 * count)));
+  DoLoop loop(b_, state);
+  const std::span<const Value> now = loop.variables();
+  for (size_t i = 0; i < 2 * count; ++i) {
+    state[i] = b_.shl_imm(now[i], 1);
+    if (i != 0) state[i] = b_.bit_or(state[i], b_.lshr_imm(now[i - 1], 63));
+  }
+  const Words partial(state.begin() + static_cast<ptrdiff_t>(count), state.end() - 1);
+  const Value carried = b_.icmp_imm(IntPredicate::slt, now[2 * count - 1], 0);
+  const Value fits = b_.bit_or(carried, compare_words(IntPredicate::uge, partial, divisor));
+  const Words reduced = add_words(Op::sub, partial, divisor);
+  for (size_t i = 0; i < count; ++i) state[count + i] = b_.select(fits, reduced[i], partial[i]);
+  state[0] = b_.bit_or(state[0], b_.zext(Type::b64, b_.zext(Type::b32, fits)));
+  state.back() = b_.add_imm(now.back(), ~uint64_t{0});
+  loop.repeat_while(b_.icmp_imm(IntPredicate::ne, state.back(), 0), state);
+  if (remainder) state.erase(state.begin(), state.begin() + static_cast<ptrdiff_t>(count));
+  return from_words(state, width);
+}
+
+Parts Integers::wide_binary(Op op, Parts a, Parts b) {
+  const unsigned width = total_width(a);
+  switch (op) {
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor: {
+      const std::span<Part> result = packer_.allocate(a.size());
+      for (size_t i = 0; i < a.size(); ++i) result[i] = binary(op, a[i], b[i]);
+      return result;
+    }
+    case Op::add:
+    case Op::sub:
+    case Op::mul: {
+      const Words x = to_words(a, false);
+      const Words y = to_words(b, false);
+      return from_words(op == Op::mul ? multiply_words(x, y) : add_words(op, x, y), width);
+    }
+    case Op::shl:
+    case Op::lshr:
+    case Op::ashr: {
+      const Value amount = packer_.bits(b[0]);
+      return from_words(shift_words(op, to_words(a, op == Op::ashr), amount), width);
+    }
+    case Op::udiv:
+    case Op::urem: return wide_divide(a, b, op == Op::urem);
+    case Op::sdiv:
+    case Op::srem: {
+      Value negative = is_negative(a);
+      if (op == Op::sdiv) negative = b_.bit_xor(negative, is_negative(b));
+      const Parts dividend = absolute(a);
+      return negate_if(negative, wide_divide(dividend, absolute(b), op == Op::srem));
+    }
+    case Op::smin:
+    case Op::smax: {
+      const Value less = compare(IntPredicate::slt, a, b);
+      return op == Op::smin ? choose(less, a, b) : choose(less, b, a);
+    }
+    case Op::umin:
+    case Op::umax: {
+      const Value less = compare(IntPredicate::ult, a, b);
+      return op == Op::umin ? choose(less, a, b) : choose(less, b, a);
+    }
+    default: return saturate(op, a, b);
+  }
+}
+
+/// Converts the top 64 significant bits, with any lower bit kept as the last of them, and scales the result.
+Value Integers::wide_to_float(Parts a, Type type, bool is_signed, Flag flags) {
+  const Words words = to_words(is_signed ? absolute(a) : a, false);
+  const auto width = static_cast<unsigned>(64 * words.size());
+  const Value zeros = b_.binary(Op::umin, count_bits(Op::leading_zeros, from_words(words, width)), b_.b32(width - 64));
+  const Words normal = shift_words(Op::shl, words, zeros);
+  Value lower = b_.b64(0);
+  for (size_t i = 0; i + 1 < normal.size(); ++i) lower = b_.bit_or(lower, normal[i]);
+  const Value sticky = b_.zext(Type::b64, b_.zext(Type::b32, b_.icmp_imm(IntPredicate::ne, lower, 0)));
+  Value result = b_.convert(Op::uitofp, type, b_.bit_or(normal.back(), sticky), flags);
+  result = b_.binary(Op::ldexp, result, b_.sub(b_.b32(width - 64), zeros), flags);
+  if (!is_signed) return result;
+  const Value negated = b_.unary(Op::fneg, result);
+  return b_.select(is_negative(a), negated, result);
+}
+
+Parts Integers::wide_from_float(Value value, unsigned width, bool is_signed, bool saturate, Flag flags) {
+  using ir::FloatPredicate;
+  const Value x = b_.type(value) == Type::b64 ? value : b_.convert(Op::fconvert, Type::b64, value, flags);
+  const Value size = b_.unary(Op::fabs, x);
+  const Value excess = b_.add_imm(b_.convert(Op::frexp_exponent, Type::b32, size), -uint64_t{64});
+  const Value scale = b_.binary(Op::smax, excess, b_.b32(0));
+  const Value top = b_.convert(Op::fptoui, Type::b64, b_.binary(Op::ldexp, size, b_.neg(scale)), flags);
+  const Parts unscaled = from_unsigned(top, width);
+  Parts result = binary(Op::shl, unscaled, from_unsigned(scale, width));
+  const Value negative = b_.fcmp(FloatPredicate::olt, x, b_.b64(0));
+  if (is_signed) result = negate_if(negative, result);
+  if (!saturate) return result;
+  const double bound = std::ldexp(1.0, static_cast<int>(is_signed ? width - 1 : width));
+  const Value too_large = b_.fcmp(FloatPredicate::oge, size, b_.real(Type::b64, bound));
+  result = choose(too_large, is_signed ? signed_limit(negative, width) : constant(width, -1), result);
+  return is_signed ? result : choose(negative, constant(width, 0), result);
+}
+
+}  // namespace comber::import

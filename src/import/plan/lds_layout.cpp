@@ -1,0 +1,147 @@
+// Addresses of LDS and GDS variables.
+#include <algorithm>
+
+#include "import/plan/module_plan.h"
+
+namespace comber::import {
+namespace {
+
+using source::Global;
+
+constexpr uint64_t gds_limit = 65536;
+
+void sort_for_layout(const source::Module& module, std::vector<uint32_t>& variables) {
+  const auto key = [&](uint32_t i) { return std::pair(~variable_alignment(module, module.globals[i]), i); };
+  std::sort(variables.begin(), variables.end(), [&](uint32_t a, uint32_t b) { return key(a) < key(b); });
+}
+
+uint32_t clamp_address(uint64_t address) { return static_cast<uint32_t>(std::min<uint64_t>(address, ~uint32_t{0})); }
+
+/// The LDS variables that a kernel or anything it may call uses.
+std::vector<uint32_t> reachable_variables(const ModulePlan& plan, uint32_t kernel, std::vector<uint32_t>& visitors) {
+  std::vector<uint32_t> variables;
+  std::vector<uint32_t> pending{kernel};
+  const auto is_new = [&](uint32_t global) { return std::exchange(visitors[global], kernel) != kernel; };
+  bool reached_indirect = false;
+  while (!pending.empty()) {
+    const uint32_t function = pending.back();
+    pending.pop_back();
+    for (const uint32_t global : plan.globals[function].references) {
+      if (is_in_lds_or_gds(plan.source.globals[global]) && is_new(global)) variables.push_back(global);
+    }
+    for (const uint32_t callee : plan.globals[function].callees) {
+      if (is_new(callee)) pending.push_back(callee);
+    }
+    if (!plan.info(function).calls_indirectly || std::exchange(reached_indirect, true)) continue;
+    for (const uint32_t callee : plan.functions) {
+      if (plan.info(callee).address_taken && is_new(callee)) pending.push_back(callee);
+    }
+  }
+  return variables;
+}
+
+/// Places the static variables that only kernels use, and returns where they end.
+uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, uint64_t end) {
+  std::vector<uint32_t> variables;
+  for (const uint32_t i : plan.globals[kernel].references) {
+    const Global& global = plan.source.globals[i];
+    if (is_in_lds_or_gds(global) && global.address_space == space && !plan.globals[i].shared &&
+        !is_dynamic_lds(plan.source, global) && !is_named_barrier(plan.source, global)) {
+      variables.push_back(i);
+    }
+  }
+  sort_for_layout(plan.source, variables);
+  for (const uint32_t i : variables) {
+    const Global& global = plan.source.globals[i];
+    end = align_up<uint64_t>(end, variable_alignment(plan.source, global));
+    plan.globals[kernel].own_variables.emplace_back(i, clamp_address(end));
+    end += plan.source.types[global.type].size;
+  }
+  return end;
+}
+
+uint32_t dynamic_alignment(const ModulePlan& plan, std::span<const uint32_t> globals) {
+  uint32_t alignment = 0;
+  for (const uint32_t i : globals) {
+    const Global& global = plan.source.globals[i];
+    if (is_dynamic_lds(plan.source, global)) alignment = std::max(alignment, variable_alignment(plan.source, global));
+  }
+  return alignment;
+}
+
+}  // namespace
+
+bool is_dynamic_lds(const source::Module& module, const Global& global) {
+  return is_in_lds_or_gds(global) && global.address_space == address_space::lds && module.types[global.type].size == 0;
+}
+
+void lay_out_shared_lds(ModulePlan& plan) {
+  const source::Module& module = plan.source;
+  std::vector<uint32_t> shared;
+  for (const uint32_t function : plan.functions) {
+    if (module.globals[function].convention != FunctionKind::callable) continue;
+    for (const uint32_t i : plan.globals[function].references) {
+      if (!is_in_lds_or_gds(module.globals[i]) || std::exchange(plan.globals[i].shared, true)) continue;
+      if (module.globals[i].address_space == address_space::gds)
+        fail("only a kernel can name '{}', in GDS", plan.name(i));
+      shared.push_back(i);
+    }
+  }
+  number_shared_barriers(plan, shared);
+  if (shared.empty()) return;
+
+  std::vector<std::vector<uint32_t>> kernels_using(plan.globals.size());
+  std::vector<uint32_t> visitors(plan.globals.size(), ModulePlan::no_global);
+  for (const uint32_t kernel : plan.functions) {
+    if (module.globals[kernel].convention == FunctionKind::callable) continue;
+    for (const uint32_t i : reachable_variables(plan, kernel, visitors)) {
+      kernels_using[i].push_back(kernel);
+      if (plan.globals[i].shared && is_dynamic_lds(module, module.globals[i]))
+        plan.globals[kernel].shares_dynamic_lds = true;
+    }
+  }
+  // Variables overlap where no kernel reaches both.
+  sort_for_layout(module, shared);
+  for (const uint32_t i : shared) {
+    if (is_dynamic_lds(module, module.globals[i])) continue;
+    uint64_t address = 0;
+    for (const uint32_t kernel : kernels_using[i])
+      address = std::max<uint64_t>(address, plan.globals[kernel].shared_lds_end);
+    address = align_up<uint64_t>(address, variable_alignment(module, module.globals[i]));
+    plan.globals[i].address = clamp_address(address);
+    const uint32_t end = clamp_address(address + module.types[module.globals[i].type].size);
+    for (const uint32_t kernel : kernels_using[i]) plan.globals[kernel].shared_lds_end = end;
+  }
+
+  uint64_t start = 0;
+  uint32_t alignment = std::max(1U, dynamic_alignment(plan, shared));
+  for (const uint32_t kernel : plan.functions) {
+    const GlobalPlan& own = plan.globals[kernel];
+    if (!own.shares_dynamic_lds) continue;
+    start = std::max(start, place_own_variables(plan, kernel, address_space::lds, own.shared_lds_end));
+    alignment = std::max(alignment, dynamic_alignment(plan, own.references));
+  }
+  plan.shared_dynamic_lds = clamp_address(align_up<uint64_t>(start, alignment));
+}
+
+void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
+  GlobalPlan& own = plan.globals[kernel];
+  own.own_variables.clear();
+  uint64_t end = place_own_variables(plan, kernel, address_space::lds, own.shared_lds_end);
+  const uint32_t alignment = dynamic_alignment(plan, own.references);
+  own.uses_dynamic_lds = own.shares_dynamic_lds || alignment != 0;
+  end = own.shares_dynamic_lds ? plan.shared_dynamic_lds : align_up<uint64_t>(end, std::max(alignment, 1U));
+  const isa::Processor& processor = *plan.result.target.processor;
+  if (end > processor.lds_bytes) {
+    fail("it needs {} bytes of LDS, and the limit on {} is {}", end, processor.name, processor.lds_bytes);
+  }
+  KernelInterface& interface = plan.info(kernel).kernel;
+  interface.lds_bytes = static_cast<uint32_t>(end);
+  const uint64_t gds_end = place_own_variables(plan, kernel, address_space::gds, interface.gds_bytes);
+  if (gds_end > gds_limit) fail("it needs {} bytes of GDS, and the limit is {}", gds_end, gds_limit);
+  interface.gds_bytes = static_cast<uint32_t>(gds_end);
+  number_kernel_barriers(plan, kernel);
+  std::sort(own.own_variables.begin(), own.own_variables.end());
+}
+
+}  // namespace comber::import
