@@ -234,7 +234,8 @@ struct PassContext {
 struct Pass {
   const char* name;
   void (*run)(Function&, const PassContext&);
-  uint8_t least_level = 0;  ///< The lowest -O level that runs it.
+  uint8_t least_level = 0;           ///< The lowest -O level that runs it.
+  bool required = least_level == 0;  ///< The code may be wrong without it, so it cannot be skipped.
 };
 
 }  // namespace comber::mir
