@@ -58,6 +58,7 @@ struct Memory {
 struct StackSlot {
   uint32_t size = 0;
   uint32_t alignment = 4;
+  uint32_t object = 0;  ///< As MemoryAccess::object names it.
 };
 
 struct InlineAssembly {
@@ -92,6 +93,7 @@ struct Parameter {
 struct Function {
   uint32_t index = 0;  ///< Into Program::functions.
   std::vector<Parameter> parameters;
+  uint32_t result_dwords = 0;  ///< What a callable function returns, even if it has no `ret`.
   std::vector<Block> blocks;
   std::vector<Inst> insts;
   std::vector<KnownBits> known;  ///< Beside `insts`; the Builder fills it in.

@@ -119,6 +119,7 @@ struct FunctionInfo {
   bool calls_indirectly = false;
   std::vector<SymbolId> callees;   ///< Direct ones, each once.
   uint32_t max_group_size = 1024;  ///< For a callable function, the largest among the kernels that reach it.
+  uint32_t inputs = 0;             ///< Of a callable function: the `input_bit` of all that it and its callees read.
   uint32_t min_waves = 0;          ///< amdgpu-waves-per-eu; zero is no limit, as in the next three.
   uint32_t max_waves = 0;
   uint32_t max_vgprs = 0;
@@ -148,6 +149,7 @@ struct Program {
   std::optional<std::array<uint32_t, 2>> opencl_version;
   std::string module_assembly;
   uint32_t code_object_version = 6;
+  uint32_t indirect_inputs = 0;  ///< FunctionInfo::inputs of every function whose address is taken.
 };
 
 }  // namespace comber
