@@ -54,7 +54,7 @@ enum class Opcode : uint8_t {
   extract_element, insert_element,
   shuffle,          // (a, b) [mask, all ones for poison]
   extract_value, insert_value,  // (aggregate[, member]) [indices]
-  gep,              // (pointer, indices) the source element type. `inbounds` and `nusw` are Flag::nsw.
+  gep,              // (pointer, indices) the source element type. `nusw` is nsw; `inbounds` is exact too.
   alloca,           // (count) the type.
   load, store,      // (pointer) and (value, pointer) [attachments]
   atomic_rmw,       // (pointer, value) [attachments]; Node::detail is an ir::AtomicOp.

@@ -44,6 +44,7 @@ struct Memory {
   MemoryAccess access;  ///< Of a transfer, the side that is not LDS.
   MemoryAccess lds;     ///< Of a transfer, the LDS side.
   int32_t offset = 0;   ///< Added to the address; for a transfer, to both. Selection copes with any value.
+  uint16_t margin = 0;  ///< Of a flat or scratch access: at least this many bytes of its object lie below it.
   AtomicOp atomic = AtomicOp::exchange;
   uint8_t cache = 0;  ///< The policy bits that an intrinsic asked for.
   bool sign_extend = false;

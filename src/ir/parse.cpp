@@ -293,7 +293,8 @@ class Parser {
     } else if (word == ".slot") {
       visit(line, function_->slots.emplace_back());
     } else if (word == ".alias_domain") {
-      info.alias_domains.push_back(number_from(line.take()));
+      info.alias_domains.emplace_back().scopes = number_from(line.take());
+      line.flag("per_iteration", info.alias_domains.back().per_iteration);
     } else if (word.starts_with('.')) {
       fail("'{}' is not a directive", word);
     } else {

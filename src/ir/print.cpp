@@ -103,7 +103,8 @@ class FunctionPrinter {
       out_ += fmt::format("  .parameter {}{}\n", name(parameter.type), parameter.scalar ? " scalar" : "");
     }
     declare_each("  .slot", function_.slots);
-    for (const uint64_t domain : info.alias_domains) out_ += fmt::format("  .alias_domain {:#x}\n", domain);
+    for (const AliasDomain domain : info.alias_domains)
+      out_ += fmt::format("  .alias_domain {:#x}{}\n", domain.scopes, domain.per_iteration ? " per_iteration" : "");
   }
 
   [[nodiscard]] std::string operand(Value value) const {

@@ -165,6 +165,7 @@ void visit(Fields& fields, Memory& memory, Op op, unsigned usual_bytes) {
   if (op == Op::atomic) fields.number("op", memory.atomic, AtomicOp::exchange, {atomic_ops});
   visit_access(fields, memory.access, implied, usual_bytes);
   fields.number("offset", memory.offset);
+  fields.number("margin", memory.margin);
   fields.number("cache", memory.cache);
   fields.flag("sign_extend", memory.sign_extend);
   fields.flag("indexed", memory.indexed);

@@ -101,7 +101,8 @@ class Printer {
     names::for_each_attribute(function_, info, [&](std::string_view name, uint32_t value) {
       if (value != defaults[index++]) text_ += fmt::format(" {}={}", name, value);
     });
-    for (const uint64_t domain : info.alias_domains) text_ += fmt::format(" domain={:#x}", domain);
+    for (const AliasDomain domain : info.alias_domains)
+      text_ += fmt::format(" {}domain={:#x}", domain.per_iteration ? "loop_" : "", domain.scopes);
     text_ += '\n';
   }
 

@@ -163,8 +163,8 @@ class Parser {
     FunctionInfo& info = program_.functions.back();
     while (!in_.at_end()) {
       const std::string_view word = in_.word();
-      bool known = word == "domain";
-      if (known) in_.assign(info.alias_domains.emplace_back());
+      bool known = word == "domain" || word == "loop_domain";
+      if (known) in_.assign(info.alias_domains.emplace_back(AliasDomain{0, word != "domain"}).scopes);
       names::for_each_attribute(function(), info, [&](std::string_view name, auto& field) {
         if (name != word) return;
         in_.assign(field);

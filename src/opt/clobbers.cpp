@@ -96,7 +96,7 @@ class ClobberSearch {
   }
 
   ir::Function& f_;
-  std::span<const uint64_t> domains_;
+  std::span<const AliasDomain> domains_;
   std::vector<Write> writes_;
   std::vector<std::pair<Value, uint32_t>> loads_;
   uint32_t anything_from_ = never;

@@ -151,6 +151,7 @@ class AtomicExpansion {
     shift_ = b_.shl_imm(b_.and_imm(low, 3), 3);
     address = b_.and_imm(address, ~uint64_t{3});
     memory_.offset = 0;
+    memory_.margin = 0;
     memory_.access.bytes = 4;
     memory_.access.align_log2 = 2;
     // The dword may hold parts of other objects.

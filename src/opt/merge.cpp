@@ -244,7 +244,7 @@ class Merger : ir::Matcher {
 
   ir::Function& f_;
   const ir::PassContext& context_;
-  std::span<const uint64_t> domains_;
+  std::span<const AliasDomain> domains_;
   std::vector<Event> events_;
   std::vector<Candidate> candidates_;
   std::vector<Run> runs_;

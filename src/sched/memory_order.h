@@ -13,7 +13,7 @@ namespace comber::sched {
 /// a load needs only the last store that it may alias; only a few are examined, which keeps the cost linear.
 class MemoryOrder {
  public:
-  explicit MemoryOrder(std::span<const uint64_t> alias_domains) : domains_(alias_domains) {}
+  explicit MemoryOrder(std::span<const AliasDomain> alias_domains) : domains_(alias_domains) {}
 
   void clear();
   /// These append to `earlier`.
@@ -44,7 +44,7 @@ class MemoryOrder {
   void add_load(Chain& chain, Entry load, std::vector<NodeId>& earlier) const;
   void add_store(Chain& chain, Entry store, std::vector<NodeId>& earlier) const;
 
-  std::span<const uint64_t> domains_;
+  std::span<const AliasDomain> domains_;
   std::array<Chain, memory_count> chains_;
 };
 

@@ -1,5 +1,7 @@
 #include "support/memory_access.h"
 
+#include <algorithm>
+
 namespace comber {
 namespace {
 
@@ -13,14 +15,18 @@ bool spaces_overlap(Space a, Space b) {
   return a == Space::flat || b == Space::flat || (is_device_memory(a) && is_device_memory(b));
 }
 
-/// True if, in some domain, `other` is declared apart from every scope that `access` belongs to.
-bool excluded_by_scopes(const MemoryAccess& access, const MemoryAccess& other, std::span<const uint64_t> domains) {
-  if ((access.alias_scopes & other.noalias_scopes) == 0) return false;
-  for (const uint64_t domain : domains) {
-    const uint64_t scopes = access.alias_scopes & domain;
-    if (scopes != 0 && (scopes & ~other.noalias_scopes) == 0) return true;
-  }
-  return false;
+/// True if `other` is declared apart from every scope of the domain that `access` belongs to.
+bool is_excluded(const MemoryAccess& access, const MemoryAccess& other, AliasDomain domain) {
+  const uint64_t scopes = access.alias_scopes & domain.scopes;
+  return scopes != 0 && (scopes & ~other.noalias_scopes) == 0;
+}
+
+bool scopes_are_apart(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains,
+                      bool same_iteration) {
+  if (((a.alias_scopes & b.noalias_scopes) | (b.alias_scopes & a.noalias_scopes)) == 0) return false;
+  return std::ranges::any_of(domains, [&](AliasDomain domain) {
+    return (same_iteration || !domain.per_iteration) && (is_excluded(a, b, domain) || is_excluded(b, a, domain));
+  });
 }
 
 bool ranges_are_apart(const MemoryAccess& a, const MemoryAccess& b) {
@@ -29,20 +35,23 @@ bool ranges_are_apart(const MemoryAccess& a, const MemoryAccess& b) {
          (a.end <= b.begin || b.end <= a.begin);
 }
 
-}  // namespace
-
-bool may_overlap(const MemoryAccess& a, const MemoryAccess& b, std::span<const uint64_t> domains) {
+bool places_overlap(const MemoryAccess& a, const MemoryAccess& b) {
   if (!spaces_overlap(a.space, b.space)) return false;
-  if (a.object != 0 && b.object != 0 && a.object != b.object) return false;
-  return !ranges_are_apart(a, b) && !excluded_by_scopes(a, b, domains) && !excluded_by_scopes(b, a, domains);
+  return (a.object == 0 || b.object == 0 || a.object == b.object) && !ranges_are_apart(a, b);
 }
 
-bool may_alias(const MemoryAccess& a, const MemoryAccess& b, std::span<const uint64_t> domains) {
+}  // namespace
+
+bool may_overlap(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains) {
+  return places_overlap(a, b) && !scopes_are_apart(a, b, domains, /*same_iteration=*/false);
+}
+
+bool may_alias(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains) {
   if (a.base != 0 && a.base == b.base && a.space == b.space) {
     const int64_t distance = int64_t{b.displacement} - a.displacement;
     if (distance >= a.bytes || -distance >= b.bytes) return false;
   }
-  return may_overlap(a, b, domains);
+  return places_overlap(a, b) && !scopes_are_apart(a, b, domains, /*same_iteration=*/true);
 }
 
 }  // namespace comber

@@ -54,12 +54,17 @@ struct MemoryAccess {
   bool operator==(const MemoryAccess&) const = default;
 };
 
-/// Whether any lane of `a` may touch a byte that any lane of `b` touches, in any iteration of any loop.
-/// `domains` holds one mask of scopes per alias domain.
-bool may_overlap(const MemoryAccess& a, const MemoryAccess& b, std::span<const uint64_t> domains);
+/// The scopes of one alias domain.
+struct AliasDomain {
+  uint64_t scopes = 0;
+  bool per_iteration = false;  ///< They are declared in a loop, and say nothing of different iterations.
+};
 
-/// Whether two accesses of one block may touch the same byte in the same lane. That decides their order, since lanes
-/// communicate only through fences and barriers.
-bool may_alias(const MemoryAccess& a, const MemoryAccess& b, std::span<const uint64_t> domains);
+/// Whether any lane of `a` may touch a byte that any lane of `b` touches, in any iteration of any loop.
+bool may_overlap(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains);
+
+/// Whether two accesses may touch the same byte in the same lane, in one run of their block. That decides their order,
+/// since lanes communicate only through fences and barriers.
+bool may_alias(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains);
 
 }  // namespace comber

@@ -124,7 +124,7 @@ struct FunctionInfo {
   uint32_t max_waves = 0;
   uint32_t max_vgprs = 0;
   uint32_t max_sgprs = 0;
-  std::vector<uint64_t> alias_domains;
+  std::vector<AliasDomain> alias_domains;
   KernelInterface kernel;
 };
 

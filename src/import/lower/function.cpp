@@ -46,6 +46,7 @@ bool Lowering::run(Coverage coverage) {
   function_.arg_pool.reserve(2 * expected);
   order_blocks();
   objects_.find(plan_, global_, order_);
+  scopes_.find(plan_, global_, order_, info_.alias_domains);
   collect_incoming();
   switch (info_.kind) {
     case FunctionKind::kernel: receive_kernel_arguments(); break;

@@ -182,6 +182,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::always_true: return integers_.constant(1, 1);
     case Builtin::object_size: return integers_.constant(type.width, immediate(call, 1) != 0 ? 0 : -1);
     case Builtin::assume: lower_assume(call); return {};
+    case Builtin::declare_scope: scopes_.declare(call); return {};
     case Builtin::input: return whole(input(static_cast<Input>(callee.detail)));
     case Builtin::wave_size: return whole(b_.b32(target_.wave_size));
     case Builtin::static_lds_size:

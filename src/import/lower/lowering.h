@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "import/lower/alias_scopes.h"
 #include "import/lower/integers.h"
 #include "import/lower/objects.h"
 #include "import/lower/parts.h"
@@ -185,7 +186,6 @@ class Lowering {
   // memory.cpp
   Space space_of(uint32_t address_space) const;
   ir::Memory describe(const Node& inst, Space space, Ref pointer);
-  void describe_scopes(const Node& inst, MemoryAccess& access);
   Place place_of(const Node& inst, Ref pointer, unsigned lane = 0);
   /// With the alignment that the call states for its first or second argument.
   Place argument_place(const Node& call, unsigned index, unsigned lane = 0);
@@ -281,6 +281,7 @@ class Lowering {
   Packer packer_;
   Integers integers_;
   Objects objects_;
+  AliasScopes scopes_;
 
   std::vector<Lowered> values_;
   std::vector<uint32_t> use_counts_;  ///< Beside `values_`, once needed.
@@ -290,8 +291,6 @@ class Lowering {
   std::array<ir::Value, 16> inputs_{};           ///< Of a callable function.
   ir::Value result_address_ = ir::no_value;      ///< Where a large result goes.
   ir::Value variable_arguments_ = ir::no_value;  ///< Their address.
-  std::vector<source::MetadataId> scopes_;       ///< The alias scope behind each bit.
-  std::vector<source::MetadataId> domains_;      ///< Beside FunctionInfo::alias_domains.
 
   uint32_t block_ = 0;                     ///< The source block being lowered.
   std::vector<uint32_t> order_;            ///< The reachable source blocks; each one's position is its first IR block.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
+#include "import/lower/margin.h"
 #include "import/lower/structured.h"
 #include "ir/known_bits.h"
 #include "isa/features.h"
@@ -45,32 +46,6 @@ Space Lowering::space_of(uint32_t number) const {
   return spaces[number];
 }
 
-/// Scopes past the 64th get no bit: a `noalias` list does without them, and an `alias.scope` list is dropped whole.
-void Lowering::describe_scopes(const Node& inst, MemoryAccess& access) {
-  const auto bit_of = [&](MetadataId scope) -> uint64_t {
-    const auto index = static_cast<size_t>(std::find(scopes_.begin(), scopes_.end(), scope) - scopes_.begin());
-    if (index < scopes_.size()) return uint64_t{1} << index;
-    if (index == 64 || source_.members(scope).size() < 2) return 0;
-    scopes_.push_back(scope);
-    const MetadataId domain = source_.members(scope)[1];
-    const auto place = static_cast<size_t>(std::find(domains_.begin(), domains_.end(), domain) - domains_.begin());
-    if (place == domains_.size()) {
-      domains_.push_back(domain);
-      info_.alias_domains.push_back(0);
-    }
-    info_.alias_domains[place] |= uint64_t{1} << index;
-    return uint64_t{1} << index;
-  };
-  for (const MetadataId scope : source_.members(source_.attachment(inst, Attachment::alias_scope))) {
-    const uint64_t bit = bit_of(scope);
-    access.alias_scopes = bit == 0 ? 0 : access.alias_scopes | bit;
-    if (bit == 0) break;
-  }
-  for (const MetadataId scope : source_.members(source_.attachment(inst, Attachment::noalias))) {
-    access.noalias_scopes |= bit_of(scope);
-  }
-}
-
 ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
   ir::Memory memory{
       .access = {.space = space, .ordering = inst.ordering, .scope = inst.scope, .align_log2 = inst.align_log2}};
@@ -103,7 +78,7 @@ ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
       access.flags |= AccessFlag::not_scratch;
     }
   }
-  describe_scopes(inst, access);
+  scopes_.describe(inst, access);
   return memory;
 }
 
@@ -113,6 +88,7 @@ Place Lowering::place_of(const Node& inst, Ref pointer, unsigned lane) {
   const Parts value = element(parts(pointer), type, lane);
   Place place{{packer_.bits(value[0]), b_.b32(0)}, describe(inst, space, pointer), range_of(pointer)};
   if (space == Space::buffer) place.args = {packer_.pack(value.subspan(1)), place.args[0], place.args[1]};
+  if (space == Space::flat || space == Space::scratch) place.memory.margin = margin_below(source_, global_, pointer);
   if (type.address_space == address_space::constant32) place.args[0] = b_.zext(Type::b64, place.args[0]);
   return place;
 }
@@ -129,6 +105,8 @@ Place Lowering::advanced(Place place, uint64_t offset) {
   } else {
     place.args[0] = b_.add_imm(place.args[0], offset, Flag::nuw);
   }
+  if (place.memory.access.space == Space::flat)
+    place.memory.margin = static_cast<uint16_t>(std::min<uint64_t>(place.memory.margin + offset, UINT16_MAX));
   lower_alignment(place.memory.access, offset);
   place.range = place.range.moved(static_cast<int64_t>(offset), static_cast<int64_t>(offset));
   return place;
@@ -374,7 +352,16 @@ Parts Lowering::masked_access(const Node& call, bool is_store, bool is_dense) {
   Value dense_offset = b_.b32(0);
   const Parts result = each_lane(type, [&](unsigned lane) {
     Place place = argument_place(call, pointer, is_gather ? lane : 0);
-    if (!is_gather) place = is_dense ? advanced(place, dense_offset, bytes) : advanced(place, uint64_t{lane} * bytes);
+    if (is_dense) {
+      place = advanced(place, dense_offset, bytes);
+    } else if (!is_gather) {
+      // Elements that are masked off may lie outside the object, so this sum may wrap and leaves no margin.
+      const int64_t offset = int64_t{lane} * bytes;
+      Value& address = place.args[place.memory.access.space == Space::buffer ? 1 : 0];
+      address = b_.add_imm(address, offset);
+      lower_alignment(place.memory.access, offset);
+      place.range = place.range.moved(offset, offset);
+    }
     if (is_dense) dense_offset = b_.add(dense_offset, b_.mul(packer_.zero_extended(mask[lane]), b_.b32(bytes)));
     const Value enabled = packer_.boolean(mask[lane]);
     const Parts given = element(values, type, lane);
@@ -416,6 +403,7 @@ Parts Lowering::load_relative(const Node& call) {
   const Value table = place.args[0];
   place.args[0] = b_.add(table, packer_.bits(integers_.resize(parts(call, 1), 64, true)[0]));
   place.range = {};
+  place.memory.margin = 0;
   return packer_.one(low_bits(b_.add(table, b_.sext(Type::b64, access(Op::load, Type::b32, place, 4))), 64));
 }
 

@@ -45,6 +45,7 @@ const source::Global* Lowering::constant_variable(Ref pointer) const {
 Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, OffsetRange& range) {
   const unsigned width = base[0].width;  // Of a buffer pointer, the first limb is its offset.
   const Type type = width == 64 ? Type::b64 : Type::b32;
+  const Flag no_wrap = gep.flags & (Flag::nuw | Flag::nsw);
   Value variable = ir::no_value;
   uint64_t fixed = 0;
   bool non_negative = true;
@@ -77,10 +78,9 @@ Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, Offs
     range = fits_signed(least, 32) && fits_signed(most, 32) && fits_signed(step, 31)
                 ? range.moved(least * step, most * step)
                 : OffsetRange{};
-    const Value term = std::has_single_bit(stride) ? b_.shl_imm(index, std::countr_zero(stride), gep.flags)
-                                                   : b_.mul(index, b_.constant(type, stride), gep.flags);
-    variable =
-        variable == ir::no_value ? term : b_.add(variable, term, non_negative ? gep.flags : gep.flags & Flag::nuw);
+    const Value term = std::has_single_bit(stride) ? b_.shl_imm(index, std::countr_zero(stride), no_wrap)
+                                                   : b_.mul(index, b_.constant(type, stride), no_wrap);
+    variable = variable == ir::no_value ? term : b_.add(variable, term, non_negative ? no_wrap : no_wrap & Flag::nuw);
   }
   range = range.moved(sign_extend(fixed, width), sign_extend(fixed, width));
   const Flag flags = gep.has(Flag::nuw) || (gep.has(Flag::nsw) && non_negative) ? Flag::nuw : Flag::none;

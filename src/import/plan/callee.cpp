@@ -32,7 +32,7 @@ constexpr Row generic_rows[] = {
     {"lifetime.start", B::ignored}, {"lifetime.end", B::ignored}, {"dbg.value", B::ignored},
     {"dbg.declare", B::ignored}, {"dbg.label", B::ignored}, {"dbg.assign", B::ignored}, {"donothing", B::ignored},
     {"sideeffect", B::ignored}, {"prefetch", B::ignored}, {"var.annotation", B::ignored}, {"fake.use", B::ignored},
-    {"pseudoprobe", B::ignored}, {"invariant.end", B::ignored}, {"experimental.noalias.scope.decl", B::ignored},
+    {"pseudoprobe", B::ignored}, {"invariant.end", B::ignored}, {"experimental.noalias.scope.decl", B::declare_scope},
     {"experimental.convergence.entry", B::ignored}, {"experimental.convergence.anchor", B::ignored},
     {"experimental.convergence.loop", B::ignored}, {"invariant.start", B::undefined},
     {"expect", B::first_argument}, {"expect.with.probability", B::first_argument}, {"annotation", B::first_argument},

@@ -12,7 +12,7 @@ enum class Builtin : uint8_t {
   absent,    // A weak function that the module does not define: its address is null.
   unknown, graphics, needs_library,
   kept,      // ir::Intrinsic
-  ignored, first_argument, undefined, always_false, always_true, object_size, assume,
+  ignored, first_argument, undefined, always_false, always_true, object_size, assume, declare_scope,
   input,     // Input
   wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf, printf_record,
   set_argument_list,  // Whether it copies another.

@@ -104,7 +104,8 @@ ir::Flag convert_flags(const llvm::User& user) {
     return when(op->hasNoUnsignedWrap(), Flag::nuw) | when(op->hasNoSignedWrap(), Flag::nsw);
   }
   if (const auto* op = dyn_cast<llvm::GEPOperator>(&user)) {
-    return when(op->hasNoUnsignedWrap(), Flag::nuw) | when(op->hasNoUnsignedSignedWrap(), Flag::nsw);
+    return when(op->hasNoUnsignedWrap(), Flag::nuw) | when(op->hasNoUnsignedSignedWrap(), Flag::nsw) |
+           when(op->isInBounds(), Flag::exact);
   }
   if (const auto* op = dyn_cast<llvm::FPMathOperator>(&user)) {
     return when(op->hasNoNaNs(), Flag::no_nans) | when(op->hasNoInfs(), Flag::no_infinities) |

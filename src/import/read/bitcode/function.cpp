@@ -60,7 +60,8 @@ Flag Parser::operation_flags(Opcode opcode, uint64_t bits) {
     case Opcode::udiv: case Opcode::sdiv: case Opcode::lshr: case Opcode::ashr: return when(1 << PEO_EXACT, Flag::exact);
     case Opcode::bit_or: return when(1 << PDI_DISJOINT, Flag::nuw | Flag::nsw);
     case Opcode::zext: case Opcode::uitofp: return when(1 << PNNI_NON_NEG, Flag::nsw);
-    case Opcode::gep: return when(1 << GEP_INBOUNDS | 1 << GEP_NUSW, Flag::nsw) | when(1 << GEP_NUW, Flag::nuw);
+    case Opcode::gep:
+      return when(1 << GEP_INBOUNDS, Flag::nsw | Flag::exact) | when(1 << GEP_NUSW, Flag::nsw) | when(1 << GEP_NUW, Flag::nuw);
     case Opcode::icmp: case Opcode::urem: case Opcode::srem: case Opcode::bit_and: case Opcode::bit_xor: return Flag::none;
     default:
       return when(NoNaNs, Flag::no_nans) | when(NoInfs, Flag::no_infinities) | when(AllowContract, Flag::contract) |

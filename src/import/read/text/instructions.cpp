@@ -71,7 +71,7 @@ constexpr Flag all_fast = Flag::no_nans | Flag::no_infinities | Flag::no_signed_
                           Flag::contract | Flag::approximate | Flag::reassociate;
 constexpr Keywords<Flag> flag_words{
     {"nuw", Flag::nuw}, {"nsw", Flag::nsw}, {"exact", Flag::exact}, {"disjoint", Flag::nuw | Flag::nsw},
-    {"nneg", Flag::nsw}, {"inbounds", Flag::nsw}, {"nusw", Flag::nsw}, {"samesign", Flag::none},
+    {"nneg", Flag::nsw}, {"inbounds", Flag::nsw | Flag::exact}, {"nusw", Flag::nsw}, {"samesign", Flag::none},
     {"nnan", Flag::no_nans}, {"ninf", Flag::no_infinities}, {"nsz", Flag::no_signed_zeros}, {"arcp", Flag::reciprocal},
     {"contract", Flag::contract}, {"afn", Flag::approximate}, {"reassoc", Flag::reassociate}, {"fast", all_fast}};
 // clang-format on
