@@ -12,6 +12,7 @@ FRONT_DOORS = {"cli", "api"}
 # LLVM reads IR and supplies plain utilities. Its targets, code generator and assembler stay out.
 LLVM_PARTS = {
     "import": r"llvm/(?!CodeGen|MC/|Target/|Transforms/|Passes/).*",
+    "ir": r"llvm/ADT/.*",
     "object": r"llvm/(BinaryFormat|Support|ADT)/.*",
 }
 

@@ -30,7 +30,7 @@ unsigned scalar_arguments_of_intrinsic(const ir::Inst& inst) {
 unsigned scalar_arguments(const ir::Function& function, const ir::Inst& inst) {
   if (inst.op == Op::call_indirect) return 1;
   if (inst.op == Op::intrinsic) return scalar_arguments_of_intrinsic(inst);
-  if (inst.op < Op::load || inst.op > Op::from_lds) return 0;
+  if (!has_address(inst.op)) return 0;
   const ir::Memory& memory = function.memory[inst.aux];
   constexpr unsigned descriptor_and_scalar_offset = 0b101;
   unsigned positions = memory.access.space == Space::buffer ? descriptor_and_scalar_offset : 0;

@@ -18,13 +18,6 @@ constexpr Flag pinned = Flag::reads_mode | Flag::may_raise;
 constexpr unsigned max_fold_depth = 12;
 constexpr size_t max_arguments_on_stack = 32;
 
-bool arrives_from_outside(Op op) { return op >= Op::parameter && op <= Op::input; }
-
-/// Whether an operation's result can depend on MODE or raise an exception.
-bool is_arithmetic_on_floats(Op op) {
-  return op >= Op::fadd && op <= Op::pk_fmax && op != Op::fneg && op != Op::fabs && op != Op::copysign;
-}
-
 uint32_t hash_of(const Inst& inst, std::span<const Value> args) {
   constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
   uint64_t hash = inst.op == Op::constant ? inst.bits() ^ inst.bits() >> 29 : inst.aux;
@@ -50,7 +43,7 @@ Builder::Builder(Function& function, const FunctionInfo& info) : function_(funct
   for (Value value = 0; value < function.insts.size(); ++value) {
     const Inst& inst = function[value];
     if (inst.op != Op::constant) continue;
-    if (function.known[value].zero == 0) function.known[value] = known_constant(inst.bits(), bit_width(inst.type));
+    if (!function.known[value].defined) function.known[value] = known_constant(inst.bits(), bit_width(inst.type));
     if (inst.type == Type::b32 && inst.aux < small_b32_.size()) {
       if (small_b32_[inst.aux] == no_value) small_b32_[inst.aux] = value;
     } else if (Slot& slot = find(inst, {}); slot.value == no_value) {
@@ -111,8 +104,8 @@ Value Builder::op(Op op, Type type, std::span<const Value> args, uint32_t aux, F
 
 Value Builder::make(Node node) {
   if (node.op == Op::concat) return concat(std::span(node.args.data(), node.arg_count));
-  node.flags |= ambient_;
-  if (node.op < Op::load && !is_arithmetic_on_floats(node.op)) node.flags &= ~(Flag::reads_mode | Flag::may_raise);
+  node.flags = (node.flags | ambient_) & ~Flag::assumed;
+  if (!is_action(node.op) && kind(node.op) != OpKind::real) node.flags &= ~(Flag::reads_mode | Flag::may_raise);
   put_constant_second(function_, node);
   if (!has_any(node.flags, pinned) && fold_depth_ < max_fold_depth) {
     ++fold_depth_;
@@ -194,11 +187,30 @@ Value Builder::ret(std::span<const Value> results) {
 Value Builder::unreachable() { return place({.op = Op::unreachable, .location = location_}, {}, no_value); }
 
 void Builder::assume(Value value, KnownBits facts) {
-  const Inst& inst = function_[value];
+  Inst& inst = function_[value];
   if (is_floating(inst.op) || inst.type > Type::b64) return;
+  const KnownBits before = function_.known[value];
   facts.zero &= type_mask(inst.type);
   facts.one &= type_mask(inst.type);
-  function_.known[value] = both(function_.known[value], facts);
+  facts.stated = true;
+  const KnownBits& after = function_.known[value] = both(before, facts);
+  const bool is_news = after.zero != before.zero || after.one != before.one || after.sign_bits != before.sign_bits ||
+                       after.defined != before.defined;
+  if (!is_news) function_.known[value].stated = before.stated;
+  const bool may_move = inst.block != 0 && behaviour(function_, value) == Behaviour::pure;
+  if (is_news && may_move) inst.flags |= Flag::assumed;
+}
+
+void Builder::claim(Value value, KnownBits facts) {
+  const Inst& inst = function_[value];
+  if (is_floating(inst.op) || inst.type > Type::b64) return;
+  KnownBits& known = function_.known[value];
+  facts.zero &= type_mask(inst.type) & ~known.zero;
+  facts.one &= type_mask(inst.type) & ~known.one;
+  if (facts.zero == 0 && facts.one == 0 && facts.sign_bits <= known.sign_bits) return;
+  known = both(known, facts);
+  known.defined = false;
+  known.stated = true;
 }
 
 Value Builder::refold(Value value) {
@@ -209,7 +221,7 @@ Value Builder::refold(Value value) {
     std::copy_n(function_.args(value).begin(), inst.arg_count, copy.begin());
     const Value simpler = fold_concat(*this, inst.type, std::span(copy.data(), inst.arg_count));
     if (simpler != no_value) return simpler;
-  } else if (inst.arg_count <= 3 && (inst.op < Op::load || inst.op == Op::intrinsic)) {
+  } else if (inst.arg_count <= 3 && (!is_action(inst.op) || inst.op == Op::intrinsic)) {
     Node node{inst.op, inst.type, inst.flags & ~Flag::divergent, inst.aux, inst.arg_count};
     std::copy_n(function_.args(value).begin(), inst.arg_count, node.args.begin());
     put_constant_second(function_, node);
@@ -225,7 +237,7 @@ Value Builder::refold(Value value) {
 
 void Builder::keep(Value value) {
   const Inst& inst = function_[value];
-  append(value, arrives_from_outside(inst.op) ? 0 : block_);
+  append(value, is_arrival(inst.op) ? 0 : block_);
   if (behaviour_for_reuse(inst) == Behaviour::pure) fill(find(inst, function_.args(value)), value);
 }
 
@@ -274,7 +286,8 @@ bool Builder::is_available(Value value) const {
 /// Drops the promises that a second user does not make, unless known bits already rest on them.
 bool Builder::reconcile_flags(Value value, Flag wanted) {
   const Flag had = function_[value].flags;
-  const Flag shared = had & (wanted | Flag::divergent);
+  if (has_any(had ^ wanted, Flag::needs_denormals)) return false;
+  const Flag shared = had & (wanted | Flag::divergent | Flag::assumed);
   if (shared == had) return true;
   const KnownBits before = compute_known_bits(function_, value);
   function_[value].flags = shared;
@@ -300,7 +313,7 @@ Value Builder::intern(const Inst& inst, std::span<const Value> args, Value exist
 
 Value Builder::place(const Inst& inst, std::span<const Value> args, Value existing) {
   const Value value = existing != no_value ? existing : function_.add(inst, args);
-  append(value, arrives_from_outside(inst.op) ? 0 : block_);
+  append(value, is_arrival(inst.op) ? 0 : block_);
   if (existing == no_value || !is_terminator(inst.op)) derive_facts(value);
   return value;
 }
@@ -315,21 +328,17 @@ void Builder::append(Value value, BlockId block) {
 
 void Builder::derive_facts(Value value) {
   Inst& inst = function_[value];
-  const Uniformity rule =
-      inst.op > Op::input && inst.op < Op::load ? Uniformity::follows_arguments : uniformity(function_, value);
+  const Uniformity rule = is_computation(inst.op) ? Uniformity::follows_arguments : uniformity(function_, value);
   Flag divergence = rule == Uniformity::divergent ? Flag::divergent : Flag::none;
   if (rule == Uniformity::follows_arguments) {
     visit_at_least_once(function_.args(value),
                         [&](Value arg) { divergence |= function_[arg].flags & Flag::divergent; });
   }
   inst.flags |= divergence;
-  const KnownBits facts = inst.op == Op::input && inst.aux < group_size_.size()
-                              ? known_range(0, group_size_[inst.aux] - 1, 32)
-                              : compute_known_bits(function_, value);
-  KnownBits& known = function_.known[value];
-  known.zero |= facts.zero;
-  known.one |= facts.one;
-  known.sign_bits = std::max(known.sign_bits, facts.sign_bits);
+  KnownBits facts = compute_known_bits(function_, value);
+  if (inst.op == Op::input && inst.aux < group_size_.size())
+    facts = both(facts, known_range(0, group_size_[inst.aux] - 1, 32));
+  update_known_bits(function_.known[value], facts);
 }
 
 }  // namespace comber::ir

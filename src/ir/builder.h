@@ -95,6 +95,7 @@ class Builder {
     return make({Op::select, type(a), flags, 0, 3, {condition, a, b}});
   }
 
+  Value freeze(Value a) { return function_.known[a].defined ? a : unary(Op::freeze, a); }
   Value zext(Type to, Value a) { return convert(Op::zext, to, a); }
   Value sext(Type to, Value a) { return convert(Op::sext, to, a); }
   Value trunc16(Value a) { return convert(Op::trunc16, Type::b16, a); }
@@ -145,8 +146,10 @@ class Builder {
     return inst.op == Op::constant ? std::optional(inst.bits()) : std::nullopt;
   }
   [[nodiscard]] KnownBits known(Value value) const { return function_.known[value]; }
-  /// Adds facts that hold wherever `value` is defined, such as a load's range. Constants are left alone.
+  /// Adds facts that are true wherever `value` now stands, so it no longer leaves its block. Constants are left alone.
   void assume(Value value, KnownBits facts);
+  /// Makes `value` poison unless these facts hold: for all its users, and for those of any equal instruction.
+  void claim(Value value, KnownBits facts);
 
   // For passes that stream a block into a new list.
   /// Appends an existing instruction to the current block, or returns what it folds to. Not for phis.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "ir/float_unit.h"
 #include "ir/op.h"
 
 namespace comber::ir {
@@ -13,18 +14,26 @@ double to_real(Type type, uint64_t bits);
 /// The nearest half, float or double, with ties to even.
 uint64_t from_real(Type type, double value);
 
-/// A pure operation on known arguments of at most b64.
+/// A pure operation on known arguments of at most b64. `div_scale_flag` takes the arguments of its `div_scale`.
 struct Calculation {
   Op op = Op::undef;
   Type type = Type::none;
   Type arg_type = Type::none;  ///< Of the first argument.
   uint32_t aux = 0;
-  std::array<uint64_t, 3> args{};
+  std::array<uint64_t, 4> args{};
+  std::array<uint8_t, 4> poison{};  ///< Of each argument, a bit per dword.
+  Flag flags = Flag::none;
+  FloatMode mode;
+  Rounding rounding = Rounding::nearest_even;
 };
 
-/// The result with rounding to nearest and denormals kept; nothing for an undefined result, or for an operation that
-/// has no one right answer. `hw_rcp` and `hw_sqrt` count as correctly rounded.
-std::optional<uint64_t> evaluate(const Calculation& calculation);
+struct Outcome {
+  uint64_t bits = 0;   ///< Where it is poison, what the formula gives anyway.
+  uint8_t poison = 0;  ///< A bit per dword.
+};
+
+/// Applies the operation's row of ir/data/operations.txt; nothing if that has no formula.
+std::optional<Outcome> evaluate(const Calculation& calculation);
 
 bool compare(IntPredicate predicate, uint64_t a, uint64_t b, unsigned width);
 

@@ -18,10 +18,7 @@ bool is_delicate(const FloatMode& mode, Type type, uint64_t bits) {
   return std::isnan(size) || (!keeps_denormals && size != 0 && size < least_normal);
 }
 
-bool only_reads_bits(Op op) {
-  return op < Op::fadd || op == Op::fneg || op == Op::pk_fneg || op == Op::fabs || op == Op::copysign ||
-         op == Op::fclass || op == Op::sitofp || op == Op::uitofp;
-}
+bool only_reads_bits(Op op) { return kind(op) != OpKind::real || has_trait(op, Trait::reads_bits) || op == Op::fclass; }
 
 }  // namespace
 
@@ -35,7 +32,8 @@ void put_constant_second(const Function& function, Node& node) {
 Value fold(Builder& builder, Node& node) { return node.arg_count == 0 ? no_value : Folder(builder, node).run(); }
 
 Value Folder::constants() {
-  if (node_.op >= Op::hw_rcp && node_.op <= Op::div_fixup) return no_value;
+  if (has_trait(node_.op, Trait::inexact) || (kind(node_.op) == OpKind::real && has_trait(node_.op, Trait::packed)))
+    return no_value;
   Calculation calculation{node_.op, node_.type, type(x_), node_.aux};
   const bool is_float = !only_reads_bits(node_.op);
   for (unsigned i = 0; i < node_.arg_count; ++i) {
@@ -45,8 +43,9 @@ Value Folder::constants() {
     const bool is_exponent = node_.op == Op::ldexp && i == 1;
     if (is_float && !is_exponent && is_delicate(b_.mode(), type(value), bits(value))) return no_value;
   }
-  const std::optional<uint64_t> result = evaluate(calculation);
-  if (!result) return no_value;
+  const std::optional<Outcome> outcome = evaluate(calculation);
+  if (!outcome) return no_value;
+  const uint64_t* result = &outcome->bits;
   const bool gives_integer = node_.type == Type::b1 || node_.op == Op::fptosi || node_.op == Op::fptoui ||
                              node_.op == Op::frexp_exponent || node_.op == Op::to_bfloat;
   return is_float && !gives_integer && is_delicate(b_.mode(), node_.type, *result) ? no_value : constant(*result);
@@ -63,12 +62,14 @@ Value Folder::intrinsic() {
 
 Value Folder::run() {
   if (node_.op == Op::intrinsic) return intrinsic();
-  if (node_.op >= Op::load) return no_value;
+  if (is_action(node_.op)) return no_value;
   if (is_constant(x_)) {
     if (const Value result = constants(); result != no_value) return result;
   }
   switch (node_.op) {
     case Op::from_flat: return is(x_, Op::to_flat) && aux(x_) == node_.aux ? arg(x_, 0) : no_value;
+    case Op::freeze:
+      return known(x_).defined ? x_ : is(x_, Op::undef) && node_.type <= Type::b64 ? constant(0) : no_value;
     case Op::select: return select();
     case Op::extract: return extract();
     case Op::pack16: return pack16();
@@ -109,7 +110,6 @@ Value Folder::run() {
     case Op::pk_fneg:
     case Op::fabs:
     case Op::copysign: return float_sign();
-    case Op::fcanonicalize: return canonicalize();
     case Op::ldexp: return equals(y_, 0) ? x_ : no_value;
     case Op::fcmp: return fcmp();
     case Op::fconvert:

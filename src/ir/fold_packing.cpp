@@ -89,7 +89,7 @@ Value Folder::extract_half() {
   if (is(x_, Op::zext)) return is_high ? constant(0) : arg(x_, 0);
   if (is(x_, Op::sext)) return is_high ? b_.ashr_imm(arg(x_, 0), 31) : arg(x_, 0);
   const Op op = function_[x_].op;
-  if (op < Op::shl || op > Op::ashr || !is_imm(x_, op) || amount(x_) == 0 || amount(x_) >= 32) return no_value;
+  if (!has_trait(op, Trait::shift) || !is_imm(x_, op) || amount(x_) == 0 || amount(x_) >= 32) return no_value;
   const Value source = arg(x_, 0);
   const unsigned count = amount(x_);
   if (is_high != (op == Op::shl)) return b_.binary(op, b_.extract(Type::b32, source, node_.aux), b_.b32(count));

@@ -32,11 +32,13 @@ struct Inst {
   [[nodiscard]] uint64_t bits() const { return uint64_t{first_arg} << 32 | aux; }
 };
 
-/// Bits that are certainly zero or one, inside the value's width, for values of at most b64.
+/// Bits that are zero or one wherever the value is not poison; inside its width, for values of at most b64.
 struct KnownBits {
   uint64_t zero = 0;
   uint64_t one = 0;
   uint8_t sign_bits = 1;  ///< How many top bits are equal.
+  bool defined = false;   ///< It is never poison or undef, so the rest always holds. For tuples too.
+  bool stated = false;    ///< Some of this does not follow from the operands.
 };
 
 /// The description of one memory instruction, which is its only user.

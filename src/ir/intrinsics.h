@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "ir/op_info.h"
+
 // The intrinsics that stay calls in our IR. Import turns the others (ids, buffer accesses, transfers, and whatever has
 // an Op of its own) into ordinary instructions.
 //
@@ -22,14 +24,6 @@ enum class Intrinsic : uint16_t {
 inline constexpr unsigned named_intrinsic_count = static_cast<unsigned>(Intrinsic::debugtrap) + 1;
 
 enum class Uniformity : uint8_t { follows_arguments, always_uniform, divergent };
-
-enum class Behaviour : uint8_t {
-  pure,
-  convergent,  ///< Pure, but it depends on the active lanes: it stays in its block.
-  reads,       ///< Reads memory or hardware state: deleted if unused, never merged or moved.
-  writes,      ///< Has side effects, on memory too.
-  ordered,     ///< Has side effects, but changes no memory and makes no other wave's writes visible.
-};
 
 struct IntrinsicInfo {
   const char* name;  ///< Without `llvm.amdgcn.` or `llvm.`, and without overload suffixes.

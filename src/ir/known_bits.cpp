@@ -110,6 +110,7 @@ class Analysis {
       case Op::constant: return {~inst_.bits(), inst_.bits(), 1};
       case Op::frame_address: return {low_mask(std::countr_zero(function_.slots[inst_.aux].alignment)) | ~low_mask(28)};
       case Op::input: return is_aligned_pointer(static_cast<Input>(inst_.aux)) ? KnownBits{3} : KnownBits{};
+      case Op::freeze: return arg(0).defined ? arg(0) : KnownBits{};
       case Op::select: return either(arg(1), arg(2));
       case Op::concat: return joined(arg(0), arg(1), 32);
       case Op::pack16: return joined(arg(0), arg(1), 16);
@@ -128,8 +129,22 @@ class Analysis {
       case Op::frexp_exponent: return {0, 0, 20};
       case Op::load: return loaded();
       case Op::intrinsic: return intrinsic();
-      default: return inst_.op >= Op::add && inst_.op <= Op::usub_sat ? binary(arg(0), arg(1)) : KnownBits{};
+      default: return kind(inst_.op) == OpKind::integer && inst_.arg_count == 2 ? binary(arg(0), arg(1)) : KnownBits{};
     }
+  }
+
+  [[nodiscard]] bool is_defined() const {
+    const PoisonRule rule = info(inst_.op).poison;
+    if (rule == PoisonRule::never) return true;
+    if (rule == PoisonRule::unknown) {
+      if (!is_memory(inst_.op)) return false;
+      const Space space = function_.memory[inst_.aux].access.space;
+      return space != Space::scratch && space != Space::flat;
+    }
+    for (unsigned i = 0; i < inst_.arg_count; ++i) {
+      if (!arg(i).defined) return false;
+    }
+    return !inst_.has(Flag::nuw | Flag::nsw | Flag::exact) && !has_trait(inst_.op, Trait::division);
   }
 
  private:
@@ -161,6 +176,8 @@ class Analysis {
   }
 
   [[nodiscard]] KnownBits intrinsic() const {
+    // An intrinsic reads its operands as if frozen.
+    if (inst_.arg_count == 0 || !arg(inst_.arg_count - 1).defined) return {};
     switch (static_cast<Intrinsic>(inst_.aux)) {
       case Intrinsic::readlane:
       case Intrinsic::readfirstlane: return same_in_all_lanes();
@@ -179,7 +196,8 @@ class Analysis {
     const Value low = operand(1);
     const bool chained =
         function_[low].op == Op::intrinsic && static_cast<Intrinsic>(function_[low].aux) == Intrinsic::mbcnt_lo;
-    if (chained) return at_most(unsigned_max(function_.known[function_.arg(low, 1)], 32) + 63);
+    if (chained && function_.known[function_.arg(low, 1)].defined)
+      return at_most(unsigned_max(function_.known[function_.arg(low, 1)], 32) + 63);
     return at_most(unsigned_max(arg(1), 32) + 31);
   }
 
@@ -226,7 +244,7 @@ class Analysis {
 
 }  // namespace
 
-KnownBits known_constant(uint64_t bits, unsigned width) { return finish({~bits, bits, 1}, width); }
+KnownBits known_constant(uint64_t bits, unsigned width) { return finish({~bits, bits, 1, true}, width); }
 
 KnownBits known_range(uint64_t least, uint64_t most, unsigned width) {
   const uint64_t shared = ~low_mask(std::bit_width(least ^ most));
@@ -247,8 +265,12 @@ int64_t signed_max(KnownBits known, unsigned width) {
 
 KnownBits compute_known_bits(const Function& function, Value value) {
   const Type type = function[value].type;
-  if (type == Type::none || type > Type::b64) return {};
-  return finish(Analysis(function, value).run(), bit_width(type));
+  if (type == Type::none) return {};
+  const Analysis analysis(function, value);
+  KnownBits known = type > Type::b64 ? KnownBits{} : finish(analysis.run(), bit_width(type));
+  known.defined = analysis.is_defined();
+  known.stated = false;
+  return known;
 }
 
 }  // namespace comber::ir

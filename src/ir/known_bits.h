@@ -16,11 +16,28 @@ KnownBits known_constant(uint64_t bits, unsigned width);
 KnownBits known_range(uint64_t least, uint64_t most, unsigned width);
 /// What holds for a value that is either `a` or `b`.
 constexpr KnownBits either(KnownBits a, KnownBits b) {
-  return {a.zero & b.zero, a.one & b.one, a.sign_bits < b.sign_bits ? a.sign_bits : b.sign_bits};
+  return {a.zero & b.zero, a.one & b.one, a.sign_bits < b.sign_bits ? a.sign_bits : b.sign_bits,
+          a.defined && b.defined};
 }
 /// What holds for a value of which `a` and `b` are both true.
 constexpr KnownBits both(KnownBits a, KnownBits b) {
-  return {a.zero | b.zero, a.one | b.one, a.sign_bits > b.sign_bits ? a.sign_bits : b.sign_bits};
+  return {a.zero | b.zero, a.one | b.one, a.sign_bits > b.sign_bits ? a.sign_bits : b.sign_bits, a.defined || b.defined,
+          a.stated || b.stated};
+}
+
+/// Takes in what the operands now say. Old facts that rested on an operand's poison go, since it may have been
+/// replaced by a value that is not poison.
+constexpr void update_known_bits(KnownBits& known, KnownBits derived) {
+  if (!known.defined && !known.stated) {
+    known = derived;
+    return;
+  }
+  const bool adds_nothing =
+      (derived.zero & ~known.zero) == 0 && (derived.one & ~known.one) == 0 && derived.sign_bits <= known.sign_bits;
+  const bool defined = known.defined && (derived.defined || adds_nothing);
+  known = both(known, derived);
+  known.defined = defined;
+  known.stated |= !defined;
 }
 
 constexpr uint64_t unsigned_max(KnownBits known, unsigned width) { return ~known.zero & low_mask(width); }

@@ -341,7 +341,7 @@ class Parser {
       if (!intrinsic) fail("'{}' is not an intrinsic", word);
       return static_cast<uint32_t>(*intrinsic);
     }
-    if (op == Op::call || op == Op::symbol_address) return look_up(symbols_, line.take());
+    if (info(op).aux == AuxKind::symbol) return look_up(symbols_, line.take());
     return line.peek().starts_with('#') ? static_cast<uint32_t>(number_from(line.take().substr(1))) : 0;
   }
 
@@ -439,8 +439,10 @@ class Parser {
     compute_dominators(*function_);
     verify(*function_, program_);
     for (Value value = 0; value < next_value_; ++value) {
-      if ((*function_)[value].type == Type::none || (*function_)[value].type > Type::b64) continue;
-      function_->known[value] = both(function_->known[value], compute_known_bits(*function_, value));
+      KnownBits& known = function_->known[value];
+      known.stated = (known.zero | known.one) != 0;
+      known.defined = known.stated && info((*function_)[value].op).poison == PoisonRule::never;
+      update_known_bits(known, compute_known_bits(*function_, value));
     }
     function_ = nullptr;
   }

@@ -126,13 +126,12 @@ class FunctionPrinter {
 
   void print_aux(const Inst& inst) {
     const std::span<const std::string_view> words = aux_words(inst.op);
-    const bool is_position = inst.op == Op::parameter || inst.op == Op::kernel_argument || inst.op == Op::extract ||
-                             inst.op == Op::frame_address;
+    const bool is_position = info(inst.op).aux == AuxKind::position;
     if (inst.aux < words.size()) {
       out_.append(" ").append(words[inst.aux]);
     } else if (inst.op == Op::intrinsic) {
       out_.append(" ").append(info(static_cast<Intrinsic>(inst.aux)).name);
-    } else if (inst.op == Op::call || inst.op == Op::symbol_address) {
+    } else if (info(inst.op).aux == AuxKind::symbol) {
       out_ += ' ' + symbol_name(program_, inst.aux);
     } else if (is_position || (inst.aux != 0 && !is_memory(inst.op) && inst.op != Op::inline_asm)) {
       out_ += fmt::format(" #{}", inst.aux);
@@ -159,7 +158,7 @@ class FunctionPrinter {
   /// Only what was assumed of a value from outside; the parser works out the rest.
   void print_known(Value value) {
     const Op op = function_[value].op;
-    const bool is_outside = op == Op::load || op == Op::call || (op >= Op::parameter && op <= Op::input);
+    const bool is_outside = op == Op::load || op == Op::call || is_arrival(op);
     if (!is_outside || function_[value].type > Type::b64) return;
     const KnownBits derived = compute_known_bits(function_, value);
     fields_.write(KnownBits{function_.known[value].zero & ~derived.zero, function_.known[value].one & ~derived.one});

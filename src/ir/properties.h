@@ -10,30 +10,15 @@
 
 namespace comber::ir {
 
-struct OpInfo {
-  const char* name;     ///< As spelt in `Op`.
-  Behaviour behaviour;  ///< At its mildest: the instruction's flags, access or intrinsic may say more.
-  bool commutative;     ///< In its first two arguments.
-};
-
-extern const std::array<OpInfo, op_count> op_infos;
-inline const OpInfo& info(Op op) { return op_infos[static_cast<unsigned>(op)]; }
 inline std::string_view name(Op op) { return info(op).name; }
 std::optional<Op> find_op(std::string_view name);
-
-inline bool is_commutative(Op op) { return info(op).commutative; }
-constexpr bool is_terminator(Op op) { return op >= Op::jump; }
-/// Whether aux indexes Function::memory.
-constexpr bool is_memory(Op op) { return op >= Op::load && op <= Op::fence; }
-/// Constants and undefs are in no block.
-constexpr bool is_floating(Op op) { return op <= Op::undef; }
 
 Behaviour behaviour_of_special(const Function& function, const Inst& inst);
 
 /// What one instruction may do. A phi counts as `convergent`, a terminator as `ordered`.
 inline Behaviour behaviour(const Function& function, Value value) {
   const Inst& inst = function[value];
-  if (inst.op < Op::load && !inst.has(Flag::reads_mode | Flag::may_raise)) {
+  if (!is_action(inst.op) && !inst.has(Flag::reads_mode | Flag::may_raise | Flag::assumed)) {
     return info(inst.op).behaviour;
   }
   return behaviour_of_special(function, inst);

@@ -24,8 +24,9 @@ constexpr auto float_predicates = words("never", "oeq", "ogt", "oge", "olt", "ol
 constexpr auto inputs = words("workitem_id_x", "workitem_id_y", "workitem_id_z", "workgroup_id_x", "workgroup_id_y",
                               "workgroup_id_z", "dispatch_ptr", "queue_ptr", "kernarg_ptr", "implicitarg_ptr",
                               "dispatch_id", "flat_scratch_init", "wave_scratch_offset");
-constexpr auto flag_words = words("divergent", "nuw", "nsw", "exact", "no_nans", "no_infinities", "no_signed_zeros",
-                                  "reciprocal", "contract", "approximate", "reassociate", "reads_mode", "may_raise");
+constexpr auto flag_words =
+    words("divergent", "nuw", "nsw", "exact", "no_nans", "no_infinities", "no_signed_zeros", "reciprocal", "contract",
+          "approximate", "reassociate", "reads_mode", "may_raise", "needs_denormals", "assumed");
 /// From `is_volatile` on.
 constexpr auto access_words =
     words("volatile", "nontemporal", "invariant", "one_address_space", "known_range", "no_fine_grained", "no_remote",
@@ -94,6 +95,8 @@ void visit(Fields& fields, Variable& variable) {
 void visit(Fields& fields, FunctionInfo& info) {
   fields.number("denormals_f32", info.mode.denormals_f32, 3);
   fields.number("denormals_f16_f64", info.mode.denormals_f16_f64, 3);
+  fields.flag("dynamic_f32", info.mode.dynamic_f32);
+  fields.flag("dynamic_f16_f64", info.mode.dynamic_f16_f64);
   fields.number("ieee", info.mode.ieee, true);
   fields.number("dx10_clamp", info.mode.dx10_clamp, true);
   fields.flag("changes_mode", info.changes_mode);
@@ -179,13 +182,11 @@ void visit(Fields& fields, Memory& memory, Op op, unsigned usual_bytes) {
 }
 
 std::span<const std::string_view> aux_words(Op op) {
-  switch (op) {
-    case Op::input: return inputs;
-    case Op::aperture:
-    case Op::to_flat:
-    case Op::from_flat: return spaces;
-    case Op::icmp: return int_predicates;
-    case Op::fcmp: return float_predicates;
+  switch (info(op).aux) {
+    case AuxKind::input: return inputs;
+    case AuxKind::space: return spaces;
+    case AuxKind::int_predicate: return int_predicates;
+    case AuxKind::float_predicate: return float_predicates;
     default: return {};
   }
 }

@@ -10,81 +10,24 @@
 namespace comber::ir {
 namespace {
 
-/// The result's type, a colon, and the arguments' types, a letter each: `1` b1, `h` b16, `s` b32, `d` b64, `-` none;
-/// `i` b32 or b64; `f` b16, b32 or b64; `l` b1, b32 or b64; `r` any of those; `w` whole dwords; `=` as the result;
-/// `<` as the argument before. A final `*` repeats the last letter any number of times, and `?` is anything.
-std::string_view signature(Op op) {
-  const auto within = [op](Op first, Op last) { return op >= first && op <= last; };
-  if (within(Op::bit_and, Op::bit_xor)) return "l:==";
-  if (within(Op::shl, Op::ashr)) return "i:=s";
-  if (within(Op::add, Op::ssub_sat)) return "i:==";
-  if (within(Op::fshr, Op::perm)) return "s:sss";
-  if (within(Op::popcount, Op::trailing_zeros)) return "s:i";
-  if (within(Op::fadd, Op::fmul) || within(Op::copysign, Op::fmaximum) || op == Op::fdiv || op == Op::frem)
-    return "f:==";
-  if (op == Op::fma || op == Op::hw_med3 || op == Op::div_scale || op == Op::div_fixup) return "f:===";
-  if (within(Op::fneg, Op::round_even) || op == Op::frexp_mantissa || within(Op::fsqrt, Op::hw_fract)) return "f:=";
-  if (within(Op::pk_fmin, Op::pk_umax)) return op == Op::pk_fneg ? "i:=" : "s:ss";
-  // clang-format off
-  switch (op) {
-    case Op::parameter: case Op::kernel_argument: case Op::input: case Op::aperture: return "i:";
-    case Op::frame_address: case Op::stack_save: return "s:";
-    case Op::symbol_address: return "d:";
-    case Op::to_flat: return "d:s";
-    case Op::from_flat: return "s:d";
-    case Op::phi: return "r:=*";
-    case Op::select: return "r:1==";
-    case Op::concat: return "w:w*";
-    case Op::extract: return "w:w";
-    case Op::pack16: return "s:hh";
-    case Op::trunc16: case Op::to_bfloat: return "h:s";
-    case Op::zext: case Op::sext: return "i:r";
-    case Op::iabs: return "i:=";
-    case Op::bit_reverse: case Op::stack_allocate: return "s:s";
-    case Op::icmp: return "1:i<";
-    case Op::ldexp: return "f:=s";
-    case Op::frexp_exponent: return "s:f";
-    case Op::fcmp: return "1:f<";
-    case Op::fclass: return "1:fs";
-    case Op::div_scale_flag: return "1:f";
-    case Op::div_fmas: return "f:===1";
-    case Op::fconvert: return "f:f";
-    case Op::sitofp: case Op::uitofp: return "f:i";
-    case Op::fptosi: case Op::fptoui: return "i:f";
-    case Op::pk_fadd: case Op::pk_fmul: return "i:==";
-    case Op::pk_fma: return "i:===";
-    case Op::fence: case Op::jump: case Op::unreachable: return "-:";
-    case Op::stack_restore: return "-:s";
-    case Op::call: return "?:i*";
-    case Op::call_indirect: return "?:di*";
-    case Op::branch: return "-:1";
-    case Op::ret: return "-:i*";
-    case Op::store: case Op::to_lds: case Op::from_lds: return "-:ws?*";
-    case Op::load: case Op::atomic: return "?:ws?*";
-    default: return "?:?*";
-  }
-  // clang-format on
-}
-
-bool matches(char letter, Type type, Type result, Type previous) {
+bool matches(TypeClass wanted, Type type, Type result, Type previous) {
   const bool is_integer = type == Type::b32 || type == Type::b64;
-  // clang-format off
-  switch (letter) {
-    case '-': return type == Type::none;
-    case '1': return type == Type::b1;
-    case 'h': return type == Type::b16;
-    case 's': return type == Type::b32;
-    case 'd': return type == Type::b64;
-    case 'i': return is_integer;
-    case 'f': return is_integer || type == Type::b16;
-    case 'l': return is_integer || type == Type::b1;
-    case 'r': return type != Type::none && type <= Type::b64;
-    case 'w': return type >= Type::b32;
-    case '=': return type == result;
-    case '<': return type == previous;
-    default: return true;
+  switch (wanted) {
+    case TypeClass::none: return type == Type::none;
+    case TypeClass::b1: return type == Type::b1;
+    case TypeClass::b16: return type == Type::b16;
+    case TypeClass::b32: return type == Type::b32;
+    case TypeClass::b64: return type == Type::b64;
+    case TypeClass::integer: return is_integer;
+    case TypeClass::real: return is_integer || type == Type::b16;
+    case TypeClass::logic: return is_integer || type == Type::b1;
+    case TypeClass::scalar: return type != Type::none && type <= Type::b64;
+    case TypeClass::dwords: return type >= Type::b32;
+    case TypeClass::any: return true;
+    case TypeClass::same: return type == result;
+    case TypeClass::like: return type == previous;
   }
-  // clang-format on
+  return false;
 }
 
 class Verifier {
@@ -183,17 +126,14 @@ class Verifier {
 
   void check_types() const {
     const Inst& inst = function_[value_];
-    std::string_view letters = signature(inst.op);
-    require(matches(letters[0], inst.type, inst.type, inst.type), "the result has the wrong type");
-    letters.remove_prefix(2);
-    const bool repeats = letters.ends_with('*');
-    if (repeats) letters.remove_suffix(1);
-    require(repeats ? inst.arg_count + 1 >= letters.size() : inst.arg_count == letters.size(),
+    const OpInfo& row = info(inst.op);
+    require(matches(row.result, inst.type, inst.type, inst.type), "the result has the wrong type");
+    require(row.repeats ? inst.arg_count + 1 >= row.operand_count : inst.arg_count == row.operand_count,
             "the number of arguments is wrong");
     unsigned total = 0;
     for (unsigned i = 0; i < inst.arg_count; ++i) {
-      const char letter = letters[std::min<size_t>(i, letters.size() - 1)];
-      require(matches(letter, arg_type(i), inst.type, arg_type(i == 0 ? 0 : i - 1)), "an argument has the wrong type");
+      const TypeClass wanted = row.operands[std::min(i, row.operand_count - 1U)];
+      require(matches(wanted, arg_type(i), inst.type, arg_type(i == 0 ? 0 : i - 1)), "an argument has the wrong type");
       total += dwords(arg_type(i));
     }
     if (inst.op == Op::concat) require(total == dwords(inst.type), "the parts do not add up");
@@ -229,7 +169,7 @@ class Verifier {
   void check_aux() const {
     const Inst& inst = function_[value_];
     if (is_memory(inst.op)) check_memory(inst);
-    if (inst.op >= Op::parameter && inst.op <= Op::input) require(block_ == 0, "it belongs in the entry block");
+    if (is_arrival(inst.op)) require(block_ == 0, "it belongs in the entry block");
     if (inst.op == Op::parameter) {
       require(inst.aux < function_.parameters.size() && function_.parameters[inst.aux].type == inst.type,
               "there is no such parameter");

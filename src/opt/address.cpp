@@ -70,7 +70,7 @@ class AddressLowering : ir::Matcher {
       rewriter_.stream(block, [&](Value value) {
         if (has_address(value)) return lower(value);
         const Op op = f_[value].op;
-        if (op < Op::concat || op > Op::shl) return rewriter_.keep(value);
+        if (kind(op) != OpKind::repack && kind(op) != OpKind::integer) return rewriter_.keep(value);
         b_.keep(value);
         return value;
       });
@@ -79,12 +79,12 @@ class AddressLowering : ir::Matcher {
   }
 
  private:
-  [[nodiscard]] bool has_address(Value value) const { return f_[value].op >= Op::load && f_[value].op <= Op::from_lds; }
+  [[nodiscard]] bool has_address(Value value) const { return ir::has_address(f_[value].op); }
   [[nodiscard]] ir::Memory& memory(Value access) const { return f_.memory[aux(access)]; }
   [[nodiscard]] unsigned address_position(Value access) const {
     return memory(access).access.space == Space::buffer ? 1 : 0;
   }
-  [[nodiscard]] bool is_transfer(Value access) const { return f_[access].op >= Op::to_lds; }
+  [[nodiscard]] bool is_transfer(Value access) const { return has_trait(f_[access].op, Trait::transfer); }
 
   /// Whether a buffer's offset is `select(mask, offset, masked_offset)`, and anything above that is out of range too.
   [[nodiscard]] bool is_masked(Value access) const {

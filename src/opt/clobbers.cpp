@@ -30,7 +30,7 @@ class ClobberSearch {
       if (block.loop_depth == 1 && block.loop_header == id) loop_start = clock;
       for (const Value value : block.insts) {
         ++clock;
-        if (f_[value].op >= Op::load) note(value, clock, block.loop_depth == 0 ? clock : loop_start);
+        if (is_action(f_[value].op)) note(value, clock, block.loop_depth == 0 ? clock : loop_start);
       }
       if (block.loop_depth != 0 && last_sync_ >= loop_start && first_sync_ != never) last_sync_ = clock;
     }

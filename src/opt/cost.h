@@ -10,6 +10,8 @@ inline unsigned cost(const ir::Function& function, ir::Value value) {
   const ir::Inst& inst = function[value];
   const bool is_wide = inst.type == ir::Type::b64;
   switch (inst.op) {
+    case Op::freeze:
+    case Op::arithmetic_fence:
     case Op::concat:
     case Op::extract:
     case Op::trunc16:
@@ -21,7 +23,7 @@ inline unsigned cost(const ir::Function& function, ir::Value value) {
     case Op::umul_high:
     case Op::smul_high: return 2;
     case Op::intrinsic: return dwords(inst.type);
-    default: return (inst.op >= Op::hw_rcp && inst.op <= Op::hw_cos ? 3 : 1) * (is_wide ? 2 : 1);
+    default: return (has_trait(inst.op, ir::Trait::transcendental) ? 3 : 1) * (is_wide ? 2 : 1);
   }
 }
 

@@ -129,8 +129,10 @@ class Narrower : ir::Matcher {
 
   Value run() {
     if (op_ == Op::load) return shorter_load();
-    if (op_ >= Op::pk_fadd && op_ <= Op::pk_fma && is(value_, op_) && type(value_) == Type::b64) return one_float();
-    if (op_ < Op::select || op_ > Op::sbfe || !is(value_, op_) || type(value_) > Type::b64) return no_value;
+    if (kind(op_) == OpKind::real && has_trait(op_, Trait::packed) && is(value_, op_) && type(value_) == Type::b64)
+      return one_float();
+    const bool reads_bits = op_ == Op::select || kind(op_) == OpKind::repack || kind(op_) == OpKind::integer;
+    if (!reads_bits || !is(value_, op_) || type(value_) > Type::b64) return no_value;
     const Value simpler = bypass();
     return simpler == no_value && type(value_) == Type::b64 ? one_half() : simpler;
   }
@@ -166,14 +168,14 @@ class Narrower : ir::Matcher {
 
   Value one_half() {
     const bool only_low = demanded_ >> 32 == 0;
-    const bool is_bitwise = op_ == Op::select || (op_ >= Op::bit_and && op_ <= Op::bit_xor);
+    const bool is_bitwise = op_ == Op::select || has_trait(op_, Trait::bitwise);
     if (!only_low && (!is_bitwise || static_cast<uint32_t>(demanded_) != 0)) return no_value;
     const auto half = [&](unsigned position) { return b_.extract(Type::b32, arg(value_, position), only_low ? 0 : 1); };
     Value result = no_value;
     if (op_ == Op::select) {
       const Value if_true = half(1);
       result = b_.select(arg(value_, 0), if_true, half(2));
-    } else if (op_ >= Op::add && op_ <= Op::bit_xor) {
+    } else if (is_bitwise || op_ == Op::add || op_ == Op::sub || op_ == Op::mul) {
       const Value left = half(0);
       result = b_.binary(op_, left, half(1));
     } else if (op_ == Op::shl && (most(arg(value_, 1)) & 32) == 0) {

@@ -105,19 +105,6 @@ class Expansion {
   bool needs_expansion(Value value) {
     const ir::Inst& inst = function_[value];
     switch (inst.op) {
-      case Op::to_flat:
-      case Op::from_flat:
-      case Op::udiv:
-      case Op::sdiv:
-      case Op::urem:
-      case Op::srem: return true;
-      case Op::umul_high:
-      case Op::smul_high:
-      case Op::uadd_sat:
-      case Op::usub_sat:
-      case Op::sadd_sat:
-      case Op::ssub_sat:
-      case Op::iabs: return inst.type == Type::b64;
       case Op::fminimum:
       case Op::fmaximum: return !has_propagating_extremes(context_.target);
       case Op::fconvert:
@@ -133,7 +120,8 @@ class Expansion {
       case Op::atomic:
         if (uses_.empty()) uses_ = count_uses(function_);
         return may_be_lost(value) || !is_native_atomic(function_, context_, value, uses_[value] != 0);
-      default: return inst.op >= Op::fdiv && inst.op <= Op::cos;
+      default:
+        return has_trait(inst.op, inst.type == Type::b64 ? Trait::expanded | Trait::expanded_if_wide : Trait::expanded);
     }
   }
 
@@ -141,7 +129,7 @@ class Expansion {
     const ir::Inst inst = function_[value];
     const Flag ambient = inst.flags & (Flag::reads_mode | Flag::may_raise);
     b.set_ambient_flags(ambient);
-    const bool is_division = inst.op >= Op::udiv && inst.op <= Op::srem;
+    const bool is_division = has_trait(inst.op, Trait::division);
     Value result = no_value;
     if (inst.op == Op::atomic) {
       result = may_be_lost(value) ? atomic_in_either_space(b, value) : expand_atomic(b, context_.target, value);
@@ -152,7 +140,7 @@ class Expansion {
                            : sequence(b, node);
     }
     b.set_ambient_flags(Flag::none);
-    if (is_division) b.assume(result, function_.known[value]);
+    if (is_division) b.claim(result, function_.known[value]);
     return result;
   }
 
@@ -216,7 +204,8 @@ class Expansion {
       case Op::round_away: return round_away(b, x);
       case Op::to_bfloat: return round_to_bfloat(b, context_.target, x, node.flags);
       default:
-        return node.op <= Op::cos ? expand_transcendental(b, node) : convert(b, node.op, node.type, x, node.flags);
+        return has_trait(node.op, Trait::elementary) ? expand_transcendental(b, node)
+                                                     : convert(b, node.op, node.type, x, node.flags);
     }
   }
 

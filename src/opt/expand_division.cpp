@@ -104,8 +104,8 @@ class Divider : ir::Matcher {
     const Value remainder = b_.sub(n, b_.mul(quotient, d));
     if (!is(remainder, Op::sub)) return remainder;
     const ir::KnownBits range = ir::known_range(0, bits(d) - 1, size());
-    if (!is_signed) b_.assume(remainder, range);
-    if (is_signed && non_negative(d)) b_.assume(remainder, {.sign_bits = range.sign_bits});
+    if (!is_signed) b_.claim(remainder, range);
+    if (is_signed && non_negative(d)) b_.claim(remainder, {.sign_bits = range.sign_bits});
     return remainder;
   }
 

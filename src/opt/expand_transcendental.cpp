@@ -89,7 +89,7 @@ Value expand_transcendental(ir::Builder& b, const ir::Node& node) {
     const Value turns = fmul(b, x, b.real(node.type, std::numbers::inv_pi / 2));
     return b.unary(node.op == Op::sin ? Op::hw_sin : Op::hw_cos, turns);
   }
-  const bool is_exponential = node.op <= Op::exp10;
+  const bool is_exponential = node.op == Op::exp || node.op == Op::exp2 || node.op == Op::exp10;
   const double base = log2_of_base(node.op);
   if (node.type == Type::b32) {
     Transcendental builder(b, node.flags);

@@ -43,7 +43,7 @@ bool needs_copy(const ir::Function& function, Value pair) {
 Value split_pair(ir::Builder& b, Value packed) {
   const ir::Matcher m(b.function());
   const ir::Inst inst = b.function()[packed];
-  if (inst.type != Type::b64 || inst.op < Op::pk_fadd || inst.op > Op::pk_fma) return no_value;
+  if (inst.type != Type::b64 || kind(inst.op) != OpKind::real || !has_trait(inst.op, Trait::packed)) return no_value;
   bool is_costly = false;
   for (const Value operand : b.function().args(packed))
     is_costly |= needs_copy(b.function(), without_negation(m, operand));

@@ -55,7 +55,7 @@ class IndexGuards : ir::Matcher {
   [[nodiscard]] uint32_t start_of(const IndexRun& run) const {
     auto start = static_cast<uint32_t>(ir::phis(f_, block_).size());
     const auto follow = [&](Value value) {
-      if (is_local(value) && f_[value].op > Op::input) start = std::max(start, notes_[value].position + 1);
+      if (is_local(value) && !is_arrival(f_[value].op)) start = std::max(start, notes_[value].position + 1);
     };
     for (unsigned i = 0; i < run.first_index.count; ++i) follow(run.first_index.terms[i].value);
     follow(run.first_index.stride.value);
@@ -91,7 +91,10 @@ class IndexGuards : ir::Matcher {
     }
     const auto is_tied_to_block = [&](Value value) { return f_[value].op == Op::div_scale_flag; };
     const auto may_be_doubled = [&](Value value) {
-      return (f_[value].op <= Op::atomic || ir::is_pure(f_, value)) && (uses_[value] == 0 || type(value) <= Type::b64);
+      const Op op = f_[value].op;
+      const bool is_plain_access = has_address(op) && !has_trait(op, Trait::transfer);
+      return (!is_action(op) || is_plain_access || ir::is_pure(f_, value)) &&
+             (uses_[value] == 0 || type(value) <= Type::b64);
     };
     return std::ranges::none_of(insts_, is_tied_to_block) && std::ranges::all_of(part, may_be_doubled);
   }

@@ -44,7 +44,7 @@ class Flattener : ir::Matcher {
 
   bool descend(Value value, Extension extension, uint64_t factor) {
     const Op op = function_[value].op;
-    if (op < Op::zext || op > Op::lshr || !is(value, op)) return false;
+    if ((kind(op) != OpKind::integer && !has_trait(op, Trait::extension)) || !is(value, op)) return false;
     const Value x = arg(value, 0);
     if (op == Op::zext || op == Op::sext) {
       if (type(x) != Type::b32) return false;

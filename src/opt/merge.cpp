@@ -61,8 +61,9 @@ class Merger : ir::Matcher {
     rewriter.run([&](Value value) {
       if (run_of[value] == none) {
         // A field of a wider load often folds with the extension or truncation that follows it.
-        const bool reads_field =
-            any_field_ && f_[value].op >= Op::trunc16 && f_[value].op <= Op::sbfe && arg(value, 0) >= first_new;
+        const Op op = f_[value].op;
+        const bool reads_bits = kind(op) == OpKind::integer || op == Op::trunc16 || has_trait(op, Trait::extension);
+        const bool reads_field = any_field_ && reads_bits && arg(value, 0) >= first_new;
         return reads_field ? rewriter.builder.refold(value) : rewriter.keep(value);
       }
       Run& run = runs_[run_of[value]];
@@ -82,8 +83,8 @@ class Merger : ir::Matcher {
     uint32_t stretch = 0;
     for (const Value value : block.insts) {
       const Op op = f_[value].op;
-      if (op < Op::load) continue;
-      if (op > Op::store || !is(value, op) || memory(value).access.is_atomic()) {
+      if (!is_action(op)) continue;
+      if ((op != Op::load && op != Op::store) || !is(value, op) || memory(value).access.is_atomic()) {
         if (behaviour(f_, value) >= ir::Behaviour::reads) ++stretch;
         continue;
       }

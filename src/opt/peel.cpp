@@ -31,7 +31,8 @@ class Peeler : ir::Matcher {
     if (is_constant(value))
       return {b_.constant(type(value), 0), static_cast<int64_t>(extended_constant(*this, value, extension))};
     const Op op = function_[value].op;
-    if (op < Op::zext || op > Op::shl || !is(value, op) || depth > max_peel_depth) return unchanged;
+    if ((kind(op) != OpKind::integer && !has_trait(op, Trait::extension)) || !is(value, op) || depth > max_peel_depth)
+      return unchanged;
     const Value x = arg(value, 0);
     const bool is_shared = depth != 0 && (value >= uses_.size() || uses_[value] > 1);
     if (op == Op::zext || op == Op::sext) {
@@ -41,6 +42,7 @@ class Peeler : ir::Matcher {
       if (inner.constant == 0 || (op == Op::zext && is_signed && !non_negative(inner.rest))) return unchanged;
       return {b_.convert(op, Type::b64, inner.rest), inner.constant};
     }
+    if (function_[value].arg_count != 2) return unchanged;
     const Value y = arg(value, 1);
     if (op == Op::bit_xor && is_constant(y) && extension == Extension::none && !is_shared && bits(y) >> 30 == 0) {
       return {b_.bit_xor(x, b_.constant(type(x), bits(y) & most(x))), static_cast<int64_t>(bits(y) & ~most(x))};

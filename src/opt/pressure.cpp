@@ -14,7 +14,8 @@ constexpr int vector_margin = 8;
 constexpr int scalar_margin = 24;
 
 bool needs_vector_unit(Op op) {
-  return (op >= Op::fadd && op < Op::load && op != Op::fptosi && op != Op::fptoui) || op == Op::perm;
+  if (op == Op::fptosi || op == Op::fptoui) return false;
+  return kind(op) == OpKind::real || kind(op) == OpKind::sign || has_trait(op, Trait::packed) || op == Op::perm;
 }
 
 }  // namespace
@@ -25,7 +26,7 @@ Pressure::Pressure(const ir::Function& function, const isa::Target& target)
     for (const Value value : block.insts) {
       const ir::Inst& inst = function[value];
       bool is_vector = inst.divergent() || needs_vector_unit(inst.op);
-      if (!is_vector && inst.op < Op::fadd) {
+      if (!is_vector && !is_action(inst.op) && kind(inst.op) != OpKind::real) {
         for (const Value arg : function.args(value)) is_vector |= sizes_[arg].vector != 0;
       }
       if (inst.type == Type::b1) {

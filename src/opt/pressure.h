@@ -25,7 +25,7 @@ Registers highest(std::span<const Registers> peaks);
 
 /// Whether an instruction may go to another block.
 inline bool can_move(const ir::Function& function, Value value) {
-  return function[value].op > Op::input && ir::is_pure(function, value);
+  return !is_floating(function[value].op) && !is_arrival(function[value].op) && ir::is_pure(function, value);
 }
 
 /// Guesses where selection will keep each value, and how many registers each block needs.

@@ -39,7 +39,7 @@ class Recomputation : ir::Matcher {
  private:
   [[nodiscard]] bool applies_constant(Value value) const {
     const Op op = f_[value].op;
-    const bool is_simple = op == Op::add || (op >= Op::bit_and && op <= Op::ashr);
+    const bool is_simple = op == Op::add || has_trait(op, Trait::bitwise | Trait::shift);
     return is_simple && is_imm(value, op) && type(value) == Type::b32 && pressure_.size(value).vector != 0;
   }
 

@@ -15,6 +15,8 @@ using ir::Flag;
 using ir::no_block;
 using ir::no_value;
 using ir::Op;
+using ir::OpKind;
+using ir::Trait;
 using ir::Type;
 using ir::Value;
 
@@ -78,7 +80,7 @@ class Rewriter {
   /// Leaves an instruction as it is, without offering it for reuse.
   Value keep(Value value) {
     // The visitor may have split the entry block, which keeps what arrives from outside.
-    if (function_[value].op <= Op::input && builder.block() != 0) {
+    if (is_arrival(function_[value].op) && builder.block() != 0) {
       builder.keep(value);
     } else {
       function_[value].block = builder.block();

@@ -44,7 +44,7 @@ class Sharer {
 
   [[nodiscard]] bool is_candidate(Value value) const {
     const ir::Inst& inst = f_[value];
-    if (inst.op <= Op::input || inst.op >= Op::load) return false;
+    if (!is_computation(inst.op)) return false;
     return (inst.type != Type::b1 || inst.divergent()) && ir::is_pure(f_, value);
   }
 

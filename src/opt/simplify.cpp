@@ -77,7 +77,7 @@ class Refolder : ir::Matcher {
 
   [[nodiscard]] bool reads_inexact(Value value) const {
     const std::span<const Value> args = function_.args(value);
-    return f_[value].op <= Op::pk_fneg &&
+    return !is_action(f_[value].op) &&
            std::any_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; });
   }
 
@@ -93,7 +93,7 @@ class Refolder : ir::Matcher {
     for (const Value phi : ir::phis(f_, block)) {
       rewriter_.replaced.apply(f_, phi);
       if (reads_inexact(phi)) forget_promises(phi);
-      if (entered_from_above_) b_.assume(phi, known_bits_of_phi(f_, phi));
+      if (entered_from_above_) update_known_bits(f_.known[phi], known_bits_of_phi(f_, phi));
     }
   }
 
@@ -105,7 +105,7 @@ class Refolder : ir::Matcher {
     if (inserts_loaded_half(phi)) return split_halves(phi);
     if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
       const Value low = b_.phi(Type::b32);
-      b_.assume(low, {known(phi).zero, known(phi).one, 1});
+      f_.known[low] = {known(phi).zero & 0xffffffff, known(phi).one & 0xffffffff, 1, known(phi).defined};
       narrowed_.push_back(low);
       // What comes round a loop was taken to be read whole.
       is_unfinished_ |= !fits_u32(phi) && is_loop_phi(phi);

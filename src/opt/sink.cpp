@@ -9,7 +9,8 @@ namespace {
 
 /// Whether an instruction computes with what its own block loads from global memory.
 bool reads_fresh_load(const ir::Function& function, Value value) {
-  if (function[value].op <= Op::extract) return false;
+  const Op op = function[value].op;
+  if (op == Op::phi || op == Op::select || op == Op::concat || op == Op::extract || op == Op::freeze) return false;
   const std::span<const Value> args = function.args(value);
   return std::any_of(args.begin(), args.end(), [&](Value source) {
     if (function[source].op == Op::extract) source = function.arg(source, 0);

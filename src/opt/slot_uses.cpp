@@ -33,7 +33,9 @@ class SlotSearch : ir::Matcher {
   [[nodiscard]] Pointer derive(Value value) const {
     const Op op = function_[value].op;
     if (op == Op::frame_address) return {aux(value), 0};
-    if (type(value) != Type::b32 || op < Op::phi || op > Op::bit_or) return {};
+    if (type(value) != Type::b32 ||
+        !(op == Op::phi || op == Op::select || op == Op::add || op == Op::sub || op == Op::bit_or))
+      return {};
     for (const Value operand : function_.args(value)) {
       const Pointer from = uses_.pointers[operand];
       if (from.slot == SlotUses::no_slot) continue;

@@ -35,7 +35,8 @@ class SpaceInference : ir::Matcher {
 
   static bool is_flat_access(const ir::Function& function, Value value) {
     const ir::Inst& inst = function[value];
-    return inst.op >= Op::load && inst.op <= Op::atomic && function.memory[inst.aux].access.space == Space::flat;
+    return has_address(inst.op) && !has_trait(inst.op, Trait::transfer) &&
+           function.memory[inst.aux].access.space == Space::flat;
   }
 
  private:

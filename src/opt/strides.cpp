@@ -34,7 +34,7 @@ class StrideSearch : ir::Matcher {
   void run(const ir::PassContext& context) {
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
-        if (f_[value].op >= Op::load && f_[value].op <= Op::from_lds) note_access(value);
+        if (has_address(f_[value].op)) note_access(value);
       }
     }
     if (!any_step_) return;

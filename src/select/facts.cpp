@@ -40,6 +40,8 @@ Rule scalar_rule(const ir::Function& function, ir::Value value, const isa::Targe
     case Op::sext: return source_type() == Type::b1 ? Rule::always : Rule::if_arguments_are;
     case Op::phi:
     case Op::select:
+    case Op::freeze:
+    case Op::arithmetic_fence:
     case Op::concat:
     case Op::extract:
     case Op::pack16:

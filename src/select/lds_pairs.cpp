@@ -51,7 +51,7 @@ class Pairing {
   void visit(Value value) {
     ++time_;
     const Op op = s.in[value].op;
-    if (op < Op::load || (waiting_.empty() && !can_have_partner(s, value))) return;
+    if (!is_action(op) || (waiting_.empty() && !can_have_partner(s, value))) return;
     if (op != Op::load && op != Op::store) {
       if (ir::behaviour(s.in, value) >= ir::Behaviour::reads) waiting_.clear();
       return;

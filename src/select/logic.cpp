@@ -15,7 +15,7 @@ uint32_t evaluate(Op op, uint32_t a, uint32_t b) {
 }
 bool is_logic(const Selector& s, Value value, unsigned dword) {
   const Op op = s.in[value].op;
-  return op >= Op::bit_and && op <= Op::bit_xor && s.fusable(value, op, dword);
+  return has_trait(op, ir::Trait::bitwise) && s.fusable(value, op, dword);
 }
 bool is_not(const Selector& s, Value value) {
   return s.is(value, Op::bit_xor) && s.is_constant(s.arg(value, 1), low_mask(ir::bit_width(s.in[value].type)));

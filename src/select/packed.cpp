@@ -189,6 +189,17 @@ void select_repacking(Selector& s, Value value) {
     case Op::pack16:
       if (!is_filled_by_loads(s, value)) s.define(value, pack_halves(s, value, s.arg(value, 0), s.arg(value, 1)));
       return;
+    case Op::freeze:
+    case Op::arithmetic_fence: {
+      if (inst.type == Type::b1) return s.define(value, s.get(s.arg(value, 0)));
+      std::array<Operand, 32> parts;
+      const unsigned count = ir::dwords(inst.type);
+      for (unsigned i = 0; i < count; ++i) {
+        const Operand part = s.part(s.arg(value, 0), i);
+        parts[i] = part.kind == Operand::undef().kind ? number(0) : part;
+      }
+      return s.define_parts(value, std::span(parts.data(), count));
+    }
     case Op::extract: {
       std::array<Operand, 32> parts;
       const unsigned count = ir::dwords(inst.type);

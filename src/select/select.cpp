@@ -107,6 +107,8 @@ void select_instruction(Selector& s, Value value) {
     case Op::kernel_argument:
     case Op::input:
     case Op::phi: return;
+    case Op::freeze:
+    case Op::arithmetic_fence:
     case Op::concat:
     case Op::extract:
     case Op::pack16:

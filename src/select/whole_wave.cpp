@@ -64,7 +64,8 @@ std::vector<Value> slice_of(const Selector& s, Value root) {
   std::vector<std::pair<Value, unsigned>> path;
   const auto visit = [&](Value value) {
     const Op op = s.in[value].op;
-    const bool repeatable = op > Op::phi && ir::behaviour(s.in, value) <= ir::Behaviour::convergent;
+    const bool repeatable = !is_floating(op) && !is_arrival(op) && kind(op) != ir::OpKind::address && op != Op::phi &&
+                            ir::behaviour(s.in, value) <= ir::Behaviour::convergent;
     if (!repeatable || std::find(slice.begin(), slice.end(), value) != slice.end()) return;
     path.emplace_back(value, 0);
   };

@@ -107,6 +107,9 @@ struct FloatMode {
   uint8_t denormals_f16_f64 = 3;
   bool ieee = true;
   bool dx10_clamp = true;
+  /// The denormal field is the caller's, so the code must be right for every value of it.
+  bool dynamic_f32 = false;
+  bool dynamic_f16_f64 = false;
 };
 
 struct FunctionInfo {

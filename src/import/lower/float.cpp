@@ -23,12 +23,7 @@ Type arithmetic_type(const TypeInfo& type) {
   return type.width == 64 ? Type::b64 : type.width == 32 || type.scalar == TypeKind::bfloat ? Type::b32 : Type::b16;
 }
 
-unsigned arity(Op op) {
-  if (op == Op::fma || op == Op::hw_med3 || op == Op::div_fixup) return 3;
-  const bool is_binary = (op >= Op::fadd && op <= Op::fmul) || (op >= Op::copysign && op <= Op::fmaximum) ||
-                         op == Op::ldexp || op == Op::fdiv || op == Op::frem;
-  return is_binary ? 2 : 1;
-}
+unsigned arity(Op op) { return info(op).operand_count; }
 
 FloatPredicate predicate_named(std::string_view name) {
   constexpr std::array<std::string_view, 15> names{"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
@@ -126,13 +121,13 @@ Parts Lowering::float_operation(Op op, const Node& inst, std::span<const Parts> 
   if (is_sign && type.width == 16 && (type.count > 1 || is_bfloat)) return sign_operation(op, type, args);
   const Flag flags = is_sign ? float_flags(inst) & ~Flag::reads_mode : float_flags(inst);
   if (type.count > 1 && !is_bfloat) {
-    const bool is_basic = op >= Op::fadd && op <= Op::fma;
+    const bool is_basic = op == Op::fadd || op == Op::fsub || op == Op::fmul || op == Op::fma;
     if (type.width == 16 ? is_basic || op == Op::fmin || op == Op::fmax
                          : type.width == 32 && is_basic && has_packed_f32_) {
       return packed_float_operation(op, type, args, flags);
     }
   }
-  if (type.width == 64 && op >= Op::exp && op <= Op::cos) refuse_without_library(inst);
+  if (type.width == 64 && has_trait(op, ir::Trait::elementary)) refuse_without_library(inst);
   uint32_t half_ulps = 0;
   if (op == Op::fdiv || op == Op::fsqrt) {
     const std::span<const source::MetadataId> accuracy =

@@ -57,12 +57,12 @@ struct TestFunction {
           values[value] = read(function.arg(value, from));
         } else if (inst.op == Op::parameter) {
           values[value] = inputs[inst.aux] & ir::type_mask(inst.type);
-        } else if (inst.op >= Op::jump) {
+        } else if (is_terminator(inst.op)) {
           for (const Value arg : function.args(value)) results.push_back(read(arg));
         } else {
           ir::Calculation calculation{inst.op, inst.type, function[function.arg(value, 0)].type, inst.aux};
           for (unsigned i = 0; i < inst.arg_count; ++i) calculation.args[i] = read(function.arg(value, i));
-          values[value] = skewed(inst, ir::evaluate(calculation).value(), skew);
+          values[value] = skewed(inst, ir::evaluate(calculation).value().bits, skew);
           check_known_bits(value, values[value]);
         }
       }
