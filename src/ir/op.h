@@ -38,6 +38,7 @@ constexpr bool has_address(Op op) { return has_trait(op, Trait::has_address); }
 /// Constants and undefs are in no block.
 constexpr bool is_floating(Op op) { return kind(op) == OpKind::floating; }
 constexpr bool is_arrival(Op op) { return kind(op) == OpKind::arrival; }
+constexpr bool is_lifetime_marker(Op op) { return op == Op::lifetime_start || op == Op::lifetime_end; }
 /// Whether it deals with memory, the stack, other code or control flow, and not with values alone.
 constexpr bool is_action(Op op) {
   return is_memory(op) || kind(op) == OpKind::stack || kind(op) == OpKind::call || is_terminator(op);

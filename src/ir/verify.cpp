@@ -175,7 +175,8 @@ class Verifier {
               "there is no such parameter");
     }
     if (inst.op == Op::kernel_argument) require(inst.aux % 4 == 0, "the offset must be a multiple of 4");
-    if (inst.op == Op::frame_address) require(inst.aux < function_.slots.size(), "there is no such slot");
+    if (inst.op == Op::frame_address || is_lifetime_marker(inst.op))
+      require(inst.aux < function_.slots.size(), "there is no such slot");
     if (inst.op == Op::inline_asm) require(inst.aux < function_.assembly.size(), "there is no such statement");
     if (inst.op == Op::symbol_address || inst.op == Op::call) {
       require(inst.aux < program_.symbols.size(), "there is no such symbol");
