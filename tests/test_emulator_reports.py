@@ -107,6 +107,13 @@ def test_overrun_of_a_tiny_buffer_is_a_warning(comber):
     assert "out of bounds" in AssemblyKernel(comber, store.format(256)).fault(lanes=1)
 
 
+@pytest.mark.parametrize("offset, warns", [(-4, True), (-8, False), (0, False)])
+def test_buffer_offset_that_wraps_into_range_is_a_warning(comber, offset, warns):
+    body = f"s_mov_b32 s6, 64; s_mov_b32 s7, 0x27000; v_mov_b32 v14, {offset}; s_nop 4;" \
+           "buffer_load_dword v10, v14, s[4:7], 0 offen offset:4; s_load_dwordx2 s[6:7], s[0:1], 8; WAIT"
+    assert ("negative vector offset" in AssemblyKernel(comber, body).run().stderr) == warns
+
+
 def test_scalar_load_of_written_memory_is_a_warning(comber):
     body = "global_store_dword v1, v2, s[6:7]; WAIT; s_load_dword s8, s[6:7], {}; WAIT"
     assert "scalar cache may hold an older value" in AssemblyKernel(comber, body.format(16)).run().stderr

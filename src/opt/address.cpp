@@ -4,11 +4,12 @@
 #include <bit>
 
 #include "ir/properties.h"
+#include "ir/scalar_load.h"
 #include "isa/features.h"
 #include "isa/table.h"
+#include "opt/anchors.h"
 #include "opt/clobbers.h"
-#include "opt/linear_form.h"
-#include "opt/peel.h"
+#include "opt/exact_sum.h"
 
 namespace comber::opt {
 namespace {
@@ -16,25 +17,6 @@ namespace {
 constexpr uint32_t none = ~uint32_t{0};
 /// Triton masks a buffer access by giving it this offset, which no descriptor of its covers.
 constexpr uint32_t masked_offset = 0x80000000;
-
-/// An address that has been computed, and the constant of its linear form.
-struct Anchor {
-  Value base = no_value;
-  Value lane = no_value;
-  int64_t constant = 0;
-};
-
-/// Accesses whose addresses differ by constants.
-struct Family {
-  LinearForm form;
-  Space space;
-  std::array<Value, 3> context;   ///< A buffer's descriptor, scalar offset and index.
-  std::array<Anchor, 3> anchors;  ///< The latest first.
-  BlockId block = no_block;       ///< Where `least` and `most` hold.
-  int64_t least = 0;
-  int64_t most = 0;
-  BlockId last_block = 0;
-};
 
 struct Access {
   uint32_t family = none;
@@ -50,7 +32,7 @@ class AddressLowering : ir::Matcher {
         kernel_(context.program.functions[function.index].kernel),
         rewriter_(function, context),
         b_(rewriter_.builder),
-        uses_(count_uses(function)),
+        anchors_(b_, target_),
         accesses_(function.memory.size()),
         table_(std::bit_ceil(function.memory.size() * 2), none) {}
 
@@ -64,8 +46,10 @@ class AddressLowering : ir::Matcher {
       }
     }
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      runs_whole_ = true;
       for (const Value value : f_.blocks[block].insts) {
         if (has_address(value)) note_span(accesses_[aux(value)], block);
+        runs_whole_ &= !may_not_return(f_, value);
       }
       rewriter_.stream(block, [&](Value value) {
         if (has_address(value)) return lower(value);
@@ -93,15 +77,22 @@ class AddressLowering : ir::Matcher {
     const Value descriptor = arg(access, 0);
     if (!is(offset, Op::select) || !equals(arg(offset, 2), masked_offset) || !is(descriptor, Op::concat)) return false;
     if (target_.has(isa::Feature::wide_buffer_records)) return false;
-    // The third dword is the size in bytes, if the stride in the upper half of the second is zero.
+    // The third dword is the size in bytes, if the stride in the upper half of the second is zero. The fourth must ask
+    // for a check of the offset: no ADD_TID_ENABLE, and from gfx10 on an OOB_SELECT of 3.
     const ir::KnownBits second = known_dword(descriptor, 1);
-    return second.zero >> 16 == 0xffff && unsigned_max(known_dword(descriptor, 2), 32) <= masked_offset;
+    const ir::KnownBits fourth = known_dword(descriptor, 3);
+    const bool checks_offset =
+        (fourth.zero >> 23 & 1) != 0 && (target_.processor->generation < 10 || (fourth.one >> 28 & 3) == 3);
+    return checks_offset && second.zero >> 16 == 0xffff &&
+           unsigned_max(known_dword(descriptor, 2), 32) <= masked_offset;
   }
 
   [[nodiscard]] ir::KnownBits known_dword(Value concat, unsigned dword) const {
     for (const Value part : function_.args(concat)) {
       const unsigned size = dwords(type(part));
-      if (dword < size) return size > 2 ? ir::KnownBits{} : ir::KnownBits{known(part).zero >> dword * 32 & 0xffffffff};
+      if (dword < size && size > 2) return {};
+      if (dword < size)
+        return {known(part).zero >> dword * 32 & UINT32_MAX, known(part).one >> dword * 32 & UINT32_MAX};
       dword -= size;
     }
     return {};
@@ -147,16 +138,9 @@ class AddressLowering : ir::Matcher {
     }
   }
 
-  [[nodiscard]] bool is_scalar_load(Value access) const {
-    const MemoryAccess& facts = memory(access).access;
-    return f_[access].op == Op::load && !divergent(access) && !facts.is_atomic() &&
-           !facts.has(AccessFlag::is_volatile) &&
-           (facts.space == Space::constant || (facts.space == Space::global && facts.has(AccessFlag::invariant)));
-  }
-
   [[nodiscard]] isa::OffsetRange offsets(Value access) const {
     const MemoryAccess& facts = memory(access).access;
-    const bool is_scalar = is_scalar_load(access) && facts.align_log2 >= 2;
+    const bool is_scalar = ir::may_use_scalar_cache(f_, access) && facts.align_log2 >= 2;
     isa::Format format = is_scalar ? isa::Format::smem : isa::Format::global;
     if (facts.space == Space::flat) format = isa::Format::flat;
     if (facts.space == Space::lds || facts.space == Space::gds) format = isa::Format::ds;
@@ -167,24 +151,21 @@ class AddressLowering : ir::Matcher {
     return range;
   }
 
-  /// Whether the hardware needs the register part of the address to be a valid address itself.
-  [[nodiscard]] bool base_must_be_valid(Space space) const {
-    return space == Space::flat || space == Space::scratch ||
-           (space == Space::buffer && target_.has(isa::Feature::wide_buffer_records));
-  }
-
   Value lower(Value access) {
     const Access entry = accesses_[aux(access)];
     refine_facts(access, entry);
     if (is_transfer(access) || entry.family == none) {
       const bool is_global = memory(access).access.space == Space::global && equals(arg(access, 1), 0);
-      if (is_global) set_address(access, split(arg(access, 0), 0));
+      if (is_global) set_address(access, anchors_.split(arg(access, 0), 0));
       return rewriter_.keep(access);
     }
-    const Anchor anchor = find_anchor(access, families_[entry.family], entry.constant);
+    Family& family = families_[entry.family];
+    family.all_run = runs_whole_;
+    const Anchor anchor =
+        anchors_.find({access, address_of(access), is_masked(access), entry.constant, offsets(access)}, family);
     set_address(access, anchor);
     memory(access).offset = static_cast<int32_t>(entry.constant - anchor.constant);
-    if (!is_scalar_load(access)) return rewriter_.keep(access);
+    if (!ir::may_use_scalar_cache(f_, access)) return rewriter_.keep(access);
     if (memory(access).access.bytes < 4) return load_whole_dword(access);
     const Value argument = memory(access).offset % 4 != 0 ? between_arguments(access)
                                                           : as_kernel_argument(access, memory(access), type(access));
@@ -219,108 +200,6 @@ class AddressLowering : ir::Matcher {
       facts.begin = static_cast<int32_t>(known(address).one) + description.offset;
       facts.end = static_cast<int32_t>(most(address)) + description.offset + facts.bytes;
     }
-  }
-
-  Anchor find_anchor(Value access, Family& family, int64_t constant) {
-    const isa::OffsetRange range = offsets(access);
-    const Anchor* distant = nullptr;
-    for (const Anchor& anchor : family.anchors) {
-      if (anchor.base == no_value || !b_.is_available(anchor.base) || !b_.is_available(anchor.lane)) continue;
-      if (range.holds(constant - anchor.constant)) return anchor;
-      distant = &anchor;
-    }
-    const bool is_fragile = family.space == Space::buffer && base_must_be_valid(family.space);
-    if (is_fragile) {
-      // A member of the family that is out of range on purpose would be no anchor for the others.
-      return own_anchor(access, constant, range, constant, constant);
-    }
-    // The members that are likely to come next decide where the anchor goes.
-    const int64_t span = int64_t{range.most} - range.least;
-    const int64_t least = constant - family.least <= span ? family.least : constant;
-    const int64_t most = std::min(family.most, least + span);
-    const Anchor anchor = distant != nullptr ? further_anchor(*distant, family, range, least, most)
-                                             : own_anchor(access, constant, range, least, most);
-    std::copy_backward(family.anchors.begin(), family.anchors.end() - 1, family.anchors.end());
-    return family.anchors[0] = anchor;
-  }
-
-  static int64_t best_constant(isa::OffsetRange range, int64_t least, int64_t most) {
-    return most - least <= range.most ? least : least - range.least;
-  }
-
-  /// Where each member has a guard of its own, the anchor goes above the guard, to serve the next ones too.
-  Anchor further_anchor(Anchor from, const Family& family, isa::OffsetRange range, int64_t least, int64_t most) {
-    const BlockId here = b_.block();
-    const ir::Block& block = f_.blocks[here];
-    if (family.last_block == here || block.preds.size() != 1 ||
-        f_.blocks[block.dominator].loop_header != block.loop_header || f_[from.base].block == here ||
-        f_[from.lane].block == here) {
-      return moved(from, best_constant(range, least, most));
-    }
-    b_.set_block(block.dominator);
-    const Anchor anchor = moved(from, least - range.least);
-    b_.set_block(here);
-    return anchor;
-  }
-
-  Anchor moved(Anchor anchor, int64_t constant) {
-    const int64_t distance = constant - anchor.constant;
-    const bool has_room = !is_constant(anchor.lane) && distance >= 0 && fits_lane(most(anchor.lane) + distance);
-    Value& part = has_room && divergent(anchor.lane) ? anchor.lane : anchor.base;
-    part = b_.add_imm(part, distance);
-    anchor.constant = constant;
-    return anchor;
-  }
-
-  /// An anchor from the access's own address that reaches the constants from `least` to `most`.
-  Anchor own_anchor(Value access, int64_t constant, isa::OffsetRange range, int64_t least, int64_t most) {
-    const Space space = memory(access).access.space;
-    const Value address = address_of(access);
-    const int64_t own = constant - memory(access).offset;
-    const auto reaches = [&](int64_t from) { return range.holds(least - from) && range.holds(most - from); };
-    const auto at = [&](Value base, int64_t from) {
-      return space == Space::global || space == Space::constant ? split(base, from) : Anchor{base, b_.b32(0), from};
-    };
-    const Peeled peeled = peel_constant(b_, uses_, address, base_must_be_valid(space));
-    if (reaches(own - peeled.constant)) return at(peeled.rest, own - peeled.constant);
-    if (peeled.constant == 0 && reaches(own)) return at(address, own);
-    return moved(at(peeled.rest, own - peeled.constant), best_constant(range, least, most));
-  }
-
-  /// Parts a global address into a uniform base and an unsigned lane offset, if its sum allows.
-  Anchor split(Value address, int64_t constant) {
-    const Anchor whole{address, b_.b32(0), constant};
-    if (!is(address, Op::add)) return whole;
-    if (!divergent(address)) {
-      const Value offset = arg(address, 1);
-      return is(offset, Op::zext) && fits_lane(most(offset)) ? Anchor{arg(address, 0), arg(offset, 0), constant}
-                                                             : whole;
-    }
-    uint64_t largest = 0;
-    if (!lanes_fit(address, largest, 0)) return whole;
-    const Anchor parts = gather(address);
-    return {parts.base, parts.lane, constant};
-  }
-
-  /// Chips with wide buffer records also read a lane offset as signed.
-  [[nodiscard]] bool fits_lane(uint64_t offset) const {
-    return offset >> (target_.has(isa::Feature::wide_buffer_records) ? 31 : 32) == 0;
-  }
-
-  bool lanes_fit(Value value, uint64_t& largest, unsigned depth) const {
-    if (!divergent(value)) return true;
-    if (fits_u32(value)) return fits_lane(largest += most(value));
-    return depth < 4 && is_sum(*this, value, Extension::none) && lanes_fit(arg(value, 0), largest, depth + 1) &&
-           lanes_fit(arg(value, 1), largest, depth + 1);
-  }
-
-  Anchor gather(Value value) {
-    if (!divergent(value)) return {value, b_.b32(0)};
-    if (fits_u32(value)) return {b_.b64(0), b_.low(value)};
-    const Anchor left = gather(arg(value, 0));
-    const Anchor right = gather(arg(value, 1));
-    const Value base = b_.add(left.base, right.base);
-    return {base, b_.add(left.lane, right.lane, Flag::nuw)};
   }
 
   /// Selection loads a kernel's arguments together, so hidden ones join them. No_value for any other load.
@@ -370,9 +249,10 @@ class AddressLowering : ir::Matcher {
   const KernelInterface& kernel_;
   Rewriter rewriter_;
   ir::Builder& b_;
-  std::vector<uint32_t> uses_;
+  Anchors anchors_;
   std::vector<Access> accesses_;  ///< Beside Function::memory.
   std::vector<Family> families_;
+  bool runs_whole_ = false;      ///< A lane that enters the block at hand reaches its end.
   uint32_t first_base_ = 1;      ///< Above those that import gave.
   std::vector<uint32_t> table_;  ///< Families by the hash of their terms.
 };

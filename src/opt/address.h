@@ -11,7 +11,8 @@ namespace comber::opt {
 ///           offset where that provably fits in 32 bits; MemoryAccess::base, displacement, alignment and LDS ranges are
 ///           set; uniform loads that nothing can have clobbered are invariant, and whole dwords.
 /// Method    Addresses are flattened to sums. Those with equal terms form a family, whose first member computes an
-///           anchor that the others reach by their offsets, so the sums are never rebuilt in another order.
+///           anchor that the others reach by their offsets, so the sums are never rebuilt in another order. See
+///           `Anchors` for when one may serve another access.
 /// Cost      Linear; flattening looks at a bounded number of instructions.
 void lower_addresses(ir::Function& function, const ir::PassContext& context);
 

@@ -153,14 +153,19 @@ bool is_sum(const ir::Matcher& m, Value value, Extension extension) {
   return (m.is(value, Op::bit_or) || m.is(value, Op::bit_xor)) && m.disjoint(m.arg(value, 0), m.arg(value, 1));
 }
 
+uint64_t largest_result(const ir::Matcher& m, Value value) {
+  const uint64_t x = m.most(m.arg(value, 0));
+  const uint64_t y = m.most(m.arg(value, 1));
+  if (m.is(value, Op::add)) return x + y;
+  if (m.is(value, Op::mul)) return x * y;
+  return m.is(value, Op::shl) ? x << (y & 31) : ~uint64_t{0};
+}
+
 bool commutes_with(const ir::Matcher& m, Value value, Extension extension) {
   if (extension == Extension::none) return true;
   if (has_any(m.flags(value), extension == Extension::zero ? Flag::nuw : Flag::nsw)) return true;
   if (m.is(value, Op::sub)) return false;
-  const uint64_t x = m.most(m.arg(value, 0));
-  const uint64_t y = m.most(m.arg(value, 1));
-  const uint64_t largest = m.is(value, Op::add) ? x + y : m.is(value, Op::mul) ? x * y : x << (y & 31);
-  if (largest >> (extension == Extension::zero ? 32 : 31) == 0) return true;
+  if (largest_result(m, value) >> (extension == Extension::zero ? 32 : 31) == 0) return true;
   // Nothing wrapped on the way to a result below 2^31.
   return has_any(m.flags(value), Flag::nuw) && m.non_negative(value);
 }

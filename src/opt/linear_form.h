@@ -11,7 +11,8 @@ namespace comber::opt {
 /// How a b32 takes part in a b64 sum.
 enum class Extension : uint8_t { none, zero, sign };
 
-/// A value as a sum of scaled terms and a constant, modulo its width. Equal terms prove a constant distance.
+/// A value as a sum of scaled terms and a constant, modulo its width. Equal terms prove a constant distance
+/// in the lanes where neither value is poison; see `exact_sum` for the others.
 struct LinearForm {
   struct Term {
     Value value;
@@ -39,6 +40,8 @@ LinearForm linear_form(const ir::Function& function, Value value, bool find_stri
 
 /// Whether `value` adds its two arguments, and extending it would extend each of them.
 bool is_sum(const ir::Matcher& matcher, Value value, Extension extension);
+/// The most that a b32 add, mul or shl can give before it wraps, by its arguments' known bits. All ones for others.
+uint64_t largest_result(const ir::Matcher& matcher, Value value);
 /// Whether extending the result of an add, sub, mul or shl is the same as working on extended arguments.
 bool commutes_with(const ir::Matcher& matcher, Value value, Extension extension);
 /// A constant as a term of the sum.

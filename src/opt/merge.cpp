@@ -7,6 +7,7 @@
 
 #include "ir/match.h"
 #include "ir/properties.h"
+#include "ir/scalar_load.h"
 #include "opt/rewriter.h"
 
 namespace comber::opt {
@@ -107,10 +108,9 @@ class Merger : ir::Matcher {
     for (size_t first = 0; first + 1 < candidates_.size();) first += take_run(std::span(candidates_).subspan(first));
   }
 
+  /// Narrow scalar loads are left over only where `address` was skipped, and merge as vector loads do.
   [[nodiscard]] bool is_scalar(Value access) const {
-    const MemoryAccess& facts = memory(access).access;
-    return f_[access].op == Op::load && !divergent(access) && facts.align_log2 >= 2 && facts.bytes >= 4 &&
-           (facts.space == Space::constant || (facts.space == Space::global && facts.has(AccessFlag::invariant)));
+    return memory(access).access.bytes >= 4 && ir::is_scalar_load(f_, access);
   }
   [[nodiscard]] unsigned most_bytes(Value access) const { return is_scalar(access) ? 64 : 16; }
 
@@ -219,6 +219,8 @@ class Merger : ir::Matcher {
     for (const Value member : run.members) {
       Value data = f_.args(member).back();
       const unsigned bytes = memory(member).access.bytes;
+      // A store freezes its data, and poison in one field must not spread to the others of its dword.
+      if (bytes < 4) data = b.freeze(data);
       if (bytes == 1) {
         data = b.zext(Type::b32, data);
         if (!low_byte) {

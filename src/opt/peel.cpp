@@ -14,17 +14,6 @@ class Peeler : ir::Matcher {
   Peeler(ir::Builder& builder, std::span<const uint32_t> uses)
       : Matcher(builder.function()), b_(builder), uses_(uses) {}
 
-  /// Takes off a constant only if that leaves an address inside the same object or segment.
-  Peeled peel_safely(Value address) {
-    if (is_constant(address) && type(address) == Type::b32 && non_negative(address))
-      return peel(address, Extension::none, 0);
-    if (!is_sum(*this, address, Extension::none) || !is_constant(arg(address, 1))) return {address, 0};
-    const bool cannot_wrap = !is(address, Op::add) || has_any(flags(address), Flag::nuw) ||
-                             (type(address) == Type::b32 && non_negative(arg(address, 0)));
-    if (!cannot_wrap || immediate(address) >> 30 != 0) return {address, 0};
-    return {arg(address, 0), static_cast<int64_t>(immediate(address))};
-  }
-
   /// Takes constants out of a sum, rebuilding only instructions that nothing else uses.
   Peeled peel(Value value, Extension extension, unsigned depth) {
     const Peeled unchanged{value, 0};
@@ -81,9 +70,8 @@ class Peeler : ir::Matcher {
 
 }  // namespace
 
-Peeled peel_constant(ir::Builder& builder, std::span<const uint32_t> uses, Value address, bool keep_valid) {
-  Peeler peeler(builder, uses);
-  return keep_valid ? peeler.peel_safely(address) : peeler.peel(address, Extension::none, 0);
+Peeled peel_constant(ir::Builder& builder, std::span<const uint32_t> uses, Value address) {
+  return Peeler(builder, uses).peel(address, Extension::none, 0);
 }
 
 }  // namespace comber::opt

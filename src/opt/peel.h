@@ -12,8 +12,7 @@ struct Peeled {
   int64_t constant;
 };
 
-/// Takes out the constants that cost no extra instruction to take out. With `keep_valid`, the rest does not wrap below
-/// zero or leave its segment.
-Peeled peel_constant(ir::Builder& builder, std::span<const uint32_t> uses, Value address, bool keep_valid);
+/// Takes out the constants that cost no extra instruction to take out. The sum holds where `address` is not poison.
+Peeled peel_constant(ir::Builder& builder, std::span<const uint32_t> uses, Value address);
 
 }  // namespace comber::opt

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/known_bits.h"
 #include "ir/properties.h"
 
 namespace comber::opt {
@@ -78,6 +79,8 @@ class Sharer {
       f_[twin].block = above;
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
     }
+    // Equal instructions may have been promised different bits.
+    f_.known[twin] = either(f_.known[twin], f_.known[value]);
     f_[value].block = no_block;
     replaced_.set(value, twin);
     entry.value = twin;

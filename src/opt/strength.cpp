@@ -137,6 +137,13 @@ class StrengthReduction : ir::Matcher {
     return true;
   }
 
+  /// A flag may be broken in an iteration that does not use the value, and a counter would carry that poison on.
+  void drop_promises(Value value, Op op) {
+    f_[value].op = op;
+    f_[value].flags &= Flag::divergent;
+    f_.known[value] = compute_known_bits(f_, value);
+  }
+
   bool reduce(Value phi) {
     const unsigned back = back_edge();
     const Value next = arg(phi, back);
@@ -151,6 +158,7 @@ class StrengthReduction : ir::Matcher {
       const bool scales = is(user, Op::mul) || is(user, Op::shl);
       first = b_.binary(scales ? f_[user].op : Op::add, first, other);
       if (scales) step = b_.binary(f_[user].op, step, other);
+      drop_promises(user, scales ? f_[user].op : Op::add);
       last = user;
       if (users_[last].count != 1) break;
     }

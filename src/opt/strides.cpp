@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "opt/linear_form.h"
+#include "opt/exact_sum.h"
 
 namespace comber::opt {
 namespace {
@@ -14,13 +14,14 @@ struct Series {
   LinearForm form;  ///< Its factor and constant are those of `latest`.
   Type type;
   Value latest = no_value;
+  bool has_steps = false;
 };
 
 struct Member {
   uint32_t series;
   uint64_t factor;
   int64_t constant;
-  bool may_lead;  ///< Its promises not to overflow hold, since it is accessed whenever it is computed.
+  bool is_accessed;  ///< Every lane that computes it accesses it too, so it is not poison.
 };
 
 class StrideSearch : ir::Matcher {
@@ -29,11 +30,16 @@ class StrideSearch : ir::Matcher {
       : Matcher(function),
         f_(function),
         member_of_(function.insts.size(), none),
+        stretch_of_(function.insts.size()),
         table_(std::bit_ceil(function.memory.size() * 2), none) {}
 
   void run(const ir::PassContext& context) {
+    uint32_t stretch = 0;
     for (const ir::Block& block : f_.blocks) {
+      ++stretch;
       for (const Value value : block.insts) {
+        if (may_not_return(f_, value)) ++stretch;
+        stretch_of_[value] = stretch;
         if (has_address(f_[value].op)) note_access(value);
       }
     }
@@ -50,7 +56,9 @@ class StrideSearch : ir::Matcher {
  private:
   void note_access(Value access) {
     Value address = arg(access, f_.memory[aux(access)].access.space == Space::buffer ? 1 : 0);
-    if (is(address, Op::select)) address = arg(address, 1);
+    const bool is_masked = is(address, Op::select);
+    if (is_masked) address = arg(address, 1);
+    const uint32_t stretch = is_masked ? none : stretch_of_[access];
     // A uniform base with a lane offset steps by itself.
     if (is(address, Op::add) && type(address) == Type::b64 && !divergent(arg(address, 0)) &&
         fits_u32(arg(address, 1))) {
@@ -58,29 +66,29 @@ class StrideSearch : ir::Matcher {
     }
     if (is_constant(address) || member_of_[address] != none) return;
     const LinearForm form = linear_form(f_, address, true);
-    if (form.stride.value != no_value) return enrol(address, form, access);
+    if (form.stride.value != no_value) return enrol(address, form, stretch);
     // An index that may wrap steps in 32 bits.
     for (unsigned i = 0; i < form.count; ++i) {
       const Value index = form.terms[i].value;
       if (form.terms[i].extension == Extension::none || member_of_[index] != none) continue;
       const LinearForm inner = linear_form(f_, index, true);
-      if (inner.stride.value != no_value) return enrol(index, inner, access);
+      if (inner.stride.value != no_value) return enrol(index, inner, stretch);
     }
   }
 
-  void enrol(Value value, const LinearForm& form, Value access) {
+  void enrol(Value value, const LinearForm& form, uint32_t accessed_in) {
     for (size_t slot = form.hash_of_terms() >> 32;; ++slot) {
       uint32_t& index = table_[slot & (table_.size() - 1)];
       if (index == none) {
         index = static_cast<uint32_t>(series_.size());
         series_.push_back({form, type(value)});
       }
-      const Series& series = series_[index];
+      Series& series = series_[index];
       if (series.type != type(value) || !series.form.has_same_terms(form)) continue;
-      any_step_ |= series.form.stride.factor != form.stride.factor;
+      series.has_steps |= series.form.stride.factor != form.stride.factor;
+      any_step_ |= series.has_steps;
       member_of_[value] = static_cast<uint32_t>(members_.size());
-      members_.push_back(
-          {index, form.stride.factor, form.constant, type(value) == Type::b32 || f_[value].block == f_[access].block});
+      members_.push_back({index, form.stride.factor, form.constant, stretch_of_[value] == accessed_in});
       return;
     }
   }
@@ -92,9 +100,10 @@ class StrideSearch : ir::Matcher {
     LinearForm::Term& stride = series.form.stride;
     const uint64_t rows = member.factor - std::exchange(stride.factor, member.factor);
     if (series.latest == no_value || !b.is_available(series.latest)) {
-      series.latest = member.may_lead ? value : no_value;
+      // The others follow it in lanes that may never use it, so its flags must hold there or go.
       series.form.constant = member.constant;
-      return no_value;
+      series.latest = member.is_accessed ? value : series.has_steps ? exact_sum(b, value, series.form) : no_value;
+      return series.latest != value ? series.latest : no_value;
     }
     const Value narrow = rewriter.replaced(stride.value);
     const Value unit = b.convert(stride.extension == Extension::sign ? Op::sext : Op::zext, series.type, narrow);
@@ -103,7 +112,8 @@ class StrideSearch : ir::Matcher {
   }
 
   ir::Function& f_;
-  std::vector<uint32_t> member_of_;  ///< By value.
+  std::vector<uint32_t> member_of_;   ///< By value.
+  std::vector<uint32_t> stretch_of_;  ///< By value. A lane that enters a stretch of a block runs all of it.
   std::vector<Member> members_;
   std::vector<Series> series_;
   std::vector<uint32_t> table_;  ///< Series by the hash of their terms.

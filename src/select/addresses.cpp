@@ -55,7 +55,8 @@ void address_scratch(Selector& s, Value base, int64_t offset, Address& address) 
 /// The range check covers the lane offset and the immediate but not the scalar offset, so nothing moves to that.
 void address_buffer(Selector& s, Value value, int64_t offset, Address& address) {
   Operand lane = s.get(s.arg(value, 1));
-  if (lane.is_constant()) {
+  // A transfer's immediate moves its LDS side too, and m0 could not make up for that without going below zero.
+  if (lane.is_constant() && !has_trait(s.in[value].op, ir::Trait::transfer)) {
     offset = static_cast<uint32_t>(offset + lane.id);
     lane = number(0);
   }

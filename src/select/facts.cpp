@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/intrinsics.h"
+#include "ir/scalar_load.h"
 #include "isa/opcodes.h"
-#include "select/memory.h"
 
 namespace comber::select {
 namespace {

@@ -25,9 +25,6 @@ constexpr std::array narrow_stores{FAMILIES(store_byte, write_b8), FAMILIES(stor
                                    FAMILIES(store_short_d16_hi, write_b16_d16_hi)};
 #undef FAMILIES
 
-/// Pointers that the hardware or the runtime aligns, so that a narrow load may read the dword around it.
-bool is_aligned_input(const ir::Function& function, Value base) { return function[base].op == Op::input; }
-
 /// How many of `dwords` the next instruction takes, and whether as two halves of a ds_read2 or ds_write2.
 struct Piece {
   unsigned dwords;
@@ -109,19 +106,6 @@ void store_piece(Selector& s, Value value, Opcode opcode, uint32_t offset, Opera
 }
 
 }  // namespace
-
-bool is_scalar_load(const ir::Function& function, Value load) {
-  const ir::Memory& memory = function.memory[function[load].aux];
-  const MemoryAccess& access = memory.access;
-  if (access.space != Space::constant && !(access.space == Space::global && access.has(AccessFlag::invariant)))
-    return false;
-  if (access.is_atomic() || access.has(AccessFlag::is_volatile) || memory.cache != 0) return false;
-  const ir::Inst& lane = function[function.arg(load, 1)];
-  const bool inside_dword = access.bytes + (memory.offset & 3) <= 4 && lane.op == Op::constant && lane.aux == 0;
-  // Widening a narrow load could read past the end of a buffer, but not of the runtime's own structures.
-  if (access.bytes < 4) return inside_dword && is_aligned_input(function, function.arg(load, 0));
-  return access.align_log2 >= 2;
-}
 
 Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset, unsigned dwords,
                      const MemoryAccess& access) {

@@ -10,9 +10,6 @@ namespace comber::select {
 
 class Selector;
 
-/// Whether a uniform load may go through the scalar cache, which does not see this launch's stores.
-bool is_scalar_load(const ir::Function& function, ir::Value load);
-
 /// Finds the LDS accesses that can share a ds_read2 or ds_write2. A read moves up to its partner, a write down.
 void pair_lds_accesses(Selector& s);
 /// Emits the pair that `value` belongs to, if this is the place for it. False if it has no partner.

@@ -53,7 +53,7 @@ void select_transfer(Selector& s, Value value) {
   const ir::Memory& memory = s.in.memory[s.in[value].aux];
   const Opcode opcode = transfer_opcode(s, value, memory);
   Address address = select_address(s, value);
-  // The immediate moves both sides, so the LDS address makes up for whatever else it holds.
+  // The immediate moves both sides, so the LDS address takes the part of the offset that it does not hold.
   const Operand lds =
       add(s, s.get(s.arg(value, memory.address_args())), number(memory.offset - address.modifiers.immediate));
   if (!memory.asynchronous && !s.is(value, Op::from_lds)) {

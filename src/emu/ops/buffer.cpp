@@ -66,12 +66,12 @@ bool is_in_range(const Descriptor& buffer, uint64_t index, uint64_t end, uint32_
   }
 }
 
-uint8_t dwords_in_range(const Descriptor& buffer, uint64_t index, uint32_t offset, uint32_t scalar_offset,
+uint8_t dwords_in_range(const Descriptor& buffer, uint64_t index, uint64_t offset, uint32_t scalar_offset,
                         const MemoryOp& op) {
-  if (is_in_range(buffer, index, uint64_t{offset} + op.bytes, scalar_offset)) return 15;
+  if (is_in_range(buffer, index, offset + op.bytes, scalar_offset)) return 15;
   uint8_t dwords = 0;
   for (unsigned dword = 0; op.kind != MemoryOp::Kind::atomic && dword < op.bytes / 4U; ++dword) {
-    if (is_in_range(buffer, index, uint64_t{offset + dword * 4} + 4, scalar_offset)) dwords |= 1 << dword;
+    if (is_in_range(buffer, index, offset + uint64_t{dword} * 4 + 4, scalar_offset)) dwords |= 1 << dword;
   }
   return dwords;
 }
@@ -89,11 +89,13 @@ void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Lo
   const Descriptor buffer = read_descriptor(wave, step);
   const uint32_t scalar_offset = wave.scalar(step.use(2));
   const bool has_index = step.has(isa::Flag::idxen);
+  const bool wraps = !wave.target.has(isa::Feature::wide_buffer_records);
   for (const unsigned lane : EachLane{wave.exec()}) {
     const uint64_t from_registers = wave.lane_value(step.use(0), lane);
     const uint64_t index = (has_index ? static_cast<uint32_t>(from_registers) : 0) + (buffer.adds_lane ? lane : 0);
-    const uint32_t offset =
-        step.modifiers().immediate + (step.has(isa::Flag::offen) ? from_registers >> (has_index ? 32 : 0) : 0);
+    const uint32_t lane_offset = step.has(isa::Flag::offen) ? from_registers >> (has_index ? 32 : 0) : 0;
+    const uint64_t sum = uint64_t{lane_offset} + static_cast<uint32_t>(step.modifiers().immediate);
+    const uint64_t offset = wraps ? sum & UINT32_MAX : sum;
     if (buffer.adds_lane && buffer.index_stride != 0) {
       locations[lane] = in_scratch(wave, buffer, offset, scalar_offset);
       continue;
@@ -101,10 +103,15 @@ void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Lo
     uint64_t inside = index * buffer.stride + offset;
     if (const uint64_t ways = buffer.index_stride; ways != 0) {
       if (op.bytes > 4) fail("the emulator does not implement swizzled accesses of more than a dword");
-      inside = (index / ways * buffer.stride + (offset & ~3U)) * ways + index % ways * 4 + offset % 4;
+      inside = (index / ways * buffer.stride + (offset & ~uint64_t{3})) * ways + index % ways * 4 + offset % 4;
     }
     locations[lane] = {buffer.base + scalar_offset + inside, Location::Space::global,
                        dwords_in_range(buffer, index, offset, scalar_offset, op)};
+    if (offset != sum && locations[lane].dwords_in_range != 0 && wave.machine.memory.warning.empty()) {
+      wave.machine.memory.warning = fmt::format(
+          "lane {} has the negative vector offset {}, and is in range only if the sum with the immediate wraps", lane,
+          static_cast<int32_t>(lane_offset));
+    }
   }
 }
 
