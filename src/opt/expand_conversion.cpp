@@ -1,5 +1,6 @@
 // Conversions that take more than one instruction.
 #include "ir/known_bits.h"
+#include "ir/rounding.h"
 #include "isa/opcodes.h"
 #include "isa/target.h"
 #include "opt/expansions.h"
@@ -10,13 +11,13 @@ namespace {
 using ir::Builder;
 using ir::FloatPredicate;
 
-/// Rounds to an odd float first, so that the second rounding sees whether the first was exact.
-Value double_to_half(Builder& b, Value x) {
-  const Value near = b.convert(Op::fconvert, Type::b32, x);
-  const Value back = b.convert(Op::fconvert, Type::b64, near);
-  const Value grew = b.fcmp(FloatPredicate::ogt, b.unary(Op::fabs, back), b.unary(Op::fabs, x));
-  const Value inexact = b.fcmp(FloatPredicate::one, back, x);
-  return b.convert(Op::fconvert, Type::b16, b.bit_or(b.sub(near, b.zext(Type::b32, grew)), b.zext(Type::b32, inexact)));
+Value double_to_half(Builder& b, Value x, Flag flags) {
+  const auto narrow = [&](Flag pin) {
+    return b.convert(Op::fconvert, Type::b16, ir::round_to_odd_float(b, x, pin), pin);
+  };
+  // Only a directed rounding tells a denormal float from zero.
+  if (!has_any(flags, Flag::reads_mode)) return narrow(Flag::none);
+  return mode_at(b, flags).with(ir::mode_field::denormals_f32, b.b32(ir::keeps_denormals), narrow);
 }
 
 /// Moves the significant bits into the upper half, whose lowest bit then records whether any were left behind.
@@ -73,7 +74,7 @@ Value convert(Builder& b, Op op, Type to, Value x, Flag flags) {
   const Type from = b.type(x);
   if (is_native_conversion(op, to, from)) return b.convert(op, to, x, flags & ~Flag::nsw);
   if (op == Op::fconvert) {
-    return to == Type::b16 ? double_to_half(b, x) : b.convert(op, to, b.convert(op, Type::b32, x));
+    return to == Type::b16 ? double_to_half(b, x, flags) : b.convert(op, to, b.convert(op, Type::b32, x));
   }
   if (op == Op::sitofp || op == Op::uitofp) {
     // Whatever a float must round is beyond a half's range.
@@ -88,10 +89,7 @@ Value convert(Builder& b, Op op, Type to, Value x, Flag flags) {
 
 Value round_to_bfloat(Builder& b, const isa::Target& target, Value x, Flag flags) {
   if (target.supports(isa::Opcode::v_cvt_pk_bf16_f32)) return b.convert(Op::to_bfloat, Type::b16, x, flags);
-  const Value is_odd = b.ternary(Op::ubfe, x, b.b32(16), b.b32(1));
-  const Value rounded = b.add_imm(b.add(x, is_odd), 0x7fff);
-  const Value result = b.select(b.fcmp(FloatPredicate::ord, x, x, flags), rounded, b.b32(0x7fc00000));
-  return b.trunc16(b.lshr_imm(result, 16));
+  return ir::round_bits_to_bfloat(b, x, b.b32(static_cast<uint32_t>(ir::Direction::nearest)), flags);
 }
 
 }  // namespace comber::opt

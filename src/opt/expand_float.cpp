@@ -20,42 +20,76 @@ Value either(Builder& b, Value condition, int32_t number) { return b.select(cond
 /// One Newton step towards 1 / d.
 Value refine_reciprocal(Builder& b, Value d, Value r) { return fma(b, residual(b, d, r, b.real(b.type(d), 1)), r, r); }
 
-/// The hardware's division steps. Scaling leaves denormals between them, which aux asks selection to keep.
-Value divide_exactly(Builder& b, Value n, Value d) {
-  const Type type = b.type(n);
-  const uint32_t needs_denormals = type == Type::b32 ? 1 : 0;
-  const auto step = [&](Value x, Value y, Value z) { return b.op(Op::fma, type, {x, y, z}, needs_denormals); };
-  const Value divisor = b.ternary(Op::div_scale, d, d, n);
-  const Value minus_divisor = fneg(b, divisor);
-  Value inverse = b.unary(Op::hw_rcp, divisor);
-  for (unsigned i = 0; i < dwords(type); ++i) {
-    inverse = step(step(minus_divisor, inverse, b.real(type, 1)), inverse, inverse);
-  }
-  const Value dividend = b.ternary(Op::div_scale, n, d, n);
-  const Value was_scaled = b.convert(Op::div_scale_flag, Type::b1, dividend);
-  Value quotient = b.op(Op::fmul, type, {dividend, inverse}, needs_denormals);
-  if (type == Type::b32) quotient = step(step(minus_divisor, quotient, dividend), inverse, quotient);
-  const Value error = step(minus_divisor, quotient, dividend);
-  return b.ternary(Op::div_fixup, b.op(Op::div_fmas, type, {error, inverse, quotient, was_scaled}), d, n);
+/// 1 or -1 if `x` is that constant, and otherwise 0.
+int unit_sign(const Builder& b, Value x) {
+  const double number = ir::to_real(b.type(x), b.constant_bits(x).value_or(0));
+  return number == 1 ? 1 : number == -1 ? -1 : 0;
 }
 
-/// A quotient of halves is a midpoint exactly, or further from one than the refined float's error.
-Value divide_halves(Builder& b, Value n, Value d) {
-  const Value inverse = b.unary(Op::hw_rcp, widen(b, d));
-  const Value rough = fmul(b, widen(b, n), inverse);
-  const Value quotient = fma(b, residual(b, widen(b, d), rough, widen(b, n)), inverse, rough);
-  return b.ternary(Op::div_fixup, b.convert(Op::fconvert, Type::b16, quotient), d, n);
+/// The inverse is a result already, so multiplying it by one would flush nothing that must be.
+Value times_inverse(Builder& b, Value n, Value inverse, Flag flags) {
+  const int sign = unit_sign(b, n);
+  return sign > 0 ? inverse : sign < 0 ? fneg(b, inverse) : b.binary(Op::fmul, n, inverse, flags);
+}
+
+/// `div_fixup` reads the quotient as an input, and so may flush a result that must be kept.
+Value fix_quotient(Builder& b, const ir::ModeRegister& mode, Value quotient, Value d, Value n) {
+  constexpr uint32_t denormal = 0x090;
+  const Value fixed = b.ternary(Op::div_fixup, quotient, d, n);
+  if (!mode.may_keep_only_results(b.type(n))) return fixed;
+  return b.select(b.op(Op::fclass, Type::b1, {quotient, b.b32(denormal)}), quotient, fixed);
+}
+
+/// The hardware's division steps. All but the last must round to nearest and keep denormals. The last adds the exact
+/// remainder's share to a quotient, and so rounds rightly in any mode (Markstein, 1990).
+Value divide_exactly(Builder& b, const ir::ModeRegister& mode, Value n, Value d) {
+  const Type type = b.type(n);
+  const Value divisor = b.ternary(Op::div_scale, d, d, n);
+  const Value dividend = b.ternary(Op::div_scale, n, d, n);
+  const Value was_scaled = b.convert(Op::div_scale_flag, Type::b1, dividend);
+  const auto steps = [&](Flag flags) {
+    const auto step = [&](Value x, Value y, Value z) { return b.ternary(Op::fma, x, y, z, flags); };
+    const Value minus_divisor = fneg(b, divisor);
+    Value inverse = b.unary(Op::hw_rcp, divisor, flags & Flag::reads_mode);
+    for (unsigned i = 0; i < dwords(type); ++i)
+      inverse = step(step(minus_divisor, inverse, b.real(type, 1)), inverse, inverse);
+    Value quotient = b.binary(Op::fmul, dividend, inverse, flags);
+    // A directed rounding needs a quotient that is exact wherever it can be.
+    if (type == Type::b32 || mode.is_changed())
+      quotient = step(step(minus_divisor, quotient, dividend), inverse, quotient);
+    return std::array{step(minus_divisor, quotient, dividend), inverse, quotient};
+  };
+  constexpr uint32_t nearest_with_denormals = 0xf0;
+  // Where the mode is known, the `mode` pass switches it for floats, which leaves the scheduler free.
+  const auto [error, inverse, quotient] =
+      type == Type::b32 && mode.known(ir::mode_field::rounding_and_denormals) ? steps(Flag::needs_denormals)
+      : type == Type::b64 && mode.denormals(type) == ir::keeps_denormals
+          ? steps(Flag::none)
+          : mode.with(ir::mode_field::rounding_and_denormals, b.b32(nearest_with_denormals), steps);
+  return fix_quotient(b, mode, b.op(Op::div_fmas, type, {error, inverse, quotient, was_scaled}), d, n);
+}
+
+/// A quotient of halves is a half or a midpoint exactly, or further from both than the refined float's error.
+Value divide_halves(Builder& b, const ir::ModeRegister& mode, Value n, Value d) {
+  const Value dividend = widen(b, n);
+  const Value divisor = widen(b, d);
+  const Value inverse = b.unary(Op::hw_rcp, divisor);
+  const Value quotient = mode.with(ir::mode_field::rounding_f32, b.b32(0), [&](Flag) {
+    const Value rough = fmul(b, dividend, inverse);
+    return fma(b, residual(b, divisor, rough, dividend), inverse, rough);
+  });
+  return fix_quotient(b, mode, b.convert(Op::fconvert, Type::b16, quotient), d, n);
 }
 
 /// Within 1 ulp, denormals included.
-Value scaled_reciprocal(Builder& b, Value d) {
-  if (b.mode().denormals_f32 == 0) return b.unary(Op::hw_rcp, d);
+Value scaled_reciprocal(Builder& b, const ir::ModeRegister& mode, Value d) {
+  if (mode.denormals(Type::b32) == 0) return b.unary(Op::hw_rcp, d);
   return ldexp(b, b.unary(Op::hw_rcp, b.unary(Op::frexp_mantissa, d)), b.neg(exponent(b, d)));
 }
 
 /// Within 2.5 ulp.
-Value divide_roughly(Builder& b, Value n, Value d) {
-  if (b.mode().denormals_f32 == 0) {
+Value divide_roughly(Builder& b, const ir::ModeRegister& mode, Value n, Value d) {
+  if (mode.denormals(Type::b32) == 0) {
     const Value is_huge = b.fcmp(FloatPredicate::ogt, b.unary(Op::fabs, d), b.real(Type::b32, 0x1p96));
     const Value scale = b.select(is_huge, b.real(Type::b32, 0x1p-32), b.real(Type::b32, 1));
     return fmul(b, scale, fmul(b, n, b.unary(Op::hw_rcp, fmul(b, d, scale))));
@@ -68,7 +102,7 @@ Value divide_approximately(Builder& b, Value n, Value d, Flag flags) {
   const ir::Matcher m(b.function());
   if (b.type(n) != Type::b64) {
     const Value inverse = m.is(d, Op::hw_sqrt) ? b.unary(Op::hw_rsq, m.arg(d, 0)) : b.unary(Op::hw_rcp, d);
-    return b.binary(Op::fmul, n, inverse, flags);
+    return times_inverse(b, n, inverse, flags);
   }
   const Value inverse = refine_reciprocal(b, d, refine_reciprocal(b, d, b.unary(Op::hw_rcp, d)));
   const Value quotient = fmul(b, n, inverse);
@@ -84,25 +118,38 @@ Value nearest_root(Builder& b, Value x, Value root) {
   return b.select(is_low, above, b.select(is_high, below, root));
 }
 
+/// Rounds the nearest root again in the mode's direction, by adding a trifle on the side of the true root.
+Value directed_root(Builder& b, Value x, Value root) {
+  const Type type = b.type(x);
+  const Value error = residual(b, root, root, x);
+  const Value trifle = b.binary(Op::copysign, fmul(b, root, b.real(type, 0x1p-60)), error);
+  const Value is_inexact = b.fcmp(FloatPredicate::one, error, b.constant(type, 0));
+  return b.select(is_inexact, b.binary(Op::fadd, root, trifle), root);
+}
+
 /// Goldschmidt's iteration on the root and half its reciprocal, then two Newton steps.
-Value double_root(Builder& b, Value x) {
+Value double_root(Builder& b, const ir::ModeRegister& mode, Value x) {
   constexpr uint32_t zero_or_infinity = 0x260;
   const Value half = b.real(Type::b64, 0.5);
   const Value is_tiny = b.fcmp(FloatPredicate::olt, x, b.real(Type::b64, 0x1p-767));
   const Value scaled = ldexp(b, x, either(b, is_tiny, 256));
   const Value guess = b.unary(Op::hw_rsq, scaled);
-  Value root = fmul(b, scaled, guess);
-  Value slope = fmul(b, guess, half);
-  const Value error = residual(b, slope, root, half);
-  root = fma(b, root, error, root);
-  slope = fma(b, slope, error, slope);
-  for (int i = 0; i < 2; ++i) root = fma(b, residual(b, root, root, scaled), slope, root);
+  Value result = mode.with(ir::mode_field::rounding, b.b32(0), [&](Flag) {
+    Value root = fmul(b, scaled, guess);
+    Value slope = fmul(b, guess, half);
+    const Value error = residual(b, slope, root, half);
+    root = fma(b, root, error, root);
+    slope = fma(b, slope, error, slope);
+    for (int i = 0; i < 2; ++i) root = fma(b, residual(b, root, root, scaled), slope, root);
+    return root;
+  });
+  if (mode.is_changed()) result = directed_root(b, scaled, result);
   const Value is_own_root = b.op(Op::fclass, Type::b1, {scaled, b.b32(zero_or_infinity)});
-  return b.select(is_own_root, scaled, ldexp(b, root, either(b, is_tiny, -128)));
+  return b.select(is_own_root, scaled, ldexp(b, result, either(b, is_tiny, -128)));
 }
 
 /// Long division of the mantissas, 16 bits of quotient at a time. Every remainder is exact.
-Value exact_remainder(Builder& b, Value x, Value y) {
+Value exact_remainder(Builder& b, const ir::ModeRegister& mode, Value x, Value y) {
   const Type type = b.type(x);
   const Value x_size = b.unary(Op::fabs, x);
   const Value y_size = b.unary(Op::fabs, y);
@@ -131,8 +178,9 @@ Value exact_remainder(Builder& b, Value x, Value y) {
   const Value positive = b.select(b.fcmp(FloatPredicate::olt, next, zero), b.binary(Op::fadd, next, divisor), next);
   const Value reduced = b.binary(Op::copysign, ldexp(b, positive, scale), x);
   const Value is_finite = b.fcmp(FloatPredicate::olt, x_size, b.real(type, std::numeric_limits<double>::infinity()));
+  const Value unreduced = mode.as_input(x);
   return b.select(b.bit_and(is_finite, b.fcmp(FloatPredicate::one, y, zero)),
-                  b.select(b.fcmp(FloatPredicate::olt, x_size, y_size), x, reduced),
+                  b.select(b.fcmp(FloatPredicate::olt, x_size, y_size), unreduced, reduced),
                   b.real(type, std::numeric_limits<double>::quiet_NaN()));
 }
 
@@ -141,40 +189,50 @@ Value exact_remainder(Builder& b, Value x, Value y) {
 Value expand_fdiv(Builder& b, const ir::Node& node) {
   const Value n = node.args[0];
   const Value d = node.args[1];
-  const std::optional<uint64_t> numerator = b.constant_bits(n);
-  const bool is_reciprocal =
-      numerator && (ir::to_real(node.type, *numerator) == 1 || ir::to_real(node.type, *numerator) == -1);
+  const bool is_reciprocal = unit_sign(b, n) != 0;
   const bool may_invert = is_reciprocal || has_any(node.flags, Flag::reciprocal);
   if (has_any(node.flags, Flag::approximate)) return divide_approximately(b, n, d, node.flags);
+  const ir::ModeRegister mode = mode_at(b, node.flags);
   if (node.type == Type::b16) {
-    return may_invert ? b.binary(Op::fmul, n, b.unary(Op::hw_rcp, d), node.flags) : divide_halves(b, n, d);
+    if (has_any(node.flags, Flag::reciprocal)) return times_inverse(b, n, b.unary(Op::hw_rcp, d), node.flags);
+    if (!is_reciprocal || mode.is_changed()) return divide_halves(b, mode, n, d);
+    // A half's reciprocal is at least two of a float's ulps from a midpoint.
+    const Value divisor = widen(b, unit_sign(b, n) < 0 ? fneg(b, d) : d);
+    return b.convert(Op::fconvert, Type::b16, b.unary(Op::hw_rcp, divisor));
   }
-  if (node.type == Type::b32 && node.aux >= 2 && may_invert) {
-    const Value inverse = scaled_reciprocal(b, d);
-    return b.binary(Op::fmul, n, inverse, node.flags);
-  }
-  return node.type == Type::b32 && node.aux >= 5 ? divide_roughly(b, n, d) : divide_exactly(b, n, d);
+  if (node.type == Type::b32 && node.aux >= 2 && may_invert)
+    return times_inverse(b, n, scaled_reciprocal(b, mode, d), node.flags);
+  return node.type == Type::b32 && node.aux >= 5 ? divide_roughly(b, mode, n, d) : divide_exactly(b, mode, n, d);
 }
 
 Value expand_fsqrt(Builder& b, const ir::Node& node) {
   const Value x = node.args[0];
-  if (node.type == Type::b64) return double_root(b, x);
+  const ir::ModeRegister mode = mode_at(b, node.flags);
+  if (node.type == Type::b64) return double_root(b, mode, x);
   const bool within_ulp = node.aux >= 2;
-  if (node.type == Type::b16 || has_any(node.flags, Flag::approximate) || (within_ulp && b.mode().denormals_f32 == 0)) {
-    return b.unary(Op::hw_sqrt, x, node.flags);
+  const bool is_good_enough =
+      node.type == Type::b16 ? !mode.is_changed() : within_ulp && mode.denormals(Type::b32) == 0;
+  if (is_good_enough || has_any(node.flags, Flag::approximate)) return b.unary(Op::hw_sqrt, x, node.flags);
+  if (node.type == Type::b16) {
+    const Value wide = widen(b, x);
+    return b.convert(Op::fconvert, Type::b16, nearest_root(b, wide, b.unary(Op::hw_sqrt, wide)));
   }
   // Scaling keeps the argument and the residuals clear of denormals.
   const Value is_tiny = b.fcmp(FloatPredicate::olt, x, b.real(Type::b32, 0x1p-64));
   const Value scaled = ldexp(b, x, either(b, is_tiny, 64));
-  const Value root = b.unary(Op::hw_sqrt, scaled);
-  return ldexp(b, within_ulp ? root : nearest_root(b, scaled, root), either(b, is_tiny, -32));
+  Value root = b.unary(Op::hw_sqrt, scaled);
+  if (!within_ulp) root = nearest_root(b, scaled, root);
+  if (!within_ulp && mode.is_changed()) root = directed_root(b, scaled, root);
+  return ldexp(b, root, either(b, is_tiny, -32));
 }
 
 Value expand_frem(Builder& b, const ir::Node& node) {
   const Value x = node.args[0];
   const Value y = node.args[1];
-  if (node.type != Type::b16) return exact_remainder(b, x, y);
-  return b.convert(Op::fconvert, Type::b16, exact_remainder(b, widen(b, x), widen(b, y)));
+  const ir::ModeRegister mode = mode_at(b, node.flags);
+  if (node.type != Type::b16) return exact_remainder(b, mode, x, y);
+  const Value dividend = widen(b, x);
+  return b.convert(Op::fconvert, Type::b16, exact_remainder(b, mode, dividend, widen(b, y)));
 }
 
 }  // namespace comber::opt

@@ -34,11 +34,9 @@ class Transcendental {
   Value logarithm(Value x, double base) {
     const ir::Matcher m(b_.function());
     const bool was_half = m.is(x, Op::fconvert) && m.type(m.arg(x, 0)) == Type::b16;
-    const Value is_tiny = flushes() || was_half ? b_.b1(false) : b_.fcmp(FloatPredicate::olt, x, real(0x1p-126));
-    const Value scale = b_.select(is_tiny, b_.b32(32), b_.b32(0));
-    const Value raised = b_.unary(Op::hw_log2, b_.binary(Op::ldexp, x, scale));
-    const Value binary = b_.binary(Op::fsub, raised, b_.convert(Op::uitofp, Type::b32, scale));
-    if (base == 1 || has(Flag::approximate)) return fmul(b_, binary, real(1 / base));
+    const Value binary = flushes() || was_half ? b_.unary(Op::hw_log2, x) : scaled_log2(x);
+    if (base == 1) return binary;
+    if (has(Flag::approximate)) return fmul(b_, binary, real(1 / base));
     const auto [head, tail] = product(binary, 1 / base);
     const Value result = b_.binary(Op::fadd, head, tail);
     if (has(Flag::no_infinities)) return result;
@@ -48,7 +46,13 @@ class Transcendental {
  private:
   Value real(double number) { return b_.real(Type::b32, number); }
   [[nodiscard]] bool has(Flag flag) const { return has_any(flags_, flag); }
-  [[nodiscard]] bool flushes() const { return b_.mode().denormals_f32 == 0; }
+  [[nodiscard]] bool flushes() const { return mode_at(b_, flags_).denormals(Type::b32) == 0; }
+
+  Value scaled_log2(Value x) {
+    const Value scale = b_.select(b_.fcmp(FloatPredicate::olt, x, real(0x1p-126)), b_.b32(32), b_.b32(0));
+    const Value raised = b_.unary(Op::hw_log2, b_.binary(Op::ldexp, x, scale));
+    return b_.binary(Op::fsub, raised, b_.convert(Op::uitofp, Type::b32, scale));
+  }
 
   Value exp2(Value x) {
     if (flushes()) return b_.unary(Op::hw_exp2, x);
@@ -95,8 +99,8 @@ Value expand_transcendental(ir::Builder& b, const ir::Node& node) {
     Transcendental builder(b, node.flags);
     return is_exponential ? builder.exponential(x, base) : builder.logarithm(x, base);
   }
+  if (base == 1) return b.unary(is_exponential ? Op::hw_exp2 : Op::hw_log2, x);
   if (!is_exponential) return fmul(b, b.unary(Op::hw_log2, x), b.real(Type::b16, 1 / base));
-  if (base == 1) return b.unary(Op::hw_exp2, x);
   const Value scaled = fmul(b, b.convert(Op::fconvert, Type::b32, x), b.real(Type::b32, base));
   return b.convert(Op::fconvert, Type::b16, b.unary(Op::hw_exp2, scaled));
 }

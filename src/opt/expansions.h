@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/mode_register.h"
 #include "opt/rewriter.h"
 
 // The sequences that `expand` uses. Each builds at the builder's place and returns the result.
@@ -37,6 +38,9 @@ Value expand_atomic(ir::Builder& b, const isa::Target& target, Value atomic);
 Value propagating_extreme(ir::Builder& b, const isa::Target& target, Op op, Value x, Value y, Flag flags);
 /// to_bfloat, natively if the chip can.
 Value round_to_bfloat(ir::Builder& b, const isa::Target& target, Value x, Flag flags);
+
+/// MODE where an instruction with these flags runs.
+inline ir::ModeRegister mode_at(ir::Builder& b, Flag flags) { return {b, has_any(flags, Flag::reads_mode)}; }
 
 inline Value fmul(ir::Builder& b, Value x, Value y) { return b.binary(Op::fmul, x, y); }
 inline Value fma(ir::Builder& b, Value x, Value y, Value z) { return b.ternary(Op::fma, x, y, z); }

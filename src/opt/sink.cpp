@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/mode_register.h"
 #include "ir/properties.h"
 
 namespace comber::opt {
@@ -51,6 +52,7 @@ class Sinker {
   void survey() {
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value value : f_.blocks[block].insts) {
+        writes_mode_ = writes_mode_ || ir::writes_float_mode(f_, value);
         const std::span<const Value> args = f_.args(value);
         int sources = 0;
         for (unsigned i = 0; i < args.size(); ++i) {
@@ -80,7 +82,9 @@ class Sinker {
     const BlockId users = facts_[value].users;
     BlockId target = block;
     if (users != block && users != no_block) {
-      if (can_move(f_, value)) target = choose(value, block);
+      // An arrival might land where MODE is set for a few other instructions.
+      const bool depends_on_mode = writes_mode_ && kind(f_[value].op) == ir::OpKind::real;
+      if (can_move(f_, value) && !depends_on_mode) target = choose(value, block);
       if (f_[value].op == Op::load && !passed_write_) target = choose_for_load(value, block);
     }
     passed_write_ |= !ir::is_terminator(f_[value].op) && ir::has_side_effects(f_, value);
@@ -194,6 +198,7 @@ class Sinker {
   std::vector<Facts> facts_;
   std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
   std::vector<Value> stack_;
+  bool writes_mode_ = false;
   bool passed_write_ = false;  ///< Between the instruction at hand and the end of its block.
 };
 

@@ -1,6 +1,7 @@
 // Floating-point arithmetic and conversions.
 #include <bit>
 
+#include "ir/mode_register.h"
 #include "ir/properties.h"
 #include "select/lowering.h"
 
@@ -87,8 +88,9 @@ struct MixedSources {
 std::optional<MixedSources> mixed_sources(Selector& s, Value value) {
   const ir::Inst& inst = s.in[value];
   if (inst.op != Op::fma && inst.op != Op::fadd && inst.op != Op::fsub && inst.op != Op::fmul) return {};
-  if (inst.type != Type::b32 || inst.has(ir::Flag::reads_mode) || inst.aux != 0 ||
-      s.out.info().mode.denormals_f16_f64 != 3)
+  const FloatMode& mode = s.out.info().mode;
+  if (inst.type != Type::b32 || inst.has(ir::Flag::reads_mode | ir::Flag::needs_denormals) ||
+      mode.denormals_f16_f64 != ir::keeps_denormals || mode.dynamic_f16_f64)
     return {};
   MixedSources mixed;
   auto& sources = mixed.operands;
@@ -137,7 +139,7 @@ Operand select_plain(Selector& s, Value value, const isa::Modifiers& modifiers =
   if (inst.op == Op::fma && inst.type == Type::b32 && modifiers.flags == isa::Flag::none)
     result = match_literal_fma(s, sources);
   if (!result) result = s.valu(row.vector[inst.type], sources, modifiers);
-  if ((inst.op == Op::fma || inst.op == Op::fmul) && inst.aux != 0) s.last().flags |= mir::InstFlag::needs_denormals;
+  if (inst.has(ir::Flag::needs_denormals)) s.last().flags |= mir::InstFlag::needs_denormals;
   return *result;
 }
 
@@ -227,7 +229,8 @@ Operand select_operation(Selector& s, Value value) {
     case Op::fmin:
     case Op::fmax: return select_extreme(s, value);
     case Op::hw_med3:
-      if (type == Type::b32 && s.is_constant(s.arg(value, 1), 0) && s.is_constant(s.arg(value, 2), one_f32))
+      if (type == Type::b32 && !s.in[value].has(ir::Flag::reads_mode) && s.is_constant(s.arg(value, 1), 0) &&
+          s.is_constant(s.arg(value, 2), one_f32))
         return select_limited(s, s.arg(value, 0), 0, one_f32);
       return select_plain(s, value);
     case Op::fminimum:
@@ -239,7 +242,9 @@ Operand select_operation(Selector& s, Value value) {
       }
       return select_plain(s, value);
     case Op::fcanonicalize: {
-      const Operand source = float_source(s, s.arg(value, 0));
+      const Value x = s.arg(value, 0);
+      if (!s.in[value].has(ir::Flag::reads_mode) && !s.is_scalar(x) && is_canonical(s, x)) return s.get(x);
+      const Operand source = float_source(s, x);
       return s.valu(ByWidth{v_max_f16, v_max_f32, v_max_f64}[type], {source, source});
     }
     case Op::ldexp: {
@@ -299,9 +304,34 @@ Operand float_source(Selector& s, Value value) {
   return with(s.get(value), mods);
 }
 
+bool is_canonical(const Selector& s, Value value) {
+  while (s.is(value, Op::fneg) || s.is(value, Op::fabs)) value = s.arg(value, 0);
+  const ir::Inst& inst = s.in[value];
+  const FloatMode& mode = s.out.info().mode;
+  const bool is_single = inst.type == Type::b32;
+  const bool may_keep_only_results =
+      (is_single ? mode.dynamic_f32 : mode.dynamic_f16_f64) ||
+      (is_single ? mode.denormals_f32 : mode.denormals_f16_f64) == ir::keeps_denormal_results;
+  if (may_keep_only_results || inst.has(ir::Flag::reads_mode | ir::Flag::needs_denormals)) return false;
+  switch (inst.op) {
+    case Op::fadd:
+    case Op::fsub:
+    case Op::fmul:
+    case Op::fma:
+    case Op::fcanonicalize:
+    case Op::fconvert:
+    case Op::sitofp:
+    case Op::uitofp:
+    case Op::ldexp:
+    case Op::div_fixup: return true;
+    default: return false;
+  }
+}
+
 std::optional<Operand> compute_into_half(Selector& s, Value conversion, bool high, Operand other_half) {
   // The instruction may round once where the IR rounds twice, which is a contraction.
   const Value source = s.arg(conversion, 0);
+  if (s.in[conversion].has(ir::Flag::reads_mode)) return {};
   if (!s.foldable(source, s.in[source].op) || !s.in[source].has(ir::Flag::contract) || s.is_scalar(source)) return {};
   const auto mixed = mixed_sources(s, source);
   if (!mixed || !fits(s, *mixed)) return {};

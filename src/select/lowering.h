@@ -55,6 +55,9 @@ uint8_t known_cache_bits(const isa::Target& target, uint32_t policy);
 /// A floating-point source, with negations and absolute values as modifiers.
 Operand float_source(Selector& s, Value value);
 
+/// Whether the instruction that makes a float leaves nothing for `fcanonicalize` to do.
+bool is_canonical(const Selector& s, Value value);
+
 /// A conversion to half together with the arithmetic before it, written beside `other_half`; nothing if that cannot be.
 std::optional<Operand> compute_into_half(Selector& s, Value conversion, bool high, Operand other_half);
 

@@ -20,12 +20,6 @@ Half half_of(Selector& s, Value value) {
   return {field.source, field.select == isa::Select::word1};
 }
 
-/// Results of arithmetic are already canonical, so v_pack_b32_f16 leaves them as they are.
-bool is_half_arithmetic(const Selector& s, Value value) {
-  const Op op = s.in[value].op;
-  return op == Op::fconvert || op == Op::fadd || op == Op::fsub || op == Op::fmul || op == Op::fma;
-}
-
 bool is_filled_by_loads(const Selector& s, Value pack) {
   return !s.partners.empty() && s.is(s.arg(pack, 0), Op::trunc16) && s.partners[s.arg(s.arg(pack, 0), 0)] == pack;
 }
@@ -48,7 +42,7 @@ Operand pack_halves(Selector& s, Value value, Value low, Value high) {
   for (const auto& [op, opcode] :
        {std::pair{Op::fconvert, v_cvt_pk_f16_f32}, std::pair{Op::to_bfloat, v_cvt_pk_bf16_f32}}) {
     if (s.is(low, op) && s.is(high, op) && s.supports(opcode) && !s.in[low].has(ir::Flag::reads_mode) &&
-        s.in[low].block == s.block() && s.in[high].block == s.block()) {
+        !s.in[high].has(ir::Flag::reads_mode) && s.in[low].block == s.block() && s.in[high].block == s.block()) {
       return s.valu(opcode, {float_source(s, s.arg(low, 0)), float_source(s, s.arg(high, 0))});
     }
   }
@@ -62,8 +56,8 @@ Operand pack_halves(Selector& s, Value value, Value low, Value high) {
     if (const auto fused = compute_into_half(s, high, true, a.dword)) return *fused;
     if (s.target.has(Feature::sdwa)) return convert_into_high_half(s, a.dword, s.arg(high, 0));
   }
-  if (is_half_arithmetic(s, low) && is_half_arithmetic(s, high))
-    return s.valu(v_pack_b32_f16, {s.get(low), s.get(high)});
+  // v_pack_b32_f16 is a float instruction, which may change other values.
+  if (is_canonical(s, low) && is_canonical(s, high)) return s.valu(v_pack_b32_f16, {s.get(low), s.get(high)});
   if (!a.is_high && !b.is_high && s.has_zero_high_half(a.dword))
     return s.valu(v_lshl_or_b32, {b.dword, number(16), a.dword});
   if (a.is_high && !b.is_high) return s.valu(v_alignbit_b32, {b.dword, a.dword, number(16)});

@@ -3,7 +3,8 @@
 #include <bit>
 
 #include "import/lower/lowering.h"
-#include "import/lower/structured.h"
+#include "import/lower/power.h"
+#include "ir/rounding.h"
 #include "isa/features.h"
 
 namespace comber::import {
@@ -59,16 +60,35 @@ Value Lowering::convert_real(Value value, Type to, Flag flags) {
 
 Part Lowering::round_real(Value value, const TypeInfo& type, Flag flags) {
   if (type.scalar != TypeKind::bfloat) return low_bits(convert_real(value, arithmetic_type(type), flags), type.width);
-  Value single = convert_real(value, Type::b32, flags);
-  if (b_.type(value) == Type::b64) {  // Rounding to odd first keeps the second rounding right.
-    const Value back = b_.convert(Op::fconvert, Type::b64, single, flags);
-    const Value size = b_.unary(Op::fabs, value);
-    const Value grew = b_.fcmp(FloatPredicate::ogt, b_.unary(Op::fabs, back), size);
-    const Value inexact = b_.fcmp(FloatPredicate::one, back, value);
-    const Value truncated = b_.sub(single, b_.zext(Type::b32, grew));
-    single = b_.bit_or(truncated, b_.zext(Type::b32, inexact));
-  }
+  const ir::ModeRegister mode = mode_register();
+  const bool is_double = b_.type(value) == Type::b64;
+  // `to_bfloat` rounds to nearest, and may read a denormal as zero.
+  if (mode.may_keep_only_results(Type::b32) || (is_double && mode.denormals(Type::b32) != ir::keeps_denormals))
+    return round_to_bfloat(value, mode.read(ir::mode_field::rounding_f32), flags);
+  const Value single = is_double ? ir::round_to_odd_float(b_, value, flags) : convert_real(value, Type::b32, flags);
   return low_bits(b_.convert(Op::to_bfloat, Type::b16, single, flags), 16);
+}
+
+Part Lowering::round_to_bfloat(Value value, Value direction, Flag flags) {
+  const auto narrow = [&](Flag pin) { return ir::round_to_odd_float(b_, value, flags | pin); };
+  const Value single = b_.type(value) == Type::b64
+                           ? mode_register().with(ir::mode_field::denormals_f32, b_.b32(ir::keeps_denormals), narrow)
+                           : convert_real(value, Type::b32, flags);
+  return low_bits(ir::round_bits_to_bfloat(b_, single, direction, flags), 16);
+}
+
+/// A float's own rounding may land on a bfloat's tie.
+Value Lowering::bfloat_fma(std::array<Value, 3> args, Flag flags) {
+  const ir::ModeRegister mode = mode_register();
+  for (Value& arg : args) arg = mode.as_input(arg);
+  return mode.with(ir::mode_field::denormals_f32, b_.b32(ir::keeps_denormals), [&](Flag pin) {
+    return ir::fma_to_odd(b_, args[0], args[1], args[2], (flags & (Flag::reads_mode | Flag::may_raise)) | pin);
+  });
+}
+
+/// `rint`.
+Value Lowering::round_in_mode(Value x, Flag flags) {
+  return writes_mode() ? ir::round_in_mode(b_, x, flags) : b_.unary(Op::round_even, x, flags);
 }
 
 Parts Lowering::float_operation(Op op, const Node& inst) {
@@ -149,6 +169,8 @@ Parts Lowering::float_operation(Op op, const Node& inst, std::span<const Parts> 
       }
     }
     if (op == Op::frexp_exponent) return low_bits(b_.convert(op, Type::b32, values[0], flags), types_[inst.type].width);
+    if (op == Op::fma && is_bfloat && !has_any(flags, Flag::approximate))
+      return round_real(bfloat_fma(values, flags), type, flags);
     return round_real(b_.op(op, arithmetic_type(type), std::span(values).first(args.size()), half_ulps, flags), type,
                       flags);
   });
@@ -175,10 +197,18 @@ Parts Lowering::float_cast(Opcode opcode, const Node& inst, bool saturate) {
       return integers_.from_float(real(value[i], from), to.width, opcode == Opcode::fptosi, saturate,
                                   saturate ? flags : flags | Flag::nsw);
     }
-    if (opcode == Opcode::fptrunc || opcode == Opcode::fpext)
-      return packer_.one(round_real(real(value[i], from), to, flags));
-    const Value result =
-        integers_.to_float(element(value, from, i), arithmetic_type(to), opcode == Opcode::sitofp, flags);
+    if (opcode == Opcode::fptrunc || opcode == Opcode::fpext) {
+      // Between float and bfloat there may be no instruction that flushes the operand.
+      const bool moves_bits = arithmetic_type(from) == Type::b32 && arithmetic_type(to) == Type::b32;
+      const bool may_flush = from.scalar != TypeKind::bfloat || may_flush_bfloat_inputs();
+      const Value x = real(value[i], from);
+      return packer_.one(round_real(moves_bits && may_flush ? mode_register().as_input(x) : x, to, flags));
+    }
+    const Parts integer = element(value, from, i);
+    const bool is_signed = opcode == Opcode::sitofp;
+    const Value result = to.scalar == TypeKind::bfloat
+                             ? integers_.to_odd_float(integer, is_signed, flags)
+                             : integers_.to_float(integer, arithmetic_type(to), is_signed, flags);
     return packer_.one(round_real(result, to, flags));
   });
 }
@@ -204,30 +234,14 @@ Parts Lowering::power(const Node& call, bool of_integer) {
   return each_lane(type, [&](unsigned lane) {
     const Type work = type.width == 64 ? Type::b64 : Type::b32;
     const Value base = convert_real(real(bases[lane], type), work, flags);
-    const Value one = b_.real(work, 1);
     if (!of_integer) {
       const Value exponent = convert_real(real(exponents[lane], type), work, flags);
-      const Value product = b_.binary(Op::fmul, b_.unary(Op::log2, base, flags), exponent, flags);
-      const Value is_one =
-          b_.bit_or(b_.fcmp(FloatPredicate::oeq, exponent, b_.b32(0)), b_.fcmp(FloatPredicate::oeq, base, one));
-      return round_real(b_.select(is_one, one, b_.unary(Op::exp2, product, flags)), type, flags);
+      const bool is_precise = type.width == 32 && !has_any(flags, Flag::approximate);
+      return round_real(real_power(b_, base, exponent, is_precise, flags), type, flags);
     }
     const Value exponent =
         packer_.bits(integers_.resize(exponents.subspan(exponents.size() == 1 ? 0 : lane, 1), 32, true)[0]);
-    std::array state{one, base, b_.unary(Op::iabs, exponent)};
-    const auto step = [&](std::span<const Value> now) {
-      const Value odd = b_.icmp_imm(IntPredicate::ne, b_.and_imm(now[2], 1), 0);
-      state = {b_.select(odd, b_.binary(Op::fmul, now[0], now[1], flags), now[0]),
-               b_.binary(Op::fmul, now[1], now[1], flags), b_.lshr_imm(now[2], 1)};
-    };
-    while (b_.constant_bits(state[2]).value_or(0) != 0) step(state);
-    if (!b_.constant_bits(state[2])) {
-      DoLoop loop(b_, state);
-      step(loop.variables());
-      loop.repeat_while(b_.icmp_imm(IntPredicate::ne, state[2], 0), state);
-    }
-    const Value inverse = b_.binary(Op::fdiv, one, state[0], flags);
-    return round_real(b_.select(b_.icmp_imm(IntPredicate::slt, exponent, 0), inverse, state[0]), type, flags);
+    return round_real(integer_power(b_, base, exponent, flags), type, flags);
   });
 }
 
@@ -243,9 +257,23 @@ Parts Lowering::float_intrinsic(const Callee& callee, const Node& call) {
   switch (callee.kind) {
     case Builtin::float_operation: return float_operation(op, call);
     case Builtin::reduce_floats: return reduce_floats(op, call);
+    case Builtin::multiply_add:
+      if (plan_.request.options.fp_contract != FpContract::off) return float_operation(Op::fma, call);
+      return float_operation(Op::fadd, call, std::array{float_operation(Op::fmul, call), parts(call, 2)});
+    case Builtin::arithmetic_fence: {
+      Values registers;
+      to_registers(call.type, parts(call, 0), false, registers);
+      for (Value& value : registers) value = b_.unary(Op::arithmetic_fence, value);
+      std::span<const Value> fenced = registers;
+      return from_registers(call.type, fenced);
+    }
+    case Builtin::round_in_mode:
+      return map(to, [&](Value x) { return round_real(round_in_mode(x, flags), to, flags); });
     case Builtin::round_to_integer:
-      return map(to,
-                 [&](Value x) { return integers_.from_float(b_.unary(op, x, flags), to.width, true, false, flags); });
+      return map(to, [&](Value x) {
+        const Value whole = op == Op::round_even ? round_in_mode(x, flags) : b_.unary(op, x, flags);
+        return integers_.from_float(whole, to.width, true, false, flags);
+      });
     case Builtin::number_extremum: {  // Quiet operands make a signalling NaN lose too.
       std::array args{parts(call, 0), parts(call, 1)};
       if (!has_any(flags, Flag::no_nans) && info_.mode.ieee && target_.has(isa::Feature::ieee_mode)) {
@@ -271,7 +299,7 @@ Parts Lowering::float_intrinsic(const Callee& callee, const Node& call) {
       const Parts fractions = map(from, [&](Value x) {
         const Value whole = b_.unary(Op::ftrunc, x, flags);
         const Value rest = b_.binary(Op::fsub, x, whole, flags);
-        const Value size = b_.select(b_.fcmp(FloatPredicate::oeq, x, whole), b_.constant(b_.type(x), 0), rest);
+        const Value size = b_.select(b_.fcmp(FloatPredicate::oeq, x, whole, flags), b_.constant(b_.type(x), 0), rest);
         return round_real(b_.binary(Op::copysign, size, x), from, flags);
       });
       return join(fractions, float_operation(Op::ftrunc, call));

@@ -72,7 +72,9 @@ void Lowering::lower_instruction(Ref ref) {
   const Node& inst = global_.nodes[ref];
   b_.set_location(inst.location < plan_.locations.size() ? plan_.locations[inst.location] : 0);
   new_range_ = {};
-  const Parts result = inst.opcode == Opcode::phi ? lower_phi(ref) : lower(inst);
+  const Parts result = inst.opcode == Opcode::phi ? lower_phi(ref)
+                       : needs_bfloat_mode(inst)  ? lower_in_bfloat_mode(inst)
+                                                  : lower(inst);
   if (result.size() != types_[inst.type].parts) fail("the result of '{}' has the wrong type", callee_name(inst));
   values_[ref] = {result.data(), static_cast<uint32_t>(result.size()), new_range_};
 }

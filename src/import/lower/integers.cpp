@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/properties.h"
+#include "ir/rounding.h"
 #include "support/error.h"
 
 namespace comber::import {
@@ -64,6 +65,19 @@ Part Integers::boolean_binary(Op op, Part a, Part b) {
   }
 }
 
+Part Integers::shift(Op op, Part a, Part amount, Flag flags) {
+  const unsigned width = a.width;
+  // The shift reads up to six bits of its amount.
+  const Part low_amount{amount.value, amount.offset, std::min<uint16_t>(amount.width, 32)};
+  const Value y = width < 6 ? packer_.zero_extended(amount) : packer_.bits(low_amount);
+  // Shifting by too much is poison, but programs count on llc's 16-bit instructions, which read four bits.
+  const bool reads_four_bits = width <= 16 && (b_.known(y).zero & 16) == 0;
+  const bool needs_no_extension = op == Op::shl || (reads_four_bits && width == 16);
+  const Value x = needs_no_extension ? packer_.bits(a) : packer_.extended(a, op == Op::ashr);
+  if (!reads_four_bits) return low_bits(b_.binary(op, x, y, flags), width);
+  return low_bits(b_.binary(op == Op::shl ? Op::pk_shl : op == Op::lshr ? Op::pk_lshr : Op::pk_ashr, x, y), width);
+}
+
 Part Integers::binary(Op op, Part a, Part b, Flag flags) {
   const unsigned width = a.width;
   if (width == 1) return boolean_binary(op, a, b);
@@ -74,11 +88,7 @@ Part Integers::binary(Op op, Part a, Part b, Flag flags) {
   switch (op) {
     case Op::shl:
     case Op::lshr:
-    case Op::ashr:
-      x = op == Op::shl ? packer_.bits(a) : packer_.extended(a, op == Op::ashr);
-      // The shift reads five or six bits of its amount.
-      y = width < 6 ? packer_.zero_extended(b) : packer_.bits({b.value, b.offset, std::min<uint16_t>(b.width, 32)});
-      break;
+    case Op::ashr: return shift(op, a, b, flags);
     case Op::uadd_sat:
     case Op::sadd_sat:
     case Op::ssub_sat:
@@ -268,18 +278,36 @@ Value Integers::count_bits(Op op, Parts a, bool zero_matters) {
 }
 
 Value Integers::to_float(Parts a, Type type, bool is_signed, Flag flags) {
-  if (a.size() > 1) return wide_to_float(a, type, is_signed, flags);
+  const Op op = is_signed ? Op::sitofp : Op::uitofp;
+  if (a.size() > 1) {
+    const auto [top, scale] = significant_word(a, is_signed);
+    return b_.binary(Op::ldexp, b_.convert(op, type, top, flags), scale, flags);
+  }
   if (a[0].width == 1) {
     const Value one = b_.real(type, is_signed ? -1 : 1);
     return b_.select(packer_.boolean(a[0]), one, b_.constant(type, 0));
   }
-  return b_.convert(is_signed ? Op::sitofp : Op::uitofp, type, packer_.extended(a[0], is_signed), flags);
+  return b_.convert(op, type, packer_.extended(a[0], is_signed), flags);
+}
+
+Value Integers::to_odd_float(Parts a, bool is_signed, Flag flags) {
+  if (total_width(a) <= 24) return to_float(a, Type::b32, is_signed, flags);
+  const auto convert = [&](Value x) {
+    return b_.convert(is_signed ? Op::sitofp : Op::uitofp, b_.type(x), ir::round_integer_to_odd(b_, x, is_signed),
+                      flags);
+  };
+  if (a.size() == 1) return convert(packer_.extended(a[0], is_signed));
+  const auto [top, scale] = significant_word(a, is_signed);
+  return b_.binary(Op::ldexp, convert(top), scale, flags);
 }
 
 Parts Integers::from_float(Value value, unsigned width, bool is_signed, bool saturate, Flag flags) {
   if (width > 64) return wide_from_float(value, width, is_signed, saturate, flags);
   const Type type = width <= 32 ? Type::b32 : Type::b64;
-  Value result = b_.convert(is_signed ? Op::fptosi : Op::fptoui, type, value, flags);
+  // A negative number is poison as an unsigned one, but programs count on llc's code: where the chip has no integers of
+  // the width, that converts to a wider signed one.
+  const bool wraps = !saturate && width != 16 && width % 32 != 0;
+  Value result = b_.convert(is_signed || wraps ? Op::fptosi : Op::fptoui, type, value, flags);
   if (saturate && width % 32 != 0) {
     const uint64_t greatest = low_mask(is_signed ? width - 1 : width);
     result = b_.binary(is_signed ? Op::smin : Op::umin, result, b_.constant(type, greatest));

@@ -48,6 +48,8 @@ class Integers {
 
   /// To a half, float or double.
   ir::Value to_float(Parts a, ir::Type type, bool is_signed, ir::Flag flags);
+  /// To a float or double that is exact, or rounded to odd, so that it may be rounded again to a bfloat.
+  ir::Value to_odd_float(Parts a, bool is_signed, ir::Flag flags);
   Parts from_float(ir::Value value, unsigned width, bool is_signed, bool saturate, ir::Flag flags);
 
  private:
@@ -55,6 +57,7 @@ class Integers {
   using Words = std::vector<ir::Value>;
 
   Part boolean_binary(ir::Op op, Part a, Part b);
+  Part shift(ir::Op op, Part a, Part amount, ir::Flag flags);
   ir::Value binary_high(bool is_signed, Part a, Part b);
   Parts saturate(ir::Op op, Parts a, Parts b);
   Parts signed_limit(ir::Value negative, unsigned width);
@@ -67,7 +70,12 @@ class Integers {
   Words shift_words(ir::Op op, Words words, ir::Value amount);
   ir::Value compare_words(ir::IntPredicate predicate, const Words& a, const Words& b);
   Parts wide_divide(Parts a, Parts b, bool remainder);
-  ir::Value wide_to_float(Parts a, ir::Type type, bool is_signed, ir::Flag flags);
+  /// A wide integer as `top * 2^scale`, where the b64 `top` is rounded to odd.
+  struct Scaled {
+    ir::Value top;
+    ir::Value scale;
+  };
+  Scaled significant_word(Parts a, bool is_signed);
   Parts wide_from_float(ir::Value value, unsigned width, bool is_signed, bool saturate, ir::Flag flags);
 
   ir::Builder& b_;

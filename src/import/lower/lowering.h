@@ -10,6 +10,7 @@
 #include "import/lower/parts.h"
 #include "import/plan/module_plan.h"
 #include "ir/builder.h"
+#include "ir/mode_register.h"
 
 namespace comber::import {
 
@@ -147,6 +148,9 @@ class Lowering {
   ir::Value real(Part part, const TypeInfo& type);
   /// The reverse, from any float type.
   Part round_real(ir::Value value, const TypeInfo& type, ir::Flag flags);
+  Part round_to_bfloat(ir::Value value, ir::Value direction, ir::Flag flags);
+  ir::Value bfloat_fma(std::array<ir::Value, 3> args, ir::Flag flags);
+  ir::Value round_in_mode(ir::Value x, ir::Flag flags);
   ir::Value convert_real(ir::Value value, ir::Type to, ir::Flag flags);
   Parts float_operation(ir::Op op, const Node& inst);
   Parts float_operation(ir::Op op, const Node& inst, std::span<const Parts> args);
@@ -159,6 +163,12 @@ class Lowering {
   Parts power(const Node& call, bool of_integer);
 
   // environment.cpp
+  /// Whether the function or a callee may change the rounding or denormal mode.
+  [[nodiscard]] bool writes_mode() const { return plan_.globals[index_].mode_writes == ModeWrites::all; }
+  ir::ModeRegister mode_register() { return {b_, writes_mode() || in_bfloat_mode_}; }
+  [[nodiscard]] bool may_flush_bfloat_inputs() const;
+  [[nodiscard]] bool needs_bfloat_mode(const Node& inst) const;
+  Parts lower_in_bfloat_mode(const Node& inst);
   Parts float_environment(Builtin kind, const Node& call);
   Parts truncate_with_rounding(const Node& call);
 
@@ -287,6 +297,7 @@ class Lowering {
   std::vector<uint32_t> use_counts_;  ///< Beside `values_`, once needed.
   OffsetRange new_range_;             ///< Of the pointer that is being lowered.
   ir::Flag function_float_flags_ = ir::Flag::none;
+  bool in_bfloat_mode_ = false;
   bool has_packed_f32_;
   std::array<ir::Value, 16> inputs_{};           ///< Of a callable function.
   ir::Value result_address_ = ir::no_value;      ///< Where a large result goes.

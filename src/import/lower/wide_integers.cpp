@@ -178,20 +178,22 @@ Parts Integers::wide_binary(Op op, Parts a, Parts b) {
   }
 }
 
-/// Converts the top 64 significant bits, with any lower bit kept as the last of them, and scales the result.
-Value Integers::wide_to_float(Parts a, Type type, bool is_signed, Flag flags) {
-  const Words words = to_words(is_signed ? absolute(a) : a, false);
+Integers::Scaled Integers::significant_word(Parts a, bool is_signed) {
+  const Words words = to_words(a, is_signed);
   const auto width = static_cast<unsigned>(64 * words.size());
-  const Value zeros = b_.binary(Op::umin, count_bits(Op::leading_zeros, from_words(words, width)), b_.b32(width - 64));
-  const Words normal = shift_words(Op::shl, words, zeros);
+  Words marks = words;
+  if (is_signed) {
+    const Value signs = b_.ashr_imm(words.back(), 63);
+    for (Value& word : marks) word = b_.bit_xor(word, signs);
+  }
+  // A signed number keeps one sign bit.
+  const Value spare = b_.add_imm(count_bits(Op::leading_zeros, from_words(marks, width)), is_signed ? ~uint64_t{0} : 0);
+  const Value amount = b_.binary(Op::umin, spare, b_.b32(width - 64));
+  const Words normal = shift_words(Op::shl, words, amount);
   Value lower = b_.b64(0);
   for (size_t i = 0; i + 1 < normal.size(); ++i) lower = b_.bit_or(lower, normal[i]);
   const Value sticky = b_.zext(Type::b64, b_.zext(Type::b32, b_.icmp_imm(IntPredicate::ne, lower, 0)));
-  Value result = b_.convert(Op::uitofp, type, b_.bit_or(normal.back(), sticky), flags);
-  result = b_.binary(Op::ldexp, result, b_.sub(b_.b32(width - 64), zeros), flags);
-  if (!is_signed) return result;
-  const Value negated = b_.unary(Op::fneg, result);
-  return b_.select(is_negative(a), negated, result);
+  return {b_.bit_or(normal.back(), sticky), b_.sub(b_.b32(width - 64), amount)};
 }
 
 Parts Integers::wide_from_float(Value value, unsigned width, bool is_signed, bool saturate, Flag flags) {

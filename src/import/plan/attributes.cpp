@@ -34,22 +34,35 @@ std::array<uint32_t, 2> number_pair(const Attributes& attributes, std::string_vi
   return numbers;
 }
 
-/// Reads `output[,input]` into the bits of MODE.
-uint8_t denormal_mode(std::string_view text) {
-  const auto keeps = [](std::string_view mode) { return mode != "preserve-sign" && mode != "positive-zero"; };
+struct DenormalMode {
+  uint8_t bits;  ///< As in MODE.
+  bool is_dynamic;
+};
+
+/// Reads `output[,input]`.
+DenormalMode denormal_mode(std::string_view text) {
   const size_t comma = text.find(',');
   const std::string_view output = text.substr(0, comma);
-  return (keeps(output) ? 2 : 0) | (keeps(comma == std::string_view::npos ? output : text.substr(comma + 1)) ? 1 : 0);
+  const std::string_view input = comma < text.size() - 1 ? text.substr(comma + 1) : output;
+  if (output == "positive-zero" || input == "positive-zero")
+    fail("the denormal mode \"positive-zero\" is not supported, as the chip keeps the sign; use \"preserve-sign\"");
+  return {static_cast<uint8_t>((output != "preserve-sign" ? 2 : 0) | (input != "preserve-sign" ? 1 : 0)),
+          output == "dynamic" || input == "dynamic"};
 }
 
 FloatMode float_mode(const Attributes& attributes, FunctionKind kind) {
-  const std::string_view general = string_attribute(attributes, "denormal-fp-math");
-  const std::string_view single = string_attribute(attributes, "denormal-fp-math-f32");
+  const DenormalMode general = denormal_mode(string_attribute(attributes, "denormal-fp-math"));
+  const std::string_view single_text = string_attribute(attributes, "denormal-fp-math-f32");
+  const DenormalMode single = single_text.empty() ? general : denormal_mode(single_text);
   const std::string_view ieee = string_attribute(attributes, "amdgpu-ieee");
-  return {.denormals_f32 = denormal_mode(single.empty() ? general : single),
-          .denormals_f16_f64 = denormal_mode(general),
+  // A kernel has no caller, so it starts in the mode that is chosen here.
+  const bool inherits = kind != FunctionKind::kernel;
+  return {.denormals_f32 = inherits && single.is_dynamic ? uint8_t{3} : single.bits,
+          .denormals_f16_f64 = inherits && general.is_dynamic ? uint8_t{3} : general.bits,
           .ieee = ieee.empty() ? kind != FunctionKind::shader : ieee == "true",
-          .dx10_clamp = string_attribute(attributes, "amdgpu-dx10-clamp") != "false"};
+          .dx10_clamp = string_attribute(attributes, "amdgpu-dx10-clamp") != "false",
+          .dynamic_f32 = inherits && single.is_dynamic,
+          .dynamic_f16_f64 = inherits && general.is_dynamic};
 }
 
 std::optional<std::array<uint32_t, 3>> three_numbers(const source::Module& module, const Global& function,

@@ -32,6 +32,7 @@ enum class Builtin : uint8_t {
   number_extremum,                 // ir::Op
   float_cast,                      // source::Opcode
   saturate_to_integer,             // Whether it is signed.
+  multiply_add, round_in_mode, arithmetic_fence,
   float_compare, float_class, frexp, modf, sincos, power_of_integer, power, div_scale, div_fmas,
   truncate_with_rounding, half_to_float, float_to_half,
 
