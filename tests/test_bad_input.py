@@ -4,7 +4,6 @@ import os
 import random
 import re
 import resource
-import signal
 
 import pytest
 from conftest import ROOT, run
@@ -97,7 +96,6 @@ def test_an_unwritable_output(comber, tmp_path, output, reason):
 
 def test_a_write_that_fails_halfway_keeps_the_earlier_output(comber, tmp_path):
     def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     output = tmp_path / "out.hsaco"

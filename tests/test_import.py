@@ -473,7 +473,7 @@ def test_version_4_has_the_hidden_arguments_that_llc_gives_it(comber, llvm_link,
     module = comber.source(f"""
 define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %n) {attributes} {{
   %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  %slot = alloca i32, i32 %n, addrspace(5)
+  %slot = alloca i64, addrspace(5)
   store volatile ptr addrspace(4) %hidden, ptr addrspace(5) %slot
   ret void
 }}
@@ -483,7 +483,6 @@ define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %n) {attributes} {{
     facts = r"\.(?:offset|value_kind|kernarg_segment_size|amdhsa_code_object_version)\b.*"
     assembly = comber.assembly(module)
     assert re.findall(facts, assembly) == re.findall(facts, run("llc-22", "-mcpu=gfx942", module, "-o", "-").stdout)
-    assert int(re.findall(r"private_segment_fixed_size: +(\d+)", assembly)[0]) >= 16384
     llvm_link(comber.folder / "out.s")
 
 

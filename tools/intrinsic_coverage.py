@@ -190,10 +190,17 @@ def compile_call(compiler: list[str], call: Call, chip: str) -> str | None:
     return done.stdout if done.returncode == 0 and "error" not in done.stderr else None
 
 
+def loses_lanes(call: Call, chip: str) -> bool:
+    """llc cuts a comparison's mask down to the result's width. Comber refuses that."""
+    return call.name in ("icmp", "fcmp") and int(call.result[1:]) < (64 if chip.startswith("gfx9") else 32)
+
+
 def accepted(variants: list[Call], chip: str) -> Call | None:
     """The first call that llc compiles, to an object and to instructions which llvm-mc knows on the chip."""
     assembler = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-filetype=null"]
     for call in variants:
+        if loses_lanes(call, chip):
+            continue
         assembly = compile_call(["llc-22"], call, chip)
         if (assembly and not subprocess.run(assembler, input=assembly, capture_output=True, text=True).returncode
                 and not run_compiler(["llc-22"], call.module(), chip, "obj").returncode):

@@ -4,6 +4,8 @@
 
 #include "driver/version.h"
 #include "isa/target.h"
+#include "isa/target_features.h"
+#include "support/float_environment.h"
 #include "support/scratch_limit.h"
 
 namespace comber::api {
@@ -71,6 +73,7 @@ void Call::add(const driver::KernelStatistics& kernel) {
 
 const comber_result* perform(const void* input, size_t size, const comber_options* options,
                              void (*body)(Call&, const void*), const void* context) noexcept {
+  const DefaultFloatEnvironment environment;
   try {
     auto call = std::make_unique<Call>();
     call->options = options != nullptr ? *options : comber_default_options();
@@ -108,6 +111,7 @@ driver::Options driver_options(const comber_options& options) {
                                     .verify = options.verify,
                                     .max_scratch = options.max_scratch}};
   try {
+    isa::require_hsa_triple(result.triple, "the triple");
     if (!result.cpu.empty()) isa::parse_target(result.cpu, result.attributes);
   } catch (const Error& error) {
     throw BadArgument{error.what()};

@@ -17,6 +17,7 @@ class AsCommand : public Command {
   }
 
   Status run() override {
+    require_different_files(input_, output_);
     const assembler::Options options = flags_.options();
     if (output_.empty() || (output_ == "-" && ::isatty(STDOUT_FILENO) != 0))
       throw UsageError{"name the output with -o"};

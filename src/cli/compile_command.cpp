@@ -27,6 +27,7 @@ class CompileCommand : public Command {
   }
 
   Status run() override {
+    require_different_files(input_, output_);
     const driver::Options options = this->options();
     if (options.file_type != driver::FileType::assembly && output_ == "-" && ::isatty(STDOUT_FILENO) != 0) {
       throw UsageError{"the output is binary; name a file with -o"};

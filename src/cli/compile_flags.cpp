@@ -1,6 +1,7 @@
 #include "cli/compile_flags.h"
 
 #include <algorithm>
+#include "isa/target_features.h"
 
 namespace comber::cli {
 
@@ -13,9 +14,9 @@ void TargetFlags::declare(Arguments& arguments) {
 }
 
 isa::Target TargetFlags::target() const {
-  if (cpu.empty()) return {};
   try {
-    return isa::parse_target(cpu, attributes);
+    isa::require_hsa_triple(triple, "-mtriple");
+    return cpu.empty() ? isa::Target() : isa::parse_target(cpu, attributes);
   } catch (const Error& error) {
     throw UsageError{error.what()};
   }
@@ -37,7 +38,7 @@ void CompileFlags::declare(Arguments& arguments) {
   arguments.option("stress-vgprs", stress_vgprs_, "N", "Shrink the vector register file to N");
   arguments.option("stress-sgprs", stress_sgprs_, "N", "Shrink the scalar register file to N");
   arguments.list("skip-pass", options_.inspection.skipped_passes, "PASS", "Leave out an optional pass");
-  arguments.choice("reader", options_.inspection.reader, {"auto", "llvm", "own"}, "Which reader takes .ll text");
+  arguments.choice("reader", options_.inspection.reader, {"auto", "llvm", "own"}, "Which reader takes LLVM IR");
 }
 
 driver::Options CompileFlags::options() const {

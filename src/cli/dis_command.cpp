@@ -16,6 +16,7 @@ class DisCommand : public Command {
   }
 
   Status run() override {
+    require_different_files(input_, output_);
     const isa::Target wanted = flags_.target();
     const std::string bytes = read_file(input_);
     write_file(output_, about_file(input_, [&] {

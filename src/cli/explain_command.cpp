@@ -17,6 +17,7 @@ class ExplainCommand : public Command {
   }
 
   Status run() override {
+    require_different_files(input_, output_);
     driver::Options options = flags_.options();
     options.file_type = driver::FileType::assembly;
     std::string code = read_file(input_);

@@ -41,6 +41,7 @@ class ExtractCommand : public Command {
     for (const object::BundledCode& code : found) {
       const std::string target = as_file_name(code.target);
       const std::string path = fmt::format("{}/{}.{}.hsaco", folder_, target, counts[target]++);
+      require_different_files(input_, path);
       write_file(path, code.bytes);
       fmt::print("{}\n", path);
     }

@@ -174,6 +174,7 @@ class Llc {
     const std::string output = output_.empty() ? default_output(input) : output_;
     if (file_type_ == "obj" && output == "-" && ::isatty(STDOUT_FILENO) != 0)
       throw UsageError{"the output is binary; name a file with -o"};
+    if (file_type_ != "null") require_different_files(input, output);
 
     std::string log;
     const driver::Result result = driver::compile(read_file(input), display_name(input), options, &log);

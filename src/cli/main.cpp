@@ -3,12 +3,14 @@
 #include <cstring>
 #include <new>
 
+#include <csignal>
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/heap.h"
 #include "cli/llc.h"
 #include "driver/version.h"
 #include "hipcc/hipcc.h"
+#include "support/float_environment.h"
 
 namespace comber::cli {
 namespace {
@@ -66,6 +68,8 @@ Status dispatch(std::vector<std::string> words) {
 
 Status run_program(std::span<char*> words) {
   prepare_heap();
+  const DefaultFloatEnvironment environment;
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file size then fails like any other.
   try {
     const std::vector<std::string> arguments(words.begin() + 1, words.end());
     if (const auto manner = hipcc::manner_of(words[0]))

@@ -67,6 +67,7 @@ class RunCommand final : public Command {
     options_.trace = traces_ ? stdout : nullptr;
     std::vector<Job> jobs;
     for (const std::string& path : paths_) about_file(path, [&] { add_jobs(path, jobs); });
+    for (const Job& job : jobs) require_different_files(job.path, statistics_path_);
 
     std::FILE* listing = statistics_path_ == "-" ? stderr : stdout;
     size_t failed = 0;
@@ -82,7 +83,10 @@ class RunCommand final : public Command {
         fmt::print(listing, "{}", to_text(statistics_.back().statistics));
       std::fflush(listing);
     }
-    if (!statistics_path_.empty()) write_file(statistics_path_, to_json(statistics_));
+    if (!statistics_path_.empty()) {
+      for (const std::string& source : sources_) require_different_files(source, statistics_path_);
+      write_file(statistics_path_, to_json(statistics_));
+    }
     fmt::print(listing, "{} passed, {} failed\n", jobs.size() - failed, failed);
     return failed == 0 ? Status::success : Status::failure;
   }
@@ -115,6 +119,7 @@ class RunCommand final : public Command {
     constexpr size_t most_kept = 16;
     auto entry = std::find_if(codes_.begin(), codes_.end(), [&](const auto& code) { return code->source == source; });
     if (entry == codes_.end()) {
+      sources_.push_back(source);
       if (codes_.size() == most_kept) codes_.pop_back();
       entry = codes_.insert(codes_.begin(), std::make_unique<Code>(Code{.source = source}));
       try {
@@ -154,6 +159,7 @@ class RunCommand final : public Command {
   }
 
   std::vector<std::string> paths_;
+  std::vector<std::string> sources_;  ///< The modules and code objects that were read.
   std::string code_path_;
   std::string code_folder_;
   std::string statistics_path_;

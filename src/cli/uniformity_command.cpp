@@ -14,6 +14,7 @@ class UniformityCommand : public Command {
   }
 
   Status run() override {
+    require_different_files(input_, output_);
     const driver::Options options = flags_.options();
     write_file(output_, driver::show_uniformity(read_file(input_), display_name(input_), options));
     return Status::success;

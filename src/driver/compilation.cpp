@@ -1,6 +1,5 @@
 #include "driver/compilation.h"
 
-#include "flow/passes.h"
 #include "flow/verify.h"
 #include "ir/text.h"
 #include "ir/verify.h"
@@ -79,20 +78,16 @@ void Compilation::run(uint32_t number) {
 }
 
 void Compilation::compile_function(uint32_t index) {
-  bool machine_ir = starts_as_machine_ir_;
   // Text may name a callee without giving its body.
-  if (machine_ir ? source_.machine_functions[index].blocks.empty() : source_.module.functions[index].blocks.empty())
+  if (starts_as_machine_ir_ ? source_.machine_functions[index].blocks.empty()
+                            : source_.module.functions[index].blocks.empty())
     return;
-  bool shaped = false;
   const bool timed = options_.inspection.time_passes;
   for (const Step& step : steps_) {
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     run_step(step, index);
     if (timed) reports_[index].times.push_back(Clock::now() - start);
-    machine_ir = machine_ir || step.kind == StepKind::select;
-    shaped = shaped || step.ir_pass == &flow::shape_passes().back();
-    if (step.kind != StepKind::emit && (step.printed || options_.passes.verify))
-      inspect(step, index, machine_ir, shaped);
+    if (step.kind != StepKind::emit && (step.printed || options_.passes.verify)) inspect(step, index);
   }
   if (!emits_) finished_[index].own.resources = source_.machine_functions[index].resources;
 }
@@ -117,7 +112,8 @@ void Compilation::run_step(const Step& step, uint32_t index) {
   }
 }
 
-void Compilation::inspect(const Step& step, uint32_t index, bool machine_ir, bool shaped) {
+void Compilation::inspect(const Step& step, uint32_t index) {
+  const bool machine_ir = step.stage == Stage::machine;
   if (step.printed) {
     reports_[index].log += fmt::format("; *** after {} ***\n{}\n", step.name,
                                        machine_ir ? mir::to_text(source_.machine_functions[index])
@@ -129,7 +125,7 @@ void Compilation::inspect(const Step& step, uint32_t index, bool machine_ir, boo
       mir::verify(source_.machine_functions[index]);
     } else {
       ir::verify(source_.module.functions[index], program_);
-      if (shaped) flow::verify_shape(source_.module.functions[index]);
+      if (step.stage == Stage::shaped) flow::verify_shape(source_.module.functions[index]);
     }
   } catch (Error& error) {
     error.diagnostic.message = fmt::format("after pass '{}': {}", step.name, error.what());
@@ -144,17 +140,17 @@ void Compilation::finish_function(uint32_t index, const mir::Resources& callees)
   if (!function.own.code.empty() || !source_.machine_functions[index].blocks.empty())
     published_[index] = &function.total;
   if (!emits_) return;
-  // Version 4 cannot ask the runtime for a stack, so the kernel reserves one.
-  constexpr uint32_t assumed_stack_bytes = 16384;
-  const bool reserves_stack = program_.code_object_version == 4 && info.kind == FunctionKind::kernel;
-  if (reserves_stack && std::exchange(function.total.dynamic_stack, false))
-    function.total.frame_bytes += assumed_stack_bytes;
+  if (program_.code_object_version == 4 && info.kind == FunctionKind::kernel && function.total.dynamic_stack) {
+    fail(
+        "recursion and dynamic allocas need a stack that code object version 4 cannot ask for; "
+        "build the module for version 5 or later (clang's -mcode-object-version=5)");
+  }
   require_scratch_within_limit(function.total.frame_bytes, options_.passes);
   if (info.kind == FunctionKind::kernel) emit::finish_kernel(source_.target, program_, info, function);
 }
 
 std::string Compilation::text() const {
-  if (!starts_as_machine_ir_ && steps_.back().kind < StepKind::select) return ir::print(source_.module);
+  if (steps_.back().stage != Stage::machine) return ir::print(source_.module);
   std::string text;
   for (const mir::Function& function : source_.machine_functions) {
     if (!function.blocks.empty()) text.append(text.empty() ? "" : "\n").append(mir::to_text(function));

@@ -38,7 +38,7 @@ class Compilation : private GroupJob {
   [[nodiscard]] uint64_t cost(uint32_t group) const override;
   void compile_function(uint32_t index);
   void run_step(const Step& step, uint32_t index);
-  void inspect(const Step& step, uint32_t index, bool machine_ir, bool shaped);
+  void inspect(const Step& step, uint32_t index);
   void finish_function(uint32_t index, const mir::Resources& callees);
   template <typename Action>
   void in_function(uint32_t index, Action action);

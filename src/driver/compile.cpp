@@ -96,9 +96,9 @@ std::string show_uniformity(std::string_view input, std::string_view name, const
   return in_file(name, [&] {
     if (kind_of_input(name) == StepKind::mir) fail("uniformity is found before selection, and this is machine IR");
     Source source(input, name, options, /*keep_names=*/true);
-    const std::vector<Step> all = whole_pipeline();
-    std::vector<Step> steps{all.front()};
-    for (const ir::Pass& pass : flow::shape_passes()) steps.push_back(*std::ranges::find(all, &pass, &Step::ir_pass));
+    Options shaping;
+    for (const ir::Pass& pass : flow::shape_passes()) shaping.inspection.run_passes.emplace_back(pass.name);
+    const std::vector<Step> steps = choose_steps(shaping, StepKind::ir);
     std::string log;
     Compilation(source, steps, options).run_all(log);
     return ir::print(source.module, {.mark_divergent = true, .names = source.names});

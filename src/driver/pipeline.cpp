@@ -16,11 +16,14 @@ class StepList {
  public:
   void add(std::string_view name, StepKind kind) { steps.push_back({name, kind}); }
   void add(std::span<const ir::Pass> passes) {
-    for (const ir::Pass& pass : passes) steps.push_back({pass.name, StepKind::ir, pass.least_level, &pass});
+    for (const ir::Pass& pass : passes)
+      steps.push_back({pass.name, StepKind::ir, pass.least_level, &pass, nullptr, pass.required});
   }
   void add(std::span<const mir::Pass> passes) {
-    for (const mir::Pass& pass : passes) steps.push_back({pass.name, StepKind::mir, pass.least_level, nullptr, &pass});
+    for (const mir::Pass& pass : passes)
+      steps.push_back({pass.name, StepKind::mir, pass.least_level, nullptr, &pass, pass.required});
   }
+  void reach(Stage stage) { steps.back().stage = stage; }
 
   std::vector<Step> steps;
 };
@@ -50,6 +53,15 @@ std::vector<Step> range_of_steps(const std::vector<Step>& all, const Options& op
   return steps;
 }
 
+void require_correct_code(const std::vector<Step>& all, const std::vector<Step>& chosen, const Inspection& inspection,
+                          StepKind input) {
+  for (const Step& step : all) {
+    const bool is_due = input == StepKind::import || contains(inspection.skipped_passes, step.name);
+    if (step.required && is_due && std::ranges::count(chosen, step.name, &Step::name) == 0)
+      fail("the code would be wrong without the pass '{}'; use --stop-after to see the IR without it", step.name);
+  }
+}
+
 }  // namespace
 
 std::vector<Step> whole_pipeline() {
@@ -57,8 +69,10 @@ std::vector<Step> whole_pipeline() {
   list.add("import", StepKind::import);
   list.add(opt::early_passes());
   list.add(flow::shape_passes());
+  list.reach(Stage::shaped);
   list.add(opt::late_passes());
   list.add("select", StepKind::select);
+  list.reach(Stage::machine);
   list.add(sched::early_passes());
   list.add(regalloc::vector_passes());
   list.add(linearise::passes());
@@ -79,15 +93,17 @@ std::vector<Step> choose_steps(const Options& options, StepKind input) {
     if (name != all.front().name) steps.push_back(*find_step(all, name));
   }
 
-  bool machine_ir = input == StepKind::mir;
-  for (const Step& step : steps) {
+  steps.insert(steps.begin(), all.front());
+  Stage stage = steps.front().stage = input == StepKind::mir ? Stage::machine : Stage::unshaped;
+  for (Step& step : std::span(steps).subspan(1)) {
+    const bool machine_ir = stage == Stage::machine;
     if (machine_ir != (step.kind > StepKind::select)) {
       fail("pass '{}' works on the {} IR, which it is not given", step.name, machine_ir ? "mid-level" : "machine");
     }
     if (step.kind == StepKind::emit && &step != &steps.back()) fail("no pass can follow 'emit'");
-    machine_ir = machine_ir || step.kind == StepKind::select;
+    stage = step.stage = std::max(stage, step.stage);
   }
-  steps.insert(steps.begin(), all.front());
+  if (steps.back().kind == StepKind::emit) require_correct_code(all, steps, inspection, input);
   for (Step& step : steps) step.printed = inspection.print_after_all || contains(inspection.print_after, step.name);
   return steps;
 }

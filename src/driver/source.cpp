@@ -51,9 +51,12 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
     }
   }
   mir::pass_limits_to_callees(target, module.program);
-  // A module for version 4 reads its hidden arguments from other places.
-  if (options.code_object_version != 0 && module.program.code_object_version != 4)
-    module.program.code_object_version = options.code_object_version;
+  if (options.code_object_version == 0) return;
+  if (module.program.code_object_version == 4) {
+    fail("the module reads its hidden arguments as code object version 4 places them, so it cannot be given version {}",
+         options.code_object_version);
+  }
+  module.program.code_object_version = options.code_object_version;
 }
 
 }  // namespace comber::driver

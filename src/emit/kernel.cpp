@@ -58,6 +58,10 @@ void require_within_limits(const isa::Target& target, const KernelDescriptor& de
     fail("the stack needs {} bytes per lane, and the limit on {} is {}", descriptor.private_segment_fixed_size,
          processor.name, scratch_limit);
   }
+  if (descriptor.next_free_sgpr > processor.sgprs) {
+    fail("the kernel needs {} SGPRs, and the limit on {} is {}", descriptor.next_free_sgpr, processor.name,
+         processor.sgprs);
+  }
   if (descriptor.group_segment_fixed_size > processor.lds_bytes) {
     fail("the kernel needs {} bytes of LDS, and the limit on {} is {}", descriptor.group_segment_fixed_size,
          processor.name, processor.lds_bytes);

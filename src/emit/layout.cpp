@@ -30,7 +30,9 @@ object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
   const bool function = symbol.kind == Symbol::Kind::function;
   object::OutputSymbol result{.name = symbol.name,
                               .type = function ? object::SymbolType::function : object::SymbolType::object};
-  if (symbol.linkage == Linkage::internal) return result;
+  // The calling convention is Comber's own, so a linker must not hand a callable function to another compiler's code.
+  const bool is_callable = function && symbol.defined && program.functions[symbol.index].kind == FunctionKind::callable;
+  if (symbol.linkage == Linkage::internal || is_callable) return result;
   result.binding = symbol.linkage == Linkage::weak ? object::Binding::weak : object::Binding::global;
   if (symbol.visibility == Visibility::hidden) result.visibility = object::Visibility::hidden;
   if (symbol.visibility == Visibility::protected_symbol) result.visibility = object::Visibility::protected_;

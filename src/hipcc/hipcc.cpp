@@ -152,6 +152,7 @@ class Runner {
     const auto flag = std::ranges::find(job, "-o");
     if (job.end() - flag < 2) fail("clang's command for '{}' names no output", name);
     const std::string output = std::exchange(flag[1], workshop_.path("device.bc"));
+    require_different_files(name, output);
     if (!execute(job)) return false;
     if (options.passes.level == 0 && has_word(job, "-mlink-builtin-bitcode") && !prune_libraries(job, flag[1]))
       return false;

@@ -58,6 +58,7 @@ Workshop::~Workshop() {
 std::string Workshop::path(std::string_view name) const { return fmt::format("{}/{}", folder_, name); }
 
 bool Workshop::run(Words command, std::string* output) const {
+  if (signals_.any_pending()) fail("interrupted");
   if (const std::string text = quote_words(std::span(command).subspan(1)); text.size() > longest_command) {
     write_file(path("arguments"), text);
     command = {command[0], "@" + path("arguments")};
@@ -74,9 +75,14 @@ bool Workshop::run(Words command, std::string* output) const {
     ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
   static_cast<void>(std::fflush(nullptr));
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setsigmask(&attributes, &signals_.earlier_mask());
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int error = ::posix_spawnp(&child, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
+  const int error = ::posix_spawnp(&child, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
                                    pointers_to(variables).data());
+  ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail("cannot run '{}': {}", command[0], std::strerror(error));
   int status = 0;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "hipcc/words.h"
+#include "support/held_signals.h"
 
 namespace comber::hipcc {
 
@@ -27,6 +28,7 @@ class Workshop {
   bool run(Words command, std::string* output = nullptr) const;
 
  private:
+  HeldSignals signals_;  ///< A signal ends the program once the current command has ended and the folder is gone.
   std::string folder_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "isa/features.h"
 #include "isa/table.h"
+#include "isa/target_features.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -121,6 +122,7 @@ void apply_attributes(Target& target, std::string_view attributes) {
   unsigned wave_sizes = 0;  // The sizes themselves serve as bits.
   while (!attributes.empty()) {
     std::string_view name = take_until(attributes, ',');
+    if (!is_target_setting(name)) continue;
     const bool on = !name.starts_with('-');
     if (name.starts_with('+') || !on) name.remove_prefix(1);
     if (name == "wavefrontsize32" || name == "wavefrontsize64") {
@@ -128,11 +130,9 @@ void apply_attributes(Target& target, std::string_view attributes) {
       wave_sizes = on ? wave_sizes | size : wave_sizes & ~size;
     } else if (name == "cumode") {
       target.cu_mode = on || !target.has(wgp);
-    } else if (name == "xnack" || name == "sramecc") {
+    } else {
       Setting& setting = name == "xnack" ? target.xnack : target.sramecc;
       if (on || setting != Setting::unsupported) choose(target, setting, name, on);
-    } else if (on && (name == "tgsplit" || name == "precise-memory" || name == "dynamic-vgpr")) {
-      fail("the attribute '+{}' is not supported", name);
     }
   }
   if (wave_sizes == (32 | 64)) fail("'+wavefrontsize32' conflicts with '+wavefrontsize64'");

@@ -17,7 +17,8 @@ std::span<const mir::Pass> passes() {
 
 std::span<const mir::Pass> cleanup_passes() {
   static constexpr std::array list{
-      mir::Pass{"tidy-branches", [](mir::Function& function, const mir::PassContext&) { tidy_branches(function); }},
+      mir::Pass{"tidy-branches", [](mir::Function& function, const mir::PassContext&) { tidy_branches(function); }, 0,
+                /*required=*/false},
   };
   return list;
 }

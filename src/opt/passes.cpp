@@ -22,7 +22,7 @@ constexpr std::array early{
     ir::Pass{"spaces", infer_spaces, 1},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
-    ir::Pass{"simplify", simplify},
+    ir::Pass{"simplify", simplify, 0, /*required=*/false},
     ir::Pass{"guard-indices", guard_indices, 2},
 };
 

@@ -14,8 +14,9 @@ std::span<const mir::Pass> vector_passes() {
 }
 
 std::span<const mir::Pass> scalar_passes() {
-  static constexpr std::array<mir::Pass, 3> passes = {
-      {{"allocate-sgprs", allocate_sgprs}, {"frame", build_frame}, {"shrink", shrink_encodings}}};
+  static constexpr std::array<mir::Pass, 3> passes = {{{"allocate-sgprs", allocate_sgprs},
+                                                       {"frame", build_frame},
+                                                       {"shrink", shrink_encodings, 0, /*required=*/false}}};
   return passes;
 }
 

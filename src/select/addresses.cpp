@@ -3,6 +3,7 @@
 
 #include "select/lowering.h"
 #include "select/memory.h"
+#include "support/error.h"
 
 namespace comber::select {
 namespace {
@@ -95,9 +96,14 @@ void address_ds(Selector& s, Value base, Space space, int64_t offset, Address& a
 
 uint8_t known_cache_bits(const isa::Target& target, uint32_t policy) {
   using namespace isa::cache;
-  if (target.has(Feature::policy_scopes)) return policy & (hint_mask | scope_mask);
-  if (target.has(Feature::policy_dlc)) return policy & (glc | slc | dlc);
-  return policy & (glc | slc | (target.has(Feature::unified_agprs) ? scc : 0));
+  const bool has_scopes = target.has(Feature::policy_scopes);
+  const uint32_t known = has_scopes                        ? hint_mask | scope_mask
+                         : target.has(Feature::policy_dlc) ? glc | slc | dlc
+                                                           : glc | slc | (target.has(Feature::unified_agprs) ? scc : 0);
+  const uint32_t swizzled = has_scopes ? 64 : 8;  // It tells the compiler about the descriptor, and is not encoded.
+  if (const uint32_t rest = policy & ~known & ~swizzled; rest != 0)
+    fail("the cache policy has the bits {:#x}, which are not supported on {}", rest, target.processor->name);
+  return policy & known;
 }
 
 Family family_of(Space space) {

@@ -28,7 +28,13 @@ std::optional<isa::Operand> register_in_braces(const isa::Target& target, std::s
   if (text.size() < 2) return {};
   std::string name(text.substr(1, text.size() - 2));
   for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return isa::parse_register(target, name);
+  const std::optional<isa::Operand> named = isa::parse_register(target, name);
+  const bool is_numbered = name.find_first_of("sva") == 0 && name.find_first_of("0123456789[") == 1;
+  if (is_numbered && (!named || (name[0] == 's' && named->reg + named->count > target.processor->sgprs))) {
+    fail("{} has no register '{}': its limits are {} SGPRs, {} VGPRs and {} AGPRs", target.processor->name, name,
+         target.processor->sgprs, target.processor->vgprs, target.processor->agprs);
+  }
+  return named;
 }
 
 Constraint parse_operand(const isa::Target& target, std::string_view whole) {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "select/intrinsics.h"
+#include "support/error.h"
 
 namespace comber::select {
 
@@ -84,6 +85,8 @@ void select_ordered_count(Selector& s, Value value, bool swaps) {
 }
 
 void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode) {
+  if (known_cache_bits(s.target, s.immediate(s.arg(value, 2))) != 0)
+    fail("a cache policy on a scalar buffer load is not supported");
   const Operand descriptor = s.sgpr(s.arg(value, 0));
   const Value offset = s.arg(value, 1);
   const bool is_narrow = opcode != s_buffer_load_dword;
@@ -119,9 +122,10 @@ void select_formatted_access(Selector& s, Value value, Opcode opcode) {
   const unsigned first = stores ? 1 : 0;
   const unsigned lane = s.in[value].arg_count - (typed ? 4 : 3);
   const bool indexed = lane == first + 2;
+  constexpr uint32_t volatile_bit = 1U << 31;
   const uint32_t policy = s.immediate(s.arg(value, s.in[value].arg_count - 1));
   const isa::Modifiers modifiers{.flags = isa::Flag::offen | (indexed ? isa::Flag::idxen : isa::Flag::none),
-                                 .cache = known_cache_bits(s.target, policy),
+                                 .cache = known_cache_bits(s.target, policy & ~volatile_bit),
                                  .selector = static_cast<uint8_t>(typed ? s.immediate(s.arg(value, lane + 2)) : 0)};
   const Operand address = indexed ? s.run({s.part(s.arg(value, lane - 1)), s.part(s.arg(value, lane))}, Bank::vgpr)
                                   : s.vgpr(s.arg(value, lane));
@@ -130,7 +134,7 @@ void select_formatted_access(Selector& s, Value value, Opcode opcode) {
   const Operand result = stores ? Operand{} : s.fresh(Bank::vgpr, ir::dwords(s.in[value].type));
   s.emit({.opcode = opcode, .modifiers = modifiers}, std::span(&result, row.def_count),
          std::span(sources).first(row.use_count));
-  const AccessFlag is_volatile = policy >> 31 != 0 ? AccessFlag::is_volatile : AccessFlag::none;
+  const AccessFlag is_volatile = (policy & volatile_bit) != 0 ? AccessFlag::is_volatile : AccessFlag::none;
   s.attach(
       {.space = Space::buffer, .flags = (stores ? AccessFlag::store : AccessFlag::load) | is_volatile, .bytes = 16});
   if (!stores) s.define(value, result);

@@ -7,6 +7,7 @@
 #include <exception>
 #include <numeric>
 #include <system_error>
+#include "support/float_environment.h"
 
 namespace comber {
 namespace {
@@ -59,6 +60,7 @@ void Crew::hire(size_t helpers) {
 }
 
 void Crew::serve() {
+  const DefaultFloatEnvironment environment;
   const auto is_called = [&] { return vacancies_ != 0 || dismissed_; };
   for (;;) {
     leave_core(callers_core_);

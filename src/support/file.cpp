@@ -10,7 +10,10 @@
 #include <cstdio>
 #include <cstring>
 
+#include <charconv>
+#include <optional>
 #include "support/error.h"
+#include "support/held_signals.h"
 
 namespace comber {
 namespace {
@@ -46,19 +49,43 @@ bool write_all(int file, std::string_view bytes) {
   return true;
 }
 
-/// Devices, pipes and the names of open descriptors cannot be replaced.
-void write_in_place(const std::string& path, std::string_view bytes) {
-  Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-  if (file.number() < 0 || !write_all(file.number(), bytes) || !file.close()) fail_with_reason(path, "write");
+/// The descriptor of this process that a path names.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    int number = 0;
+    if (!path.starts_with(folder)) continue;
+    const auto [end, error] = std::from_chars(path.begin() + folder.size(), path.end(), number);
+    if (error == std::errc() && end == path.end()) return number;
+  }
+  return std::nullopt;
 }
 
-/// Renaming over a file makes ext4 and btrfs start writing to the disk, which takes longer than a small compilation.
-/// An exchange is as atomic, and does not.
-bool replace(const std::string& target, const std::string& temporary) {
-  if (::renameat2(AT_FDCWD, temporary.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) != 0)
-    return ::rename(temporary.c_str(), target.c_str()) == 0;
-  ::unlink(temporary.c_str());
-  return true;
+bool is_open_file(const std::string& path) { return descriptor_named(path) || path.starts_with("/proc/"); }
+
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+/// Where a chain of symbolic links ends, whether or not a file is there.
+std::string follow_links(const std::string& path) {
+  constexpr unsigned most_links = 40;
+  std::string target = path;
+  std::array<char, PATH_MAX> text{};
+  for (unsigned links = 0; links < most_links; ++links) {
+    const ssize_t size = is_open_file(target) ? 0 : ::readlink(target.c_str(), text.data(), text.size());
+    if (size <= 0) return target;
+    target = (text[0] == '/' ? "" : folder_of(target)) + std::string(text.data(), size);
+  }
+  fail_with_reason(path, "write", ELOOP);
+}
+
+/// Makes a file beside `target`, and gives its descriptor. Another container may run a thread of the same number.
+int create_temporary(const std::string& target, std::string& name) {
+  for (unsigned attempt = 0;; ++attempt) {
+    name = fmt::format("{}.comber-{}-{}.tmp", folder_of(target), ::gettid(), attempt);
+    const int file = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file >= 0 || errno != EEXIST) return file;
+  }
 }
 
 }  // namespace
@@ -86,32 +113,42 @@ std::string read_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-  if (path == "-" || path == "/dev/stdout") {
-    if (std::fflush(stdout) != 0 || !write_all(STDOUT_FILENO, bytes)) fail_with_reason("standard output", "write");
+  const std::string target = path == "-" ? "/dev/stdout" : follow_links(path);
+  // Opening it again would lose its position, and whether it appends.
+  if (const std::optional<int> descriptor = descriptor_named(target)) {
+    if (std::fflush(stdout) != 0 || !write_all(*descriptor, bytes))
+      fail_with_reason(descriptor == STDOUT_FILENO ? "standard output" : path, "write");
     return;
   }
   struct stat status{};
-  const bool exists = ::stat(path.c_str(), &status) == 0;
-  const bool names_descriptor = path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  if (exists && (names_descriptor || !S_ISREG(status.st_mode))) {
-    write_in_place(path, bytes);
+  const bool exists = ::stat(target.c_str(), &status) == 0;
+  if (exists && (is_open_file(target) || !S_ISREG(status.st_mode))) {
+    Descriptor file(::open(target.c_str(), O_WRONLY | O_CLOEXEC | (S_ISREG(status.st_mode) ? O_APPEND : 0)));
+    if (file.number() < 0 || !write_all(file.number(), bytes) || !file.close()) fail_with_reason(path, "write");
     return;
   }
-  if (exists && ::access(path.c_str(), W_OK) != 0) fail_with_reason(path, "write");
+  if (exists && ::access(target.c_str(), W_OK) != 0) fail_with_reason(path, "write");
 
-  // Writing through a symbolic link keeps the link.
-  std::array<char, PATH_MAX> resolved{};
-  const std::string target = exists && ::realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
-  const std::string temporary = fmt::format("{}.comber-{}.tmp", target.substr(0, target.rfind('/') + 1), ::gettid());
-  ::unlink(temporary.c_str());
-  Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const HeldSignals held;
+  std::string temporary;
+  Descriptor file(create_temporary(target, temporary));
   if (file.number() < 0) fail_with_reason(path, "write");
   if (exists) ::fchmod(file.number(), status.st_mode & 0777);
-  if (!write_all(file.number(), bytes) || !file.close() || !replace(target, temporary)) {
+  // File systems write the data out before they record a rename over another file.
+  if (!write_all(file.number(), bytes) || !file.close() || ::rename(temporary.c_str(), target.c_str()) != 0) {
     const int code = errno;
     ::unlink(temporary.c_str());
     fail_with_reason(path, "write", code);
   }
+}
+
+void require_different_files(const std::string& input, const std::string& output) {
+  struct stat from{};
+  struct stat to{};
+  if ((input == "-" ? ::fstat(STDIN_FILENO, &from) : ::stat(input.c_str(), &from)) != 0) return;
+  if ((output == "-" ? ::fstat(STDOUT_FILENO, &to) : ::stat(output.c_str(), &to)) != 0) return;
+  if (S_ISREG(from.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+    throw Error({.file = output == "-" ? input : output, .message = "the output would overwrite the input"});
 }
 
 }  // namespace comber

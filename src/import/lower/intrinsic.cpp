@@ -75,21 +75,18 @@ Parts Lowering::unpack(TypeId type, Value value) {
 }
 
 Parts Lowering::ballot(Value condition, const Node& call) {
+  const unsigned width = types_[call.type].width;
+  const bool reads_exec_lo = b_.constant_bits(condition).has_value();  // How clang spells that builtin.
+  if (width < target_.wave_size && !reads_exec_lo) {
+    fail("'{}' gives {} bits, and a wave on {} has {} lanes", callee_name(call), width, target_.processor->name,
+         target_.wave_size);
+  }
   const Value mask = b_.intrinsic(ir::Intrinsic::ballot, ir::dwords_type(target_.mask_dwords()), {condition});
-  return integers_.from_unsigned(mask, types_[call.type].width);
+  return integers_.from_unsigned(mask, width);
 }
 
 Parts Lowering::kept_intrinsic(ir::Intrinsic which, const Node& call) {
-  if (which == ir::Intrinsic::ballot) {
-    const Value condition = intrinsic_argument(operand(call, 0));
-    const unsigned width = types_[call.type].width;
-    const bool reads_exec_lo = b_.constant_bits(condition).has_value();  // How clang spells that builtin.
-    if (width < target_.wave_size && !reads_exec_lo) {
-      fail("'{}' gives {} bits, and a wave on {} has {} lanes", callee_name(call), width, target_.processor->name,
-           target_.wave_size);
-    }
-    return ballot(condition, call);
-  }
+  if (which == ir::Intrinsic::ballot) return ballot(intrinsic_argument(operand(call, 0)), call);
   if (which == ir::Intrinsic::trap) {
     b_.intrinsic(which, Type::none);
     return {};

@@ -12,6 +12,7 @@ namespace {
 
 void apply_policy(ir::Memory& memory, uint64_t policy) {
   constexpr uint64_t volatile_bit = uint64_t{1} << 31;
+  if ((policy & ~volatile_bit) > UINT8_MAX) fail("the cache policy {:#x} has bits that are not supported", policy);
   memory.cache = static_cast<uint8_t>(policy);
   if ((policy & volatile_bit) != 0) memory.access.flags |= AccessFlag::is_volatile;
 }

@@ -3,6 +3,8 @@
 #include <charconv>
 
 #include "import/plan/module_plan.h"
+#include "import/string_attributes.h"
+#include "isa/target_features.h"
 
 namespace comber::import {
 namespace {
@@ -182,9 +184,21 @@ void read_module_metadata(const source::Module& module, Program& program) {
   program.module_assembly = module.module_assembly;
 }
 
-void check_triple(std::string_view triple, std::string_view origin) {
-  if (triple.empty() || triple == "amdgcn" || triple.starts_with("amdgcn-")) return;
-  fail("{} is for '{}', and Comber compiles for 'amdgcn-amd-amdhsa'", origin, triple);
+/// Fails for a string attribute that is not obeyed, and warns of the first use of one that is unknown.
+void check_string_attributes(ModulePlan& plan, uint32_t function, std::vector<std::string_view>& unknown) {
+  for (const auto& [key, value] : plan.source.attributes[plan.source.globals[function].attributes].strings) {
+    const Standing standing = standing_of(key, value);
+    if (standing == Standing::malformed) fail("the attribute \"{}\" cannot have the value \"{}\"", key, value);
+    if (standing == Standing::unsupported) fail("the attribute \"{}\"=\"{}\" is unknown or not supported", key, value);
+    constexpr size_t most_warnings = 20;
+    if (standing == Standing::accepted || unknown.size() == most_warnings || std::ranges::count(unknown, key) != 0)
+      continue;
+    unknown.push_back(key);
+    plan.result.warnings.push_back({.severity = Severity::warning,
+                                    .file = std::string(plan.request.file_name),
+                                    .function = plan.name(function),
+                                    .message = fmt::format("the attribute \"{}\" is unknown, and has no effect", key)});
+  }
 }
 
 /// The features in a function's list that change the Target; the rest only describe the chip.
@@ -193,10 +207,9 @@ std::string settings_among(std::string_view features) {
   while (!features.empty()) {
     const std::string_view feature = features.substr(0, features.find(','));
     features.remove_prefix(std::min(features.size(), feature.size() + 1));
-    const std::string_view name = feature.substr(feature.empty() ? 0 : 1);
-    if (feature.starts_with("+wavefrontsize") || name == "cumode" || name == "xnack" || name == "sramecc") {
-      settings.append(settings.empty() ? "" : ",").append(feature);
-    }
+    // A function that lacks one wave size does not thereby ask for the other.
+    if (!isa::is_target_setting(feature) || feature.starts_with("-wavefrontsize")) continue;
+    settings.append(settings.empty() ? "" : ",").append(feature);
   }
   return settings;
 }
@@ -204,8 +217,10 @@ std::string settings_among(std::string_view features) {
 }  // namespace
 
 isa::Target choose_target(const source::Module& module, const Request& request) {
-  check_triple(request.triple, "-mtriple");
-  check_triple(module.triple, "the module");
+  isa::require_hsa_triple(request.triple, "-mtriple");
+  // As in llc, the flag overrides the module's runtime.
+  if (request.triple.empty() || !module.triple.starts_with("amdgcn"))
+    isa::require_hsa_triple(module.triple, "the module");
   std::string_view id = request.cpu;
   for (const Global& global : module.globals) {
     if (id.empty() && global.is_defined()) id = string_attribute(module.attributes[global.attributes], "target-cpu");
@@ -239,7 +254,13 @@ isa::Target choose_target(const source::Module& module, const Request& request) 
 void read_attributes(ModulePlan& plan) {
   read_module_metadata(plan.source, plan.program());
   plan.prints = plan.prints || !plan.program().printf_formats.empty();
-  for (const uint32_t global : plan.functions) in_function(plan, global, [&] { read_function(plan, global); });
+  std::vector<std::string_view> unknown;
+  for (const uint32_t global : plan.functions) {
+    in_function(plan, global, [&] {
+      check_string_attributes(plan, global, unknown);
+      read_function(plan, global);
+    });
+  }
   spread_group_sizes(plan);
 }
 

@@ -216,6 +216,12 @@ std::string_view without_type_suffix(std::string_view name) {
 
 }  // namespace
 
+bool involves_helper_lanes(std::string_view name) {
+  if (!consume(name, "llvm.amdgcn.")) return false;
+  if (const std::string_view stem = without_type_suffix(name); !stem.empty()) name = stem;
+  return name == "wqm" || name == "strict.wqm" || name == "wqm.demote" || name == "ps.live" || name == "live.mask";
+}
+
 Callee classify(std::string_view name) {
   if (name == "printf") return {B::printf};
   if (name == "__printf_alloc") return {B::printf_record};

@@ -65,6 +65,10 @@ struct Callee {
   bool indexed = false;      ///< A `struct` buffer access.
 };
 
+/// Whether the intrinsic of this name turns on the helper lanes of a pixel shader's quads, makes them or tells them
+/// apart.
+bool involves_helper_lanes(std::string_view name);
+
 /// Classifies a declaration by its name.
 Callee classify(std::string_view name);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/plan/module_plan.h"
+#include <charconv>
 
 namespace comber::import {
 namespace {
@@ -128,6 +129,12 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   GlobalPlan& own = plan.globals[kernel];
   own.own_variables.clear();
   uint64_t end = place_own_variables(plan, kernel, address_space::lds, own.shared_lds_end);
+  // Where LLVM has laid out the variables already, it says how much they need.
+  if (const auto* size = plan.source.attributes[plan.source.globals[kernel].attributes].find("amdgpu-lds-size")) {
+    uint64_t reserved = 0;
+    std::from_chars(size->begin(), size->end(), reserved);
+    end = std::max(end, reserved);
+  }
   const uint32_t alignment = dynamic_alignment(plan, own.references);
   own.uses_dynamic_lds = own.shares_dynamic_lds || alignment != 0;
   end = own.shares_dynamic_lds ? plan.shared_dynamic_lds : align_up<uint64_t>(end, std::max(alignment, 1U));

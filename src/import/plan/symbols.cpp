@@ -36,6 +36,7 @@ class SymbolPlanner {
         scan_constant(source_.globals[current_].initializer);
       }
     }
+    refuse_helper_lanes();
     make_symbols();
     describe_calls();
     propagate_to_callers();
@@ -141,6 +142,19 @@ class SymbolPlanner {
     const uint32_t field = source_.constant(operands[0]).aux;
     if ((field & 63) != mode_register) return ModeWrites::none;
     return (field >> 6 & 31) < arithmetic_bits ? ModeWrites::all : ModeWrites::narrow_results;
+  }
+
+  /// A kernel has no helper lanes. A shader may, and so may any callable function of its module.
+  void refuse_helper_lanes() const {
+    if (std::ranges::count(source_.globals, FunctionKind::shader, &Global::convention) == 0) return;
+    for (uint32_t user = 0; user < plan_.globals.size(); ++user) {
+      if (source_.globals[user].convention == FunctionKind::kernel) continue;
+      for (const uint32_t used : plan_.globals[user].references) {
+        const std::string_view name = source_.globals[used].name;
+        if (!involves_helper_lanes(name)) continue;
+        in_function(plan_, user, [&] { fail("'{}' needs whole-quad mode in a shader, which is not supported", name); });
+      }
+    }
   }
 
   [[nodiscard]] Symbol symbol_for(uint32_t index) const {

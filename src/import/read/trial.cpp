@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <cstring>
 #include "support/error.h"
 
 namespace comber::import {
@@ -48,12 +49,16 @@ void confine(size_t input_bytes) {
   std::atexit([] { _exit(1); });
 }
 
+[[noreturn]] void refuse_without_trial(int code) {
+  fail("cannot start the process in which LLVM's reader first tries this input: {}", std::strerror(code));
+}
+
 }  // namespace
 
 bool survives(void (*work)(const void*), const void* context, size_t input_bytes) {
   // The answer comes through a pipe, since the program that we are part of may collect exit statuses itself.
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return true;
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) refuse_without_trial(errno);
   char mark = 0;
   const pid_t child = fork();
   if (child == 0) {
@@ -66,9 +71,11 @@ bool survives(void (*work)(const void*), const void* context, size_t input_bytes
     }
     _exit(write(ends[1], &mark, 1) == 1 ? 0 : 1);
   }
+  const int fork_error = errno;
   while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
-  const bool survived = child < 0 || read(ends[0], &mark, 1) == 1;
+  const bool survived = read(ends[0], &mark, 1) == 1;
   for (const int end : ends) close(end);
+  if (child < 0) refuse_without_trial(fork_error);
   return survived;
 }
 

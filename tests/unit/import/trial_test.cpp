@@ -1,6 +1,7 @@
 #include "import/read/trial.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -23,6 +24,15 @@ TEST(Trial, EveryOtherEndIsNoticed) {
   EXPECT_FALSE(is_survived([](const void*) { std::abort(); }));
   EXPECT_FALSE(is_survived([](const void*) { std::exit(0); }));
   EXPECT_FALSE(is_survived([](const void*) { throw std::bad_alloc(); }));
+}
+
+TEST(Trial, NoTrialIsAnError) {
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit no_pipe{0, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &no_pipe);
+  EXPECT_THROW(is_survived([](const void*) {}), Error);
+  setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 }  // namespace
