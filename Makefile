@@ -11,7 +11,7 @@ TEST_PACKAGES := ccache chromium clang-tools-22 libclang-rt-22-dev llvm-22-tools
                  csmith libcsmith-dev python3-numpy python3-pytest python3-venv
 LINT_PACKAGES := clang-format-22 clang-tidy-22 python3-flake8 python3-mypy python3-numpy
 
-.PHONY: all configure comber demo test fuzz bench lint package clean
+.PHONY: all configure comber demo test-packages test test-fresh fuzz bench lint package clean
 
 all: configure
 	cmake --build $(BUILD)
@@ -27,11 +27,17 @@ demo: comber
 	$(COMBER) compile -mcpu=gfx942 --verify --stats examples/matmul/matmul.ll -o $(BUILD)/matmul.hsaco
 	$(COMBER) run --code $(BUILD)/matmul.hsaco examples/matmul/matmul.json
 
-test: configure
+test-packages: configure
 	@tools/install_packages $(TEST_PACKAGES)
+
+test: test-packages
 	cmake --build $(BUILD) --target all unit_tests
 	@status=0; for program in $(BUILD)/*_tests; do echo $$program; $$program --gtest_brief=1 || status=1; done; \
 	$(PYTHON) -m pytest -q || status=1; exit $$status
+
+test-fresh:
+	@tools/install_packages debootstrap git
+	tools/test_fresh
 
 FUZZ_SECONDS ?= 600
 fuzz:

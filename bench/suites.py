@@ -75,19 +75,24 @@ def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
     return commands
 
 
+def build_suite(folder: Path, comber: Path) -> None:
+    """Builds `triton/CHIP` or `CHIP/PROGRAM`, unless it is there."""
+    marker = folder / ".complete"
+    if marker.exists():
+        return
+    if shutil.which("micromamba") is None:
+        raise Failed("the corpora need Triton and ROCm's device libraries from conda-forge: install micromamba")
+    print(f"building {folder}", file=sys.stderr)
+    for command in build_commands(folder, comber.resolve()):
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
+    marker.touch()
+
+
 def build_standard_suites(out: Path, comber: Path) -> list[Path]:
     """Builds what `out` lacks, and gives the folder of each suite."""
     out = out.resolve()
     folders = [out / "triton" / chip for chip in TRITON_CHIPS]
     folders += [out / chip / program for chip in PROGRAM_CHIPS for program in PROGRAMS]
     for folder in folders:
-        marker = folder / ".complete"
-        if marker.exists():
-            continue
-        if shutil.which("micromamba") is None:
-            raise Failed("the corpora need Triton and ROCm's device libraries from conda-forge: install micromamba")
-        print(f"building {folder}", file=sys.stderr)
-        for command in build_commands(folder, comber.resolve()):
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
-        marker.touch()
+        build_suite(folder, comber)
     return folders

@@ -1,4 +1,7 @@
-"""What the tests of Python, Triton and HIP need beyond the build. Each skips its test if that is missing."""
+"""What the tests of Python, Triton and HIP need beyond the build.
+
+A test that lacks it is skipped, but fails under COMBER_FETCH=1, which asks for every test.
+"""
 
 import importlib
 import os
@@ -12,7 +15,7 @@ from bench.corpora.programs.toolchain import CACHE
 def require_programs(*names):
     for name in names:
         if shutil.which(name) is None:
-            pytest.skip(f"{name} is not installed")
+            (pytest.fail if os.environ.get("COMBER_FETCH") else pytest.skip)(f"{name} is not installed")
 
 
 def require_cached(*names):

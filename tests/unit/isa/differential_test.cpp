@@ -109,13 +109,22 @@ std::vector<std::string> instructions_under(const std::filesystem::path& folder)
   return {lines.begin(), lines.end()};
 }
 
+class AgainstLlc : public AgainstLlvm {};
+
+std::vector<Target> targets_of_usual_wave_size() {
+  std::vector<Target> targets = all_targets();
+  std::erase_if(targets, [](const Target& target) { return target.wave_size != target.processor->default_wave_size; });
+  return targets;
+}
+
 /// COMBER_ISA_CORPUS names a folder with a folder of llc's output for each chip.
-TEST_P(AgainstLlvm, CompilerOutput) {
+TEST_P(AgainstLlc, CompilerOutput) {
   const char* corpus = std::getenv("COMBER_ISA_CORPUS");
-  if (corpus == nullptr || target_.wave_size != target_.processor->default_wave_size) GTEST_SKIP();
+  if (corpus == nullptr) GTEST_SKIP() << "COMBER_ISA_CORPUS is not set; .ci/run builds that corpus";
   const std::filesystem::path folder = std::filesystem::path(corpus) / target_.processor->name;
-  if (!exists(folder)) GTEST_SKIP() << folder << " is missing";
+  ASSERT_TRUE(exists(folder)) << folder << " is missing";
   const std::vector<std::string> lines = instructions_under(folder);
+  ASSERT_FALSE(lines.empty()) << folder << " holds no instructions";
   const std::vector<Verdict> verdicts = ask_llvm_mc(target_, lines);
   for (size_t index = 0; index < lines.size(); ++index) {
     const Verdict& verdict = verdicts[index];
@@ -129,6 +138,8 @@ TEST_P(AgainstLlvm, CompilerOutput) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Chips, AgainstLlvm, ::testing::ValuesIn(all_targets()),
+                         [](const auto& info) { return label(info.param); });
+INSTANTIATE_TEST_SUITE_P(Chips, AgainstLlc, ::testing::ValuesIn(targets_of_usual_wave_size()),
                          [](const auto& info) { return label(info.param); });
 
 }  // namespace
