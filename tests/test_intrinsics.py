@@ -3,13 +3,14 @@
 import re
 
 import pytest
-from conftest import ROOT
 
 from tools.intrinsic_compare import compare
 from tools.intrinsic_coverage import compile_call, stored_calls
+from tools.ir_generate.intrinsics import read_intrinsics, read_table
 
-TABLE = (ROOT / "src/ir/instruction_intrinsics.def").read_text().partition("// Lowerings of their own.")[0]
-ONE_INSTRUCTION = set(re.findall(r'^INSTRUCTION\("([^"]+)", \w+, (?:pure|convergent), v_', TABLE, re.M))
+ROWS = {row.short_name: row for row in read_intrinsics() if row.recipes}
+ONE_INSTRUCTION = {name for name, row in ROWS.items() if row.properties[1] in ("pure", "convergent")
+                   and any(not recipe.sequence and recipe.opcode.startswith("v_") for recipe in row.recipes)}
 # llc picks another instruction, or another order of equal sources, for these.
 EQUIVALENT = re.compile(r"[su]?f?dot|mul|fmad|fma\.legacy")
 REGISTER = re.compile(r"\b([vsa])(?:(\d+)(?:\.l)?|\[(\d+):(\d+)\])")
@@ -62,3 +63,27 @@ def test_same_results_as_llc(comber_path, chip, start):
     calls = [call for call, chips in stored_calls() if chip in chips][start::6]
     outcome = compare(str(comber_path), chip, calls, range(2, 3))
     assert outcome.failures == [] and outcome.agreed > 50
+
+
+def test_rows_have_the_operands_that_llvm_gives():
+    calls = [call for call, _ in stored_calls() if call.name in ROWS]
+    assert len(calls) > 400
+    for call in calls:
+        operands = [argument for argument in call.arguments if not argument.startswith("metadata")]
+        for recipe in ROWS[call.name].recipes:
+            assert len(recipe.roles) == len(operands), call.name
+            for role, operand in zip(recipe.roles, operands):
+                assert role != "constant" or re.fullmatch(r"i\d+ \S+", operand), call.name
+
+
+@pytest.mark.parametrize("row, message", [
+    ("x divergent pure none = sequence y - ()", "states uniformity"),
+    ("x = sequence y - ()", "states uniformity"),
+    ("x divergent pure none -", "is no lowering"),
+    ("x divergent pure lds - = sequence y - ()", "touches memory"),
+    ("x divergent pure none - = sequence y - (value)\n = sequence z - (scalar)", "disagree"),
+    ("{x,y} = import ignored -\nx = import ignored -", "has a row already"),
+])
+def test_the_table_has_no_defaults(row, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(row)

@@ -16,20 +16,10 @@ using ir::Op;
 using ir::Type;
 using ir::Value;
 
-/// A formatted access takes: [data,] descriptor, [index,] lane offset, scalar offset, [format,] policy.
-unsigned scalar_arguments_of_intrinsic(const ir::Inst& inst) {
-  if (inst.aux < ir::named_intrinsic_count || inst.arg_count < 3) return 0;
-  const std::string_view name = ir::info(static_cast<ir::Intrinsic>(inst.aux)).name;
-  if (name.starts_with("s.buffer.load")) return 1;
-  if (!name.starts_with("raw.") && !name.starts_with("struct.")) return 0;
-  const bool is_typed = name.find("tbuffer") != std::string_view::npos;
-  return (inst.type == Type::none ? 2U : 1U) | 1U << (inst.arg_count - (is_typed ? 3 : 2));
-}
-
 /// One bit for each argument that the hardware takes from SGPRs.
 unsigned scalar_arguments(const ir::Function& function, const ir::Inst& inst) {
   if (inst.op == Op::call_indirect) return 1;
-  if (inst.op == Op::intrinsic) return scalar_arguments_of_intrinsic(inst);
+  if (inst.op == Op::intrinsic) return ir::info(static_cast<ir::Intrinsic>(inst.aux)).scalar_operands;
   if (!has_address(inst.op)) return 0;
   const ir::Memory& memory = function.memory[inst.aux];
   constexpr unsigned descriptor_and_scalar_offset = 0b101;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "ir/constraints.h"
+#include "ir/intrinsic_ids.h"
 #include "ir/op.h"
 #include "support/memory_access.h"
 #include "support/program.h"
@@ -43,10 +45,11 @@ struct KnownBits {
 
 /// The description of one memory instruction, which is its only user.
 struct Memory {
-  MemoryAccess access;  ///< Of a transfer, the side that is not LDS.
-  MemoryAccess lds;     ///< Of a transfer, the LDS side.
-  int32_t offset = 0;   ///< Added to the address; for a transfer, to both. Selection copes with any value.
-  uint16_t margin = 0;  ///< Of a flat or scratch access: at least this many bytes of its object lie below it.
+  MemoryAccess access;        ///< Of a transfer, the side that is not LDS.
+  MemoryAccess lds;           ///< Of a transfer, the LDS side.
+  int32_t offset = 0;         ///< Added to the address; for a transfer, to both. Selection copes with any value.
+  uint16_t margin = 0;        ///< Of a flat or scratch access: at least this many bytes of its object lie below it.
+  Intrinsic transposition{};  ///< Of a transposing load: how lanes exchange what they read.
   AtomicOp atomic = AtomicOp::exchange;
   uint8_t cache = 0;  ///< The policy bits that an intrinsic asked for.
   bool sign_extend = false;
@@ -66,7 +69,7 @@ struct StackSlot {
 
 struct InlineAssembly {
   std::string text;
-  std::string constraints;    ///< As LLVM spells them.
+  Constraints constraints;
   std::vector<Type> outputs;  ///< A b1 output takes one dword of the result, holding 0 or 1.
   bool side_effects = false;
 };

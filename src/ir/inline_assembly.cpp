@@ -1,25 +1,11 @@
 #include "ir/inline_assembly.h"
 
-#include <algorithm>
-#include <string_view>
-
 namespace comber::ir {
 namespace {
 
-/// Takes the first constraint off a list, and gives it without its `=` and `&`.
-std::string_view take_constraint(std::string_view& rest) {
-  const std::string_view constraint = rest.substr(0, rest.find(','));
-  rest.remove_prefix(std::min(rest.size(), constraint.size() + 1));
-  return constraint.substr(std::min(constraint.size(), constraint.find_first_not_of("=&%")));
-}
-
-bool is_scalar(std::string_view constraint) {
-  const auto has = [&](std::string_view letters) {
-    return constraint.find_first_of(letters) != std::string_view::npos;
-  };
-  if (!constraint.starts_with('{')) return has("sr") && !has("vX");
-  const auto lower = [&](size_t index) { return index < constraint.size() ? constraint[index] | 32 : 0; };
-  return lower(1) != 'a' && (lower(1) != 'v' || lower(2) == 'c');
+/// Text IR may list more outputs than constraints, which selection refuses.
+bool is_in_bank(const InlineAssembly& assembly, size_t output, Constraint::Bank bank) {
+  return output < assembly.constraints.operands.size() && assembly.constraints.operands[output].bank == bank;
 }
 
 bool is_agpr_output(const Function& function, Value value) {
@@ -27,11 +13,12 @@ bool is_agpr_output(const Function& function, Value value) {
   for (; function[value].op == Op::extract; value = function.arg(value, 0)) dword += function[value].aux;
   if (function[value].op != Op::inline_asm) return false;
   const InlineAssembly& assembly = function.assembly[function[value].aux];
-  std::string_view rest = assembly.constraints;
-  for (const Type type : assembly.outputs) {
-    const std::string_view constraint = take_constraint(rest);
-    if (dword < dwords(type)) return constraint == "a";
-    dword -= dwords(type);
+  for (size_t output = 0; output < assembly.outputs.size(); ++output) {
+    if (dword < dwords(assembly.outputs[output])) {
+      return is_in_bank(assembly, output, Constraint::Bank::agpr) &&
+             assembly.constraints.operands[output].kind == Constraint::Kind::any_register;
+    }
+    dword -= dwords(assembly.outputs[output]);
   }
   return false;
 }
@@ -40,8 +27,9 @@ bool is_agpr_output(const Function& function, Value value) {
 
 std::vector<bool> scalar_outputs(const InlineAssembly& assembly) {
   std::vector<bool> scalar;
-  std::string_view rest = assembly.constraints;
-  for (const Type type : assembly.outputs) scalar.push_back(is_scalar(take_constraint(rest)) && type != Type::b1);
+  scalar.reserve(assembly.outputs.size());
+  for (const Type type : assembly.outputs)
+    scalar.push_back(is_in_bank(assembly, scalar.size(), Constraint::Bank::sgpr) && type != Type::b1);
   return scalar;
 }
 

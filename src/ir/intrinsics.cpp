@@ -5,15 +5,9 @@
 namespace comber::ir {
 namespace {
 
-constexpr auto infos = std::to_array<IntrinsicInfo>({
-#define INTRINSIC(id, name, uniformity, behaviour, ...) \
-  IntrinsicInfo{name, Uniformity::uniformity, Behaviour::behaviour},
-#include "ir/intrinsics.def"
-#define INSTRUCTION(name, uniformity, behaviour, ...) INTRINSIC(unnamed, name, uniformity, behaviour)
-#include "ir/instruction_intrinsics.def"
-#undef INSTRUCTION
-#undef INTRINSIC
-});
+constexpr std::array<IntrinsicInfo, intrinsic_count> infos{{
+#include "ir/intrinsic_infos.inc"
+}};
 
 }  // namespace
 

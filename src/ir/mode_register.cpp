@@ -27,7 +27,7 @@ std::optional<uint32_t> ModeRegister::known(ModeField field) const {
 
 Value ModeRegister::read(ModeField field) const {
   if (const std::optional<uint32_t> bits = known(field)) return b_.b32(*bits);
-  return b_.intrinsic(find_intrinsic("s.getreg").value_or(Intrinsic::trap), Type::b32, {b_.b32(operand_for(field))});
+  return b_.intrinsic(Intrinsic::s_getreg, Type::b32, {b_.b32(operand_for(field))});
 }
 
 void ModeRegister::write(ModeField field, Value bits) const {

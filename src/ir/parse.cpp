@@ -335,7 +335,7 @@ class Parser {
       if (index_in(words, word) == words.size()) fail("'{}' is not a kind of {}", word, name(op));
       return index_in(words, word);
     }
-    if (op == Op::intrinsic) {
+    if (op == Op::intrinsic || op == Op::transposing_load) {
       const std::string word = line.take();
       const std::optional<Intrinsic> intrinsic = find_intrinsic(word);
       if (!intrinsic) fail("'{}' is not an intrinsic", word);
@@ -356,7 +356,6 @@ class Parser {
       args.push_back(read_operand(line.take()));
       if (*op == Op::phi) phi_blocks_.push_back(block_named(line.take()));
     }
-    if (line.peek() == "reads") args.push_back(constants_->b32(static_cast<uint32_t>(function_->memory.size())));
     for (unsigned targets = *op == Op::branch ? 2 : *op == Op::jump ? 1 : 0; targets > 0; --targets) {
       const BlockId target = block_named(line.take());
       function_->blocks[inst.block].succs.push_back(target);
@@ -373,11 +372,10 @@ class Parser {
     Inst& inst = (*function_)[value];
     FunctionInfo& info = program_.functions[function_->index];
     if (is_memory(inst.op)) {
-      inst.aux = static_cast<uint32_t>(function_->memory.size());
-      visit(line, function_->memory.emplace_back(), inst.op, usual_bytes(*function_, value));
-    } else if (inst.op == Op::intrinsic && line.peek() == "reads") {
-      line.take();
-      visit(line, function_->memory.emplace_back(), inst.op, usual_bytes(*function_, value));
+      Memory& memory = function_->memory.emplace_back();
+      if (inst.op == Op::transposing_load) memory.transposition = static_cast<Intrinsic>(inst.aux);
+      inst.aux = static_cast<uint32_t>(function_->memory.size() - 1);
+      visit(line, memory, inst.op, usual_bytes(*function_, value));
     } else if (inst.op == Op::inline_asm) {
       inst.aux = static_cast<uint32_t>(function_->assembly.size());
       visit(line, function_->assembly.emplace_back());

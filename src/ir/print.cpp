@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "ir/text.h"
@@ -131,6 +130,8 @@ class FunctionPrinter {
       out_.append(" ").append(words[inst.aux]);
     } else if (inst.op == Op::intrinsic) {
       out_.append(" ").append(info(static_cast<Intrinsic>(inst.aux)).name);
+    } else if (inst.op == Op::transposing_load) {
+      out_.append(" ").append(info(function_.memory[inst.aux].transposition).name);
     } else if (info(inst.op).aux == AuxKind::symbol) {
       out_ += ' ' + symbol_name(program_, inst.aux);
     } else if (is_position || (inst.aux != 0 && !is_memory(inst.op) && inst.op != Op::inline_asm)) {
@@ -140,8 +141,7 @@ class FunctionPrinter {
 
   void print_operands(Value value, const Block& block) {
     const char* separator = " ";
-    std::span<const Value> args = function_.args(value);
-    if (intrinsic_access(function_, value) != nullptr) args = args.first(1);
+    const std::span<const Value> args = function_.args(value);
     if (function_[value].op == Op::phi && args.size() == block.preds.size()) {
       std::vector<std::pair<BlockId, Value>> incoming;
       for (size_t i = 0; i < args.size(); ++i) incoming.emplace_back(block.preds[i], args[i]);
@@ -172,10 +172,8 @@ class FunctionPrinter {
     if (inst.type != Type::none) out_ += ' ' + name(inst.type);
     print_aux(inst);
     print_operands(value, block);
-    const Memory* reads = intrinsic_access(function_, value);
-    if (reads != nullptr) out_ += " reads";
-    if (is_memory(inst.op) || reads != nullptr) {
-      Memory memory = reads != nullptr ? *reads : function_.memory[inst.aux];
+    if (is_memory(inst.op)) {
+      Memory memory = function_.memory[inst.aux];
       if (memory.access.base != 0) {
         const auto known =
             static_cast<size_t>(std::find(bases_.begin(), bases_.end(), memory.access.base) - bases_.begin());

@@ -18,7 +18,7 @@ Behaviour behaviour_of_special(const Function& function, const Inst& inst) {
     if (access.has(AccessFlag::is_volatile) || access.ordering > Ordering::unordered) return Behaviour::writes;
   } else if (inst.op == Op::inline_asm) {
     const InlineAssembly& assembly = function.assembly[inst.aux];
-    if (assembly.side_effects || assembly.constraints.find("~{memory}") != std::string::npos) return Behaviour::writes;
+    if (assembly.side_effects || assembly.constraints.clobbers_memory) return Behaviour::writes;
   }
   if (result >= Behaviour::writes) return result;
   if (inst.has(Flag::may_raise)) return Behaviour::ordered;
@@ -39,6 +39,7 @@ Uniformity uniformity(const Function& function, Value value) {
       return divergent_if(access.space == Space::scratch ||
                           (access.space == Space::flat && !access.has(AccessFlag::not_scratch)));
     }
+    case Op::transposing_load:
     case Op::atomic:
     case Op::inline_asm:
     case Op::call:

@@ -156,12 +156,14 @@ void visit(Fields& fields, KnownBits& known) {
 
 void visit(Fields& fields, InlineAssembly& assembly) {
   fields.text("text", assembly.text);
-  fields.text("constraints", assembly.constraints);
+  std::string constraints = assembly.constraints.text;
+  fields.text("constraints", constraints);
+  assembly.constraints = Constraints(constraints);
   fields.flag("side_effects", assembly.side_effects);
 }
 
 void visit(Fields& fields, Memory& memory, Op op, unsigned usual_bytes) {
-  const bool loads = op == Op::load || op == Op::atomic || op == Op::to_lds || op == Op::intrinsic;
+  const bool loads = op == Op::load || op == Op::atomic || op == Op::to_lds || op == Op::transposing_load;
   const bool stores = op == Op::store || op == Op::atomic || op == Op::from_lds;
   const AccessFlag implied =
       (loads ? AccessFlag::load : AccessFlag::none) | (stores ? AccessFlag::store : AccessFlag::none);

@@ -149,6 +149,8 @@ class Verifier {
     require(inst.aux < function_.memory.size(), "it has no description");
     if (inst.op == Op::fence) return;
     const Memory& memory = function_.memory[inst.aux];
+    if (inst.op == Op::transposing_load)
+      return require(info(memory.transposition).has(IntrinsicTrait::transposes), "that intrinsic does not transpose");
     const bool has_second = inst.op == Op::atomic ? memory.atomic == AtomicOp::compare_exchange : memory.cluster;
     const unsigned data = inst.op == Op::load ? 0 : has_second ? 2 : 1;
     require(inst.arg_count == memory.address_args() + data, "the number of arguments is wrong");
@@ -169,6 +171,10 @@ class Verifier {
   void check_aux() const {
     const Inst& inst = function_[value_];
     if (is_memory(inst.op)) check_memory(inst);
+    if (inst.op == Op::intrinsic) {
+      require(inst.arg_count == info(static_cast<Intrinsic>(inst.aux)).operand_count,
+              "the number of arguments is wrong");
+    }
     if (is_arrival(inst.op)) require(block_ == 0, "it belongs in the entry block");
     if (inst.op == Op::parameter) {
       require(inst.aux < function_.parameters.size() && function_.parameters[inst.aux].type == inst.type,

@@ -49,6 +49,7 @@ class ClobberSearch {
       anything_from_ = std::min(anything_from_, time);
       return synchronise(clock, time);
     }
+    if (inst.op == Op::transposing_load) return;
     const MemoryAccess& access = f_.memory[inst.aux].access;
     if (access.ordering > Ordering::monotonic) {
       synchronise(clock, time);
@@ -66,9 +67,7 @@ class ClobberSearch {
   }
 
   static bool is_barrier(const ir::Inst& inst) {
-    if (inst.op != Op::intrinsic) return false;
-    const std::string_view name = info(static_cast<ir::Intrinsic>(inst.aux)).name;
-    return name.starts_with("s.barrier") || name.starts_with("s.wait") || name == "wave.barrier" || name == "trap";
+    return inst.op == Op::intrinsic && info(static_cast<ir::Intrinsic>(inst.aux)).memory == ir::Touches::none;
   }
 
   void synchronise(uint32_t clock, uint32_t time) {

@@ -22,6 +22,7 @@ inline unsigned cost(const ir::Function& function, ir::Value value) {
     case Op::mul: return is_wide ? 6 : 2;
     case Op::umul_high:
     case Op::smul_high: return 2;
+    case Op::transposing_load:
     case Op::intrinsic: return dwords(inst.type);
     default: return (has_trait(inst.op, ir::Trait::transcendental) ? 3 : 1) * (is_wide ? 2 : 1);
   }

@@ -94,8 +94,8 @@ class Expansion {
   /// Null if divisions may not branch: what runs with all lanes on must be one expression.
   std::vector<GuardedDivision>* divisions_before(Value division) {
     const auto turns_lanes_on = [&](const ir::Inst& inst) {
-      const std::string_view name = inst.op == Op::intrinsic ? info(static_cast<ir::Intrinsic>(inst.aux)).name : "";
-      return name.ends_with("wwm") || name.ends_with("wqm");
+      return inst.op == Op::intrinsic &&
+             info(static_cast<ir::Intrinsic>(inst.aux)).has(ir::IntrinsicTrait::turns_lanes_on);
     };
     if (!may_branch_) may_branch_ = context_.options.level > 0 && std::ranges::none_of(function_.insts, turns_lanes_on);
     if (std::exchange(divisions_block_, function_[division].block) != function_[division].block) divisions_.clear();

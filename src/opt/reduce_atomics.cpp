@@ -21,19 +21,19 @@ constexpr unsigned max_guard_distance = 4;
 struct Reduction {
   AtomicOp atomic;
   Op op;
-  const char* over_wave;  ///< The intrinsic that combines the lanes' operands.
+  Intrinsic over_wave;  ///< Combines the lanes' operands.
 };
 constexpr std::array<Reduction, 10> reductions{{
-    {AtomicOp::add, Op::add, "wave.reduce.add"},
-    {AtomicOp::sub, Op::sub, "wave.reduce.add"},
-    {AtomicOp::bit_and, Op::bit_and, "wave.reduce.and"},
-    {AtomicOp::bit_or, Op::bit_or, "wave.reduce.or"},
-    {AtomicOp::bit_xor, Op::bit_xor, "wave.reduce.xor"},
-    {AtomicOp::smin, Op::smin, "wave.reduce.min"},
-    {AtomicOp::smax, Op::smax, "wave.reduce.max"},
-    {AtomicOp::umin, Op::umin, "wave.reduce.umin"},
-    {AtomicOp::umax, Op::umax, "wave.reduce.umax"},
-    {AtomicOp::fadd, Op::fadd, "wave.reduce.fadd"},
+    {AtomicOp::add, Op::add, Intrinsic::wave_reduce_add},
+    {AtomicOp::sub, Op::sub, Intrinsic::wave_reduce_add},
+    {AtomicOp::bit_and, Op::bit_and, Intrinsic::wave_reduce_and},
+    {AtomicOp::bit_or, Op::bit_or, Intrinsic::wave_reduce_or},
+    {AtomicOp::bit_xor, Op::bit_xor, Intrinsic::wave_reduce_xor},
+    {AtomicOp::smin, Op::smin, Intrinsic::wave_reduce_min},
+    {AtomicOp::smax, Op::smax, Intrinsic::wave_reduce_max},
+    {AtomicOp::umin, Op::umin, Intrinsic::wave_reduce_umin},
+    {AtomicOp::umax, Op::umax, Intrinsic::wave_reduce_umax},
+    {AtomicOp::fadd, Op::fadd, Intrinsic::wave_reduce_fadd},
 }};
 
 const Reduction* find_reduction(AtomicOp op) {
@@ -136,9 +136,7 @@ class AtomicReduction : ir::Matcher {
     const Op op = reduction.op;
     const Type result = type(atomic);
     const bool sums = needs_wave_sum(atomic);
-    const Value operand =
-        sums ? b.intrinsic(ir::find_intrinsic(reduction.over_wave).value(), result, {arg(atomic, 2), b.b32(0)})
-             : arg(atomic, 2);
+    const Value operand = sums ? b.intrinsic(reduction.over_wave, result, {arg(atomic, 2), b.b32(0)}) : arg(atomic, 2);
     const bool accumulates = !sums && (op == Op::add || op == Op::sub || op == Op::bit_xor);
     const auto repeated = [&](Value count) {
       return b.mul(operand, b.zext(result, op == Op::bit_xor ? b.and_imm(count, 1) : count));

@@ -82,9 +82,6 @@ Operand move_dword(Selector& s, Value value, Intrinsic intrinsic, unsigned index
   const auto immediate = [&] {
     return isa::Modifiers{.immediate = static_cast<int32_t>(s.immediate(s.arg(value, 1)))};
   };
-  const auto require = [&](bool available, Opcode witness) {
-    if (!available) refuse_intrinsic(s, value, isa::row(witness).chips);
-  };
   switch (intrinsic) {
     case Intrinsic::readfirstlane: return s.scalar(part(0));
     case Intrinsic::readlane: return read_lane(s, part(0), s.get(s.arg(value, 1)));
@@ -92,7 +89,6 @@ Operand move_dword(Selector& s, Value value, Intrinsic intrinsic, unsigned index
     case Intrinsic::update_dpp: return move_dpp(s, value, part(1), part(0), 2);
     case Intrinsic::mov_dpp: return move_dpp(s, value, part(0), part(0), 1);
     case Intrinsic::mov_dpp8:
-      require(s.target.has(Feature::dpp8), v_permlane16_b32);
       return emit_on_vgprs(s, {.opcode = v_mov_b32, .form = isa::Form::dpp8, .modifiers = immediate()}, {part(0)});
     case Intrinsic::ds_swizzle: {
       isa::Modifiers pattern = immediate();
@@ -105,10 +101,8 @@ Operand move_dword(Selector& s, Value value, Intrinsic intrinsic, unsigned index
                            {s.part(s.arg(value, 0)), part(1)});
     case Intrinsic::permlane16:
     case Intrinsic::permlanex16:
-      require(s.supports(v_permlane16_b32), v_permlane16_b32);
       return permute_rows(s, value, intrinsic == Intrinsic::permlane16 ? v_permlane16_b32 : v_permlanex16_b32, index);
     case Intrinsic::permlane64:
-      require(s.supports(v_permlane64_b32), v_permlane64_b32);
       return s.target.wave_size == 32 ? part(0) : emit_on_vgprs(s, {.opcode = v_permlane64_b32}, {part(0)});
     default: COMBER_UNREACHABLE("not a cross-lane intrinsic");
   }
@@ -126,9 +120,8 @@ Operand read_flag(Selector& s, Value value, Intrinsic intrinsic) {
 
 void check_mask_width(const Selector& s, Value value, Type mask) {
   if (ir::bit_width(mask) >= s.target.wave_size) return;
-  fail("llvm.amdgcn.{} on i{} needs waves of {} lanes, but {} runs {}",
-       ir::info(static_cast<Intrinsic>(s.in[value].aux)).name, ir::bit_width(mask), ir::bit_width(mask),
-       s.target.processor->name, s.target.wave_size);
+  fail("llvm.amdgcn.{} on i{} needs waves of {} lanes, but {} runs {}", ir::info(intrinsic_of(s, value)).name,
+       ir::bit_width(mask), ir::bit_width(mask), s.target.processor->name, s.target.wave_size);
 }
 
 }  // namespace
@@ -146,7 +139,7 @@ void select_inverse_ballot(Selector& s, Value value) {
 }
 
 void select_cross_lane(Selector& s, Value value) {
-  const auto intrinsic = static_cast<Intrinsic>(s.in[value].aux);
+  const Intrinsic intrinsic = intrinsic_of(s, value);
   if (s.in[value].type == Type::b1) return s.define(value, read_flag(s, value, intrinsic));
   std::array<Operand, 32> parts;
   const unsigned count = ir::dwords(s.in[value].type);

@@ -6,14 +6,16 @@
 #include <bitset>
 
 #include "assembler/fragments.h"
+#include "isa/parser.h"
 #include "mir/effects.h"
-#include "select/constraints.h"
+#include "select/assembly_template.h"
 #include "select/lowering.h"
 #include "support/bits.h"
 
 namespace comber::select {
 namespace {
 
+using ir::Constraint;
 using isa::Effect;
 using Kind = Constraint::Kind;
 
@@ -33,6 +35,39 @@ std::string register_name(const Operand& registers) {
   const char letter = "sva"[static_cast<unsigned>(bank)];
   return registers.count == 1 ? fmt::format("{}{}", letter, first)
                               : fmt::format("{}[{}:{}]", letter, first, first + registers.count - 1);
+}
+
+Bank bank_of(Constraint::Bank bank) {
+  return bank == Constraint::Bank::sgpr ? Bank::sgpr : bank == Constraint::Bank::vgpr ? Bank::vgpr : Bank::agpr;
+}
+
+/// Fails on a constraint that the chip does not have.
+void check_constraint(const isa::Target& target, const Constraint& constraint) {
+  const std::string& text = constraint.text;
+  if (constraint.kind == Kind::memory)
+    fail("the constraint '{}' passes its operand through memory, which is not supported", text);
+  if (constraint.kind == Kind::unknown)
+    fail("the constraint '{}' is unknown; use v, s, a, i, or a register in braces", text);
+  if (constraint.kind == Kind::any_register && constraint.bank == Constraint::Bank::agpr &&
+      target.processor->agprs == 0)
+    fail("the constraint '{}' asks for AGPRs, and {} has none", text, target.processor->name);
+}
+
+/// Fails on a numbered register beyond the chip's.
+std::optional<isa::Operand> find_register(const isa::Target& target, const std::string& name) {
+  const std::optional<isa::Operand> named = isa::parse_register(target, name);
+  const bool is_numbered = name.find_first_of("sva") == 0 && name.find_first_of("0123456789[") == 1;
+  if (is_numbered && (!named || (name[0] == 's' && named->reg + named->count > target.processor->sgprs))) {
+    fail("{} has no register '{}': its limits are {} SGPRs, {} VGPRs and {} AGPRs", target.processor->name, name,
+         target.processor->sgprs, target.processor->vgprs, target.processor->agprs);
+  }
+  return named;
+}
+
+unsigned named_register(const isa::Target& target, const Constraint& constraint) {
+  const std::optional<isa::Operand> named = find_register(target, constraint.register_name);
+  if (!named) fail("the constraint '{}' names no register of {}", constraint.text, target.processor->name);
+  return named->reg;
 }
 
 /// Whether other code may keep something in the register.
@@ -90,8 +125,13 @@ class Statement {
       : s(selector),
         value_(value),
         assembly_(selector.in.assembly[selector.in[value].aux]),
-        constraints_(parse_constraints(selector.target, assembly_.constraints)),
+        constraints_(assembly_.constraints),
         outputs_(assembly_.outputs.size()) {
+    for (const Constraint& constraint : constraints_.operands) check_constraint(s.target, constraint);
+    // Front ends list other targets' registers too, such as `dirflag`.
+    for (const std::string& name : constraints_.clobbers) {
+      if (const auto named = find_register(s.target, name)) clobbers_.push_back(Operand::reg(named->reg, named->count));
+    }
     if (constraints_.operands.size() != outputs_ + s.in[value].arg_count)
       fail("the constraints do not match the operands");
   }
@@ -147,18 +187,19 @@ class Statement {
     if (is_input && constraint.takes_immediate && s.is(input(operand), Op::constant)) return spell_constant(operand);
     if (constraint.kind == Kind::immediate) fail("operand {} must be a constant", operand);
     const bool divergent = is_input && s.in[input(operand)].divergent();
-    unsigned index = constraint.number;
+    unsigned index = constraint.tied_output;
     if (constraint.kind == Kind::tied) {
       if (index >= outputs_ || !is_input) fail("operand {} is tied to no output", operand);
       if (homes_[index].input) fail("two operands are tied to output {}", index);
-    } else if (constraint.kind == Kind::fixed_register) {
-      const unsigned dwords = constraint.number == isa::reg::scc ? 1 : width(operand, constraint.bank);
-      const unsigned last = constraint.number + dwords - 1;
-      if (last >= isa::reg::end || isa::bank_of(last) != constraint.bank)
-        fail("operand {} runs past the last register", operand);
-      index = add_home({constraint.bank, dwords, !is_input, Operand::reg(constraint.number, dwords)});
+    } else if (constraint.kind == Kind::named_register) {
+      const unsigned first = named_register(s.target, constraint);
+      const Bank bank = isa::bank_of(first);
+      const unsigned dwords = first == isa::reg::scc ? 1 : width(operand, bank);
+      const unsigned last = first + dwords - 1;
+      if (last >= isa::reg::end || isa::bank_of(last) != bank) fail("operand {} runs past the last register", operand);
+      index = add_home({bank, dwords, !is_input, Operand::reg(first, dwords)});
     } else {
-      const Bank bank = divergent && constraint.takes_vgpr ? Bank::vgpr : constraint.bank;
+      const Bank bank = divergent && constraint.takes_vgpr ? Bank::vgpr : bank_of(constraint.bank);
       index = home_for(operand, bank, width(operand, bank));
     }
     Home& home = homes_[index];
@@ -218,8 +259,7 @@ class Statement {
   }
 
   [[nodiscard]] bool is_plain_alu_instruction() const {
-    if (code_.size() != 1 || outputs_ != 1 || !constraints_.clobbers.empty() || constraints_.clobbers_memory)
-      return false;
+    if (code_.size() != 1 || outputs_ != 1 || !clobbers_.empty() || constraints_.clobbers_memory) return false;
     const mir::Inst& inst = code_[0];
     const isa::Row& row = isa::row(inst.opcode);
     if (inst.form > isa::Form::e64 || row.unit != isa::Unit::valu || row.def_count != 1 ||
@@ -291,7 +331,7 @@ class Statement {
   void emit_statement() {
     NamedRegisters named;
     for (const mir::Inst& inst : code_) named.add(s.out, inst);
-    for (const Operand& clobber : constraints_.clobbers) named.write(clobber);
+    for (const Operand& clobber : clobbers_) named.write(clobber);
     const std::vector<Operand> inputs = prepare_inputs();
 
     // An input that the text overwrites is tied to a result that nothing reads, so that its value survives.
@@ -359,8 +399,9 @@ class Statement {
   Selector& s;
   Value value_;
   const ir::InlineAssembly& assembly_;
-  Constraints constraints_;
+  const ir::Constraints& constraints_;
   unsigned outputs_;
+  std::vector<Operand> clobbers_;
   std::vector<Home> homes_;                           ///< Those of the outputs come first, in their order.
   std::vector<assembler::Placeholder> placeholders_;  ///< Beside the homes.
   std::vector<mir::Inst> code_;

@@ -1,6 +1,5 @@
-// Intrinsics that are one instruction, driven by ir/instruction_intrinsics.def.
+// Intrinsics that are one instruction, as their recipes describe them.
 #include <algorithm>
-#include <cstring>
 
 #include "select/intrinsics.h"
 
@@ -10,128 +9,11 @@ namespace {
 using isa::Accepts;
 using isa::ValueType;
 
-/// What becomes of one argument.
-enum class Role : uint8_t {
-  end,
-  src0,
-  src1,
-  src2,
-  src3,
-  src4,
-  ignored,
-  to_m0,
-  to_m0_high,
-  policy,
-  returns,
-  gds,
-  tied,
-
-  source_byte,
-  source_word,  ///< Picks a part of the first source, by SDWA where the chip has it.
-  source_byte_pair,
-  result_byte,  ///< Picks a byte through two op_sel bits.
-
-  clamp,
-  cbsz,
-  abid,
-  blgp,
-  selector,
-  immediate,
-  reuse_a,
-  reuse_b,
-  bound_ctrl,
-  fetch_inactive,
-  neg0,
-  neg1,  ///< Negates a source, or marks its elements as signed.
-  neg_halves0,
-  neg_halves1,
-  negations,  ///< A bit for each of three sources, on chips that negate them; otherwise blgp.
-  modifier2,  ///< Bit 0 negates the third source, and bit 1 takes its absolute value.
-  high0,
-  high1,
-  high2,
-  high_result,  ///< op_sel.
-  byte3,
-  byte4,  ///< Picks a byte of a source, through op_sel and op_sel_hi.
-  scale_row_a,
-  scale_format_a,
-  scale_row_b,
-  scale_format_b,
-  // These stand alone, for a lowering of its own; the row's opcode says which chips have the intrinsic.
-  same_value,
-  all_lanes,
-  wave_reduction,
-  whole_wave_value,
-  wave_shuffle,
-  quad_vote,
-  fast_division,
-  clamped_rsq,
-  ordered_add,
-  ordered_swap,
-  scalar_buffer_load,
-  formatted_access,
-  wide_product24,
-  named_barrier,
-  export_ready,
-  exiting_wave,
-  wave_id,
-  cycle_counter,
-  real_time,
-  cluster_id_x,
-  cluster_id_y,
-  cluster_id_z,
-  /// The nibbles of ttmp6, in order.
-  in_cluster_x,
-  in_cluster_y,
-  in_cluster_z,
-  last_in_cluster_x,
-  last_in_cluster_y,
-  last_in_cluster_z,
-  last_in_cluster,
-  flat_in_cluster,
-};
-
-struct Recipe {
-  Opcode opcode;
-  std::array<Role, 14> roles;
-};
-
 using enum Opcode;
 using enum Role;
-constexpr auto recipes = std::to_array<Recipe>({
-#define INSTRUCTION(name, uniformity, behaviour, opcode, ...) {opcode, {__VA_ARGS__}},
-#include "ir/instruction_intrinsics.def"
-#undef INSTRUCTION
-});
 
 bool is_packed(ValueType type) { return type >= ValueType::pk_b16 && type <= ValueType::pk_f32; }
 bool is_float(ValueType type) { return type >= ValueType::f16 && type <= ValueType::f64; }
-
-/// Among the rows of one name, the first that the chip has and whose result is as wide as the call's.
-const Recipe& choose_recipe(const Selector& s, Value value) {
-  const uint32_t first = s.in[value].aux;
-  const char* name = ir::info(static_cast<ir::Intrinsic>(first)).name;
-  const Type type = s.in[value].type;
-  unsigned chips = 0;
-  const auto has_same_name = [&](uint32_t id) {
-    return id - ir::named_intrinsic_count < recipes.size() &&
-           std::strcmp(ir::info(static_cast<ir::Intrinsic>(id)).name, name) == 0;
-  };
-  for (uint32_t id = first; has_same_name(id); ++id) {
-    const Recipe& recipe = recipes[id - ir::named_intrinsic_count];
-    const isa::Row& row = isa::row(recipe.opcode);
-    chips |= row.chips;
-    if (!s.supports(recipe.opcode)) continue;
-    if (row.def_count == 0 || type == Type::none || recipe.roles[0] >= same_value) return recipe;
-    const bool is_last = !has_same_name(id + 1);
-    const bool is_half = row.slots[0].type == ValueType::f16 || row.slots[0].type == ValueType::bf16;
-    const unsigned dwords = isa::slot_dwords(s.target, recipe.opcode, 0) * (row.has(isa::Effect::exchanges) ? 2 : 1);
-    if (dwords == ir::dwords(type) && (is_last || is_half == (type == Type::b16))) return recipe;
-  }
-  if ((chips >> static_cast<unsigned>(s.target.chip()) & 1) == 0) refuse_intrinsic(s, value, chips);
-  fail("llvm.amdgcn.{} has no form with a {}-bit result on {} with waves of {} lanes", name, ir::bit_width(type),
-       s.target.processor->name, s.target.wave_size);
-}
 
 /// Builds the instruction from a recipe.
 class InstructionBuilder {
@@ -139,9 +21,9 @@ class InstructionBuilder {
   InstructionBuilder(Selector& selector, Value value, const Recipe& recipe)
       : s(selector), value_(value), inst_{.opcode = recipe.opcode} {
     arguments_.fill(ir::no_value);
-    for (unsigned i = 0; i < s.in[value].arg_count; ++i) apply(recipe.roles[i], s.arg(value, i));
-    for (unsigned i = s.in[value].arg_count; i < recipe.roles.size() && recipe.roles[i] != end; ++i)
-      apply_immediate(recipe.roles[i], 1);
+    const unsigned operands = s.in[value].arg_count;
+    for (unsigned i = 0; i < operands; ++i) apply(recipe.roles[i], s.arg(value, i));
+    for (unsigned i = operands; i < recipe.role_count; ++i) apply_immediate(recipe.roles[i], 1);
     drop_zero_scales();
   }
 
@@ -175,14 +57,20 @@ class InstructionBuilder {
 
  private:
   void apply(Role role, Value argument) {
-    if (role == end) {
-      memory_ = s.immediate(argument);
-    } else if (role <= src4) {
-      arguments_[static_cast<unsigned>(role) - static_cast<unsigned>(src0)] = argument;
-    } else if (role == to_m0 || role == to_m0_high) {
-      m0_ = shift(s, Op::shl, s.scalar(s.get(argument)), number(role == to_m0 ? 0 : 16));
-    } else if (role != ignored) {
-      apply_immediate(role, s.immediate(argument));
+    switch (role) {
+      case src0:
+      case src1:
+      case src2:
+      case src3:
+      case src4: arguments_[static_cast<unsigned>(role) - static_cast<unsigned>(src0)] = argument; break;
+      case sparse_index:
+        arguments_[2] = argument;
+        index_slot_ = 3;
+        break;
+      case to_m0:
+      case to_m0_high: m0_ = shift(s, Op::shl, s.scalar(s.get(argument)), number(role == to_m0 ? 0 : 16)); break;
+      case ignored: break;
+      default: apply_immediate(role, s.immediate(argument));
     }
   }
 
@@ -272,7 +160,7 @@ class InstructionBuilder {
     std::array<Operand, 32> parts;
     const unsigned count = isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers);
     // The index of a sparse matrix may be narrower than its registers.
-    if (count == 2 && s.in[argument].type == Type::b32 && isa::name(inst_.opcode).starts_with("v_swmmac") && slot == 3)
+    if (count == 2 && s.in[argument].type == Type::b32 && slot == index_slot_)
       return s.run({s.part(argument), number(0)}, Bank::vgpr);
     if (ir::dwords(s.in[argument].type) < count)
       fail("a source of {} needs {} dwords, and has {}", isa::name(inst_.opcode), count,
@@ -332,7 +220,7 @@ class InstructionBuilder {
   void attach_access(const isa::Row& row) {
     // An instruction without an access may touch anything.
     if (!row.has(isa::Effect::loads) || row.has(isa::Effect::stores | isa::Effect::side_effects)) return;
-    if (memory_ < s.in.memory.size()) return s.attach(s.in.memory[memory_].access);
+    if (s.is(value_, Op::transposing_load)) return s.attach(s.in.memory[s.in[value_].aux].access);
     s.attach({.space = row.unit == isa::Unit::lds    ? Space::lds
                        : row.unit == isa::Unit::flat ? Space::flat
                                                      : Space::global,
@@ -347,54 +235,14 @@ class InstructionBuilder {
   std::array<OperandMod, isa::Instruction::max_operands> mods_{};
   OperandMod result_mods_ = OperandMod::none;
   Operand m0_;
-  uint32_t memory_ = ~0U;  ///< Into Function::memory: import gives a transposing read that as one more argument.
+  unsigned index_slot_ = 0;  ///< Of a sparse matrix's index, if it has one.
   isa::Select select_ = isa::Select::dword;
 };
 
 }  // namespace
 
-bool is_whole_wave_value(const Selector& s, Value value) {
-  if (!s.is(value, Op::intrinsic)) return false;
-  const uint32_t id = s.in[value].aux;
-  return id < ir::named_intrinsic_count ? static_cast<ir::Intrinsic>(id) == ir::Intrinsic::strict_wwm
-                                        : recipes[id - ir::named_intrinsic_count].roles[0] == whole_wave_value;
-}
-
-void select_instruction_intrinsic(Selector& s, Value value) {
-  constexpr uint32_t place_in_cluster_field = 28 | 21 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 21, 4)
-  constexpr uint32_t real_time_message = 131;
-  const Recipe& recipe = choose_recipe(s, value);
-  switch (const Role role = recipe.roles[0]) {
-    case same_value: return select_same_value(s, value);
-    case all_lanes: return s.define(value, Operand::constant(~0U, s.target.mask_dwords()));
-    case wave_reduction: return select_wave_reduction(s, value, recipe.opcode);
-    case whole_wave_value: return select_whole_wave_value(s, value);
-    case wave_shuffle: return select_wave_shuffle(s, value);
-    case quad_vote: return select_quad_vote(s, value);
-    case fast_division: return select_fast_division(s, value);
-    case clamped_rsq: return select_clamped_rsq(s, value);
-    case ordered_add:
-    case ordered_swap: return select_ordered_count(s, value, role == ordered_swap);
-    case scalar_buffer_load: return select_scalar_buffer_load(s, value, recipe.opcode);
-    case formatted_access: return select_formatted_access(s, value, recipe.opcode);
-
-    case wide_product24: return select_wide_product24(s, value, recipe.opcode);
-    case named_barrier: return select_named_barrier(s, value, recipe.opcode);
-    case export_ready: s.salu(s_wait_event, {number(s.target.has(Feature::split_counters) ? 2 : 0)}); return;
-    case exiting_wave: return select_exiting_wave(s, value);
-    case cycle_counter: return select_cycle_counter(s, value);
-    case real_time: return s.define(value, s.salu(s_sendmsg_rtn_b64, {number(real_time_message)}));
-    case wave_id: return select_launch_field(s, value, 8, 25, 5);
-    case cluster_id_x: return select_launch_field(s, value, 9, 0, 32);
-    case cluster_id_y:
-    case cluster_id_z: return select_launch_field(s, value, 7, role == cluster_id_y ? 0 : 16, 16);
-    case flat_in_cluster: return s.define(value, s.salu(s_getreg_b32, {number(place_in_cluster_field)}));
-    default:
-      if (role >= in_cluster_x)
-        return select_launch_field(s, value, 6, 4 * (static_cast<unsigned>(role) - static_cast<unsigned>(in_cluster_x)),
-                                   4);
-      InstructionBuilder(s, value, recipe).emit();
-  }
+void select_instruction_intrinsic(Selector& s, Value value, const Recipe& recipe) {
+  InstructionBuilder(s, value, recipe).emit();
 }
 
 }  // namespace comber::select

@@ -69,7 +69,8 @@ void select_clamped_rsq(Selector& s, Value value) {
   s.define(value, s.valu(ByWidth{v_max_f16, v_max_f32, v_max_f64}[type], {capped, with(largest, OperandMod::neg)}));
 }
 
-void select_ordered_count(Selector& s, Value value, bool swaps) {
+void select_ordered_count(Selector& s, Value value) {
+  const bool swaps = intrinsic_of(s, value) == ir::Intrinsic::ds_ordered_swap;
   // Arguments 5 to 7: the counter's index, with its dwords from bit 24, then wave_release and wave_done.
   const uint32_t index = s.immediate(s.arg(value, 5));
   const uint32_t dwords = s.target.has(Feature::wave32) ? std::clamp(index >> 24, 1U, 4U) - 1 : 0;
@@ -162,9 +163,25 @@ void select_exiting_wave(Selector& s, Value value) {
   s.last().flags |= mir::InstFlag::verbatim;
 }
 
-void select_launch_field(Selector& s, Value value, unsigned ttmp, unsigned offset, unsigned width) {
-  s.define(value,
-           s.copy_to(bit_field(s, Operand::reg(isa::reg::ttmp0 + ttmp), offset, width, false, false), Bank::sgpr));
+void select_launch_field(Selector& s, Value value) {
+  const auto field = [&](unsigned ttmp, unsigned offset, unsigned width) {
+    const Operand bits = bit_field(s, Operand::reg(isa::reg::ttmp0 + ttmp), offset, width, false, false);
+    s.define(value, s.copy_to(bits, Bank::sgpr));
+  };
+  switch (intrinsic_of(s, value)) {
+    case ir::Intrinsic::wave_id: return field(8, 25, 5);
+    case ir::Intrinsic::cluster_id_x: return field(9, 0, 32);
+    case ir::Intrinsic::cluster_id_y: return field(7, 0, 16);
+    case ir::Intrinsic::cluster_id_z: return field(7, 16, 16);
+    case ir::Intrinsic::cluster_workgroup_id_x: return field(6, 0, 4);
+    case ir::Intrinsic::cluster_workgroup_id_y: return field(6, 4, 4);
+    case ir::Intrinsic::cluster_workgroup_id_z: return field(6, 8, 4);
+    case ir::Intrinsic::cluster_workgroup_max_id_x: return field(6, 12, 4);
+    case ir::Intrinsic::cluster_workgroup_max_id_y: return field(6, 16, 4);
+    case ir::Intrinsic::cluster_workgroup_max_id_z: return field(6, 20, 4);
+    case ir::Intrinsic::cluster_workgroup_max_flat_id: return field(6, 24, 4);
+    default: COMBER_UNREACHABLE("not a field of a trap temporary");
+  }
 }
 
 }  // namespace comber::select

@@ -6,11 +6,36 @@ namespace {
 using ir::Intrinsic;
 using mir::Pseudo;
 
-void emit_marker(Selector& s, Value value, Pseudo pseudo) {
+Pseudo marker_of(Intrinsic intrinsic) {
+  switch (intrinsic) {
+    case Intrinsic::s_barrier: return Pseudo::barrier;
+    case Intrinsic::wave_barrier: return Pseudo::wave_barrier;
+    case Intrinsic::sched_barrier: return Pseudo::sched_barrier;
+    case Intrinsic::sched_group_barrier: return Pseudo::sched_group_barrier;
+    case Intrinsic::iglp_opt: return Pseudo::iglp_opt;
+    default: COMBER_UNREACHABLE("not a marker");
+  }
+}
+
+void select_marker(Selector& s, Value value) {
   std::array<Operand, 3> sources;
   const unsigned count = s.in[value].arg_count;
   for (unsigned i = 0; i < count; ++i) sources[i] = number(s.immediate(s.arg(value, i)));
-  s.emit({.pseudo = pseudo}, {}, std::span(sources.data(), count));
+  s.emit({.pseudo = marker_of(intrinsic_of(s, value))}, {}, std::span(sources.data(), count));
+}
+
+void select_lane_count(Selector& s, Value value) {
+  const bool is_high = intrinsic_of(s, value) == Intrinsic::mbcnt_hi;
+  if (is_high && s.target.wave_size == 32) return s.define(value, s.get(s.arg(value, 1)));
+  s.define(value, s.valu(is_high ? Opcode::v_mbcnt_hi_u32_b32 : Opcode::v_mbcnt_lo_u32_b32,
+                         {s.get(s.arg(value, 0)), s.get(s.arg(value, 1))}));
+}
+
+void select_trap(Selector& s, Value value) {
+  // The trap handler's numbers for a fatal trap and for a breakpoint.
+  constexpr uint32_t trap_id = 2;
+  constexpr uint32_t debug_trap_id = 3;
+  s.salu(Opcode::s_trap, {number(intrinsic_of(s, value) == Intrinsic::trap ? trap_id : debug_trap_id)});
 }
 
 }  // namespace
@@ -25,50 +50,41 @@ void refuse_on_this_chip(const Selector& s, std::string_view what, unsigned chip
        names.empty() ? "no chip has it" : "chips that have it: " + names);
 }
 
-void refuse_intrinsic(const Selector& s, Value value, unsigned chips) {
-  refuse_on_this_chip(s, fmt::format("llvm.amdgcn.{}", ir::info(static_cast<Intrinsic>(s.in[value].aux)).name), chips);
-}
-
 void select_intrinsic(Selector& s, Value value) {
-  // The trap handler's numbers for a fatal trap and for a breakpoint.
-  constexpr uint32_t trap_id = 2;
-  constexpr uint32_t debug_trap_id = 3;
-  switch (const auto intrinsic = static_cast<Intrinsic>(s.in[value].aux)) {
-    case Intrinsic::ballot: return select_ballot(s, value);
-    case Intrinsic::inverse_ballot: return select_inverse_ballot(s, value);
-    case Intrinsic::readlane:
-    case Intrinsic::readfirstlane:
-    case Intrinsic::writelane:
-    case Intrinsic::update_dpp:
-    case Intrinsic::mov_dpp:
-    case Intrinsic::mov_dpp8:
-    case Intrinsic::ds_swizzle:
-    case Intrinsic::ds_bpermute:
-    case Intrinsic::ds_permute:
-    case Intrinsic::permlane16:
-    case Intrinsic::permlanex16:
-    case Intrinsic::permlane64: return select_cross_lane(s, value);
-    case Intrinsic::mbcnt_lo:
-    case Intrinsic::mbcnt_hi:
-      if (intrinsic == Intrinsic::mbcnt_hi && s.target.wave_size == 32) return s.define(value, s.get(s.arg(value, 1)));
-      return s.define(value,
-                      s.valu(intrinsic == Intrinsic::mbcnt_lo ? Opcode::v_mbcnt_lo_u32_b32 : Opcode::v_mbcnt_hi_u32_b32,
-                             {s.get(s.arg(value, 0)), s.get(s.arg(value, 1))}));
-    case Intrinsic::set_inactive: return select_same_value(s, value);
-    case Intrinsic::strict_wwm: return select_whole_wave_value(s, value);
-    case Intrinsic::s_barrier: return emit_marker(s, value, Pseudo::barrier);
-    case Intrinsic::wave_barrier: return emit_marker(s, value, Pseudo::wave_barrier);
-    case Intrinsic::sched_barrier: return emit_marker(s, value, Pseudo::sched_barrier);
-    case Intrinsic::sched_group_barrier: return emit_marker(s, value, Pseudo::sched_group_barrier);
-    case Intrinsic::iglp_opt: return emit_marker(s, value, Pseudo::iglp_opt);
-    case Intrinsic::s_setreg: return select_set_register(s, value);
-    case Intrinsic::set_rounding: return select_set_rounding(s, value);
-    case Intrinsic::get_rounding: return select_get_rounding(s, value);
-    case Intrinsic::trap:
-    case Intrinsic::debugtrap:
-      s.salu(Opcode::s_trap, {number(intrinsic == Intrinsic::trap ? trap_id : debug_trap_id)});
-      return;
-    default: return select_instruction_intrinsic(s, value);
+  constexpr uint32_t place_in_cluster_field = 28 | 21 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 21, 4)
+  constexpr uint32_t real_time_message = 131;
+  const Recipe& recipe = choose_recipe(s, value);
+  switch (recipe.sequence) {
+    case Sequence::none: return select_instruction_intrinsic(s, value, recipe);
+    case Sequence::ballot: return select_ballot(s, value);
+    case Sequence::inverse_ballot: return select_inverse_ballot(s, value);
+    case Sequence::cross_lane: return select_cross_lane(s, value);
+    case Sequence::lane_count: return select_lane_count(s, value);
+    case Sequence::same_value: return select_same_value(s, value);
+    case Sequence::all_lanes: return s.define(value, Operand::constant(~0U, s.target.mask_dwords()));
+    case Sequence::wave_reduction: return select_wave_reduction(s, value, recipe.opcode);
+    case Sequence::whole_wave_value: return select_whole_wave_value(s, value);
+    case Sequence::wave_shuffle: return select_wave_shuffle(s, value);
+    case Sequence::quad_vote: return select_quad_vote(s, value);
+    case Sequence::fast_division: return select_fast_division(s, value);
+    case Sequence::clamped_rsq: return select_clamped_rsq(s, value);
+    case Sequence::wide_product24: return select_wide_product24(s, value, recipe.opcode);
+    case Sequence::ordered_count: return select_ordered_count(s, value);
+    case Sequence::scalar_buffer_load: return select_scalar_buffer_load(s, value, recipe.opcode);
+    case Sequence::formatted_access: return select_formatted_access(s, value, recipe.opcode);
+    case Sequence::marker: return select_marker(s, value);
+    case Sequence::named_barrier: return select_named_barrier(s, value, recipe.opcode);
+    case Sequence::export_ready: s.salu(recipe.opcode, {number(s.target.has(Feature::split_counters) ? 2 : 0)}); return;
+    case Sequence::trap: return select_trap(s, value);
+    case Sequence::set_register: return select_set_register(s, value);
+    case Sequence::set_rounding: return select_set_rounding(s, value);
+    case Sequence::get_rounding: return select_get_rounding(s, value);
+    case Sequence::exiting_wave: return select_exiting_wave(s, value);
+    case Sequence::cycle_counter: return select_cycle_counter(s, value);
+    case Sequence::real_time: return s.define(value, s.salu(recipe.opcode, {number(real_time_message)}));
+    case Sequence::launch_field: return select_launch_field(s, value);
+    case Sequence::flat_in_cluster:
+      return s.define(value, s.salu(Opcode::s_getreg_b32, {number(place_in_cluster_field)}));
   }
 }
 

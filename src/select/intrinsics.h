@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/intrinsics.h"
+#include "select/intrinsic_recipes.h"
 #include "select/lowering.h"
 
 namespace comber::select {
@@ -16,7 +16,6 @@ void select_get_rounding(Selector& s, Value value);
 
 void select_wave_reduction(Selector& s, Value value, Opcode opcode);
 /// strict.wwm and its kin.
-bool is_whole_wave_value(const Selector& s, Value value);
 void select_whole_wave_value(Selector& s, Value value);
 
 /// The result is the first argument.
@@ -26,19 +25,15 @@ void select_quad_vote(Selector& s, Value value);
 void select_wide_product24(Selector& s, Value value, Opcode high_half);
 void select_fast_division(Selector& s, Value value);
 void select_clamped_rsq(Selector& s, Value value);
-void select_ordered_count(Selector& s, Value value, bool swaps);
+void select_ordered_count(Selector& s, Value value);
 void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode);
 void select_named_barrier(Selector& s, Value value, Opcode opcode);
 void select_exiting_wave(Selector& s, Value value);
 /// A buffer access that converts its data.
 void select_formatted_access(Selector& s, Value value, Opcode opcode);
-/// A field of a trap temporary that the hardware fills at launch.
-void select_launch_field(Selector& s, Value value, unsigned ttmp, unsigned offset, unsigned width);
+/// What the hardware says of the wave's place in its workgroup and cluster.
+void select_launch_field(Selector& s, Value value);
 
-/// An intrinsic of ir/instruction_intrinsics.def.
-void select_instruction_intrinsic(Selector& s, Value value);
-
-/// Fails, naming the intrinsic and the chips that have it.
-[[noreturn]] void refuse_intrinsic(const Selector& s, Value value, unsigned chips);
+void select_instruction_intrinsic(Selector& s, Value value, const Recipe& recipe);
 
 }  // namespace comber::select

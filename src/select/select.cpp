@@ -184,6 +184,7 @@ void select_instruction(Selector& s, Value value) {
     case Op::stack_restore: return select_stack(s, value);
     case Op::call:
     case Op::call_indirect: return select_call(s, value);
+    case Op::transposing_load:
     case Op::intrinsic: return select_intrinsic(s, value);
     case Op::inline_asm: return select_inline_assembly(s, value);
     default: return select_float(s, value);

@@ -55,7 +55,11 @@ Operand from_other_lane(Selector& s, Operand source, int32_t control) {
 }
 
 bool is_set_inactive(const Selector& s, Value value) {
-  return s.is(value, Op::intrinsic) && static_cast<ir::Intrinsic>(s.in[value].aux) == ir::Intrinsic::set_inactive;
+  return s.is(value, Op::intrinsic) && intrinsic_of(s, value) == ir::Intrinsic::set_inactive;
+}
+
+bool is_whole_wave_value(const Selector& s, Value value) {
+  return s.is(value, Op::intrinsic) && ir::info(intrinsic_of(s, value)).has(ir::IntrinsicTrait::turns_lanes_on);
 }
 
 /// The instructions without side effects that compute `root`, arguments first. set.inactive ends the search.

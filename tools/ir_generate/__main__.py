@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from . import operations
+from . import intrinsics, operations
 from .spec import SpecError, read_functions, read_operations
 
 
@@ -13,6 +13,7 @@ def generate() -> dict[str, list[str]]:
         "ir/operations.h": operations.table(table),
         "ir/formulas.h": operations.library(read_functions("formulas")),
         "ir/apply_formula.inc": operations.evaluator(table),
+        **intrinsics.tables(intrinsics.read_intrinsics()),
     }
 
 

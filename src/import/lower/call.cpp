@@ -261,7 +261,7 @@ void Lowering::lower_return(const Node& inst) {
 
 Parts Lowering::inline_assembly(const Node& call, const source::InlineAssembly& assembly) {
   ir::InlineAssembly statement{
-      std::string(assembly.text), std::string(assembly.constraints), {}, assembly.side_effects};
+      std::string(assembly.text), ir::Constraints(assembly.constraints), {}, assembly.side_effects};
   const auto add_output = [&](const Member& leaf) { statement.outputs.push_back(packed_type(leaf.type)); };
   if (call.type != void_type) types_.for_each_leaf({call.type}, add_output);
   Values args;

@@ -51,8 +51,7 @@ Parts Lowering::float_environment(Builtin kind, const Node& call) {
       b_.intrinsic(ir::Intrinsic::s_setreg, Type::none, {b_.b32(environment_fields[i]), packer_.bits(halves[i])});
     return {};
   }
-  const ir::Intrinsic get_register = ir::find_intrinsic("s.getreg").value_or(ir::Intrinsic::trap);
-  const auto read = [&](uint32_t field) { return b_.intrinsic(get_register, Type::b32, {b_.b32(field)}); };
+  const auto read = [&](uint32_t field) { return b_.intrinsic(ir::Intrinsic::s_getreg, Type::b32, {b_.b32(field)}); };
   const unsigned width = types_[call.type].width;
   if (kind == Builtin::get_float_mode)
     return integers_.from_unsigned(b_.and_imm(read(low_field(mode_id, 24)), float_mode_bits), width);

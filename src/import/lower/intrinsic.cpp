@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
-#include "ir/intrinsic_access.h"
 #include "ir/known_bits.h"
 
 namespace comber::import {
@@ -13,18 +12,6 @@ using ir::Op;
 using ir::Type;
 using ir::Value;
 using source::Opcode;
-
-namespace {
-
-/// Our types do not tell a bfloat from a half, so an instruction for bfloats has a row of its own.
-std::optional<ir::Intrinsic> bfloat_intrinsic(std::string_view name) {
-  constexpr std::string_view prefix = "llvm.amdgcn.";
-  if (!name.starts_with(prefix)) return {};
-  name.remove_prefix(prefix.size());
-  return ir::find_intrinsic(fmt::format("{}.bf16", name.substr(0, name.find('.'))));
-}
-
-}  // namespace
 
 std::string_view Lowering::callee_name(const Node& call) const {
   if (call.opcode != Opcode::call) return "an instruction";
@@ -87,10 +74,7 @@ Parts Lowering::ballot(Value condition, const Node& call) {
 
 Parts Lowering::kept_intrinsic(ir::Intrinsic which, const Node& call) {
   if (which == ir::Intrinsic::ballot) return ballot(intrinsic_argument(operand(call, 0)), call);
-  if (which == ir::Intrinsic::trap) {
-    b_.intrinsic(which, Type::none);
-    return {};
-  }
+  const ir::IntrinsicInfo& row = ir::info(which);
   std::array<Value, 20> args{};
   size_t count = 0;
   bool has_float = types_[call.type].is_float();
@@ -99,19 +83,21 @@ Parts Lowering::kept_intrinsic(ir::Intrinsic which, const Node& call) {
     if (type.parts != 0) args[count++] = intrinsic_argument(operand(call, i));
     has_float = has_float || type.is_float();
   }
-  if (count == 1 && ir::is_transposing_load(which)) {
+  if (count != row.operand_count) fail("'{}' takes {} arguments", callee_name(call), row.operand_count);
+  if (row.has(ir::IntrinsicTrait::transposes)) {
     // Lanes exchange what they read, so a lane's own address does not bound what it depends on: there is no `base`.
     const Place place = place_of(call, operand(call, 0));
-    args[count++] = b_.b32(static_cast<uint32_t>(function_.memory.size()));
-    MemoryAccess& access = function_.memory.emplace_back(place.memory).access;
-    access.flags |= AccessFlag::load;
-    access.bytes = static_cast<uint16_t>(types_[call.type].stored_bytes());
-    set_range(access, bounds(place));
+    const auto description = static_cast<uint32_t>(function_.memory.size());
+    ir::Memory& memory = function_.memory.emplace_back(place.memory);
+    memory.transposition = which;
+    memory.access.flags |= AccessFlag::load;
+    memory.access.bytes = static_cast<uint16_t>(types_[call.type].stored_bytes());
+    set_range(memory.access, bounds(place));
+    return unpack(call.type, b_.op(Op::transposing_load, packed_type(call.type), {args[0]}, description));
   }
   const ModeWrites writes = plan_.globals[index_].mode_writes;
   const bool reads_mode =
-      has_float &&
-      (writes == ModeWrites::all || (writes != ModeWrites::none && callee_name(call).starts_with("llvm.amdgcn.cvt.")));
+      has_float && (writes == ModeWrites::all || (writes != ModeWrites::none && row.has(ir::IntrinsicTrait::converts)));
   const Flag flags = call.flags | (reads_mode ? Flag::reads_mode : Flag::none);
   return unpack(call.type, b_.intrinsic(which, packed_type(call.type), std::span(args).first(count), flags));
 }
@@ -161,15 +147,14 @@ void Lowering::lower_assume(const Node& call) {
 Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   const TypeInfo& type = types_[call.type];
   const auto whole = [&](Value value) { return integers_.from_unsigned(value, type.width); };
-  if (type.kind == TypeKind::bfloat) {
-    if (const auto own = bfloat_intrinsic(callee_name(call))) return kept_intrinsic(*own, call);
-  }
+  if (type.kind == TypeKind::bfloat && callee.bfloat_overload) return kept_intrinsic(*callee.bfloat_overload, call);
+  if (callee.kind == Builtin::kept && callee.intrinsic) return kept_intrinsic(*callee.intrinsic, call);
   switch (callee.kind) {
     case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
     case Builtin::graphics:
       fail("'{}' is not supported: Comber has no image, export or interpolation intrinsics", callee_name(call));
     case Builtin::needs_library: refuse_without_library(call);
-    case Builtin::kept: return kept_intrinsic(static_cast<ir::Intrinsic>(callee.detail), call);
+    case Builtin::trap:
     case Builtin::absent: b_.intrinsic(ir::Intrinsic::trap, Type::none); return filled(call.type, false);
     case Builtin::ignored:
     case Builtin::unreachable: return {};
@@ -223,16 +208,78 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
       place.memory.access.flags |= AccessFlag::no_fine_grained | AccessFlag::no_remote;
       return atomic(static_cast<ir::AtomicOp>(callee.detail), call.type, place, parts(call, 1));
     }
-    default: break;
+    case Builtin::integer_binary:
+    case Builtin::count_bits:
+    case Builtin::unsigned_overflow:
+    case Builtin::signed_overflow:
+    case Builtin::reduce_integers:
+    case Builtin::saturating_shift:
+    case Builtin::three_way_compare:
+    case Builtin::funnel_shift:
+    case Builtin::fixed_product:
+    case Builtin::fixed_quotient:
+    case Builtin::absolute:
+    case Builtin::swap_bytes:
+    case Builtin::reverse_bits:
+    case Builtin::carryless_product:
+    case Builtin::dword_operation: return integer_intrinsic(callee, call);
+    case Builtin::float_operation:
+    case Builtin::reduce_floats:
+    case Builtin::round_to_integer:
+    case Builtin::number_extremum:
+    case Builtin::multiply_add:
+    case Builtin::round_in_mode:
+    case Builtin::arithmetic_fence:
+    case Builtin::float_cast:
+    case Builtin::saturate_to_integer:
+    case Builtin::float_compare:
+    case Builtin::float_class:
+    case Builtin::frexp:
+    case Builtin::modf:
+    case Builtin::sincos:
+    case Builtin::power_of_integer:
+    case Builtin::power:
+    case Builtin::div_scale:
+    case Builtin::div_fmas:
+    case Builtin::truncate_with_rounding:
+    case Builtin::half_to_float:
+    case Builtin::float_to_half: return float_intrinsic(callee, call);
+    case Builtin::reverse_vector:
+    case Builtin::step_vector:
+    case Builtin::extract_vector:
+    case Builtin::insert_vector:
+    case Builtin::interleave:
+    case Builtin::deinterleave:
+    case Builtin::compress_vector:
+    case Builtin::splice:
+    case Builtin::lane_mask:
+    case Builtin::first_set_lane:
+    case Builtin::partial_sum: return vector_intrinsic(callee, call);
+    case Builtin::end_lanes:
+    case Builtin::cluster_barrier:
+    case Builtin::cluster_field:
+    case Builtin::cluster_id:
+    case Builtin::cooperative_load:
+    case Builtin::cooperative_store: return wave_intrinsic(callee, call);
+    case Builtin::memory_copy:
+    case Builtin::memory_move:
+    case Builtin::memory_set:
+    case Builtin::memory_pattern:
+    case Builtin::load_relative:
+    case Builtin::masked_load:
+    case Builtin::masked_store: return memory_intrinsic(callee, call);
+    case Builtin::buffer_load:
+    case Builtin::buffer_store:
+    case Builtin::buffer_atomic: return buffer_intrinsic(callee, call);
+    case Builtin::buffer_to_lds:
+    case Builtin::pointer_to_lds:
+    case Builtin::async_to_lds:
+    case Builtin::cluster_to_lds:
+    case Builtin::async_from_lds: transfer(callee, call); return {};
+    case Builtin::function:
+    case Builtin::kept: break;
   }
-  if (callee.kind <= Builtin::dword_operation) return integer_intrinsic(callee, call);
-  if (callee.kind <= Builtin::float_to_half) return float_intrinsic(callee, call);
-  if (callee.kind <= Builtin::partial_sum) return vector_intrinsic(callee, call);
-  if (callee.kind <= Builtin::cooperative_store) return wave_intrinsic(callee, call);
-  if (callee.kind <= Builtin::masked_store) return memory_intrinsic(callee, call);
-  if (callee.kind <= Builtin::buffer_atomic) return buffer_intrinsic(callee, call);
-  transfer(callee, call);
-  return {};
+  COMBER_UNREACHABLE("not a builtin");
 }
 
 Parts Lowering::lower_call(const Node& call) {

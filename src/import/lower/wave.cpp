@@ -14,15 +14,15 @@ namespace {
 void cluster_barrier(ir::Builder& builder, bool has_clusters) {
   constexpr uint32_t workgroup = 0xffff'ffff;
   constexpr uint32_t cluster = 0xffff'fffd;
-  const auto call = [&](std::string_view name, Type type, uint32_t barrier) {
-    return builder.intrinsic(*ir::find_intrinsic(name), type, {builder.b32(barrier)});
+  const auto call = [&](ir::Intrinsic which, Type type, uint32_t barrier) {
+    return builder.intrinsic(which, type, {builder.b32(barrier)});
   };
   // Once a whole workgroup has arrived, one of its waves tells the cluster.
-  const Value is_first = call("s.barrier.signal.isfirst", Type::b1, workgroup);
-  call("s.barrier.wait", Type::none, workgroup);
+  const Value is_first = call(ir::Intrinsic::s_barrier_signal_isfirst, Type::b1, workgroup);
+  call(ir::Intrinsic::s_barrier_wait, Type::none, workgroup);
   if (!has_clusters) return;
-  build_if(builder, is_first, [&] { call("s.barrier.signal", Type::none, cluster); });
-  call("s.barrier.wait", Type::none, cluster);
+  build_if(builder, is_first, [&] { call(ir::Intrinsic::s_barrier_signal, Type::none, cluster); });
+  call(ir::Intrinsic::s_barrier_wait, Type::none, cluster);
 }
 
 /// From C's `memory_order`. Any but the weakest and the strongest acquires in a load, and releases in a store.
@@ -36,7 +36,6 @@ Ordering ordering_of(uint64_t number, bool is_load) {
 }  // namespace
 
 Parts Lowering::wave_intrinsic(const Callee& callee, const Node& call) {
-  const std::string_view name = callee_name(call).substr(std::string_view("llvm.amdgcn.").size());
   switch (callee.kind) {
     case Builtin::end_lanes: {
       if (info_.kind == FunctionKind::callable)
@@ -56,7 +55,7 @@ Parts Lowering::wave_intrinsic(const Callee& callee, const Node& call) {
     }
     case Builtin::cluster_id:
     case Builtin::cluster_field:
-      if (target_.has(isa::Feature::clusters)) return kept_intrinsic(*ir::find_intrinsic(name), call);
+      if (callee.intrinsic && target_.has(isa::Feature::clusters)) return kept_intrinsic(*callee.intrinsic, call);
       // Each workgroup is a cluster of its own.
       return integers_.from_unsigned(
           callee.kind == Builtin::cluster_id ? input(static_cast<Input>(callee.detail)) : b_.b32(0), 32);

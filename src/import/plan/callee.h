@@ -1,20 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+
+#include "ir/intrinsics.h"
 
 namespace comber::import {
 
-/// How a call is lowered. The comments say what Callee::detail holds.
+/// How a call is lowered, as ir/data/intrinsics.txt gives it. The comments say what Callee::detail holds.
 // clang-format off
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
   absent,    // A weak function that the module does not define: its address is null.
   unknown, graphics, needs_library,
-  kept,      // ir::Intrinsic
+  kept,      // It stays a call of Callee::intrinsic.
   ignored, first_argument, undefined, always_false, always_true, object_size, assume, declare_scope,
   input,     // Input
-  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, printf, printf_record,
+  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, trap, printf, printf_record,
   set_argument_list,  // Whether it copies another.
   get_float_mode, get_float_environment, set_float_environment,
 
@@ -42,7 +45,8 @@ enum class Builtin : uint8_t {
   lane_mask, first_set_lane, partial_sum,
 
   // Waves and clusters.
-  end_lanes, cluster_barrier, cluster_field,
+  cluster_barrier, cluster_field,
+  end_lanes,                            // Whether a pixel shader keeps them as helper lanes.
   cluster_id,                           // The Input that stands in on a chip without clusters.
   cooperative_load, cooperative_store,  // The size in bytes.
 
@@ -61,15 +65,15 @@ enum class Builtin : uint8_t {
 struct Callee {
   Builtin kind = Builtin::function;
   uint16_t detail = 0;
-  bool constrained = false;  ///< It ends with metadata for rounding and exceptions.
-  bool indexed = false;      ///< A `struct` buffer access.
+  bool indexed = false;                          ///< A `struct` buffer access.
+  std::optional<ir::Intrinsic> intrinsic;        ///< What it is, if it stays a call.
+  std::optional<ir::Intrinsic> bfloat_overload;  ///< What it is instead, if its result is a bfloat.
 };
 
-/// Whether the intrinsic of this name turns on the helper lanes of a pixel shader's quads, makes them or tells them
-/// apart.
-bool involves_helper_lanes(std::string_view name);
+/// Whether it turns on the helper lanes of a pixel shader's quads, makes them or tells them apart.
+bool involves_helper_lanes(const Callee& callee);
 
-/// Classifies a declaration by its name.
+/// Looks a declaration up in the table of intrinsics. Nothing else reads an intrinsic's name.
 Callee classify(std::string_view name);
 
 }  // namespace comber::import

@@ -134,9 +134,8 @@ class SymbolPlanner {
   }
 
   [[nodiscard]] ModeWrites mode_writes(const Callee& callee, std::span<const Ref> operands) const {
-    const auto intrinsic = static_cast<ir::Intrinsic>(callee.detail);
-    if (intrinsic == ir::Intrinsic::set_rounding) return ModeWrites::all;
-    if (intrinsic != ir::Intrinsic::s_setreg || !source::is_constant(operands[0])) return ModeWrites::none;
+    if (callee.intrinsic == ir::Intrinsic::set_rounding) return ModeWrites::all;
+    if (callee.intrinsic != ir::Intrinsic::s_setreg || !source::is_constant(operands[0])) return ModeWrites::none;
     constexpr unsigned mode_register = 1;
     constexpr unsigned arithmetic_bits = 10;  // Rounding, denormals, clamp and IEEE.
     const uint32_t field = source_.constant(operands[0]).aux;
@@ -150,8 +149,8 @@ class SymbolPlanner {
     for (uint32_t user = 0; user < plan_.globals.size(); ++user) {
       if (source_.globals[user].convention == FunctionKind::kernel) continue;
       for (const uint32_t used : plan_.globals[user].references) {
+        if (!involves_helper_lanes(plan_.globals[used].callee)) continue;
         const std::string_view name = source_.globals[used].name;
-        if (!involves_helper_lanes(name)) continue;
         in_function(plan_, user, [&] { fail("'{}' needs whole-quad mode in a shader, which is not supported", name); });
       }
     }
