@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Callable
@@ -53,6 +54,16 @@ def truncated(x, width, is_signed, saturates=False):
 
 def extreme(pick, x, y):
     return math.nan if x != x or y != y else pick(x, y, key=lambda v: (v, not exact.is_negative(v)))
+
+
+def in_vectors(case):
+    """The same operation on the upper elements of pairs."""
+    kind = case.result.name
+    pair = f"<2 x {kind}>"
+    lines = [f"%t{i} = insertelement {pair} zeroinitializer, {kind} %x{i}, i32 1" for i in range(len(case.operands))]
+    lines += [case.text.replace(kind, pair).replace("%x", "%t").replace("%r", "%t"),
+              f"%r = extractelement {pair} %t, i32 1"]
+    return Case("\n".join(lines), case.operands, case.result, case.meaning)
 
 
 @functools.cache
@@ -103,6 +114,17 @@ def cases(constrained):
                 add(f"fpto{letter}i.sat", [f], width, lambda d, x, w=width, s=is_signed: truncated(x, w, s, True))
         if constrained:
             continue
+        for name, pick in (("minnum", min), ("maxnum", max), ("minimumnum", min), ("maximumnum", max)):
+            add(name, [f, f], f, lambda d, x, y, pick=pick: y if x != x else x if y != y else extreme(pick, x, y))
+        made += [in_vectors(case) for case in made if f is case.result and all(kind is f for kind in case.operands)
+                 and re.search(r"\b(fadd|fsub|fmul|fma|minnum|maximumnum)\b", case.text)]
+        made += [
+            Case(f"%t = call {f.name} @llvm.maxnum({f.name} %x0, {f.name} 0.0)\n"
+                 f"%r = call {f.name} @llvm.minnum({f.name} %t, {f.name} 1.0)", (f,), f,
+                 lambda d, x: min(x, Fraction(1)) if x > 0 else 0.0),
+            Case(f"%t = call {{{f.name}, i32}} @llvm.frexp({f.name} %x0)\n%r = extractvalue {{{f.name}, i32}} %t, 0",
+                 (f,), f, lambda d, x: x if isinstance(x, float) else Fraction(math.frexp(x)[0])),
+        ]
         canonical = f"\n%r = call {f.name} @llvm.canonicalize({f.name} %t)"
         made += [
             Case(f"%r = fdiv {f.name} -1.0, %x0", (f,), f, lambda d, x: exact.divide(Fraction(-1), x)),
@@ -111,6 +133,10 @@ def cases(constrained):
             Case(f"%r = fmul {f.name} %x0, 1.0", (f,), f, lambda d, x: x),
             Case(f"%r = fsub {f.name} -0.0, %x0", (f,), f, lambda d, x: -x),
         ]
+    made += [] if constrained else [
+        Case("%t = fpext half %x0 to float\n%r = fmul float %t, %x1", (HALF, FLOAT), FLOAT,
+             lambda d, x, y: exact.multiply(x, y)),
+    ]
     return made
 
 
@@ -181,8 +207,7 @@ def module(chosen, modes, constrained, in_callee, uniform):
         lines += [f"%p{i}.{j} = getelementptr i128, ptr addrspace(1) %row, i32 {4 * i + j}" for j in range(4)]
         lines += [f"%x{j}.{i} = load {name_of(kind)}, ptr addrspace(1) %p{i}.{j}"
                   for j, kind in enumerate(case.operands)]
-        lines.append(functools.reduce(lambda text, name: text.replace(name, f"{name}.{i}"),
-                                      ["%x0", "%x1", "%x2", "%r", "%t"], case.text))
+        lines.append(re.sub(r"%\w+", rf"\g<0>.{i}", case.text))
         lines.append(f"store {name_of(case.result)} %r.{i}, ptr addrspace(1) %p{i}.3")
     strict, body = "strictfp" * constrained, "\n".join(lines)
     callee = (f'define internal void @f(ptr addrspace(1) %row) {strict} "denormal-fp-math"="dynamic,dynamic" {{\n'

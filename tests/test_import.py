@@ -8,6 +8,7 @@ import random
 import re
 import struct
 
+import lane_kernel
 import numpy as np
 import pytest
 from conftest import run
@@ -587,3 +588,13 @@ def test_launch_bounds_for_another_gpu_only_warn(comber):
 ], ids=range(12))
 def test_faults_in_the_ir_get_a_diagnosis(comber, body, cause):
     assert cause in comber.refusal(f"define amdgpu_kernel void @kernel(i32 %n) {{\n  {body}\n}}\n")
+
+
+@pytest.mark.parametrize("space, width, address_bits", [(7, 160, 32), (8, 128, 48)])
+def test_only_the_addresses_of_buffer_pointers_are_compared(comber, space, width, address_bits):
+    x = np.uint64(1) << np.arange(64, dtype=np.uint64)
+    body = f"""%wide = zext i64 %x to i{width}
+        %p = inttoptr i{width} %wide to ptr addrspace({space})
+        %same = icmp eq ptr addrspace({space}) %p, null
+        %r = zext i1 %same to i64"""
+    lane_kernel.expect(comber, body, x, np.arange(64) >= address_bits)

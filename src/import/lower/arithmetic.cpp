@@ -33,6 +33,12 @@ Op packed_op(Op op, unsigned width) {
   return Op::undef;
 }
 
+/// Of a pointer, only the address is compared: a descriptor's base, or a buffer pointer's offset.
+unsigned compared_width(const TypeInfo& type) {
+  if (type.kind != TypeKind::pointer || type.width <= 64) return type.width;
+  return type.address_space == address_space::buffer_resource ? 48 : 32;
+}
+
 }  // namespace
 
 Parts Lowering::integer_binary(Op op, const Node& inst) {
@@ -62,9 +68,11 @@ Parts Lowering::compare_integers(const Node& inst) {
   const TypeInfo& from = type_of(operand(inst, 0));
   const Parts a = parts(inst, 0);
   const Parts b = parts(inst, 1);
+  const unsigned width = compared_width(from.kind == TypeKind::vector ? types_[from.element] : from);
   return each_lane(types_[inst.type], [&](unsigned i) {
-    return low_bits(integers_.compare(static_cast<IntPredicate>(inst.detail), element(a, from, i), element(b, from, i)),
-                    1);
+    const auto compared = [&](Parts value) { return integers_.resize(element(value, from, i), width, false); };
+    const Parts left = compared(a);
+    return low_bits(integers_.compare(static_cast<IntPredicate>(inst.detail), left, compared(b)), 1);
   });
 }
 
