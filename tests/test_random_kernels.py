@@ -2,7 +2,7 @@
 
 import pytest
 
-from tools.fuzz.campaign import Finding, save, search, shrink
+from tools.fuzz.campaign import BATCH, Finding, save, search, shrink
 from tools.fuzz.generate import generate
 from tools.fuzz.program import to_ir
 from tools.fuzz.trial import CHIPS, Setting, Trial
@@ -12,8 +12,8 @@ SETTING = Setting("gfx942", 64, "mem2reg", ())
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_kernels_match_the_host(comber_path, tmp_path, chip):
-    first = 40 * CHIPS.index(chip)
-    batches = search(Trial(comber_path, tmp_path), range(first, first + 40), [chip])
+    first = BATCH * CHIPS.index(chip)
+    batches = search(Trial(comber_path, tmp_path), range(first, first + BATCH), [chip])
     assert [str(finding) for batch in batches for finding in batch] == []
 
 
@@ -37,5 +37,6 @@ def test_wrong_code_is_found_reduced_and_kept(comber, comber_path, tmp_path):
     program = min((program for program in programs if program.name in failures), key=lambda each: len(to_ir(each)))
     size = len(to_ir(program))
     finding = shrink(trial, Finding(program, SETTING, failures[program.name]))
+    assert "after pass 'import'" in finding.failure.message
     assert "= mul i32 %e" in to_ir(finding.program) and len(to_ir(finding.program)) < size / 2
     comber("run", "-mcpu=gfx942", save(trial, finding, tmp_path / "kept"), status=1)

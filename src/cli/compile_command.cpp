@@ -15,6 +15,7 @@ class CompileCommand : public Command {
     arguments.operand("IN", input_, "LLVM IR, as .ll or .bc; - is standard input");
     arguments.option("o,output", output_, "OUT", "Default: standard output");
     arguments.choice("filetype", file_type_, {"asm", "obj", "hsaco"}, "Default: from OUT's extension, else asm");
+    arguments.option("save-assembly", assembly_, "FILE", "Also write the assembly of a binary output");
     arguments.optional_choice("stats", statistics_, {"table", "json"},
                               "Print each kernel's registers, occupancy and size");
     flags_.declare(arguments);
@@ -35,6 +36,7 @@ class CompileCommand : public Command {
     const driver::Result result = compile(options);
     for (const Diagnostic& warning : result.warnings) report(warning);
     write_file(output_, result.output);
+    if (options.keep_assembly) write_file(assembly_, result.assembly);
     if (!statistics_.empty()) {
       const std::string text =
           statistics_ == "json" ? driver::statistics_json(result) : driver::statistics_table(result.kernels);
@@ -48,6 +50,11 @@ class CompileCommand : public Command {
     driver::Options options = flags_.options();
     options.file_type = file_type_of(file_type_, output_, driver::FileType::assembly);
     options.exits_soon = true;
+    options.keep_assembly = !assembly_.empty();
+    if (options.keep_assembly && (options.file_type == driver::FileType::assembly || !inspection_.stop_after.empty() ||
+                                  !inspection_.run_passes.empty())) {
+      throw UsageError{"--save-assembly needs a binary output"};
+    }
     driver::Inspection inspection = inspection_;
     inspection.skipped_passes = options.inspection.skipped_passes;
     inspection.reader = options.inspection.reader;
@@ -71,6 +78,7 @@ class CompileCommand : public Command {
 
   std::string input_;
   std::string output_ = "-";
+  std::string assembly_;
   std::string file_type_;
   std::string statistics_;
   CompileFlags flags_;

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/compile_flags.h"
 #include "cli/progress.h"
+#include "driver/stages.h"
 #include "emu/emulator.h"
 #include "emu/launch/launch_file.h"
 #include "object/code_object.h"
@@ -52,6 +53,8 @@ class RunCommand final : public Command {
     arguments.flag("stats", prints_statistics_, "Print executed instructions by unit, and modelled cycles");
     arguments.option("stats-json", statistics_path_, "FILE", "Write the same as JSON");
     arguments.flag("record", records_, "Write the results to the files that 'expect' names, instead of comparing them");
+    arguments.flag("interpret", interprets_,
+                   "First interpret the module after each pass on the mid-level IR, and name the first at fault");
     arguments.flag("trace", traces_, "Print each executed instruction with its results");
     arguments.flag("fail-on-warning", fails_on_warning_, "Fail a launch that has warnings, such as an LDS race");
     arguments.option("step-limit", options_.step_limit, "N",
@@ -132,9 +135,24 @@ class RunCommand final : public Command {
     return (*entry)->object;
   }
 
+  void interpret(const emu::LaunchFile& file) {
+    const std::string& module = file.module();
+    if (module.empty()) fail("'module' is missing, so there is nothing to interpret");
+    if (module != interpreted_module_) {
+      about_file(module, [&] {
+        const std::string bytes = read_file(module);
+        if (object::is_elf(bytes)) fail("cannot interpret a code object; 'module' must name IR");
+        stages_ = driver::record_stages(bytes, module, compile_options_);
+      });
+      interpreted_module_ = module;
+    }
+    stages_.check(file.launch(), [&] { return file.mismatches(); }, options_.step_limit);
+  }
+
   bool launch(const Job& job) {
     using Expected = emu::LaunchFile::Expected;
     const emu::LaunchFile file(job.path, records_ ? Expected::recorded : Expected::compared);
+    if (interprets_) interpret(file);
     const emu::Report result = emu::run_kernel(code_for(source_of(job, file.module())), file.launch(), options_);
     for (const std::string& warning : result.warnings) {
       report(
@@ -165,6 +183,7 @@ class RunCommand final : public Command {
   std::string statistics_path_;
   bool prints_statistics_ = false;
   bool records_ = false;
+  bool interprets_ = false;
   bool traces_ = false;
   bool fails_on_warning_ = false;
   bool quiet_ = false;
@@ -173,6 +192,8 @@ class RunCommand final : public Command {
   driver::Options compile_options_;
   emu::Options options_;
   std::vector<std::unique_ptr<Code>> codes_;
+  std::string interpreted_module_;
+  interpret::Stages stages_;  ///< Of that module.
   std::vector<emu::LaunchStatistics> statistics_;
 };
 

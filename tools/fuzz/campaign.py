@@ -9,7 +9,7 @@ from .program import Program, to_ir
 from .reduce import reduce
 from .trial import Failure, Setting, Trial
 
-BATCH = 20  # Seeds that share their settings, and one run of each tool.
+BATCH = 50  # Seeds that share their settings, and one run of each tool.
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ def search(trial: Trial, seeds: range, chips: list[str],
         programs = [generate(seed, settings[0].machine, without | settings[0].missing_features)
                     for seed in range(max(seeds.start, batch * BATCH), min(seeds.stop, (batch + 1) * BATCH))]
         findings: list[Finding] = []
+        texts = {program.name: to_ir(program) for program in programs}
         for setting in settings:
-            failures = trial.run(programs, setting) if programs else {}
+            ir = "".join(texts[program.name] for program in programs)
+            failures = trial.run_module(programs, ir, setting) if programs else {}
             findings += [Finding(each, setting, failures[each.name]) for each in programs if each.name in failures]
             programs = [each for each in programs if each.name not in failures]
         yield findings

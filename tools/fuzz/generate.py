@@ -4,10 +4,10 @@ import random
 import re
 from dataclasses import dataclass, replace
 
-from . import idioms
+from . import float_modes, idioms, poison
 from .arithmetic import Arithmetic, Maker, binary, digest
 from .ir_types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, ODD_INTEGERS, VOID, Type
-from .lanes import ACCUMULATORS, cross_lane, matrix_product, reduction, whole_wave
+from .lanes import ACCUMULATORS, cross_lane, matrix_in_branch, matrix_product, reduction, whole_wave
 from .memory import Memory, fits_own_memory, store_result
 from .program import CONTEXT, OWN_BYTES, Expression, Function, Program, Statement
 
@@ -19,15 +19,23 @@ FEATURES = {
     "bursts": 0.25, "strides": 0.25, "cursors": 0.2, "records": 0.1, "copies": 0.1, "tables": 0.08, "stack": 0.06,
     "transfers": 0.15, "assembly": 0.1, "pressure": 0.15, "tangle": 0.2, "reductions": 0.12, "whole-wave": 0.12,
     "far": 0.15, "fast-math": 0.15, "bits": 0.15, "algebra": 0.3, "long": 0.03,
+    "flags": 0.25, "neighbours": 0.15, "freeze": 0.15, "guards": 0.2, "assumptions": 0.08, "exits": 0.04,
+    "scopes": 0.12, "specials": 0.15, "denormals": 0.12, "rounding": 0.08, "matrix-in-branch": 0.1,
 }
 LANES_MEET = {"lanes", "reductions", "whole-wave"}
 SHAPES = {"ifs", "loops", "escapes", "switches", "mazes", "lockstep", "traps"}
+# Where denormals are flushed, other features' floats would differ from the host's.
+KEEP_DENORMALS = {"float", "half", "bfloat", "double", "specials", "rounding"}
+FLUSHING: dict[str, tuple[Type, ...]] = {'"denormal-fp-math-f32"="preserve-sign,preserve-sign"': (FLOAT,),
+                                         '"denormal-fp-math"="preserve-sign,preserve-sign"': (HALF, FLOAT, DOUBLE)}
+EITHER_MODE = '"denormal-fp-math"="dynamic,dynamic"'
 
 
 @dataclass(frozen=True)
 class Machine:
     wave_size: int
     descriptor_flags: int
+    wmma_dwords: int = 0  # Of a factor; zero without WMMA.
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,8 @@ class Place:
 
 class _FunctionMaker:
     def __init__(self, rng: random.Random, features: set[str], machine: Machine, program: Program,
-                 is_kernel: bool) -> None:
+                 mode: str, is_kernel: bool) -> None:
+        self.mode = mode
         self.rng, self.features, self.machine, self.program, self.is_kernel = rng, features, machine, program, is_kernel
         kinds = {"narrow": [I8, I16], "wide": [I64], "odd": rng.sample(ODD_INTEGERS, 2), "float": [FLOAT],
                  "half": [HALF],
@@ -53,7 +62,7 @@ class _FunctionMaker:
         self.arithmetic = Arithmetic(rng, self.scalars, self.lengths)
         bases = ["%own"] + [f"%{name}" for name in ("lds", "private")
                             if name in features and (is_kernel or name != "lds")]
-        self.memory = Memory(rng, bases, machine.descriptor_flags)
+        self.memory = Memory(rng, bases, machine.descriptor_flags, is_kernel)
         count = rng.randint(14, 30) if "pressure" in features and is_kernel else rng.randint(1, 6)
         self.variables = [I32] + [self.random_type() for _ in range(count)]  # The first one traces the path taken.
         if "matrix" in features and is_kernel:
@@ -188,6 +197,12 @@ class _FunctionMaker:
         if feature == "matrix" and all_active:
             accumulators = [i for i, kind in enumerate(self.variables) if kind in ACCUMULATORS]
             return matrix_product(self.read(rng.choice(accumulators)), operand)
+        if feature == "matrix-in-branch" and all_active:
+            return matrix_in_branch(rng, self.machine.wmma_dwords, operand)
+        if feature == "exits":
+            return poison.assumption_after_exit(rng) if whole_group else None
+        if feature == "denormals":
+            return float_modes.flushed(rng, FLUSHING[self.mode], operand)
         if feature == "lds":
             return memory.load_neighbour(self.program.group_size, operand) if whole_group else None
         if feature == "transfers":
@@ -207,9 +222,10 @@ class _FunctionMaker:
             return self.write(0, Expression(I32, lines, [self.read(0)]))
         if roll < 0.25 and fits_own_memory(kind := self.random_type()):
             return Statement("do", [self.memory.store_own(kind, self.operands(1, False))])
-        others = rng.sample(sorted(self.features), min(4, len(self.features)))
+        others = rng.sample(sorted(self.features), min(5, len(self.features)))
         # Few places suit these, so they come first there.
-        favoured = sorted(self.features & {"matrix", "lanes"}) if place.lockstep and roll > 0.7 else []
+        rare = {"matrix", "matrix-in-branch", "lanes", "exits"} if place.lockstep else set()
+        favoured = sorted(self.features & (rare | {"denormals"})) if roll > 0.7 else []
         for feature in rng.sample(favoured, len(favoured)) + others if roll > 0.45 else ():
             if made := self.special(feature, place):
                 return Statement("do", [made]) if made.type == VOID else self.mix_into_variable(made)
@@ -284,7 +300,7 @@ class _FunctionMaker:
             store, offset = store_result(self.read(variable), offset)
             stores.append(store)
         self.program.lane_bytes = -(-offset // 16) * 16
-        return Function("", VOID, [], self.variables, body, stores)
+        return Function("", VOID, [], self.variables, body, stores, self.mode)
 
     def helper(self) -> Function:
         name, result = f"f{len(self.program.functions)}", self.random_type()
@@ -300,17 +316,21 @@ class _FunctionMaker:
             body.append(Statement("recurse", [test], [[self.mix_into_variable(again)], []]))
         trace = Expression(VOID, f"$tp = getelementptr i8, ptr addrspace(1) %own, i32 {OWN_BYTES - 4}\n"
                            "store i32 $0, ptr addrspace(1) $tp", [self.read(0)])
-        return Function(name, result, self.parameters, self.variables, body, [self.expression(result, 2, False), trace])
+        return Function(name, result, self.parameters, self.variables, body, [self.expression(result, 2, False), trace],
+                        self.rng.choice((self.mode, EITHER_MODE)))
 
 
 def generate(seed: int, machine: Machine, without: frozenset[str] = frozenset()) -> Program:
     rng = random.Random(seed)
     features = {name for name, chance in FEATURES.items() if rng.random() < chance} - without
     groups, group_size = rng.choice(((1, 64), (1, 64), (1, 64), (2, 64), (1, 128), (1, 40), (2, 7), (1, 96)))
-    if "matrix" in features:
+    if features & {"matrix", "matrix-in-branch"}:
         groups, group_size, features = 1, 64, features | {"lockstep"} - without
+    mode = ""
+    if "denormals" in features:
+        mode, features = rng.choice(list(FLUSHING)), features - KEEP_DENORMALS
     program = Program(f"k{seed}", [], groups, group_size, OWN_BYTES, seed)
     for _ in range(rng.randint(1, 3) if "calls" in features else 0):
-        program.functions.append(_FunctionMaker(rng, features, machine, program, is_kernel=False).helper())
-    program.functions.append(_FunctionMaker(rng, features, machine, program, is_kernel=True).kernel())
+        program.functions.append(_FunctionMaker(rng, features, machine, program, mode, is_kernel=False).helper())
+    program.functions.append(_FunctionMaker(rng, features, machine, program, mode, is_kernel=True).kernel())
     return program

@@ -12,11 +12,13 @@ from .ir_types import DOUBLE, FLOAT, HALF, I32, I64
 from .program import INPUT_BYTES, Program
 
 Bytes = npt.NDArray[np.uint8]
+Inputs = tuple[Bytes, Bytes, int]
 DECLARATIONS = """
 declare void @host_mark(i32, i32, i32)
 declare i32 @host_workitem_id_x()
 declare i32 @host_workgroup_id_x()
 declare void @host_s_barrier()
+declare void @host_endpgm()
 declare i32 @host_ballot_i32(i1)
 declare i64 @host_ballot_i64(i1)
 declare i32 @host_mbcnt_lo(i32, i32)
@@ -39,7 +41,7 @@ declare i32 @host_raw_ptr_buffer_load_i32(ptr, i32, i32, i32)
 """
 
 
-def inputs(program: Program) -> tuple[Bytes, Bytes, int]:
+def inputs(program: Program) -> Inputs:
     """The input buffer, the output buffer as it starts, and the scalar argument."""
     rng = random.Random(program.data_seed)
     data = bytearray(rng.randbytes(INPUT_BYTES))
@@ -53,6 +55,7 @@ def inputs(program: Program) -> tuple[Bytes, Bytes, int]:
 
 
 def for_host(ir: str) -> str:
+    ir = re.sub(r'"denormal-fp-math[^ ]*', "", ir)
     ir = re.sub(r',? addrspace\(\d\)|amdgpu_kernel |syncscope\("\w+"\) |;host ', "", ir)
     ir = "\n".join(line for line in ir.replace("addrspacecast", "bitcast").split("\n") if not line.endswith(";gpu"))
     return re.sub(r"@llvm\.amdgcn\.([\w.]+)", lambda match: "@host_" + match[1].replace(".", "_"), ir) + DECLARATIONS
@@ -66,7 +69,7 @@ class Host:
         source = Path(__file__).with_name("host_runtime.c")
         subprocess.run(["clang-22", "-O1", "-fPIC", "-c", source, "-o", self.runtime], check=True)
 
-    def run(self, programs: list[Program], ir: str, wave_size: int) -> list[Bytes]:
+    def run(self, programs: list[Program], arguments: list[Inputs], ir: str, wave_size: int) -> list[Bytes]:
         """Each program's output buffer after its launch."""
         self.libraries += 1  # The loader would take a library of the same name to be loaded already.
         path = self.folder / f"host{self.libraries}.so"
@@ -75,8 +78,7 @@ class Host:
                        input=for_host(ir), text=True, check=True)
         library = ctypes.CDLL(str(path))
         outputs = []
-        for program in programs:
-            data, output, scalar = inputs(program)
+        for program, (data, output, scalar) in zip(programs, arguments):
             # The kernel counts on aligned buffers, as a GPU's are.
             data, output = _aligned(data), _aligned(output)
             library.host_launch(library[program.name], ctypes.c_void_p(data.ctypes.data),

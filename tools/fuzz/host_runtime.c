@@ -88,6 +88,11 @@ uint32_t host_workitem_id_x(void) { return run.lane; }
 uint32_t host_workgroup_id_x(void) { return run.group; }
 void host_s_barrier(void) { meet(0); }
 
+void host_endpgm(void) {
+  lanes[run.lane].finished = true;
+  meet(0);
+}
+
 uint64_t host_ballot_i64(uint8_t bit) {
   const uint32_t first = meet(bit & 1);
   uint64_t mask = 0;

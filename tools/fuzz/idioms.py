@@ -2,6 +2,7 @@
 import random
 from collections.abc import Callable
 
+from . import float_modes, poison
 from .arithmetic import Maker
 from .ir_types import DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, VOID, Type
 from .memory import Memory
@@ -233,7 +234,40 @@ def transfer(memory: Memory, wave_size: int, operand: Maker) -> Expression:
                       "$r = load i32, ptr addrspace(3) $tmine", [operand(I32)])
 
 
+def scope_in_loop(memory: Memory, operand: Maker) -> Expression:
+    """A loop declares an alias scope, and one round reads what another wrote. On the shared cells, whose addresses are
+    uniform, all lanes of the launch write the same values."""
+    rng = memory.rng
+    form = rng.choice(("chain", "ring", "alternate", "shared" if memory.in_kernel else "chain"))
+    base = "%out" if form == "shared" else rng.choice(memory.bases)
+    pointer, scopes = SPACES.get(base, SPACES["%own"]), '!{!{!"$p$r", !{!"$p"}}}'
+    read, written = {"chain": ("add i32 $tround, 0", "add i32 $tround, 1"),
+                     "shared": ("add i32 $tround, 10", "add i32 $tround, 11"),
+                     "ring": ("and i32 $tround, 1", "and i32 $tnext, 1"),
+                     "alternate": ("add i32 2, 0", "add i32 2, 0")}[form]
+    load = f"$tvalue = load i32, {pointer} $tfrom, !alias.scope {scopes}\n"
+    stored = "$tnext" if form == "alternate" else "$tvalue" if form == "shared" else rng.choice(("$tvalue", "$tnext"))
+    store = f"$tnew = add i32 {stored}, 3\nstore i32 $tnew, {pointer} $tto, !noalias {scopes}\n"
+    body = f"{load}{store}br label $tlatch\n$llatch:\n$tseen = add i32 $tvalue, 0\n"
+    if form == "alternate":
+        body = ("$todd = trunc i32 $tround to i1\nbr i1 $todd, label $tstores, label $tloads\n"
+                f"$lloads:\n{load}br label $tlatch\n$lstores:\n{store}br label $tlatch\n"
+                "$llatch:\n$tseen = phi i32 [$tvalue, $tloads], [0, $tstores]\n")
+    return Expression(I32, "$tlast = and i32 $0, 3\nbr label $tstart\n$lstart:\nbr label $ttop\n$ltop:\n"
+                      "$tround = phi i32 [0, $tstart], [$tnext, $tlatch]\n$tsum = phi i32 [0, $tstart], [$r, $tlatch]\n"
+                      f"$tnext = add nuw nsw i32 $tround, 1\n$tread = {read}\n$twritten = {written}\n"
+                      f"$tfrom = getelementptr inbounds i32, {pointer} {base}, i32 $tread\n"
+                      f"$tto = getelementptr inbounds i32, {pointer} {base}, i32 $twritten\n"
+                      f"call void @llvm.experimental.noalias.scope.decl(metadata {scopes})\n{body}"
+                      "$r = add i32 $tsum, $tseen\n$tmore = icmp ule i32 $tround, $tlast\n"
+                      "br i1 $tmore, label $ttop, label $tend\n$lend:",
+                      [rng.choice((operand(I32), Expression(I32, "%n")))])
+
+
 BY_FEATURE: dict[str, Callable[[Memory, Maker], Expression]] = {
     "bursts": burst, "strides": stride, "cursors": cursor, "records": record, "copies": copy, "tables": table,
     "stack": dynamic_stack, "assembly": assembly, "far": far, "fast-math": fast_math, "bits": bit_intrinsic,
+    "scopes": scope_in_loop, "flags": poison.unused_poison, "neighbours": poison.poison_neighbours,
+    "freeze": poison.frozen, "guards": poison.guarded_accesses, "assumptions": poison.assumption,
+    "specials": float_modes.special_floats, "rounding": float_modes.rounded,
 }

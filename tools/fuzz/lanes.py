@@ -42,18 +42,60 @@ def whole_wave(operand: Maker) -> Expression:
                       f";host $tnext = {shift.format('$told', '$0')}\n;host $r = add i32 $0, $tnext", [operand(I32)])
 
 
-def matrix_product(accumulator: Expression, operand: Maker) -> Expression:
-    """An MFMA on bytes, which is exact. All lanes must be active."""
-    kind, size = accumulator.type, accumulator.type.length
-    lines = [f"$m\n$r = call {kind} @llvm.amdgcn.mfma.i32.{size}x{size}x4i8(i32 $0, i32 $1, {kind} $2, "
-             "i32 0, i32 0, i32 0) ;gpu"]
+def _mfma(kind: Type, accumulator: str, result: str) -> str:
+    """On the bytes of `$0` and `$1`, so it is exact."""
+    size = kind.length
+    lines = [f"$m\n{result} = call {kind} @llvm.amdgcn.mfma.i32.{size}x{size}x4i8(i32 $0, i32 $1, "
+             f"{kind} {accumulator}, i32 0, i32 0, i32 0) ;gpu"]
     product = "poison"
     for i in range(size):
         lines += [f";host $te{i} = call i32 @host_matrix(i32 $0, i32 $1, i32 {size}, i32 {i})",
                   f";host $tv{i} = insertelement {kind} {product}, i32 $te{i}, i32 {i}"]
         product = f"$tv{i}"
-    lines.append(f";host $r = add {kind} $2, {product}")
-    return Expression(kind, "\n".join(lines), [operand(I32), operand(I32), accumulator])
+    return "\n".join([*lines, f";host {result} = add {kind} {accumulator}, {product}\n"])
+
+
+def matrix_product(accumulator: Expression, operand: Maker) -> Expression:
+    """All lanes must be active."""
+    return Expression(accumulator.type, _mfma(accumulator.type, "$2", "$r"), [operand(I32), operand(I32), accumulator])
+
+
+def _splat(kind: Type, value: str, name: str) -> str:
+    return (f"{name}.one = insertelement {kind} poison, i32 {value}, i32 0\n"
+            f"{name} = shufflevector {kind} {name}.one, {kind} poison, {kind} zeroinitializer\n")
+
+
+def _product_in_some_rows(rng: random.Random, wmma_dwords: int) -> str:
+    """Lines that make `$tproduct` from what does not depend on the rows of lanes that are off."""
+    if wmma_dwords:
+        factor, kind = Type(32, "", wmma_dwords), Type(32, "", 8)
+        return (_splat(factor, "$0", "$ta") + _splat(factor, "$1", "$tb") + _splat(kind, "$2", "$tc") +
+                f"$td = call {kind} @llvm.amdgcn.wmma.i32.16x16x16.iu8(i1 1, {factor} $ta, i1 0, {factor} $tb, "
+                f"{kind} $tc, i1 0) ;gpu\n$tany = extractelement {kind} $td, i32 {rng.randrange(8)} ;gpu\n"
+                "$tproduct = and i32 $tany, %zero ;gpu\n;host $tproduct = add i32 0, 0\n")
+    kind = rng.choice(ACCUMULATORS)
+    return (_splat(kind, "$2", "$tc") + _mfma(kind, "$tc", "$td") +
+            f"$town = lshr i32 %tid, 2\n$tat = and i32 $town, {kind.length - 1}\n"
+            f"$tproduct = extractelement {kind} $td, i32 $tat\n")
+
+
+def matrix_in_branch(rng: random.Random, wmma_dwords: int, operand: Maker) -> Expression:
+    """Some rows of 16 lanes multiply, while the others hold many values for the other arm. All lanes must come here.
+    `wmma_dwords` is the size of a WMMA's factor, or zero for an MFMA."""
+    quad, count = Type(32, "", 4), rng.choice((2, 6, 10, 14, 16))
+    lines = "".join(f"$tp{i} = getelementptr {quad}, ptr addrspace(1) %in, i32 $tlane{i % 2}, i32 {4 * i}\n"
+                    f"$theld{i} = load volatile {quad}, ptr addrspace(1) $tp{i}\n" for i in range(count))
+    sums = f"$tsum0 = freeze {quad} $theld0\n" + "".join(
+        f"$tsum{i} = {('add', 'xor')[i % 2]} {quad} $theld{i}, $tsum{i - 1}\n" for i in range(1, count))
+    arms = ["$lmultiplies:\n" + _product_in_some_rows(rng, wmma_dwords) + "br label $tend\n",
+            f"$lholds:\n{sums}$tkept = call i32 @llvm.vector.reduce.add({quad} $tsum{count - 1})\nbr label $tend\n"]
+    return Expression(I32, f"$tlane0 = and i32 %tid, 63\n$tlane1 = xor i32 $tlane0, 5\n{lines}"
+                      f"$trow = lshr i32 %tid, 4\n$trows = lshr i32 {rng.choice((1, 2, 5, 6, 9, 14))}, $trow\n"
+                      "$ttest = trunc i32 $trows to i1\nbr i1 $ttest, " +
+                      ", ".join(rng.sample(("label $tmultiplies", "label $tholds"), 2)) + "\n" +
+                      "".join(rng.sample(arms, 2)) +
+                      "$lend:\n$r = phi i32 [$tproduct, $tmultiplies], [$tkept, $tholds]",
+                      [operand(I32) for _ in range(3)])
 
 
 def cross_lane(rng: random.Random, wave_size: int, all_active: bool, operand: Maker) -> Expression:

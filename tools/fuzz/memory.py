@@ -20,10 +20,11 @@ def fits_own_memory(kind: Type) -> bool:
 
 
 class Memory:
-    def __init__(self, rng: random.Random, bases: list[str], descriptor_flags: int) -> None:
+    def __init__(self, rng: random.Random, bases: list[str], descriptor_flags: int, in_kernel: bool) -> None:
         self.rng = rng
         self.bases = bases
         self.descriptor_flags = descriptor_flags
+        self.in_kernel = in_kernel
 
     def alignment(self, kind: Type) -> int:
         size = stored_type(kind).total_bits // 8

@@ -11,7 +11,7 @@ from .ir_types import I32, VOID, Type
 
 INPUT_BYTES = 2048
 OWN_BYTES = 64  # Of global, LDS and private memory that only one lane writes.
-SHARED_BYTES = 64  # At the start of the output, for atomics that commute.
+SHARED_BYTES = 64  # At the start of the output, for atomics that commute and stores that agree.
 MOST_ROUNDS = 4
 CONTEXT = "ptr addrspace(1) %in, ptr addrspace(1) %own, i32 %tid, i32 %n"
 # The bases of a lane's own memory. Each has a variable `.cursor`; `%flat` starts as `%own`.
@@ -22,12 +22,14 @@ PLACEHOLDER = re.compile(r"\$(\d+|[a-z])")
 
 @dataclass
 class Expression:
-    """Lines of IR, where `$0`, `$1`... are the operands, `$r` the result, `$t` a prefix for temporaries and `$p` the
-    program's name. `$i` is the round of the innermost loop, and `$m` marks the place where lanes meet.
+    """Lines of IR, where `$0`, `$1`... are the operands, `$r` the result, `$t` a prefix for temporaries, `$l` the
+    same where a label is defined, and `$p` the program's name. `$i` is the round of the innermost loop, and `$m` marks
+    the place where lanes meet.
     Without `$r`, and of a type, it is an operand's own text."""
     type: Type
     template: str
     operands: list["Expression"] = field(default_factory=list)
+    definition: str = ""  # Of a function that it calls.
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Function:
     variables: list[Type]
     body: list[Statement]
     ending: list[Expression]  # A kernel's stores of its results, or the value that a helper returns.
+    attributes: str = ""
 
 
 @dataclass
@@ -84,6 +87,7 @@ class _Writer:
         self.count = 0
         self.loops: list[str] = []
         self.in_kernel = False
+        self.definitions: dict[str, None] = {}
 
     def fresh(self, prefix: str) -> str:
         self.count += 1
@@ -109,9 +113,13 @@ class _Writer:
             return expression.template
         names = {str(i): self.value(operand) for i, operand in enumerate(expression.operands)}
         result = self.fresh("%e")
-        names.update(r=result, t=f"{result}.", p=self.program.name, m=self.mark("0"),
+        names.update(r=result, t=f"{result}.", l=f"{result[1:]}.", p=self.program.name, m=self.mark("0"),
                      i=f"%{self.loops[-1]}.old" if self.loops else "0")
-        self.lines.append(PLACEHOLDER.sub(lambda match: names[match[1]], expression.template))
+        pieces = PLACEHOLDER.split(expression.template)
+        pieces[1::2] = map(names.__getitem__, pieces[1::2])
+        self.lines.append("".join(pieces))
+        if expression.definition:
+            self.definitions[expression.definition.replace("$p", self.program.name) + "\n"] = None
         return result
 
     def block(self, label: str, body: list[Statement], then: str) -> None:
@@ -193,10 +201,10 @@ class _Writer:
                 self.lines.append(f"{room}.on:")
             self.branch(self.value(condition), *(f"{name}.{j}" if j < count else f"{name}.end" for j in targets))
 
-    def kernel_opening(self) -> list[str]:
+    def kernel_opening(self, attributes: str) -> list[str]:
         program = self.program
         return [f"define amdgpu_kernel void @{program.name}(ptr addrspace(1) noalias %in, ptr addrspace(1) %out, "
-                f'i32 %n) "amdgpu-flat-work-group-size"="1,{program.group_size}" {{',
+                f'i32 %n) "amdgpu-flat-work-group-size"="1,{program.group_size}" {attributes} {{',
                 "%tid = call i32 @llvm.amdgcn.workitem.id.x()",
                 "%group = call i32 @llvm.amdgcn.workgroup.id.x()",
                 f"%first = mul i32 %group, {program.group_size}",
@@ -210,19 +218,22 @@ class _Writer:
         ending = [self.value(expression) for expression in function.ending]
         self.lines.append("ret void\n}" if function.result == VOID else f"ret {function.result} {ending[0]}\n}}")
         if self.in_kernel:
-            opening = self.kernel_opening()
+            opening = self.kernel_opening(function.attributes)
         else:
             parameters = "".join(f", {kind} %a{i}" for i, kind in enumerate(function.parameters))
             opening = [f"define internal {function.result} @{self.program.name}.{function.name}"
-                       f"({CONTEXT}, {I32} %depth{parameters}) noinline {{"]
+                       f"({CONTEXT}, {I32} %depth{parameters}) noinline {function.attributes} {{"]
         code = "\n".join(self.lines)
-        used = [(i, kind) for i, kind in enumerate(function.variables) if re.search(rf"%v{i}\b", code)]
+        numbers = set(re.findall(r"%v(\d+)", code))
+        used = [(i, kind) for i, kind in enumerate(function.variables) if str(i) in numbers]
         opening += [f"%v{i} = alloca {kind}, addrspace(5)" for i, kind in used] + self.slots
         cursors = [(name, pointer) for name, pointer in SPACES.items() if f"{name}.cursor" in code]
         opening += [f"{name}.cursor = alloca {pointer}, addrspace(5)" for name, pointer in cursors]
         if "%record" in code:
             opening += [f"%record = alloca {RECORD}, addrspace(5)",
                         f"store {RECORD} zeroinitializer, ptr addrspace(5) %record"]
+        if "%spare" in code:
+            opening.append("%spare = alloca i64, addrspace(5)")
         if "%private" in code:
             opening += [f"%private = alloca [{OWN_BYTES // 4} x i32], align 16, addrspace(5)",
                         f"call void @llvm.memcpy(ptr addrspace(5) align 16 %private, ptr addrspace(1) align 16 %in, "
@@ -249,4 +260,4 @@ def to_ir(program: Program) -> str:
                  "table": f"addrspace(4) constant [16 x i32] [{table}]"}
     lines = [f"@{program.name}.{name} = internal {variable}, align 16\n" for name, variable in variables.items()
              if f"@{program.name}.{name}" in text]
-    return "".join(lines) + text + "\n"
+    return "".join([*lines, *writer.definitions]) + text + "\n"

@@ -1,4 +1,4 @@
-"""Compiles programs, runs them on the emulator, and compares them with the host."""
+"""Compiles programs, runs them on the interpreter and the emulator, and compares them with the host."""
 import json
 import random
 import re
@@ -58,13 +58,20 @@ class Setting:
     @property
     def machine(self) -> Machine:
         descriptor_flags = 0x27000 if self.chip.startswith("gfx9") else 0 if self.chip == "gfx1250" else 0x31027000
-        return Machine(self.wave_size, descriptor_flags)
+        wmma_dwords = {"gfx1100": 4, "gfx1201": 2}.get(self.chip, 0) if self.wave_size == 32 else 0
+        return Machine(self.wave_size, descriptor_flags, wmma_dwords)
 
     @property
     def missing_features(self) -> frozenset[str]:
         missing = {"matrix": not self.chip.startswith("gfx9"), "transfers": not self.chip.startswith(("gfx9", "gfx10"))}
+        missing["matrix-in-branch"] = missing["matrix"] and not self.machine.wmma_dwords
+        missing["denormals"] = self.pipeline not in PIPELINES[:3]  # LLVM folds `x * 1` in any mode.
         missing |= dict.fromkeys(LANES_MEET, self.pipeline == PIPELINES[-1])
         return frozenset(feature for feature, is_missing in missing.items() if is_missing)
+
+    @property
+    def level(self) -> str:
+        return next((flag for flag in self.flags if flag.startswith("-O")), "-O3")
 
     @property
     def target(self) -> list[str]:
@@ -81,13 +88,14 @@ class Failure:
     @property
     def kind(self) -> str:
         """The message without what changes from one program to the next."""
-        text = re.sub(r"^.*?(error|FAIL\w*):? |`.*?`|in (function|kernel) '[^']*':? ?|\S*k\d+\S*", "", self.message)
+        text = re.sub(r"^.*?(error|FAIL\w*):? |`.*?`|in (function|kernel) '[^']*':? ?|\S*k\d+\S*|"
+                      r" in b\d+ of .*?\):", "", self.message)
         return f"{self.stage}: " + re.sub(r"0x[0-9a-f]+|(?<![\w:])[-%]?[a-z]{0,2}\[?\d[\d:]*\]?", "N", text)[:70]
 
 
-def _tool(*arguments: str | Path, text: str | None = None) -> tuple[bool, str]:
+def _tool(*arguments: str | Path) -> tuple[bool, str]:
     try:
-        done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=TIME_LIMIT, check=False)
+        done = subprocess.run(arguments, capture_output=True, text=True, timeout=TIME_LIMIT, check=False)
     except subprocess.TimeoutExpired:
         return False, "error: out of time"
     crash = f"error: signal {-done.returncode}" if done.returncode < 0 else ""
@@ -103,6 +111,7 @@ class Trial:
         self.host = Host(folder)
         self.written: tuple[str, Setting] | None = None
         self.has_launches = False
+        self.interpreted_levels: set[str] = set()
 
     def write_module(self, ir: str, setting: Setting) -> Path:
         shutil.rmtree(self.case, ignore_errors=True)
@@ -113,8 +122,9 @@ class Trial:
         return module
 
     def write_launches(self, programs: list[Program], ir: str, setting: Setting) -> None:
-        for program, expected in zip(programs, self.host.run(programs, ir, setting.wave_size)):
-            data, output, scalar = inputs(program)
+        given = [inputs(program) for program in programs]
+        results = self.host.run(programs, given, ir, setting.wave_size)
+        for program, (data, output, scalar), expected in zip(programs, given, results):
             for suffix, array in (("in", data), ("out", output), ("want", expected)):
                 np.save(self.case / f"{program.name}.{suffix}.npy", array.view(np.uint32))
             arguments = [{"buffer": f"{program.name}.in.npy"},
@@ -126,24 +136,29 @@ class Trial:
     def compile(self, module: Path, setting: Setting) -> tuple[bool, str]:
         code = self.case / "module.hsaco"
         if not self.use_llc:
-            command: list[str | Path] = [self.comber, "compile", *setting.target, *setting.flags, module, "-o"]
-            passed, log = _tool(*command, code, "--verify")
-            return self.assemble(_tool(*command, "-")[1], setting) if passed else (passed, log)
+            assembly = code.with_suffix(".s")
+            passed, log = _tool(self.comber, "compile", *setting.target, *setting.flags, "--verify", module, "-o", code,
+                                "--save-assembly", assembly)
+            return self.assemble(assembly, setting) if passed else (passed, log)
         passed, log = _tool("llc-22", *setting.target, KEEP_SLOTS, "-filetype=obj", module, "-o",
                             code.with_suffix(".o"))
         return _tool("ld.lld-22", "-shared", code.with_suffix(".o"), "-o", code) if passed else (passed, log)
 
-    def assemble(self, assembly: str, setting: Setting) -> tuple[bool, str]:
+    def assemble(self, assembly: Path, setting: Setting) -> tuple[bool, str]:
         """LLVM's assembler knows limits on operands that Comber and its emulator might both have missed."""
-        passed, log = _tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", *setting.target, "-filetype=null", text=assembly)
+        passed, log = _tool("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", *setting.target, "-filetype=null", assembly)
         return passed, re.sub(r"\n\s*(.*)", r" In `\1`", log, count=1)
 
     def run(self, programs: list[Program], setting: Setting, compile_only: bool = False) -> dict[str, Failure]:
         """The failures, by program name."""
-        ir = "".join(map(to_ir, programs))
+        return self.run_module(programs, "".join(map(to_ir, programs)), setting, compile_only)
+
+    def run_module(self, programs: list[Program], ir: str, setting: Setting,
+                   compile_only: bool = False) -> dict[str, Failure]:
+        """Likewise, for a caller that has the programs' IR."""
         if self.written != (wanted := (ir, replace(setting, flags=()))):
             self.write_module(ir, setting)
-            self.written, self.has_launches = wanted, False
+            self.written, self.has_launches, self.interpreted_levels = wanted, False, set()
         passed, log = self.compile(self.case / "module.ll", setting)
         if not passed:
             return self.blame(programs, setting, log)
@@ -152,8 +167,18 @@ class Trial:
         if not self.has_launches:
             self.write_launches(programs, ir, setting)
             self.has_launches = True
-        passed, log = _tool(self.comber, "run", f"--step-limit={STEP_LIMIT}", "--code", self.case / "module.hsaco",
-                            self.case)
+        # The other flags are for the machine IR, so a level that has passed the interpreter is only emulated.
+        if setting.level in self.interpreted_levels and not self.launch(programs, setting, interpret=False):
+            return {}
+        failures = self.launch(programs, setting, interpret=not self.use_llc)
+        if not failures:
+            self.interpreted_levels.add(setting.level)
+        return failures
+
+    def launch(self, programs: list[Program], setting: Setting, interpret: bool) -> dict[str, Failure]:
+        flags = ["--interpret", *setting.target, *setting.flags] if interpret else []
+        passed, log = _tool(self.comber, "run", f"--step-limit={STEP_LIMIT}", *flags,
+                            "--code", self.case / "module.hsaco", self.case)
         if passed:
             return {}
         messages = re.findall(r"(k\d+)\.json\S* (error: .*)", log)

@@ -1,0 +1,248 @@
+// Intrinsics that read other lanes.
+#include <algorithm>
+#include <optional>
+
+#include "interpret/operations.h"
+#include "ir/intrinsics.h"
+#include "ir/properties.h"
+
+namespace comber::interpret {
+namespace {
+
+using ir::Op;
+using S = const Step&;
+
+/// Where a lane's result comes from.
+struct Origin {
+  enum class Kind : uint8_t { argument, zero, junk };
+  Kind kind;
+  unsigned argument = 0;
+  unsigned lane = 0;
+};
+constexpr Origin zero{Origin::Kind::zero};
+constexpr Origin junk{Origin::Kind::junk};
+constexpr Origin from(unsigned argument, unsigned lane) { return {Origin::Kind::argument, argument, lane}; }
+
+Origin from_active(S step, unsigned argument, unsigned lane, Origin otherwise) {
+  return lane < most_lanes && has_lane(step.lanes, lane) ? from(argument, lane) : otherwise;
+}
+
+template <typename OriginOf>
+void gather(S step, OriginOf origin_of) {
+  const uint32_t other = step.junk();
+  for (Column& column : step.result) column.clear(step.lanes);
+  for (const unsigned lane : EachLane{step.lanes}) {
+    const Origin origin = origin_of(lane);
+    for (size_t dword = 0; dword < step.result.size(); ++dword) {
+      step.result[dword].bits[lane] = origin.kind == Origin::Kind::argument
+                                          ? step.arg(origin.argument)[dword].bits[origin.lane]
+                                          : (origin.kind == Origin::Kind::junk ? other : 0);
+    }
+  }
+}
+
+/// A lane that is off holds a constant too.
+void read_lane(S step) {
+  const unsigned source = step.scalar(1) % step.wave.size();
+  const bool is_constant = step.frame.function[step.frame.function.arg(step.value, 0)].op == Op::constant;
+  gather(step, [&](unsigned) { return is_constant ? from(0, source) : from_active(step, 0, source, junk); });
+}
+
+void write_lane(S step) {
+  const unsigned target = step.scalar(1) % step.wave.size();
+  gather(step, [&](unsigned lane) { return lane == target ? from(0, first_lane(step.lanes)) : from(2, lane); });
+}
+
+template <unsigned First>
+void count_lower_lanes(S step) {
+  step.set_each([&](unsigned lane) {
+    return std::popcount(bits_of(step.arg(0), lane) << First & low_mask(lane)) + bits_of(step.arg(1), lane);
+  });
+}
+
+/// The lane that a DPP control reads; `most_lanes` if there is none.
+unsigned dpp_source(unsigned control, unsigned lane) {
+  if (control < 0x100) return (lane & ~3U) | (control >> 2 * (lane % 4) & 3);
+  const unsigned row = lane & ~15U;
+  const unsigned count = control % 16;
+  switch (control / 16) {
+    case 0x10: return lane % 16 + count < 16 ? lane + count : most_lanes;
+    case 0x11: return lane % 16 >= count ? lane - count : most_lanes;
+    case 0x12: return row | (lane - count) % 16;
+    case 0x15: return row | count;
+    case 0x16: return lane ^ count;
+    default: break;
+  }
+  switch (control) {
+    case 0x130: return lane + 1;
+    case 0x134: return (lane + 1) % 64;
+    case 0x138: return lane == 0 ? most_lanes : lane - 1;
+    case 0x13c: return (lane + 63) % 64;
+    case 0x140: return lane ^ 15;
+    case 0x141: return lane ^ 7;
+    case 0x142: return row == 0 ? most_lanes : row - 1;
+    case 0x143: return lane < 32 ? most_lanes : 31;
+    default: fail("cannot interpret the DPP control {:#x}", control);
+  }
+}
+
+/// The arguments: [old,] source, control, row mask, bank mask, whether a missing lane gives zero.
+template <unsigned Source>
+void dpp(S step) {
+  gather(step, [&](unsigned lane) {
+    const Origin old = Source == 0 ? junk : from(0, lane);
+    if (!has_lane(step.scalar(Source + 2), lane / 16) || !has_lane(step.scalar(Source + 3), lane / 4 % 4)) return old;
+    return from_active(step, Source, dpp_source(step.scalar(Source + 1), lane),
+                       step.scalar(Source + 4) != 0 ? zero : old);
+  });
+}
+
+void swizzle(S step) {
+  const auto pattern = static_cast<unsigned>(step.scalar(1) & 0xffff);
+  if (pattern >= 0xc000) fail("cannot interpret the swizzle {:#x}", pattern);
+  gather(step, [&](unsigned lane) {
+    const unsigned masked = (lane & ~31U) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
+    return from_active(step, 0, pattern >= 0x8000 ? dpp_source(pattern & 255, lane) : masked, zero);
+  });
+}
+
+void permute_backwards(S step) {
+  gather(step, [&](unsigned lane) {
+    const unsigned source = step.arg(0)[0].bits[lane] / 4 % step.wave.size();
+    if (step.wave.target().processor->generation >= 10 && (source ^ lane) >= 32)
+      fail("cannot interpret a permutation between the halves of a wave");
+    return from_active(step, 1, source, zero);
+  });
+}
+
+/// The arguments: old, source, two dwords of selectors, whether lanes that are off are read, or else give zero.
+template <unsigned RowFlip>
+void permute_rows(S step) {
+  const uint64_t selectors = step.scalar(2) | step.scalar(3) << 32;
+  gather(step, [&](unsigned lane) {
+    const Origin if_off = step.scalar(4) != 0 ? junk : step.scalar(5) != 0 ? zero : from(0, lane);
+    return from_active(step, 1, ((lane & ~15U) ^ RowFlip) | (selectors >> 4 * (lane % 16) & 15), if_off);
+  });
+}
+
+void swap_halves(S step) {
+  gather(step, [&](unsigned lane) { return from_active(step, 0, (lane ^ 32) % step.wave.size(), junk); });
+}
+
+template <Op Combine>
+void reduce(S step) {
+  if (step.inst.type != ir::Type::b32 && step.inst.type != ir::Type::b64) fail("cannot interpret this reduction");
+  uint64_t total = step.scalar(0);
+  for (const unsigned lane : EachLane{step.lanes & (step.lanes - 1)})
+    total = calculate(step.wave, Combine, step.inst.type, total, bits_of(step.arg(0), lane));
+  step.set_all(total);
+}
+
+bool is_set_inactive(const ir::Inst& inst) {
+  return inst.op == Op::intrinsic && inst.aux == static_cast<uint32_t>(ir::Intrinsic::set_inactive);
+}
+
+/// Computes an expression of the block once more, with all lanes on. What it reads from elsewhere is junk in the lanes
+/// that were off, unless it is uniform or comes through `set.inactive`.
+class WholeWave {
+ public:
+  explicit WholeWave(S step) : step_(step), frame_(step.frame), function_(step.frame.function) {}
+
+  void run() {
+    const std::vector<ir::Value> expression = find_expression();
+    for (const ir::Value value : expression) {
+      for (const ir::Value operand : function_.args(value)) widen(operand);
+      save(value);
+      const Step inner{step_.wave, frame_, value, all_};
+      if (is_set_inactive(inner.inst)) {
+        gather(inner, [&](unsigned lane) { return from(has_lane(step_.lanes, lane) ? 0 : 1, lane); });
+      } else {
+        run_operation(inner);
+      }
+    }
+    gather(step_, [](unsigned lane) { return from(0, lane); });
+    for (const auto& [value, columns] : saved_) std::ranges::copy(columns, frame_[value].begin());
+  }
+
+ private:
+  [[nodiscard]] std::vector<ir::Value> find_expression() const {
+    std::vector<bool> is_needed(function_.insts.size());
+    is_needed[function_.arg(step_.value, 0)] = true;
+    std::vector<ir::Value> found;
+    for (uint32_t position = frame_.position; position-- > 0;) {
+      const ir::Value value = function_.blocks[frame_.block()].insts[position];
+      const ir::Inst& inst = function_[value];
+      const ir::Behaviour behaviour = ir::behaviour(function_, value);
+      const bool is_repeatable =
+          behaviour == ir::Behaviour::pure || (behaviour == ir::Behaviour::convergent && inst.op == Op::intrinsic);
+      if (!is_needed[value] || !is_repeatable || (inst.op == Op::intrinsic && inst.aux == step_.inst.aux)) continue;
+      found.push_back(value);
+      for (const ir::Value operand : function_.args(value).subspan(is_set_inactive(inst) ? 1 : 0))
+        is_needed[operand] = true;
+    }
+    std::ranges::reverse(found);
+    return found;
+  }
+
+  bool save(ir::Value value) {
+    if (std::ranges::find(saved_, value, &Saved::first) != saved_.end()) return false;
+    saved_.emplace_back(value, std::vector(frame_[value].begin(), frame_[value].end()));
+    return true;
+  }
+
+  void widen(ir::Value value) {
+    if (!save(value)) return;
+    if (is_set_inactive(function_[value])) fail("cannot interpret whole-wave code that spans blocks");
+    for (Column& column : frame_[value]) {
+      const uint32_t first = column.bits[first_lane(step_.lanes)];
+      const bool is_uniform = !function_[value].divergent() && column.is_alike(step_.lanes);
+      column.fill(all_ & ~step_.lanes, is_uniform ? first : step_.junk() & column_mask(function_[value].type));
+    }
+  }
+
+  using Saved = std::pair<ir::Value, std::vector<Column>>;
+  S step_;
+  Frame& frame_;
+  const ir::Function& function_;
+  Lanes all_ = low_mask(step_.wave.size());
+  std::vector<Saved> saved_;
+};
+
+void in_whole_wave(S step) { WholeWave(step).run(); }
+
+constexpr auto handlers = std::to_array<NamedHandler>({
+    {"ballot", [](S step) { step.set_all(step.arg(0)[0].true_lanes(step.lanes)); }},
+    {"inverse.ballot", [](S step) { step.set_each([&](unsigned lane) { return step.scalar(0) >> lane; }); }},
+    {"readfirstlane", [](S step) { gather(step, [&](unsigned) { return from(0, first_lane(step.lanes)); }); }},
+    {"readlane", read_lane},
+    {"writelane", write_lane},
+    {"mbcnt.lo", count_lower_lanes<0>},
+    {"mbcnt.hi", count_lower_lanes<32>},
+    {"update.dpp", dpp<1>},
+    {"mov.dpp", dpp<0>},
+    {"ds.swizzle", swizzle},
+    {"ds.bpermute", permute_backwards},
+    {"permlane16", permute_rows<0>},
+    {"permlanex16", permute_rows<16>},
+    {"permlane64", swap_halves},
+    {"set.inactive", [](S step) { gather(step, [](unsigned lane) { return from(0, lane); }); }},
+    {"strict.wwm", in_whole_wave},
+    {"wwm", in_whole_wave},
+    {"wave.reduce.add", reduce<Op::add>},
+    {"wave.reduce.and", reduce<Op::bit_and>},
+    {"wave.reduce.or", reduce<Op::bit_or>},
+    {"wave.reduce.xor", reduce<Op::bit_xor>},
+    {"wave.reduce.min", reduce<Op::smin>},
+    {"wave.reduce.max", reduce<Op::smax>},
+    {"wave.reduce.umin", reduce<Op::umin>},
+    {"wave.reduce.umax", reduce<Op::umax>},
+    {"wave.reduce.fadd", reduce<Op::fadd>},
+    {"wave.reduce.fmin", reduce<Op::fmin>},
+    {"wave.reduce.fmax", reduce<Op::fmax>},
+});
+
+}  // namespace
+
+Handler find_cross_lane(std::string_view name) { return find_handler(handlers, name); }
+
+}  // namespace comber::interpret
