@@ -46,14 +46,19 @@ class Statement {
   /// Each operand gets a register of its own, unless its constraint names one or ties it to an output.
   void bind_operands() {
     if (std::ranges::any_of(source_.outputs, [](ir::Type type) { return type != ir::Type::b32; })) refuse();
-    for (const std::string& constraint : split(source_.constraints, ",")) {
-      if (constraint[0] == '~') continue;
-      const std::vector<std::string> names = split(constraint, "=&{}");
+    using Kind = ir::Constraint::Kind;
+    for (const ir::Constraint& constraint : source_.constraints.operands) {
       const size_t index = operands_.size();
-      if (names.size() != 1 || index >= source_.outputs.size() + step_.inst.arg_count) refuse();
-      const std::optional<int64_t> tied = to_number(names[0]);
-      if (tied ? static_cast<size_t>(*tied) >= index : names[0][0] != 'v') refuse();
-      operands_.push_back(tied ? operands_[*tied] : constraint.back() == '}' ? names[0] : fmt::format("${}", index));
+      if (index >= source_.outputs.size() + step_.inst.arg_count) refuse();
+      if (constraint.kind == Kind::tied && constraint.tied_output < index) {
+        operands_.push_back(operands_[constraint.tied_output]);
+      } else if (constraint.kind == Kind::named_register && constraint.bank == ir::Constraint::Bank::vgpr) {
+        operands_.push_back(constraint.register_name);
+      } else if (constraint.kind == Kind::any_register && constraint.bank == ir::Constraint::Bank::vgpr) {
+        operands_.push_back(fmt::format("${}", index));
+      } else {
+        refuse();
+      }
       if (index < source_.outputs.size()) continue;
       const unsigned input = index - source_.outputs.size();
       if (step_.arg_type(input) != ir::Type::b32) refuse();

@@ -3,13 +3,13 @@
 #include <optional>
 
 #include "interpret/operations.h"
-#include "ir/intrinsics.h"
 #include "ir/properties.h"
 
 namespace comber::interpret {
 namespace {
 
 using ir::Op;
+using ir::Intrinsic;
 using S = const Step&;
 
 /// Where a lane's result comes from.
@@ -210,39 +210,39 @@ class WholeWave {
 
 void in_whole_wave(S step) { WholeWave(step).run(); }
 
-constexpr auto handlers = std::to_array<NamedHandler>({
-    {"ballot", [](S step) { step.set_all(step.arg(0)[0].true_lanes(step.lanes)); }},
-    {"inverse.ballot", [](S step) { step.set_each([&](unsigned lane) { return step.scalar(0) >> lane; }); }},
-    {"readfirstlane", [](S step) { gather(step, [&](unsigned) { return from(0, first_lane(step.lanes)); }); }},
-    {"readlane", read_lane},
-    {"writelane", write_lane},
-    {"mbcnt.lo", count_lower_lanes<0>},
-    {"mbcnt.hi", count_lower_lanes<32>},
-    {"update.dpp", dpp<1>},
-    {"mov.dpp", dpp<0>},
-    {"ds.swizzle", swizzle},
-    {"ds.bpermute", permute_backwards},
-    {"permlane16", permute_rows<0>},
-    {"permlanex16", permute_rows<16>},
-    {"permlane64", swap_halves},
-    {"set.inactive", [](S step) { gather(step, [](unsigned lane) { return from(0, lane); }); }},
-    {"strict.wwm", in_whole_wave},
-    {"wwm", in_whole_wave},
-    {"wave.reduce.add", reduce<Op::add>},
-    {"wave.reduce.and", reduce<Op::bit_and>},
-    {"wave.reduce.or", reduce<Op::bit_or>},
-    {"wave.reduce.xor", reduce<Op::bit_xor>},
-    {"wave.reduce.min", reduce<Op::smin>},
-    {"wave.reduce.max", reduce<Op::smax>},
-    {"wave.reduce.umin", reduce<Op::umin>},
-    {"wave.reduce.umax", reduce<Op::umax>},
-    {"wave.reduce.fadd", reduce<Op::fadd>},
-    {"wave.reduce.fmin", reduce<Op::fmin>},
-    {"wave.reduce.fmax", reduce<Op::fmax>},
+constexpr auto handlers = std::to_array<IntrinsicHandler>({
+    {Intrinsic::ballot, [](S step) { step.set_all(step.arg(0)[0].true_lanes(step.lanes)); }},
+    {Intrinsic::inverse_ballot, [](S step) { step.set_each([&](unsigned lane) { return step.scalar(0) >> lane; }); }},
+    {Intrinsic::readfirstlane, [](S step) { gather(step, [&](unsigned) { return from(0, first_lane(step.lanes)); }); }},
+    {Intrinsic::readlane, read_lane},
+    {Intrinsic::writelane, write_lane},
+    {Intrinsic::mbcnt_lo, count_lower_lanes<0>},
+    {Intrinsic::mbcnt_hi, count_lower_lanes<32>},
+    {Intrinsic::update_dpp, dpp<1>},
+    {Intrinsic::mov_dpp, dpp<0>},
+    {Intrinsic::ds_swizzle, swizzle},
+    {Intrinsic::ds_bpermute, permute_backwards},
+    {Intrinsic::permlane16, permute_rows<0>},
+    {Intrinsic::permlanex16, permute_rows<16>},
+    {Intrinsic::permlane64, swap_halves},
+    {Intrinsic::set_inactive, [](S step) { gather(step, [](unsigned lane) { return from(0, lane); }); }},
+    {Intrinsic::strict_wwm, in_whole_wave},
+    {Intrinsic::wwm, in_whole_wave},
+    {Intrinsic::wave_reduce_add, reduce<Op::add>},
+    {Intrinsic::wave_reduce_and, reduce<Op::bit_and>},
+    {Intrinsic::wave_reduce_or, reduce<Op::bit_or>},
+    {Intrinsic::wave_reduce_xor, reduce<Op::bit_xor>},
+    {Intrinsic::wave_reduce_min, reduce<Op::smin>},
+    {Intrinsic::wave_reduce_max, reduce<Op::smax>},
+    {Intrinsic::wave_reduce_umin, reduce<Op::umin>},
+    {Intrinsic::wave_reduce_umax, reduce<Op::umax>},
+    {Intrinsic::wave_reduce_fadd, reduce<Op::fadd>},
+    {Intrinsic::wave_reduce_fmin, reduce<Op::fmin>},
+    {Intrinsic::wave_reduce_fmax, reduce<Op::fmax>},
 });
 
 }  // namespace
 
-Handler find_cross_lane(std::string_view name) { return find_handler(handlers, name); }
+Handler find_cross_lane(ir::Intrinsic intrinsic) { return find_handler(handlers, intrinsic); }
 
 }  // namespace comber::interpret

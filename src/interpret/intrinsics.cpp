@@ -3,11 +3,11 @@
 
 #include "interpret/float_mode.h"
 #include "interpret/operations.h"
-#include "ir/intrinsics.h"
 
 namespace comber::interpret {
 namespace {
 
+using ir::Intrinsic;
 using S = const Step&;
 
 void nothing(S) {}
@@ -78,51 +78,51 @@ void align_bytes(S step) {
   });
 }
 
-constexpr auto handlers = std::to_array<NamedHandler>({
-    {"s.barrier", barrier},
-    {"s.barrier.signal", signal_barrier},
-    {"s.barrier.wait", wait_at_barrier},
-    {"endpgm", [](S step) { step.wave.state = Wave::State::ended; }},
-    {"trap", [](S step) { fail("lane {} traps", first_lane(step.lanes)); }},
-    {"s.setreg", set_register},
-    {"s.getreg", get_register},
-    {"set.rounding", set_rounding},
-    {"get.rounding", get_rounding},
-    {"wave.id", [](S step) { step.set_all(step.wave.first_item / step.wave.size()); }},
-    {"mul.u24", multiply_24<false, 0>},
-    {"mul.i24", multiply_24<true, 0>},
-    {"mulhi.u24", multiply_24<false, 32>},
-    {"mulhi.i24", multiply_24<true, 32>},
-    {"alignbyte", align_bytes},
+constexpr auto handlers = std::to_array<IntrinsicHandler>({
+    {Intrinsic::s_barrier, barrier},
+    {Intrinsic::s_barrier_signal, signal_barrier},
+    {Intrinsic::s_barrier_wait, wait_at_barrier},
+    {Intrinsic::endpgm, [](S step) { step.wave.state = Wave::State::ended; }},
+    {Intrinsic::trap, [](S step) { fail("lane {} traps", first_lane(step.lanes)); }},
+    {Intrinsic::s_setreg, set_register},
+    {Intrinsic::s_getreg, get_register},
+    {Intrinsic::set_rounding, set_rounding},
+    {Intrinsic::get_rounding, get_rounding},
+    {Intrinsic::wave_id, [](S step) { step.set_all(step.wave.first_item / step.wave.size()); }},
+    {Intrinsic::mul_u24, multiply_24<false, 0>},
+    {Intrinsic::mul_i24, multiply_24<true, 0>},
+    {Intrinsic::mulhi_u24, multiply_24<false, 32>},
+    {Intrinsic::mulhi_i24, multiply_24<true, 32>},
+    {Intrinsic::alignbyte, align_bytes},
     // These only change when things happen.
-    {"wave.barrier", nothing},
-    {"sched.barrier", nothing},
-    {"sched.group.barrier", nothing},
-    {"iglp.opt", nothing},
-    {"s.nop", nothing},
-    {"s.sleep", nothing},
-    {"s.setprio", nothing},
-    {"s.waitcnt", nothing},
-    {"s.wait.asynccnt", nothing},
-    {"s.wait.dscnt", nothing},
-    {"s.wait.kmcnt", nothing},
-    {"s.wait.loadcnt", nothing},
-    {"s.wait.storecnt", nothing},
+    {Intrinsic::wave_barrier, nothing},
+    {Intrinsic::sched_barrier, nothing},
+    {Intrinsic::sched_group_barrier, nothing},
+    {Intrinsic::iglp_opt, nothing},
+    {Intrinsic::s_nop, nothing},
+    {Intrinsic::s_sleep, nothing},
+    {Intrinsic::s_setprio, nothing},
+    {Intrinsic::s_waitcnt, nothing},
+    {Intrinsic::s_wait_asynccnt, nothing},
+    {Intrinsic::s_wait_dscnt, nothing},
+    {Intrinsic::s_wait_kmcnt, nothing},
+    {Intrinsic::s_wait_loadcnt, nothing},
+    {Intrinsic::s_wait_storecnt, nothing},
 });
 
 }  // namespace
 
-Handler find_handler(std::span<const NamedHandler> table, std::string_view name) {
-  const auto row = std::ranges::find(table, name, &NamedHandler::name);
+Handler find_handler(std::span<const IntrinsicHandler> table, ir::Intrinsic intrinsic) {
+  const auto row = std::ranges::find(table, intrinsic, &IntrinsicHandler::intrinsic);
   return row != table.end() ? row->handler : nullptr;
 }
 
 void run_intrinsic(const Step& step) {
-  const std::string_view name = info(static_cast<ir::Intrinsic>(step.inst.aux)).name;
-  Handler handler = find_cross_lane(name);
-  if (handler == nullptr) handler = find_handler(handlers, name);
-  if (handler == nullptr) handler = find_matrix_product(name);
-  if (handler == nullptr) fail("cannot interpret the intrinsic '{}'", name);
+  const auto intrinsic = static_cast<Intrinsic>(step.inst.aux);
+  Handler handler = find_cross_lane(intrinsic);
+  if (handler == nullptr) handler = find_handler(handlers, intrinsic);
+  if (handler == nullptr) handler = find_matrix_product(intrinsic);
+  if (handler == nullptr) fail("cannot interpret the intrinsic '{}'", info(intrinsic).name);
   handler(step);
 }
 

@@ -8,6 +8,7 @@
 namespace comber::interpret {
 namespace {
 
+using ir::Intrinsic;
 using S = const Step&;
 
 enum class Element : uint8_t { i8, f16, bf16, f32 };
@@ -102,34 +103,34 @@ void wmma_of_bytes(S step) {
                    Factor(step, 3, Element::i8, step.scalar(2) != 0), 4, Element::i8);
 }
 
-constexpr auto handlers = std::to_array<NamedHandler>({
-    {"mfma.i32.4x4x4i8", mfma<Element::i8, 4>},
-    {"mfma.i32.16x16x4i8", mfma<Element::i8, 16>},
-    {"mfma.i32.16x16x16i8", mfma<Element::i8, 16>},
-    {"mfma.i32.16x16x32.i8", mfma<Element::i8, 16>},
-    {"mfma.i32.16x16x64.i8", mfma<Element::i8, 16>},
-    {"mfma.i32.32x32x8i8", mfma<Element::i8, 32>},
-    {"mfma.i32.32x32x16.i8", mfma<Element::i8, 32>},
-    {"mfma.i32.32x32x32.i8", mfma<Element::i8, 32>},
-    {"mfma.f32.4x4x1f32", mfma<Element::f32, 4>},
-    {"mfma.f32.16x16x4f32", mfma<Element::f32, 16>},
-    {"mfma.f32.32x32x2f32", mfma<Element::f32, 32>},
-    {"mfma.f32.4x4x4f16", mfma<Element::f16, 4>},
-    {"mfma.f32.16x16x16f16", mfma<Element::f16, 16>},
-    {"mfma.f32.16x16x32.f16", mfma<Element::f16, 16>},
-    {"mfma.f32.32x32x8f16", mfma<Element::f16, 32>},
-    {"mfma.f32.32x32x16.f16", mfma<Element::f16, 32>},
-    {"mfma.f32.16x16x16bf16.1k", mfma<Element::bf16, 16>},
-    {"mfma.f32.16x16x32.bf16", mfma<Element::bf16, 16>},
-    {"mfma.f32.32x32x8bf16.1k", mfma<Element::bf16, 32>},
-    {"mfma.f32.32x32x16.bf16", mfma<Element::bf16, 32>},
-    {"wmma.f32.16x16x16.f16", wmma<Element::f16>},
-    {"wmma.f32.16x16x16.bf16", wmma<Element::bf16>},
-    {"wmma.i32.16x16x16.iu8", wmma_of_bytes},
+constexpr auto handlers = std::to_array<IntrinsicHandler>({
+    {Intrinsic::mfma_i32_4x4x4i8, mfma<Element::i8, 4>},
+    {Intrinsic::mfma_i32_16x16x4i8, mfma<Element::i8, 16>},
+    {Intrinsic::mfma_i32_16x16x16i8, mfma<Element::i8, 16>},
+    {Intrinsic::mfma_i32_16x16x32_i8, mfma<Element::i8, 16>},
+    {Intrinsic::mfma_i32_16x16x64_i8, mfma<Element::i8, 16>},
+    {Intrinsic::mfma_i32_32x32x8i8, mfma<Element::i8, 32>},
+    {Intrinsic::mfma_i32_32x32x16_i8, mfma<Element::i8, 32>},
+    {Intrinsic::mfma_i32_32x32x32_i8, mfma<Element::i8, 32>},
+    {Intrinsic::mfma_f32_4x4x1f32, mfma<Element::f32, 4>},
+    {Intrinsic::mfma_f32_16x16x4f32, mfma<Element::f32, 16>},
+    {Intrinsic::mfma_f32_32x32x2f32, mfma<Element::f32, 32>},
+    {Intrinsic::mfma_f32_4x4x4f16, mfma<Element::f16, 4>},
+    {Intrinsic::mfma_f32_16x16x16f16, mfma<Element::f16, 16>},
+    {Intrinsic::mfma_f32_16x16x32_f16, mfma<Element::f16, 16>},
+    {Intrinsic::mfma_f32_32x32x8f16, mfma<Element::f16, 32>},
+    {Intrinsic::mfma_f32_32x32x16_f16, mfma<Element::f16, 32>},
+    {Intrinsic::mfma_f32_16x16x16bf16_1k, mfma<Element::bf16, 16>},
+    {Intrinsic::mfma_f32_16x16x32_bf16, mfma<Element::bf16, 16>},
+    {Intrinsic::mfma_f32_32x32x8bf16_1k, mfma<Element::bf16, 32>},
+    {Intrinsic::mfma_f32_32x32x16_bf16, mfma<Element::bf16, 32>},
+    {Intrinsic::wmma_f32_16x16x16_f16, wmma<Element::f16>},
+    {Intrinsic::wmma_f32_16x16x16_bf16, wmma<Element::bf16>},
+    {Intrinsic::wmma_i32_16x16x16_iu8, wmma_of_bytes},
 });
 
 }  // namespace
 
-Handler find_matrix_product(std::string_view name) { return find_handler(handlers, name); }
+Handler find_matrix_product(ir::Intrinsic intrinsic) { return find_handler(handlers, intrinsic); }
 
 }  // namespace comber::interpret

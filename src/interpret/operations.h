@@ -1,6 +1,7 @@
 #pragma once
 
 #include "interpret/wave.h"
+#include "ir/intrinsics.h"
 
 // The instructions that do not change where a lane is. Each function fails with "cannot interpret" at what it lacks.
 namespace comber::interpret {
@@ -23,15 +24,14 @@ void run_intrinsic(const Step& step);
 void run_assembly(const Step& step);
 
 using Handler = void (*)(const Step&);
-// These take an intrinsic's name, and give null if it is not one of theirs.
-Handler find_cross_lane(std::string_view name);
-Handler find_matrix_product(std::string_view name);
+// These give null for an intrinsic that is not one of theirs.
+Handler find_cross_lane(ir::Intrinsic intrinsic);
+Handler find_matrix_product(ir::Intrinsic intrinsic);
 
-/// A row of a table of intrinsics.
-struct NamedHandler {
-  std::string_view name;
+struct IntrinsicHandler {
+  ir::Intrinsic intrinsic;
   Handler handler;
 };
-Handler find_handler(std::span<const NamedHandler> table, std::string_view name);
+Handler find_handler(std::span<const IntrinsicHandler> table, ir::Intrinsic intrinsic);
 
 }  // namespace comber::interpret

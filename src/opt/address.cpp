@@ -235,6 +235,10 @@ class AddressLowering : ir::Matcher {
     if ((wide.access.align_log2 < 2 && !has_aligned_base) || skipped + bytes > 4) return rewriter_.keep(load);
     wide.offset -= static_cast<int32_t>(skipped);
     wide.access.displacement -= static_cast<int32_t>(skipped);
+    if (wide.access.has(AccessFlag::known_range)) {
+      wide.access.begin -= static_cast<int32_t>(skipped);
+      wide.access.end += static_cast<int32_t>(4 - skipped - bytes);
+    }
     wide.access.bytes = 4;
     wide.access.align_log2 = 2;
     const Op extension = std::exchange(wide.sign_extend, false) ? Op::sbfe : Op::ubfe;
