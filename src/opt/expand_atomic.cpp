@@ -166,7 +166,8 @@ class AtomicExpansion {
     description.atomic = AtomicOp::compare_exchange;
     if (op != Op::atomic) {
       description.atomic = AtomicOp::exchange;
-      description.access.ordering = Ordering::not_atomic;
+      // Outside scratch, the first guess races with other lanes' atomics.
+      description.access.ordering = memory_.access.space == Space::scratch ? Ordering::not_atomic : Ordering::unordered;
       description.access.flags &= ~(op == Op::load ? AccessFlag::store : AccessFlag::load);
     }
     std::vector<Value> args = address_;

@@ -34,7 +34,7 @@ Parts Lowering::atomic_by_loop(AtomicOp op, TypeId type, Place place, Parts valu
   const Op operation = operations[static_cast<unsigned>(op) - static_cast<unsigned>(AtomicOp::fadd)];
   const TypeInfo& info = types_[type];
   Place guess = place;
-  guess.memory.access.ordering = Ordering::not_atomic;
+  guess.memory.access.ordering = Ordering::unordered;
   guess.memory.access.flags &= ~AccessFlag::invariant;
   DoLoop loop(b_, std::array{packer_.pack(load(type, guess))});
   const Parts assumed = unpack(type, loop.variables()[0]);
