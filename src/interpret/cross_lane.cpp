@@ -8,8 +8,8 @@
 namespace comber::interpret {
 namespace {
 
-using ir::Op;
 using ir::Intrinsic;
+using ir::Op;
 using S = const Step&;
 
 /// Where a lane's result comes from.

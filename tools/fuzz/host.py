@@ -55,8 +55,9 @@ def inputs(program: Program) -> Inputs:
 
 
 def for_host(ir: str) -> str:
-    ir = re.sub(r'"denormal-fp-math[^ ]*', "", ir)
-    ir = re.sub(r',? addrspace\(\d\)|amdgpu_kernel |syncscope\("\w+"\) |;host ', "", ir)
+    for pattern in (r", addrspace\(5\)", r" addrspace\(\d\)", "amdgpu_kernel ", r'syncscope\("\w+"\) ', ";host ",
+                    r'"denormal-fp-math\S*'):
+        ir = re.sub(pattern, "", ir)  # Several times quicker than one pattern with alternatives.
     ir = "\n".join(line for line in ir.replace("addrspacecast", "bitcast").split("\n") if not line.endswith(";gpu"))
     return re.sub(r"@llvm\.amdgcn\.([\w.]+)", lambda match: "@host_" + match[1].replace(".", "_"), ir) + DECLARATIONS
 
@@ -68,14 +69,18 @@ class Host:
         self.libraries = 0
         source = Path(__file__).with_name("host_runtime.c")
         subprocess.run(["clang-22", "-O1", "-fPIC", "-c", source, "-o", self.runtime], check=True)
+        self.builtins = subprocess.check_output(["clang-22", "-print-libgcc-file-name"], text=True).strip()
 
     def run(self, programs: list[Program], arguments: list[Inputs], ir: str, wave_size: int) -> list[Bytes]:
         """Each program's output buffer after its launch."""
         self.libraries += 1  # The loader would take a library of the same name to be loaded already.
         path = self.folder / f"host{self.libraries}.so"
-        subprocess.run(["clang-22", "-O0", "-w", "-fPIC", "-shared", "-fuse-ld=lld-22", "-Wl,-Bsymbolic",
-                        "-x", "ir", "-", "-x", "none", self.runtime, "-lm", "-o", path],
+        code = self.folder / "host.o"
+        subprocess.run(["llc-22", "-O0", "-disable-verify", "-relocation-model=pic", "-filetype=obj", "-o", code],
                        input=for_host(ir), text=True, check=True)
+        # The C library's functions are found in this process.
+        subprocess.run(["ld.lld-22", "-shared", "-Bsymbolic", "--threads=1", code, self.runtime, self.builtins,
+                        "-o", path], check=True)
         library = ctypes.CDLL(str(path))
         outputs = []
         for program, (data, output, scalar) in zip(programs, arguments):
