@@ -8,7 +8,7 @@
 namespace comber::import::source {
 
 std::span<const std::string_view> attachment_names() {
-  static constexpr std::array<std::string_view, 11> names{"range",
+  static constexpr std::array<std::string_view, 12> names{"range",
                                                           "alias.scope",
                                                           "noalias",
                                                           "noalias.addrspace",
@@ -18,7 +18,7 @@ std::span<const std::string_view> attachment_names() {
                                                           "mmra",
                                                           "amdgpu.no.fine.grained.memory",
                                                           "amdgpu.no.remote.memory",
-                                                          "amdgpu.ignore.denormal.mode"};
+                                                          "amdgpu.ignore.denormal.mode", "noundef"};
   return names;
 }
 

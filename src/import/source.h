@@ -68,7 +68,7 @@ enum class Opcode : uint8_t {
 // clang-format on
 
 /// Literals of the instructions marked [attachments] come in pairs: one of these, and a value.
-enum class Attachment : uint8_t {
+enum class Attachment : uint32_t {
   // The value is a MetadataId.
   range,
   alias_scope,
@@ -81,11 +81,14 @@ enum class Attachment : uint8_t {
   no_fine_grained,
   no_remote,
   ignore_denormal_mode,
+  no_undef,
   // The value is an AttributesId of a call.
   result_attributes,
-  first_argument_attributes,
-  second_argument_attributes,
+  argument_attributes,  ///< Of the first argument; the others' follow.
 };
+constexpr Attachment attributes_of_argument(size_t index) {
+  return static_cast<Attachment>(static_cast<size_t>(Attachment::argument_attributes) + index);
+}
 constexpr bool has_attachments(Opcode opcode) {
   return opcode == Opcode::fdiv || (opcode >= Opcode::load && opcode <= Opcode::call);
 }
@@ -135,6 +138,7 @@ struct Attributes {
   bool read_only = false;  ///< Or `readnone`.
   bool write_only = false;
   bool strict_fp = false;
+  bool no_undef = false;
   bool has_range = false;
   uint64_t range_begin = 0;
   uint64_t range_end = 0;
@@ -246,6 +250,12 @@ struct Module {
       if (list[i] == static_cast<uint32_t>(kind)) return list[i + 1];
     }
     return no_metadata;
+  }
+
+  /// The attributes that a call gives its result or an argument.
+  [[nodiscard]] const Attributes& attached_attributes(const Node& call, Attachment kind) const {
+    const uint32_t id = attachment(call, kind);
+    return attributes[id == no_metadata ? 0 : id];
   }
 
   // These accept any id, and give an empty result or zero if it is of another kind.

@@ -124,6 +124,12 @@ TypeId TypeTable::function(TypeId result, std::span<const TypeId> parameters, bo
   return intern({.kind = kind, .scalar = kind, .packed = variadic, .element = result, .count = list.size()}, list);
 }
 
+uint64_t TypeTable::preferred_alignment(TypeId id) const {
+  constexpr uint64_t of_structures = 8;
+  while (types_[id].kind == TypeKind::array) id = types_[id].element;
+  return std::max(types_[id].alignment, types_[id].kind == TypeKind::structure ? of_structures : 1);
+}
+
 Member TypeTable::member(TypeId id, uint64_t index) const {
   const TypeInfo& type = types_[id];
   if (type.kind == TypeKind::structure) return members_[type.first_member + index];

@@ -97,6 +97,8 @@ class TypeTable {
   [[nodiscard]] std::span<const Member> members(TypeId id) const {
     return {members_.data() + types_[id].first_member, types_[id].count};
   }
+  /// What LLVM gives a variable or a slot that states no alignment, and may then rely on.
+  [[nodiscard]] uint64_t preferred_alignment(TypeId id) const;
   /// Of a struct or an array.
   [[nodiscard]] Member member(TypeId id, uint64_t index) const;
 

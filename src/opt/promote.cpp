@@ -205,11 +205,12 @@ class Promotion : ir::Matcher {
     return result == Type::b16 ? b_.trunc16(field) : field;
   }
 
+  /// Poison covers a dword, so neither side may bring any.
   Value inserted(Value dword, Value data, Value offset, unsigned bytes) {
     const Value position = bit_position(offset);
     const Value mask = b_.binary(Op::shl, b_.b32(low_mask(bytes * 8)), position);
-    const Value field = b_.bit_and(b_.binary(Op::shl, b_.zext(Type::b32, data), position), mask);
-    return is(dword, Op::undef) ? field : b_.bit_or(b_.bit_and(dword, b_.bit_not(mask)), field);
+    const Value field = b_.bit_and(b_.binary(Op::shl, b_.zext(Type::b32, b_.freeze(data)), position), mask);
+    return is(dword, Op::undef) ? field : b_.bit_or(b_.bit_and(b_.freeze(dword), b_.bit_not(mask)), field);
   }
 
   void store(const Cells& cells, Value offset, const ir::Memory& memory, Value data) {

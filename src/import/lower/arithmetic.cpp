@@ -105,14 +105,6 @@ Parts Lowering::lower_select(const Node& inst) {
       type, [&](unsigned i) { return choose(condition[i], type.element, element(a, type, i), element(b, type, i)); });
 }
 
-Parts Lowering::lower_freeze(const Node& inst) {
-  const std::span<Part> result = packer_.copy(parts(inst, 0));
-  for (Part& part : result) {
-    if (part.is_undefined() || function_[part.value].op == Op::undef) part = packer_.constant(part.width, 0);
-  }
-  return result;
-}
-
 Parts Lowering::lower_cast(Opcode opcode, const Node& inst) {
   const TypeInfo& from = type_of(operand(inst, 0));
   const TypeInfo& to = types_[inst.type];
@@ -143,8 +135,8 @@ Parts Lowering::reduce_integers(Op op, const Node& call) {
 
 Parts Lowering::with_overflow(Op op, bool is_signed, const Node& call) {
   const TypeInfo& type = type_of(operand(call, 0));
-  const Parts a = parts(call, 0);
-  const Parts b = parts(call, 1);
+  const Parts a = packer_.frozen(parts(call, 0));
+  const Parts b = packer_.frozen(parts(call, 1));
   const Parts result =
       each_lane(type, [&](unsigned i) { return integers_.binary(op, element(a, type, i), element(b, type, i)); });
   return join(

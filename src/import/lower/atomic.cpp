@@ -36,13 +36,13 @@ Parts Lowering::atomic_by_loop(AtomicOp op, TypeId type, Place place, Parts valu
   Place guess = place;
   guess.memory.access.ordering = Ordering::unordered;
   guess.memory.access.flags &= ~AccessFlag::invariant;
-  DoLoop loop(b_, std::array{packer_.pack(load(type, guess))});
+  DoLoop loop(b_, std::array{b_.freeze(packer_.pack(load(type, guess)))});
   const Parts assumed = unpack(type, loop.variables()[0]);
   const Parts wanted = each_lane(info, [&](unsigned i) {
     const Value x = real(assumed[i], info);
     return round_real(b_.binary(operation, x, real(value[i], info)), info, ir::Flag::none);
   });
-  const Parts found = atomic(AtomicOp::compare_exchange, type, place, wanted, assumed);
+  const Parts found = packer_.frozen(atomic(AtomicOp::compare_exchange, type, place, wanted, assumed));
   const Parts found_bits = packer_.regroup(found, info.bits(), 1);
   const Value failed = integers_.compare(ir::IntPredicate::ne, found_bits, packer_.regroup(assumed, info.bits(), 1));
   loop.repeat_while(failed, std::array{packer_.pack(found)});

@@ -89,13 +89,7 @@ void Lowering::load_registers(Value address, std::span<const Type> types, Values
 }
 
 void Lowering::define_argument(unsigned index, Parts value) {
-  const source::Attributes& attributes = source_.attributes[global_.parameters[index].attributes];
-  const TypeInfo& type = type_of(index);
-  if (attributes.has_range) assume_range(value, attributes.range_begin, attributes.range_end);
-  if (type.kind == TypeKind::pointer && attributes.alignment > 1 && type.width <= 64 && value[0].offset == 0 &&
-      attributes.by_reference == void_type) {
-    b_.assume(value[0].value, {.zero = attributes.alignment - 1});
-  }
+  facts_.describe_argument(source_.attributes[global_.parameters[index].attributes], type_of(index), value);
   const OffsetRange range = objects_.of(index) > Objects::launch_data ? OffsetRange{0, 0} : OffsetRange{};
   values_[index] = {value.data(), static_cast<uint32_t>(value.size()), range};
 }

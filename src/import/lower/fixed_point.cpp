@@ -11,6 +11,8 @@ using ir::Value;
 Parts Integers::fixed_point(Parts a, Parts b, unsigned scale, FixedPoint kind) {
   const unsigned width = total_width(a);
   const unsigned wide = kind.divides ? width + scale + 1 : 2 * width;
+  a = packer_.frozen(a);
+  b = packer_.frozen(b);
   const Parts x = resize(a, wide, kind.is_signed);
   const Parts y = resize(b, wide, kind.is_signed);
   Parts result;
@@ -33,6 +35,7 @@ Parts Integers::fixed_point(Parts a, Parts b, unsigned scale, FixedPoint kind) {
 
 Parts Integers::carryless_product(Parts a, Parts b) {
   const unsigned width = total_width(a);
+  a = packer_.frozen(a);
   Parts result = constant(width, 0);
   for (unsigned bit = 0; bit < width; ++bit) {
     const Parts amount = constant(width, bit);

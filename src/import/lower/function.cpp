@@ -3,7 +3,6 @@
 
 #include "import/lower/lowering.h"
 #include "ir/cfg.h"
-#include "ir/known_bits.h"
 #include "isa/opcodes.h"
 
 namespace comber::import {
@@ -27,6 +26,7 @@ Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)
       b_(function, info_),
       packer_(b_),
       integers_(b_, packer_),
+      facts_(source_, b_),
       values_(global_.nodes.size()),
       has_packed_f32_(target_.supports(isa::Opcode::v_pk_fma_f32)) {
   const source::Attributes& attributes = source_.attributes[global_.attributes];
@@ -173,28 +173,6 @@ Parts Lowering::lower_constant(Ref ref) {
   }
 }
 
-/// Facts hold wherever the value is defined, so only a value that belongs to one instruction of the input gets them.
-void Lowering::assume_range(Parts value, uint64_t begin, uint64_t end) {
-  if (value.size() != 1 || value[0].is_undefined() || value[0].offset != 0 || value[0].width == 1) return;
-  const ir::Inst& inst = function_[value[0].value];
-  const unsigned width = ir::bit_width(inst.type);
-  const bool is_own = inst.op == Op::load || inst.op == Op::call || inst.op == Op::parameter ||
-                      inst.op == Op::kernel_argument || (inst.op == Op::input && b_.block() == 0);
-  const bool is_whole =
-      inst.op == Op::load ? function_.memory[inst.aux].access.bytes * 8U == value[0].width : width == value[0].width;
-  const uint64_t most = (end - 1) & low_mask(value[0].width);
-  if (is_own && is_whole && begin <= most) b_.assume(value[0].value, ir::known_range(begin, most, width));
-}
-
-void Lowering::assume_ranges(const Node& inst, Parts value) {
-  const std::span<const source::MetadataId> bounds = source_.members(source_.attachment(inst, Attachment::range));
-  if (bounds.size() == 2) assume_range(value, source_.number(bounds[0]), source_.number(bounds[1]));
-  const uint32_t attributes = source_.attachment(inst, Attachment::result_attributes);
-  if (attributes != source::no_metadata && source_.attributes[attributes].has_range) {
-    assume_range(value, source_.attributes[attributes].range_begin, source_.attributes[attributes].range_end);
-  }
-}
-
 Parts Lowering::lower(const Node& inst) {
   static constexpr std::array binary_ops{Op::add,  Op::sub,  Op::mul,  Op::udiv,    Op::sdiv,   Op::urem,    Op::srem,
                                          Op::shl,  Op::lshr, Op::ashr, Op::bit_and, Op::bit_or, Op::bit_xor, Op::fadd,
@@ -209,7 +187,7 @@ Parts Lowering::lower(const Node& inst) {
     case Opcode::icmp: return compare_integers(inst);
     case Opcode::fcmp: return compare_floats(static_cast<ir::FloatPredicate>(inst.detail), inst);
     case Opcode::select: return lower_select(inst);
-    case Opcode::freeze: return lower_freeze(inst);
+    case Opcode::freeze: return packer_.frozen(parts(inst, 0));
     case Opcode::extract_element: return extract_element(inst);
     case Opcode::insert_element: return insert_element(inst);
     case Opcode::shuffle: return shuffle(inst);

@@ -142,8 +142,9 @@ Parts Integers::negate_if(Value condition, Parts a) {
 }
 
 Parts Integers::absolute(Parts a) {
-  if (a.size() > 1) return negate_if(is_negative(a), a);
-  return packer_.one(low_bits(b_.unary(Op::iabs, packer_.sign_extended(a[0])), a[0].width));
+  if (a.size() == 1) return packer_.one(low_bits(b_.unary(Op::iabs, packer_.sign_extended(a[0])), a[0].width));
+  a = packer_.frozen(a);
+  return negate_if(is_negative(a), a);
 }
 
 Value Integers::overflows(Op op, bool is_signed, Parts a, Parts b, Parts result) {
@@ -187,6 +188,8 @@ Parts Integers::saturate(Op op, Parts a, Parts b) {
     if (is_signed) exact = b_.binary(Op::smax, exact, b_.constant(b_.type(x), ~greatest));
     return packer_.one(low_bits(exact, width));
   }
+  a = packer_.frozen(a);
+  b = packer_.frozen(b);
   const Parts result = binary(plain, a, b);
   const Parts limit = is_signed ? signed_limit(is_negative(a), width) : constant(width, plain == Op::add ? -1 : 0);
   return choose(overflows(plain, is_signed, a, b, result), limit, result);
@@ -194,6 +197,8 @@ Parts Integers::saturate(Op op, Parts a, Parts b) {
 
 Parts Integers::saturating_shift(Parts a, Parts amount, bool is_signed) {
   const unsigned width = total_width(a);
+  a = packer_.frozen(a);
+  amount = packer_.frozen(amount);
   const Parts result = binary(Op::shl, a, amount);
   const Value lost = compare(IntPredicate::ne, binary(is_signed ? Op::ashr : Op::lshr, result, amount), a);
   return choose(lost, is_signed ? signed_limit(is_negative(a), width) : constant(width, -1), result);

@@ -13,7 +13,8 @@ struct FixedPoint {
 };
 
 /// Arithmetic on scalar integers of any width, each given as its one part or its limbs.
-/// Operands have equal widths, and so has the result, unless a comment says otherwise.
+/// Operands have equal widths, and so has the result, unless a comment says otherwise. Where a result rests
+/// on two readings of one operand, that is frozen, since each reading of `undef` may differ.
 class Integers {
  public:
   Integers(ir::Builder& builder, Packer& packer) : b_(builder), packer_(packer) {}

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
-#include "ir/known_bits.h"
 
 namespace comber::import {
 
@@ -125,25 +124,6 @@ Parts Lowering::read_register(const Node& call) {
   return packer_.regroup(halves.subspan(name == "exec_hi" ? 1 : 0), types_[call.type].width, 1);
 }
 
-/// Uses a lower bound on an argument or an id. In the entry block, it holds wherever the value is used.
-void Lowering::lower_assume(const Node& call) {
-  if (b_.block() != 0) return;
-  const Value condition = packer_.boolean(parts(call, 0)[0]);
-  if (function_[condition].op != Op::icmp) return;
-  const Value value = function_.arg(condition, 0);
-  const Op origin = function_[value].op;
-  const std::optional<uint64_t> bound = b_.constant_bits(function_.arg(condition, 1));
-  if (!bound || (origin != Op::kernel_argument && origin != Op::input)) return;
-  const unsigned width = ir::bit_width(b_.type(value));
-  const auto predicate = static_cast<IntPredicate>(function_[condition].aux);
-  const int64_t number = sign_extend(*bound, width);
-  if ((predicate == IntPredicate::sgt && number >= -1) || (predicate == IntPredicate::sge && number >= 0)) {
-    b_.assume(value, ir::known_range(0, low_mask(width - 1), width));
-  } else if (predicate == IntPredicate::ult && *bound != 0) {
-    b_.assume(value, ir::known_range(0, *bound - 1, width));
-  }
-}
-
 Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   const TypeInfo& type = types_[call.type];
   const auto whole = [&](Value value) { return integers_.from_unsigned(value, type.width); };
@@ -163,7 +143,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::always_false: return filled(call.type, callee.kind == Builtin::always_false);
     case Builtin::always_true: return integers_.constant(1, 1);
     case Builtin::object_size: return integers_.constant(type.width, immediate(call, 1) != 0 ? 0 : -1);
-    case Builtin::assume: lower_assume(call); return {};
+    case Builtin::assume: facts_.assume(packer_.boolean(parts(call, 0)[0])); return {};
     case Builtin::declare_scope: scopes_.declare(call); return {};
     case Builtin::input: return whole(input(static_cast<Input>(callee.detail)));
     case Builtin::wave_size: return whole(b_.b32(target_.wave_size));
@@ -290,9 +270,9 @@ Parts Lowering::lower_call(const Node& call) {
     callee = ModulePlan::no_global;
   }
   const bool is_plain = callee == ModulePlan::no_global || plan_.globals[callee].callee.kind == Builtin::function;
-  const size_t values_before = function_.insts.size();
+  const auto first_new = static_cast<Value>(function_.insts.size());
   const Parts result = is_plain ? call_function(call, callee) : lower_builtin(plan_.globals[callee].callee, call);
-  if (call.literal_count != 0 && result.size() == 1 && result[0].value >= values_before) assume_ranges(call, result);
+  if (call.literal_count != 0) facts_.describe_result(call, result, first_new);
   return result;
 }
 

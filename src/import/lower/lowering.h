@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "import/lower/alias_scopes.h"
+#include "import/lower/facts.h"
 #include "import/lower/integers.h"
 #include "import/lower/objects.h"
 #include "import/lower/parts.h"
@@ -88,8 +89,6 @@ class Lowering {
   Parts filled(TypeId type, bool zero);
   Parts lower(const Node& inst);
   void lower_instruction(Ref ref);
-  void assume_range(Parts value, uint64_t begin, uint64_t end);
-  void assume_ranges(const Node& inst, Parts value);
 
   /// Builds a scalar or a vector from `make(lane)`, which gives an element's part or limbs.
   template <typename Make>
@@ -137,7 +136,6 @@ class Lowering {
   Parts compare_integers(const Node& inst);
   Parts lower_select(const Node& inst);
   Parts lower_cast(source::Opcode opcode, const Node& inst);
-  Parts lower_freeze(const Node& inst);
   Parts integer_intrinsic(const Callee& callee, const Node& call);
   Parts reduce_integers(ir::Op op, const Node& call);
   Parts with_overflow(ir::Op op, bool is_signed, const Node& call);
@@ -197,7 +195,7 @@ class Lowering {
   Space space_of(uint32_t address_space) const;
   ir::Memory describe(const Node& inst, Space space, Ref pointer);
   Place place_of(const Node& inst, Ref pointer, unsigned lane = 0);
-  /// With the alignment that the call states for its first or second argument.
+  /// With the alignment that the call states for the argument.
   Place argument_place(const Node& call, unsigned index, unsigned lane = 0);
   Place scratch_place(ir::Value address, uint64_t alignment);
   /// The place `offset` bytes further on.
@@ -270,7 +268,6 @@ class Lowering {
   Parts wave_intrinsic(const Callee& callee, const Node& call);
   Parts compare_lanes(const Node& call, bool is_float);
   Parts read_register(const Node& call);
-  void lower_assume(const Node& call);
 
   // printf.cpp
   [[nodiscard]] std::optional<std::string_view> constant_string(Ref pointer) const;
@@ -290,6 +287,7 @@ class Lowering {
   ir::Builder b_;
   Packer packer_;
   Integers integers_;
+  Facts facts_;
   Objects objects_;
   AliasScopes scopes_;
 

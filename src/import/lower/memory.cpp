@@ -115,7 +115,7 @@ Place Lowering::advanced(Place place, uint64_t offset) {
 Place Lowering::advanced(Place place, Value offset, unsigned step) {
   Value& address = place.args[place.memory.access.space == Space::buffer ? 1 : 0];
   const Value fitted = packer_.bits(integers_.from_unsigned(offset, ir::bit_width(b_.type(address)))[0]);
-  address = b_.add(address, fitted, Flag::nuw);
+  address = b_.add(address, fitted, place.memory.access.space == Space::buffer ? Flag::none : Flag::nuw);
   lower_alignment(place.memory.access, step);
   place.range = {};
   return place;
@@ -191,7 +191,7 @@ void Lowering::store_bytes(const Place& place, unsigned bytes, Parts from) {
     if (size >= 4) {
       value = packer_.take_dwords(cursor, size / 4);
     } else {
-      const Part part = packer_.take(cursor, 8 * size);
+      const Part part = packer_.take_scalars(cursor, 8 * size);
       const bool is_half = !part.is_undefined() && part.offset == 0 && b_.type(part.value) == Type::b16;
       value = is_half ? part.value : packer_.bits(part);
     }
@@ -215,7 +215,10 @@ void Lowering::store(TypeId type, Parts value, const Place& place) {
   types_.for_each_leaf({type}, [&](const Member& leaf) {
     const TypeInfo& info = types_[leaf.type];
     Parts own = value.subspan(leaf.first_part, info.parts);
-    if (info.bits() % 8 != 0) own = join(own, integers_.constant(8, 0));
+    if (info.bits() % 8 != 0) {
+      own = join(own, integers_.constant(8, 0));
+      if (info.count == 1) own = packer_.regroup(own, 8 * info.stored_bytes(), 1);
+    }
     store_bytes(leaf.offset == 0 ? place : advanced(place, leaf.offset), info.stored_bytes(), own);
   });
 }
@@ -227,8 +230,10 @@ Parts Lowering::lower_load(const Node& inst) {
       inst.ordering == Ordering::not_atomic && node(variable->initializer).opcode == source::Opcode::scalar) {
     return parts(variable->initializer);
   }
-  const Parts result = load(inst.type, place_of(inst, operand(inst, 0)));
-  if (inst.literal_count != 0) assume_ranges(inst, result);
+  const Place place = place_of(inst, operand(inst, 0));
+  const auto first_new = static_cast<Value>(function_.insts.size());
+  const Parts result = load(inst.type, place);
+  if (inst.literal_count != 0) facts_.describe_result(inst, result, first_new);
   return result;
 }
 
@@ -303,7 +308,8 @@ void Lowering::copy_memory(const Place& to, const Place& from, Parts length, boo
   if (b_.type(ends[0]) != b_.type(ends[1])) {
     for (Value& end : ends) end = b_.type(end) == Type::b64 ? b_.low(end) : end;
   }
-  const Value backwards = b_.icmp(IntPredicate::ugt, ends[0], ends[1]);
+  // With a length of zero, the pointers may be poison.
+  const Value backwards = b_.freeze(b_.icmp(IntPredicate::ugt, ends[0], ends[1]));
   const Value zero = b_.constant(b_.type(size), 0);
   for_each_chunk(b_.select(backwards, zero, size), copy_at);
   build_if(b_, b_.bit_and(backwards, b_.icmp(IntPredicate::ne, size, zero)), [&] {
@@ -333,11 +339,8 @@ void Lowering::set_memory(const Place& to, Part byte, Parts length) {
 
 Place Lowering::argument_place(const Node& call, unsigned index, unsigned lane) {
   Place place = place_of(call, operand(call, index), lane);
-  const uint32_t id = source_.attachment(
-      call, index == 0 ? Attachment::first_argument_attributes : Attachment::second_argument_attributes);
-  if (id != source::no_metadata && source_.attributes[id].alignment != 0) {
-    place.memory.access.align_log2 = static_cast<uint8_t>(std::countr_zero(source_.attributes[id].alignment));
-  }
+  const uint64_t alignment = source_.attached_attributes(call, source::attributes_of_argument(index)).alignment;
+  if (alignment != 0) place.memory.access.align_log2 = static_cast<uint8_t>(std::countr_zero(alignment));
   return place;
 }
 
@@ -389,7 +392,7 @@ void Lowering::set_pattern(const Place& to, const Node& call) {
   const TypeId type = node(operand(call, 1)).type;
   const auto step = static_cast<unsigned>(types_[type].size);
   const Parts pattern = parts(call, 1);
-  const Value end = b_.mul(packer_.bits(integers_.resize(parts(call, 2), 64, false)[0]), b_.b64(step));
+  const Value end = b_.mul(b_.freeze(packer_.bits(integers_.resize(parts(call, 2), 64, false)[0])), b_.b64(step));
   build_if(b_, b_.icmp_imm(IntPredicate::ne, end, 0), [&] {
     DoLoop loop(b_, std::array{b_.b64(0)});
     store(type, pattern, advanced(to, loop.variables()[0], step));

@@ -103,10 +103,25 @@ Value Packer::real(Part part) {
   return b_.type(part.value) == Type::b16 ? part.value : b_.trunc16(bits(part));
 }
 
+Part Packer::without_poison(Part part) {
+  if (part.is_undefined() || b_.known(part.value).defined) return part;
+  if (ir::dwords(b_.type(part.value)) == 1) return {b_.freeze(part.value), part.offset, part.width};
+  const auto shift = static_cast<uint16_t>(part.offset % 32);
+  const Type type = ir::dwords_type(divide_up<unsigned>(shift + part.width, 32));
+  return {b_.freeze(b_.extract(type, part.value, part.offset / 32)), shift, part.width};
+}
+
+Parts Packer::frozen(Parts parts) {
+  const std::span<Part> result = copy(parts);
+  for (Part& part : result) part = part.is_undefined() ? constant(part.width, 0) : without_poison(part);
+  return result;
+}
+
 /// Advances the cursor only if the bits are one run of one value, where undefined ones match anything.
 std::optional<Part> Packer::as_run(BitCursor& cursor, unsigned width) const {
   BitCursor ahead = cursor;
   Part run = low_bits(ir::no_value, width);
+  bool has_gap = false;
   for (unsigned position = 0; position < width;) {
     const Part piece = ahead.next(width - position);
     if (!piece.is_undefined()) {
@@ -119,8 +134,11 @@ std::optional<Part> Packer::as_run(BitCursor& cursor, unsigned width) const {
         return std::nullopt;
       }
     }
+    has_gap = has_gap || piece.is_undefined();
     position += piece.width;
   }
+  // What is `undef` must not become another dword's poison.
+  if (has_gap && !run.is_undefined() && run.offset % 32 + width > 32 && !b_.known(run.value).defined) return std::nullopt;
   cursor = ahead;
   return run;
 }
@@ -131,6 +149,25 @@ Part Packer::take(BitCursor& cursor, unsigned width) {
   if (width <= 32) return low_bits(combine(cursor, width), width);
   const Value low = bits(take(cursor, 32));
   return low_bits(b_.concat(low, bits(take(cursor, width - 32))), width);
+}
+
+Part Packer::take_scalars(BitCursor& cursor, unsigned width) {
+  if (cursor.width_of_next() >= width) return cursor.next(width);
+  std::array<Part, 32> pieces;
+  unsigned count = 0;
+  for (unsigned position = 0; position < width && cursor.width_of_next() != 0; position += pieces[count++].width)
+    pieces[count] = cursor.next(width - position);
+  const std::span<Part> taken(pieces.data(), count);
+  // Scalars that share a dword already are poison together, if at all.
+  const auto is_with_first = [&](const Part& piece) {
+    const int dword = pieces[0].offset / 32;
+    return piece.value == pieces[0].value && piece.offset / 32 == dword && (piece.offset + piece.width - 1) / 32 == dword;
+  };
+  if (count > 1 && !std::ranges::all_of(taken, is_with_first)) {
+    for (Part& piece : taken) piece = without_poison(piece);
+  }
+  BitCursor safe(taken);
+  return take(safe, width);
 }
 
 /// Gathers whole bytes with `perm`; constant and undefined pieces come out as zero.
@@ -212,7 +249,7 @@ Value Packer::combine(BitCursor& cursor, unsigned width) {
 }
 
 Value Packer::take_dwords(BitCursor& cursor, unsigned count) {
-  if (count == 1) return bits(take(cursor, 32));
+  if (count == 1) return bits(take_scalars(cursor, 32));
   if (count > 32) fail("an operand of {} dwords is wider than the limit of 32", count);
   const Type type = ir::dwords_type(count);
   BitCursor ahead = cursor;
@@ -226,7 +263,7 @@ Value Packer::take_dwords(BitCursor& cursor, unsigned count) {
   unsigned used = 0;
   for (unsigned done = 0; done < count;) {
     const unsigned step = cursor.width_of_next() == 64 && done + 2 <= count ? 2 : 1;
-    values[used++] = bits(take(cursor, 32 * step));
+    values[used++] = bits(step == 2 ? take(cursor, 64) : take_scalars(cursor, 32));
     done += step;
   }
   return used == 1 ? values[0] : b_.concat(std::span(values.data(), used));

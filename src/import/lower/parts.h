@@ -83,9 +83,15 @@ class Packer {
     return low_bits(b_.constant(width == 1 ? ir::Type::b1 : width <= 32 ? ir::Type::b32 : ir::Type::b64, bits), width);
   }
 
-  /// The next `width` bits, at most 64, as one part. Bits that already lie side by side cost nothing.
+  /// As LLVM's `freeze` makes them.
+  Parts frozen(Parts parts);
+
+  /// The next `width` bits, at most 64, as one scalar: poison in any of them may spread to all. Bits that already lie
+  /// side by side cost nothing.
   Part take(BitCursor& cursor, unsigned width);
-  /// The next `count` dwords, at most 32, as one value.
+  /// The same for at most 32 bits of separate scalars. Poison covers a dword, so those that would spread it are frozen.
+  Part take_scalars(BitCursor& cursor, unsigned width);
+  /// The next `count` dwords of separate scalars, at most 32, as one value.
   ir::Value take_dwords(BitCursor& cursor, unsigned count);
   /// All the bits in whole dwords.
   ir::Value pack(Parts parts);
@@ -98,6 +104,7 @@ class Packer {
  private:
   void grow(size_t count);
   ir::Value pick_bits(Part part);
+  Part without_poison(Part part);
   ir::Value dword(ir::Value value, unsigned index);
   std::optional<Part> as_run(BitCursor& cursor, unsigned width) const;
   ir::Value combine(BitCursor& cursor, unsigned width);

@@ -61,7 +61,7 @@ Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, Offs
       continue;
     }
     if (i > 1) current = types_[current].element;
-    const uint64_t stride = types_[current].size;
+    const uint64_t stride = types_[current].size & low_mask(width);
     const Value index =
         written.opcode == Opcode::scalar ? ir::no_value : packer_.bits(integers_.resize(index_parts(), width, true)[0]);
     if (const auto known = index == ir::no_value ? written.bits() : b_.constant_bits(index)) {
@@ -78,7 +78,7 @@ Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, Offs
     range = fits_signed(least, 32) && fits_signed(most, 32) && fits_signed(step, 31)
                 ? range.moved(least * step, most * step)
                 : OffsetRange{};
-    const Value term = std::has_single_bit(stride) ? b_.shl_imm(index, std::countr_zero(stride), no_wrap)
+    const Value term = std::has_single_bit(stride) && stride >> (width - 1) == 0 ? b_.shl_imm(index, std::countr_zero(stride), no_wrap)
                                                    : b_.mul(index, b_.constant(type, stride), no_wrap);
     variable = variable == ir::no_value ? term : b_.add(variable, term, non_negative ? no_wrap : no_wrap & Flag::nuw);
   }

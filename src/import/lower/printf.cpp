@@ -90,7 +90,7 @@ Value Lowering::reserve_printf_record(Value bytes) {
   counter.memory.atomic = ir::AtomicOp::compare_exchange;
   DoLoop loop(b_, std::array{access(Op::load, Type::b32, counter, 4)});
   const Value used = loop.variables()[0];
-  const Value end = b_.add(used, bytes);
+  const Value end = b_.add(used, b_.freeze(bytes));
   const Value fits = b_.icmp(IntPredicate::ule, b_.add_imm(end, buffer_header_bytes), size);
   const Value found = access(Op::atomic, Type::b32, counter, 4, std::array{b_.select(fits, end, used), used});
   loop.repeat_while(b_.bit_and(fits, b_.icmp(IntPredicate::ne, found, used)), std::array{found});

@@ -14,14 +14,28 @@ constexpr uint64_t slot_alignment = 4;
 
 Value Lowering::pass_variable_arguments(const Node& call) {
   const auto first = static_cast<unsigned>(types_[call.aux].count);
-  const auto room = [&](unsigned index) { return align_up(type_of(operand(call, index)).size, slot_alignment); };
+  const auto attributes = [&](unsigned index) -> const source::Attributes& {
+    return source_.attached_attributes(call, source::attributes_of_argument(index));
+  };
+  // A `byref` argument is its pointer, in the room of what that points to.
+  const auto room = [&](unsigned index) {
+    const source::Attributes& given = attributes(index);
+    const uint64_t size = given.by_value != void_type ? types_[given.by_value].size
+                                                      : std::max(type_of(operand(call, index)).size, types_[given.by_reference].size);
+    return align_up(size, slot_alignment);
+  };
   uint64_t size = 0;
   for (unsigned i = first; i + 1 < call.operand_count; ++i) size += room(i);
   if (size == 0) return b_.b32(0);
   const Value slot = new_slot(size, slot_alignment);
   Place place = scratch_place(slot, slot_alignment);
   for (unsigned i = first; i + 1 < call.operand_count; ++i) {
-    store(node(operand(call, i)).type, parts(call, i), place);
+    if (const TypeId copied = attributes(i).by_value; copied != void_type) {
+      const auto bytes = static_cast<int64_t>(types_[copied].size);
+      copy_memory(place, argument_place(call, i), integers_.constant(32, bytes), false);
+    } else {
+      store(node(operand(call, i)).type, parts(call, i), place);
+    }
     place = advanced(place, room(i));
   }
   return slot;

@@ -74,9 +74,9 @@ Parts Lowering::insert_element(const Node& inst) {
   if (registers.size() < vector.size()) {
     const Value shift = b_.shl_imm(index, std::countr_zero(type.width));
     const Value mask = b_.binary(Op::shl, b_.b32(static_cast<uint32_t>(low_mask(type.width))), shift);
-    const Value placed = b_.bit_and(b_.binary(Op::shl, packer_.bits(value[0]), shift), mask);
+    const Value placed = b_.bit_and(b_.binary(Op::shl, packer_.bits(packer_.frozen(value)[0]), shift), mask);
     for (size_t i = 0; i < registers.size(); ++i) {
-      const Value merged = b_.bit_or(b_.bit_and(registers[i], b_.bit_not(mask)), placed);
+      const Value merged = b_.bit_or(b_.bit_and(b_.freeze(registers[i]), b_.bit_not(mask)), placed);
       registers[i] = registers.size() == 1
                          ? merged
                          : b_.select(b_.icmp_imm(IntPredicate::eq, b_.lshr_imm(shift, 5), i), merged, registers[i]);

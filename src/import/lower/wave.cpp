@@ -40,7 +40,7 @@ Parts Lowering::wave_intrinsic(const Callee& callee, const Node& call) {
     case Builtin::end_lanes: {
       if (info_.kind == FunctionKind::callable)
         fail("'{}' is only supported in a kernel or a shader", callee_name(call));
-      const Value stays = intrinsic_argument(operand(call, 0));
+      const Value stays = b_.freeze(intrinsic_argument(operand(call, 0)));
       const TypeId result = types_[global_.type].element;
       Values results;
       if (result != void_type) to_registers(result, filled(result, false), true, results);

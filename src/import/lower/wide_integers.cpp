@@ -159,20 +159,20 @@ Parts Integers::wide_binary(Op op, Parts a, Parts b) {
     case Op::urem: return wide_divide(a, b, op == Op::urem);
     case Op::sdiv:
     case Op::srem: {
+      a = packer_.frozen(a);
       Value negative = is_negative(a);
       if (op == Op::sdiv) negative = b_.bit_xor(negative, is_negative(b));
       const Parts dividend = absolute(a);
       return negate_if(negative, wide_divide(dividend, absolute(b), op == Op::srem));
     }
     case Op::smin:
-    case Op::smax: {
-      const Value less = compare(IntPredicate::slt, a, b);
-      return op == Op::smin ? choose(less, a, b) : choose(less, b, a);
-    }
+    case Op::smax:
     case Op::umin:
     case Op::umax: {
-      const Value less = compare(IntPredicate::ult, a, b);
-      return op == Op::umin ? choose(less, a, b) : choose(less, b, a);
+      a = packer_.frozen(a);
+      b = packer_.frozen(b);
+      const Value less = compare(op == Op::smin || op == Op::smax ? IntPredicate::slt : IntPredicate::ult, a, b);
+      return op == Op::smin || op == Op::umin ? choose(less, a, b) : choose(less, b, a);
     }
     default: return saturate(op, a, b);
   }

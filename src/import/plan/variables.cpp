@@ -150,6 +150,11 @@ class InitialiserWriter {
 uint32_t variable_alignment(const source::Module& module, const Global& global) {
   const TypeInfo& type = module.types[global.type];
   uint64_t alignment = global.alignment != 0 ? global.alignment : type.alignment;
+  if (global.alignment == 0 && global.is_defined()) {
+    // LLVM's optimiser counts on the alignment that LLVM would choose.
+    constexpr uint64_t of_large_variables = 16;
+    alignment = std::max(module.types.preferred_alignment(global.type), type.size > 16 ? of_large_variables : 1);
+  }
   // More alignment lets accesses to LDS be wider.
   if (is_in_lds_or_gds(global)) alignment = std::max(alignment, std::bit_ceil(std::min<uint64_t>(type.size, 16)));
   return static_cast<uint32_t>(std::min<uint64_t>(alignment, 1U << 30));

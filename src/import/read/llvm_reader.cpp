@@ -290,6 +290,7 @@ class Describer {
                               .read_only = set.hasAttribute(A::ReadOnly) || set.hasAttribute(A::ReadNone),
                               .write_only = set.hasAttribute(A::WriteOnly),
                               .strict_fp = set.hasAttribute(A::StrictFP),
+                              .no_undef = set.hasAttribute(A::NoUndef),
                               .alignment = set.getAlignment() ? set.getAlignment()->value() : 0};
     if (set.getByValType() != nullptr) result.by_value = type(set.getByValType());
     if (set.getByRefType() != nullptr) result.by_reference = type(set.getByRefType());
@@ -439,8 +440,9 @@ class Describer {
     attach_metadata(call);
     const llvm::AttributeList list = call.getAttributes();
     if (list.hasRetAttrs()) attach(Attachment::result_attributes, attributes(list.getRetAttrs()));
-    if (list.hasParamAttrs(0)) attach(Attachment::first_argument_attributes, attributes(list.getParamAttrs(0)));
-    if (list.hasParamAttrs(1)) attach(Attachment::second_argument_attributes, attributes(list.getParamAttrs(1)));
+    for (unsigned i = 0; i < call.arg_size(); ++i) {
+      if (list.hasParamAttrs(i)) attach(source::attributes_of_argument(i), attributes(list.getParamAttrs(i)));
+    }
   }
 
   void describe_details(const llvm::Instruction& inst, Node& node) {

@@ -367,10 +367,12 @@ void Parser::read_call(Node& node) {
   }
   while (!rest_.empty()) operand();
   std::rotate(operands_.begin(), operands_.begin() + 1, operands_.end());
-  for (uint32_t position = 0; attributes != 0 && position < 3; ++position) {
-    const source::AttributesId id = attributes_at(attributes, position);
-    if (id != 0)
-      literals_.insert(literals_.end(), {static_cast<uint32_t>(Attachment::result_attributes) + position, id});
+  expect(attributes == 0 || attributes < attribute_lists_.size(), "attributes are not defined");
+  if (attributes == 0) return;
+  for (const AttributeGroup& group : attribute_lists_[attributes]) {
+    // The result is at position zero, and the function itself at the largest.
+    if (group.position >= operands_.size()) continue;
+    literals_.insert(literals_.end(), {static_cast<uint32_t>(Attachment::result_attributes) + group.position, group.attributes});
   }
 }
 

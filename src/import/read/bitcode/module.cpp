@@ -249,6 +249,7 @@ void Parser::read_attribute_group() {
       attributes.no_alias = attributes.no_alias || kind == ATTR_KIND_NO_ALIAS;
       attributes.read_only = attributes.read_only || kind == ATTR_KIND_READ_ONLY || kind == ATTR_KIND_READ_NONE;
       attributes.write_only = attributes.write_only || kind == ATTR_KIND_WRITEONLY;
+      attributes.no_undef = attributes.no_undef || kind == ATTR_KIND_NOUNDEF;
       attributes.strict_fp = attributes.strict_fp || kind == ATTR_KIND_STRICT_FP;
     }
   }

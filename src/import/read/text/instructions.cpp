@@ -243,7 +243,7 @@ void Parser::read_operands(Node& node, const source::Global& function) {
       return;
     case Opcode::alloca:
       node.aux = type();
-      node.align_log2 = static_cast<uint8_t>(std::countr_zero(types_[node.aux].alignment));
+      node.align_log2 = static_cast<uint8_t>(std::countr_zero(types_.preferred_alignment(node.aux)));
       operands_.push_back(more_operands() ? typed_value() : cached_constant(Opcode::scalar, i32_type, 1));
       node.type = types_.pointer(0);
       return;
@@ -333,11 +333,7 @@ void Parser::read_call(Node& node) {
   argument_types_.clear();
   for (bool more = in_.peek() != ')'; more; more = in_.accept(',')) {
     argument_types_.push_back(type());
-    const source::AttributesId attributes = read_value_attributes();
-    if (operands_.size() < 2) {
-      attach(operands_.empty() ? Attachment::first_argument_attributes : Attachment::second_argument_attributes,
-             attributes);
-    }
+    attach(source::attributes_of_argument(operands_.size()), read_value_attributes());
     operands_.push_back(value(argument_types_.back()));
   }
   in_.require(')');

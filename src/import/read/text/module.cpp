@@ -275,8 +275,8 @@ void Parser::read_function_attributes(Attributes& attributes, bool in_group) {
 }
 
 source::AttributesId Parser::read_value_attributes() {
-  static constexpr std::array<std::string_view, 20> ignored{
-      "noundef",        "nonnull",         "captures",
+  static constexpr std::array<std::string_view, 19> ignored{
+      "nonnull",         "captures",
       "nocapture",      "immarg",          "signext",
       "zeroext",        "dereferenceable", "dereferenceable_or_null",
       "nofree",         "nofpclass",       "returned",
@@ -288,8 +288,8 @@ source::AttributesId Parser::read_value_attributes() {
   bool matters = false;
   const auto bound = [&](TypeId of) { return module_.constant(number_constant(of)).bits(); };
   for (;; matters = true) {
-    while (is_among(in_.peek_word(), ignored)) {
-      in_.word();
+    for (std::string_view word = in_.peek_word(); word == "noundef" || is_among(word, ignored); word = in_.peek_word()) {
+      attributes.no_undef |= in_.word() == "noundef";
       in_.skip_parentheses();
     }
     if (in_.accept("inreg")) {
@@ -316,9 +316,11 @@ source::AttributesId Parser::read_value_attributes() {
       break;
     }
   }
-  if (!matters) return 0;
+  if (!matters && (!attributes.no_undef || only_no_undef_ != 0)) return attributes.no_undef ? only_no_undef_ : 0;
+  const auto id = static_cast<source::AttributesId>(module_.attributes.size());
   module_.attributes.push_back(std::move(attributes));
-  return static_cast<source::AttributesId>(module_.attributes.size() - 1);
+  if (!matters) only_no_undef_ = id;
+  return id;
 }
 
 void Parser::read_metadata_line() {

@@ -101,6 +101,7 @@ class Parser {
   std::string_view text_;
   Scanner in_;
   bool keeps_locations_;
+  source::AttributesId only_no_undef_ = 0;  ///< The commonest set of attributes, once it has been seen.
   unsigned depth_ = 0;
 
   NameTable globals_;
