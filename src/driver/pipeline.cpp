@@ -62,6 +62,17 @@ void require_correct_code(const std::vector<Step>& all, const std::vector<Step>&
   }
 }
 
+/// Later passes cannot read what import leaves abstract, so a choice of them brings the passes that lower it.
+void add_lowerings(const std::vector<Step>& all, const Inspection& inspection, std::vector<Step>& steps) {
+  for (const std::string_view name : {"lower-calls", "lower-pointers"}) {
+    const auto lowering = find_step(all, name);
+    const auto first =
+        std::ranges::find_if(steps, [&](const Step& step) { return find_step(all, step.name) >= lowering; });
+    if (first != steps.end() && first->name != name && !contains(inspection.skipped_passes, name))
+      steps.insert(first, *lowering);
+  }
+}
+
 }  // namespace
 
 std::vector<Step> whole_pipeline() {
@@ -92,6 +103,7 @@ std::vector<Step> choose_steps(const Options& options, StepKind input) {
   for (const std::string& name : inspection.run_passes) {
     if (name != all.front().name) steps.push_back(*find_step(all, name));
   }
+  if (input == StepKind::import) add_lowerings(all, inspection, steps);
 
   steps.insert(steps.begin(), all.front());
   Stage stage = steps.front().stage = input == StepKind::mir ? Stage::machine : Stage::unshaped;

@@ -41,7 +41,7 @@ struct Imported {
 /// Reads and verifies LLVM IR, and lowers it to the mid-level IR. The result does not depend on the crew's size.
 ///
 /// Ensures   every value is a b1, a b16 or whole dwords; LDS variables are addresses; kernel arguments are laid out;
-///           callable functions take the inputs that they need as parameters; every memory access is described.
+///           calls are plain, and pointers and lifetimes abstract; every memory access is described.
 /// Errors    Throws Error, with the file and, where known, the position or the function.
 /// Cost      Linear in the input.
 Imported import_module(const Request& request, Crew& crew);

@@ -18,7 +18,8 @@ std::span<const std::string_view> attachment_names() {
                                                           "mmra",
                                                           "amdgpu.no.fine.grained.memory",
                                                           "amdgpu.no.remote.memory",
-                                                          "amdgpu.ignore.denormal.mode", "noundef"};
+                                                          "amdgpu.ignore.denormal.mode",
+                                                          "noundef"};
   return names;
 }
 

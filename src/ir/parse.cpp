@@ -246,6 +246,8 @@ class Parser {
     } else if (kind != "extern") {
       function_ = &module_.functions[symbol.index];
       visit(line, program_.functions[symbol.index]);
+      if (program_.functions[symbol.index].address_taken)
+        program_.indirect_inputs |= program_.functions[symbol.index].inputs;
       next_value_ = 0;
       constants_.emplace(*function_, program_.functions[symbol.index]);
     }
@@ -290,6 +292,8 @@ class Parser {
       visit(line, info.kernel.arguments.emplace_back());
     } else if (word == ".parameter") {
       line.flag("scalar", function_->parameters.emplace_back(Parameter{type_from(line.take())}).scalar);
+    } else if (word == ".result") {
+      function_->result_dwords = dwords(type_from(line.take()));
     } else if (word == ".slot") {
       visit(line, function_->slots.emplace_back());
     } else if (word == ".alias_domain") {

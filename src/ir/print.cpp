@@ -101,6 +101,7 @@ class FunctionPrinter {
     for (const Parameter& parameter : function_.parameters) {
       out_ += fmt::format("  .parameter {}{}\n", name(parameter.type), parameter.scalar ? " scalar" : "");
     }
+    if (function_.result_dwords != 0) out_ += fmt::format("  .result {}\n", name(dwords_type(function_.result_dwords)));
     declare_each("  .slot", function_.slots);
     for (const AliasDomain domain : info.alias_domains)
       out_ += fmt::format("  .alias_domain {:#x}{}\n", domain.scopes, domain.per_iteration ? " per_iteration" : "");

@@ -103,6 +103,7 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.flag("address_taken", info.address_taken);
   fields.flag("recursive", info.recursive);
   fields.number("max_group_size", info.max_group_size, 1024);
+  fields.number("inputs", info.inputs, 0, hex);
   fields.number("min_waves", info.min_waves);
   fields.number("max_waves", info.max_waves);
   fields.number("max_vgprs", info.max_vgprs);
@@ -140,6 +141,7 @@ void visit(Fields& fields, KernelArgument& argument) {
 void visit(Fields& fields, StackSlot& slot) {
   fields.number("size", slot.size);
   fields.number("align", slot.alignment, 4);
+  fields.number("object", slot.object);
 }
 
 void visit(Fields& fields, Block& block) {

@@ -6,6 +6,8 @@
 #include "opt/combine.h"
 #include "opt/expand.h"
 #include "opt/guard_indices.h"
+#include "opt/lower_calls.h"
+#include "opt/lower_pointers.h"
 #include "opt/merge.h"
 #include "opt/place.h"
 #include "opt/promote.h"
@@ -18,8 +20,10 @@ namespace comber::opt {
 namespace {
 
 constexpr std::array early{
+    ir::Pass{"lower-calls", lower_calls},
     ir::Pass{"promote", promote_slots, 1},
     ir::Pass{"spaces", infer_spaces, 1},
+    ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify, 0, /*required=*/false},

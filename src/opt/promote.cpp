@@ -84,9 +84,18 @@ class Promotion : ir::Matcher {
   void place_phis() {
     std::vector<std::vector<BlockId>> stored_in(current_.size());
     std::vector<uint8_t> crosses_blocks(current_.size());
+    const auto note = [&](uint32_t cell, BlockId block, bool reads, bool stores) {
+      if (!stored_in[cell].empty() && stored_in[cell].back() == block) return;
+      crosses_blocks[cell] |= reads ? 1 : 0;
+      if (stores) stored_in[cell].push_back(block);
+    };
     accessed_.resize(f_.memory.size());
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value value : f_.blocks[block].insts) {
+        if (f_[value].op == Op::lifetime_start) {
+          const Cells& fresh = cells_[aux(value)];
+          for (uint32_t i = 0; i < fresh.count; ++i) note(fresh.first + i, block, false, true);
+        }
         const bool stores = f_[value].op == Op::store;
         const Cells* cells = stores || f_[value].op == Op::load ? cells_behind(arg(value, 0)) : nullptr;
         if (cells == nullptr) continue;
@@ -97,11 +106,7 @@ class Promotion : ir::Matcher {
         const uint32_t first = is_fixed ? static_cast<uint32_t>(offset + memory.offset) / cells->bytes : 0;
         const uint32_t end = is_fixed ? first + divide_up<uint32_t>(memory.access.bytes, cells->bytes) : cells->count;
         const bool reads = !stores || !is_fixed || memory.access.bytes < 4;
-        for (uint32_t cell = cells->first + first; cell < cells->first + std::min(end, cells->count); ++cell) {
-          if (!stored_in[cell].empty() && stored_in[cell].back() == block) continue;
-          crosses_blocks[cell] |= reads ? 1 : 0;
-          if (stores) stored_in[cell].push_back(block);
-        }
+        for (uint32_t i = first; i < std::min(end, cells->count); ++i) note(cells->first + i, block, reads, stores);
       }
     }
     const std::vector<std::vector<BlockId>> frontiers = dominance_frontiers(f_);
@@ -153,11 +158,23 @@ class Promotion : ir::Matcher {
 
   void assign(uint32_t cell, Value value) { history_.push_back({cell, std::exchange(current_[cell], value)}); }
 
+  void forget(const Cells& cells) {
+    const Value undefined = b_.undef(ir::dwords_type(cells.bytes / 4));
+    for (uint32_t cell = cells.first; cell < cells.first + cells.count; ++cell) {
+      if (current_[cell] != undefined) assign(cell, undefined);
+    }
+  }
+
   /// With a promoted slot's address taken as zero, pointers into it fold to offsets.
   Value visit(Value value) {
     const Op op = f_[value].op;
     if (op == Op::frame_address && cells_behind(value) != nullptr) return b_.b32(0);
+    if (op == Op::ptr_add && cells_behind(value) != nullptr) f_[value].op = Op::add;
     if (op == Op::phi) return rewriter_.keep(value);
+    if (is_lifetime_marker(op) && cells_[aux(value)].first != none) {
+      if (op == Op::lifetime_start) forget(cells_[aux(value)]);
+      return no_value;
+    }
     const Cells* cells = op == Op::load || op == Op::store ? accessed_[aux(value)] : nullptr;
     if (cells == nullptr) return b_.refold(value);
     const ir::Memory memory = f_.memory[aux(value)];

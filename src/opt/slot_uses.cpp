@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "opt/linear_form.h"
+#include "ir/match.h"
+#include "opt/rewriter.h"
 
 namespace comber::opt {
 namespace {
@@ -33,16 +34,15 @@ class SlotSearch : ir::Matcher {
   [[nodiscard]] Pointer derive(Value value) const {
     const Op op = function_[value].op;
     if (op == Op::frame_address) return {aux(value), 0};
-    if (type(value) != Type::b32 ||
-        !(op == Op::phi || op == Op::select || op == Op::add || op == Op::sub || op == Op::bit_or))
-      return {};
-    for (const Value operand : function_.args(value)) {
-      const Pointer from = uses_.pointers[operand];
-      if (from.slot == SlotUses::no_slot) continue;
-      if (op == Op::phi || op == Op::select || (op == Op::sub && operand == arg(value, 0))) return {from.slot};
-      if (!is_sum(*this, value, Extension::none)) return {};
+    if (type(value) != Type::b32) return {};
+    if (op == Op::ptr_add) {
+      const Pointer from = uses_.pointers[arg(value, 0)];
       if (from.offset == SlotUses::variable || !is_constant(arg(value, 1))) return {from.slot};
       return {from.slot, static_cast<int32_t>(from.offset + immediate(value))};
+    }
+    if (op != Op::phi && op != Op::select && op != Op::freeze) return {};
+    for (const Value operand : function_.args(value)) {
+      if (slot(operand) != SlotUses::no_slot) return {slot(operand)};
     }
     return {};
   }
@@ -64,7 +64,7 @@ class SlotSearch : ir::Matcher {
       const auto plain = std::count_if(args.begin(), args.end(), [&](Value x) {
         return op == Op::phi ? is(x, Op::undef) : slot(x) == SlotUses::no_slot;
       });
-      const bool has_one_plain = op == Op::phi || plain == 1;
+      const bool has_one_plain = op == Op::phi || op == Op::freeze || plain == 1;
       if (has_one_plain && static_cast<size_t>(same + plain) == args.size()) return;
       escape(user);
     }

@@ -17,7 +17,7 @@ struct SlotUses {
     int32_t offset = variable;
   };
   struct Slot {
-    bool escapes = false;    ///< Something other than a plain access or address arithmetic sees it.
+    bool escapes = false;    ///< Something other than a plain access or pointer arithmetic sees it.
     bool only_pairs = true;  ///< Every access is of aligned pairs of dwords.
     uint32_t fixed_accesses = 0;
     uint32_t variable_accesses = 0;

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "ir/match.h"
-#include "opt/linear_form.h"
+#include "ir/pointers.h"
+#include "opt/rewriter.h"
 
 namespace comber::opt {
 namespace {
@@ -72,12 +73,9 @@ class SpaceInference : ir::Matcher {
         for (const Value incoming : function_.args(value)) result = meet(result, choice(incoming));
         return result;
       }
-      default: {
-        // Import puts the pointer first. A pointer that is second is part of a difference, or of a plain integer.
-        const bool steps = is_sum(*this, value, Extension::none) || is(value, Op::sub);
-        if (!steps || is_constant(arg(value, 0)) || is_known(arg(value, 1))) return Origin::unknown;
-        return origin_[arg(value, 0)] == Origin::unseen ? Origin::unknown : origin_[arg(value, 0)];
-      }
+      case Op::ptr_add:
+      case Op::freeze: return origin_[arg(value, 0)] == Origin::unseen ? Origin::unknown : origin_[arg(value, 0)];
+      default: return Origin::unknown;
     }
   }
 
@@ -115,9 +113,11 @@ class SpaceInference : ir::Matcher {
       } else if (op == Op::select) {
         const Value if_true = offset_of(arg(value, 1));
         offsets[value] = b.select(arg(value, 0), if_true, offset_of(arg(value, 2)));
+      } else if (op == Op::freeze) {
+        offsets[value] = offset_of(arg(value, 0));  // A frozen poison has no object, and is never accessed.
       } else {
         const Value step = b.low(arg(value, 1));
-        offsets[value] = b.binary(op == Op::sub ? op : Op::add, offset_of(arg(value, 0)), step);
+        offsets[value] = ir::ptr_add(b, offset_of(arg(value, 0)), step);
       }
       return value;
     });

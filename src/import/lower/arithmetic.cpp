@@ -112,11 +112,11 @@ Parts Lowering::lower_cast(Opcode opcode, const Node& inst) {
     case Opcode::bitcast:
       return from.width == to.width ? parts(inst, 0) : packer_.regroup(parts(inst, 0), to.width, to.lanes());
     case Opcode::addrspacecast: return cast_pointer(inst, false);
+    case Opcode::inttoptr: return integer_to_pointer(inst);
     case Opcode::trunc:
     case Opcode::zext:
     case Opcode::sext:
-    case Opcode::ptrtoint:
-    case Opcode::inttoptr: {
+    case Opcode::ptrtoint: {
       const Parts value = parts(inst, 0);
       return each_lane(
           to, [&](unsigned i) { return integers_.resize(element(value, from, i), to.width, opcode == Opcode::sext); });

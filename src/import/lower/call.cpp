@@ -1,13 +1,13 @@
 // Arguments, calls, returns and inline assembly.
 //
-// A callable function's parameters are: the inputs that it needs, in the order of Input; the address for a result of
-// more than 32 dwords; its arguments' registers; the address of its variable arguments; and, if those pass 32 dwords,
-// the address of the rest.
+// Arguments and results are plain lists of b32 and b64 values; the pass `lower-calls` applies the calling convention.
+// Two more arguments may follow the function's own: the address of its variable arguments, and the address for a
+// result that is wider than any type.
 #include <algorithm>
 
 #include "import/lower/lowering.h"
 #include "ir/inline_assembly.h"
-#include "ir/known_bits.h"
+#include "ir/pointers.h"
 #include "support/bits.h"
 
 namespace comber::import {
@@ -18,14 +18,7 @@ using ir::Value;
 
 namespace {
 
-constexpr unsigned register_dwords = 32;
-
-Type input_type(Input input) { return input <= Input::workgroup_id_z ? Type::b32 : Type::b64; }
-
-template <typename Visit>
-void for_each_input(uint32_t inputs, const Visit& visit) {
-  for (; inputs != 0; inputs &= inputs - 1) visit(static_cast<Input>(std::countr_zero(inputs)));
-}
+constexpr unsigned widest_type = 253;  ///< In dwords.
 
 unsigned total_dwords(std::span<const Type> types) {
   unsigned total = 0;
@@ -54,38 +47,14 @@ Value with_uniform_scalars(ir::Builder& builder, const ir::InlineAssembly& assem
 
 }  // namespace
 
-Lowering::Signature Lowering::signature(TypeId function_type, uint32_t inputs) const {
+Lowering::Signature Lowering::signature(TypeId function_type) const {
   Signature result;
-  register_types(types_[function_type].element, true, result.results);
-  result.returns_in_memory = total_dwords(result.results) > register_dwords;
-  for_each_input(inputs, [&](Input input) { result.arguments.push_back(input_type(input)); });
-  if (result.returns_in_memory) result.arguments.push_back(Type::b32);
   for (const Member& parameter : types_.members(function_type)) register_types(parameter.type, true, result.arguments);
   if (types_[function_type].packed) result.arguments.push_back(Type::b32);
-  result.in_registers = result.arguments.size();
-  unsigned total = total_dwords(result.arguments);
-  if (total <= register_dwords) return result;
-  while (total >= register_dwords) total -= ir::dwords(result.arguments[--result.in_registers]);
+  register_types(types_[function_type].element, true, result.results);
+  result.returns_in_memory = total_dwords(result.results) > widest_type;
+  if (result.returns_in_memory) result.arguments.push_back(Type::b32);
   return result;
-}
-
-void Lowering::store_registers(Value address, std::span<const Value> registers) {
-  const Place place = scratch_place(address, 4);
-  unsigned offset = 0;
-  for (const Value value : registers) {
-    const unsigned bytes = 4 * ir::dwords(b_.type(value));
-    access(Op::store, Type::none, advanced(place, offset), bytes, std::array{value});
-    offset += bytes;
-  }
-}
-
-void Lowering::load_registers(Value address, std::span<const Type> types, Values& to) {
-  const Place place = scratch_place(address, 4);
-  unsigned offset = 0;
-  for (const Type type : types) {
-    to.push_back(access(Op::load, type, advanced(place, offset), 4 * ir::dwords(type)));
-    offset += 4 * ir::dwords(type);
-  }
 }
 
 void Lowering::define_argument(unsigned index, Parts value) {
@@ -99,7 +68,7 @@ void Lowering::receive_kernel_arguments() {
     const uint32_t start = info_.kernel.arguments[i].offset;
     const TypeId type = global_.nodes[i].type;
     if (source_.attributes[global_.parameters[i].attributes].by_reference != void_type) {
-      const Value address = b_.add_imm(b_.input(Input::kernarg_ptr), start, ir::Flag::nuw);
+      const Value address = ir::ptr_add_imm(b_, b_.input(Input::kernarg_ptr), start, ir::Flag::nuw);
       define_argument(i, packer_.one(low_bits(address, types_[type].width)));
       continue;
     }
@@ -145,24 +114,18 @@ void Lowering::receive_shader_arguments() {
 }
 
 void Lowering::receive_arguments() {
-  const uint32_t inputs = plan_.globals[index_].inputs;
-  const Signature form = signature(global_.type, inputs);
-  const auto add_parameter = [&](Type type) {
-    function_.parameters.push_back({type});
-    return b_.parameter(static_cast<unsigned>(function_.parameters.size() - 1));
-  };
+  const Signature form = signature(global_.type);
   Values values;
-  for (size_t i = 0; i < form.in_registers; ++i) values.push_back(add_parameter(form.arguments[i]));
-  if (form.in_registers < form.arguments.size()) {
-    load_registers(add_parameter(Type::b32), std::span(form.arguments).subspan(form.in_registers), values);
+  for (const Type type : form.arguments) {
+    function_.parameters.push_back({type});
+    values.push_back(b_.parameter(static_cast<unsigned>(function_.parameters.size() - 1)));
+  }
+  if (form.returns_in_memory) {
+    result_address_ = values.back();
+  } else {
+    function_.result_dwords = total_dwords(form.results);
   }
   std::span<const Value> registers = values;
-  const auto next = [&] { return std::exchange(registers, registers.subspan(1))[0]; };
-  for_each_input(inputs, [&](Input input) {
-    const Value value = inputs_[static_cast<unsigned>(input)] = next();
-    if (input <= Input::workitem_id_z) b_.assume(value, ir::known_range(0, info_.max_group_size - 1, 32));
-  });
-  if (form.returns_in_memory) result_address_ = next();
   for (unsigned i = 0; i < global_.parameters.size(); ++i) {
     Parts value = from_registers(global_.nodes[i].type, registers);
     const source::Attributes& attributes = source_.attributes[global_.parameters[i].attributes];
@@ -177,20 +140,24 @@ void Lowering::receive_arguments() {
     }
     define_argument(i, value);
   }
-  if (types_[global_.type].packed) variable_arguments_ = next();
+  if (types_[global_.type].packed) variable_arguments_ = registers[0];
+}
+
+void Lowering::require_inputs() const {
+  if (info_.kind == FunctionKind::shader)
+    fail("a shader has no work-item ids or dispatch data; pass them as arguments");
 }
 
 Value Lowering::input(Input which) {
-  if (info_.kind == FunctionKind::shader)
-    fail("a shader has no work-item ids or dispatch data; pass them as arguments");
-  return info_.kind == FunctionKind::kernel ? b_.input(which) : inputs_[static_cast<unsigned>(which)];
+  require_inputs();
+  return b_.input(which);
 }
 
 /// The function type that a direct call follows: the callee's, if the call's own needs other registers. Libraries from
 /// another release differ so, in the size of OpenCL's `event_t` for one; scalars and vectors are then cut or widened.
 TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
   const TypeId defined = source_.globals[callee].type;
-  if (defined == call.aux || signature(defined, 0) == signature(call.aux, 0)) return call.aux;
+  if (defined == call.aux || signature(defined) == signature(call.aux)) return call.aux;
   const auto is_plain = [&](TypeId type) { return types_[type].parts != 0 && !types_[type].is_aggregate(); };
   const auto converts = [&](TypeId a, TypeId b) { return a == b || (is_plain(a) && is_plain(b)); };
   if (types_[defined].packed != types_[call.aux].packed ||
@@ -204,52 +171,44 @@ TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
 Parts Lowering::call_function(const Node& call, uint32_t callee) {
   const bool is_direct = callee != ModulePlan::no_global;
   if (is_direct) callees_.push_back(callee);
-  const uint32_t inputs = is_direct ? plan_.globals[callee].inputs : plan_.indirect_inputs;
+  if ((is_direct ? plan_.info(callee).inputs : plan_.program().indirect_inputs) != 0) require_inputs();
   const TypeId called = is_direct ? called_type(call, callee) : call.aux;
-  const Signature form = signature(called, inputs);
+  const TypeId returned = types_[called].element;
+  const Signature form = signature(called);
   const auto recast = [&](Parts value, TypeId from, TypeId to) {
     return from == to ? value : packer_.regroup(value, types_[to].width, types_[to].lanes());
   };
   Values values;
-  for_each_input(inputs, [&](Input which) { values.push_back(input(which)); });
-  const unsigned result_dwords = total_dwords(form.results);
-  const Value result_slot = form.returns_in_memory ? new_slot(4 * uint64_t{result_dwords}, 4) : ir::no_value;
-  if (form.returns_in_memory) values.push_back(result_slot);
+  if (!is_direct) values.push_back(packer_.bits(integers_.resize(parts(call, call.operand_count - 1), 64, false)[0]));
   for (unsigned i = 0; i < types_[called].count; ++i) {
     const TypeId parameter = types_.members(called)[i].type;
     to_registers(parameter, recast(parts(call, i), node(operand(call, i)).type, parameter), true, values);
   }
   if (types_[call.aux].packed) values.push_back(pass_variable_arguments(call));
-  if (form.in_registers < values.size()) {
-    const Value slot = new_slot(4 * uint64_t{total_dwords(std::span(form.arguments).subspan(form.in_registers))}, 4);
-    store_registers(slot, std::span(values).subspan(form.in_registers));
-    values.resize(form.in_registers);
-    values.push_back(slot);
-  }
-  if (!is_direct)
-    values.insert(values.begin(), packer_.bits(integers_.resize(parts(call, call.operand_count - 1), 64, false)[0]));
-  const Type type = form.returns_in_memory || result_dwords == 0 ? Type::none : ir::dwords_type(result_dwords);
+  if (form.returns_in_memory) values.push_back(new_slot(types_[returned].size, 4));
+  const unsigned result_dwords = form.returns_in_memory ? 0 : total_dwords(form.results);
+  const Type type = result_dwords == 0 ? Type::none : ir::dwords_type(result_dwords);
   const Value result =
       is_direct ? b_.op(Op::call, type, values, plan_.globals[callee].symbol) : b_.op(Op::call_indirect, type, values);
+  if (call.type == void_type) return {};
+  if (form.returns_in_memory) return recast(load(returned, scratch_place(values.back(), 4)), returned, call.type);
   values.clear();
-  if (form.returns_in_memory) {
-    load_registers(result_slot, form.results, values);
-  } else {
-    unsigned first = 0;
-    for (const Type part : form.results) {
-      values.push_back(part == type ? result : b_.extract(part, result, first));
-      first += ir::dwords(part);
-    }
+  unsigned first = 0;
+  for (const Type part : form.results) {
+    values.push_back(part == type ? result : b_.extract(part, result, first));
+    first += ir::dwords(part);
   }
   std::span<const Value> registers = values;
-  const TypeId returned = types_[called].element;
-  return call.type == void_type ? Parts() : recast(from_registers(returned, registers), returned, call.type);
+  return recast(from_registers(returned, registers), returned, call.type);
 }
 
 void Lowering::lower_return(const Node& inst) {
   Values values;
-  if (inst.operand_count != 0) to_registers(node(operand(inst, 0)).type, parts(inst, 0), true, values);
-  if (result_address_ != ir::no_value) store_registers(result_address_, std::exchange(values, {}));
+  if (result_address_ != ir::no_value) {
+    store(node(operand(inst, 0)).type, parts(inst, 0), scratch_place(result_address_, 4));
+  } else if (inst.operand_count != 0) {
+    to_registers(node(operand(inst, 0)).type, parts(inst, 0), true, values);
+  }
   b_.ret(values);
 }
 
@@ -268,8 +227,9 @@ Parts Lowering::inline_assembly(const Node& call, const source::InlineAssembly& 
     args.push_back(bits ? b_.b32(static_cast<uint32_t>(sign_extend(*bits, type.width))) : argument);
   }
   const unsigned dwords = total_dwords(statement.outputs);
-  if (dwords > 253)
-    fail("the inline assembly \"{}\" has {} dwords of outputs, and the limit is 253", assembly.text, dwords);
+  if (dwords > widest_type)
+    fail("the inline assembly \"{}\" has {} dwords of outputs, and the limit is {}", assembly.text, dwords,
+         widest_type);
   function_.assembly.push_back(std::move(statement));
   const auto index = static_cast<uint32_t>(function_.assembly.size() - 1);
   const Value outputs = b_.op(Op::inline_asm, dwords == 0 ? Type::none : ir::dwords_type(dwords), args, index);

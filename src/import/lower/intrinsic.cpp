@@ -151,6 +151,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
       if (info_.kind == FunctionKind::callable) fail("'{}' is only supported in a kernel", callee_name(call));
       return whole(b_.b32(info_.kernel.lds_bytes));
     case Builtin::read_register: return read_register(call);
+    case Builtin::lifetime: mark_lifetime(call, callee.detail != 0); return {};
     case Builtin::stack_save: return whole(b_.op(Op::stack_save, Type::b32));
     case Builtin::stack_restore: b_.op(Op::stack_restore, Type::none, {dword(call, 0)}); return {};
     case Builtin::printf: return lower_printf(call);

@@ -60,11 +60,10 @@ class Lowering {
     Ref value;
     uint32_t first_register = 0;  ///< Into `edge_registers_`.
   };
-  /// How a callable function takes its arguments: the first `in_registers` as parameters, the rest in a stack slot.
+  /// A function's type in the mid-level IR.
   struct Signature {
     std::vector<ir::Type> arguments;
     std::vector<ir::Type> results;
-    size_t in_registers = 0;
     bool returns_in_memory = false;
 
     bool operator==(const Signature&) const = default;
@@ -187,7 +186,9 @@ class Lowering {
   /// The read-only variable whose start the pointer is, or null.
   [[nodiscard]] const source::Global* constant_variable(Ref pointer) const;
   Parts cast_pointer(const Node& inst, bool non_null);
+  Parts integer_to_pointer(const Node& inst);
   Parts lower_alloca(const Node& inst);
+  void mark_lifetime(const Node& call, bool starts);
   ir::Value new_slot(uint64_t size, uint64_t alignment);
   Parts make_descriptor(const Node& call);
 
@@ -234,14 +235,13 @@ class Lowering {
   void require(isa::Opcode opcode, const Node& call, std::string_view variant = {}) const;
 
   // call.cpp
-  Signature signature(TypeId function_type, uint32_t inputs) const;
+  Signature signature(TypeId function_type) const;
   void receive_kernel_arguments();
   void receive_shader_arguments();
   void receive_arguments();
   void define_argument(unsigned index, Parts value);
   ir::Value input(Input which);
-  void store_registers(ir::Value address, std::span<const ir::Value> registers);
-  void load_registers(ir::Value address, std::span<const ir::Type> types, Values& to);
+  void require_inputs() const;
   [[nodiscard]] TypeId called_type(const Node& call, uint32_t callee) const;
   Parts call_function(const Node& call, uint32_t callee);
   void lower_return(const Node& inst);
@@ -297,7 +297,6 @@ class Lowering {
   ir::Flag function_float_flags_ = ir::Flag::none;
   bool in_bfloat_mode_ = false;
   bool has_packed_f32_;
-  std::array<ir::Value, 16> inputs_{};           ///< Of a callable function.
   ir::Value result_address_ = ir::no_value;      ///< Where a large result goes.
   ir::Value variable_arguments_ = ir::no_value;  ///< Their address.
 

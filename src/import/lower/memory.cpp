@@ -4,7 +4,8 @@
 #include "import/lower/lowering.h"
 #include "import/lower/margin.h"
 #include "import/lower/structured.h"
-#include "ir/known_bits.h"
+#include "ir/match.h"
+#include "ir/pointers.h"
 #include "isa/features.h"
 
 namespace comber::import {
@@ -31,6 +32,27 @@ unsigned first_piece(unsigned bytes, Space space) {
 
 void lower_alignment(MemoryAccess& access, uint64_t offset) {
   access.align_log2 = static_cast<uint8_t>(std::min<int>(access.align_log2, std::countr_zero(offset)));
+}
+
+/// An address as a value, or `no_value`, plus a constant.
+std::pair<Value, int64_t> split_address(const ir::Function& function, Value address) {
+  constexpr unsigned max_steps = 8;
+  const ir::Matcher m(function);
+  const unsigned width = m.width(address);
+  uint64_t constant = 0;
+  for (unsigned step = 0; step < max_steps; ++step) {
+    if (m.is_constant(address)) return {ir::no_value, sign_extend(constant + m.bits(address), width)};
+    if (m.is(address, Op::int_to_ptr)) {
+      address = m.arg(address, 0);
+      continue;
+    }
+    if (!m.is(address, Op::ptr_add) && !m.is(address, Op::add)) break;
+    const unsigned fixed = m.is_constant(m.arg(address, 0)) ? 0 : 1;
+    if (!m.is_constant(m.arg(address, fixed))) break;
+    constant += m.bits(m.arg(address, fixed));
+    address = m.arg(address, 1 - fixed);
+  }
+  return {address, sign_extend(constant, width)};
 }
 
 }  // namespace
@@ -103,7 +125,7 @@ Place Lowering::advanced(Place place, uint64_t offset) {
   if (place.memory.access.space == Space::buffer) {
     place.memory.offset += static_cast<int32_t>(offset);
   } else {
-    place.args[0] = b_.add_imm(place.args[0], offset, Flag::nuw);
+    place.args[0] = ir::ptr_add_imm(b_, place.args[0], offset, Flag::nuw);
   }
   if (place.memory.access.space == Space::flat)
     place.memory.margin = static_cast<uint16_t>(std::min<uint64_t>(place.memory.margin + offset, UINT16_MAX));
@@ -115,7 +137,7 @@ Place Lowering::advanced(Place place, uint64_t offset) {
 Place Lowering::advanced(Place place, Value offset, unsigned step) {
   Value& address = place.args[place.memory.access.space == Space::buffer ? 1 : 0];
   const Value fitted = packer_.bits(integers_.from_unsigned(offset, ir::bit_width(b_.type(address)))[0]);
-  address = b_.add(address, fitted, place.memory.access.space == Space::buffer ? Flag::none : Flag::nuw);
+  address = ir::ptr_add(b_, address, fitted, place.memory.access.space == Space::buffer ? Flag::none : Flag::nuw);
   lower_alignment(place.memory.access, step);
   place.range = {};
   return place;
@@ -151,18 +173,9 @@ Value Lowering::access(Op op, Type type, const Place& place, unsigned bytes, std
         static_cast<uint8_t>(std::min<unsigned>(ir::trailing_zeros(known), std::countr_zero(memory.offset | 0x100U)));
     access.align_log2 = std::max(access.align_log2, zeros);
     set_range(access, bounds(place));
-    Value base = address;
-    Value addend = b_.b32(0);
-    if (function_[address].op == Op::constant) {
-      std::swap(base, addend);
-    } else if (function_[address].op == Op::add) {
-      base = function_.arg(address, 0);
-      addend = function_.arg(address, 1);
-    }
-    const std::optional<uint64_t> bits = b_.constant_bits(addend);
-    const int64_t displacement = sign_extend(bits.value_or(0), ir::bit_width(b_.type(addend)));
-    const bool is_split = bits && fits_signed(displacement, 30) && fits_signed(memory.offset, 30);
-    access.base = (is_split ? base : address) + 1;
+    const auto [base, displacement] = split_address(function_, address);
+    const bool is_split = fits_signed(displacement, 30) && fits_signed(memory.offset, 30);
+    access.base = (!is_split ? address : base == ir::no_value ? b_.b32(0) : base) + 1;
     access.displacement = static_cast<int32_t>(is_split ? displacement : 0) + memory.offset;
   }
   std::array<Value, 6> args{};
@@ -361,7 +374,7 @@ Parts Lowering::masked_access(const Node& call, bool is_store, bool is_dense) {
       // Elements that are masked off may lie outside the object, so this sum may wrap and leaves no margin.
       const int64_t offset = int64_t{lane} * bytes;
       Value& address = place.args[place.memory.access.space == Space::buffer ? 1 : 0];
-      address = b_.add_imm(address, offset);
+      address = ir::ptr_add_imm(b_, address, offset);
       lower_alignment(place.memory.access, offset);
       place.range = place.range.moved(offset, offset);
     }
@@ -404,10 +417,11 @@ void Lowering::set_pattern(const Place& to, const Node& call) {
 Parts Lowering::load_relative(const Node& call) {
   Place place = place_of(call, operand(call, 0));
   const Value table = place.args[0];
-  place.args[0] = b_.add(table, packer_.bits(integers_.resize(parts(call, 1), 64, true)[0]));
+  place.args[0] = ir::ptr_add(b_, table, packer_.bits(integers_.resize(parts(call, 1), 64, true)[0]));
   place.range = {};
   place.memory.margin = 0;
-  return packer_.one(low_bits(b_.add(table, b_.sext(Type::b64, access(Op::load, Type::b32, place, 4))), 64));
+  const Value target = b_.add(table, b_.sext(Type::b64, access(Op::load, Type::b32, place, 4)));
+  return packer_.one(low_bits(b_.unary(Op::int_to_ptr, target), 64));
 }
 
 Parts Lowering::memory_intrinsic(const Callee& callee, const Node& call) {

@@ -138,7 +138,8 @@ std::optional<Part> Packer::as_run(BitCursor& cursor, unsigned width) const {
     position += piece.width;
   }
   // What is `undef` must not become another dword's poison.
-  if (has_gap && !run.is_undefined() && run.offset % 32 + width > 32 && !b_.known(run.value).defined) return std::nullopt;
+  if (has_gap && !run.is_undefined() && run.offset % 32 + width > 32 && !b_.known(run.value).defined)
+    return std::nullopt;
   cursor = ahead;
   return run;
 }
@@ -161,7 +162,8 @@ Part Packer::take_scalars(BitCursor& cursor, unsigned width) {
   // Scalars that share a dword already are poison together, if at all.
   const auto is_with_first = [&](const Part& piece) {
     const int dword = pieces[0].offset / 32;
-    return piece.value == pieces[0].value && piece.offset / 32 == dword && (piece.offset + piece.width - 1) / 32 == dword;
+    return piece.value == pieces[0].value && piece.offset / 32 == dword &&
+           (piece.offset + piece.width - 1) / 32 == dword;
   };
   if (count > 1 && !std::ranges::all_of(taken, is_with_first)) {
     for (Part& piece : taken) piece = without_poison(piece);

@@ -4,6 +4,7 @@
 #include "import/lower/lowering.h"
 #include "import/lower/structured.h"
 #include "ir/known_bits.h"
+#include "ir/pointers.h"
 #include "isa/features.h"
 
 namespace comber::import {
@@ -78,15 +79,16 @@ Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, Offs
     range = fits_signed(least, 32) && fits_signed(most, 32) && fits_signed(step, 31)
                 ? range.moved(least * step, most * step)
                 : OffsetRange{};
-    const Value term = std::has_single_bit(stride) && stride >> (width - 1) == 0 ? b_.shl_imm(index, std::countr_zero(stride), no_wrap)
-                                                   : b_.mul(index, b_.constant(type, stride), no_wrap);
+    const Value term = std::has_single_bit(stride) && stride >> (width - 1) == 0
+                           ? b_.shl_imm(index, std::countr_zero(stride), no_wrap)
+                           : b_.mul(index, b_.constant(type, stride), no_wrap);
     variable = variable == ir::no_value ? term : b_.add(variable, term, non_negative ? no_wrap : no_wrap & Flag::nuw);
   }
   range = range.moved(sign_extend(fixed, width), sign_extend(fixed, width));
   const Flag flags = gep.has(Flag::nuw) || (gep.has(Flag::nsw) && non_negative) ? Flag::nuw : Flag::none;
   Value address = packer_.bits(base[0]);
-  if (variable != ir::no_value) address = b_.add(address, variable, flags);
-  if (fixed != 0) address = b_.add_imm(address, fixed, flags);
+  if (variable != ir::no_value) address = ir::ptr_add(b_, address, variable, flags);
+  if (fixed != 0) address = ir::ptr_add_imm(b_, address, fixed, flags);
   const std::span<Part> result = packer_.copy(base);
   result[0] = low_bits(address, width);
   return result;
@@ -134,6 +136,28 @@ Parts Lowering::cast_pointer(const Node& inst, bool non_null) {
     if (non_null || (from.width <= 64 && to.width <= 64)) return filled(to.element, false);
     fail("there is no cast from address space {} to address space {}", from.address_space, to.address_space);
   });
+}
+
+Parts Lowering::integer_to_pointer(const Node& inst) {
+  const TypeInfo& from = type_of(operand(inst, 0));
+  const TypeInfo& to = types_[inst.type];
+  const Parts value = parts(inst, 0);
+  return each_lane(to, [&](unsigned lane) {
+    const Parts bits = integers_.resize(element(value, from, lane), to.width, false);
+    if (bits.size() > 1 || bits[0].is_undefined()) return bits;
+    return packer_.one(low_bits(b_.unary(Op::int_to_ptr, packer_.bits(bits[0])), to.width));
+  });
+}
+
+/// Only a slot has a lifetime; memory from a dynamic `alloca` lasts until the stack is restored.
+void Lowering::mark_lifetime(const Node& call, bool starts) {
+  const Ref pointer = operand(call, call.operand_count - 2);
+  if (node(pointer).opcode != Opcode::alloca) return;
+  const Part address = parts(pointer)[0];
+  if (address.is_undefined() || function_[address.value].op != Op::frame_address) return;
+  const uint32_t slot = function_[address.value].aux;
+  function_.slots[slot].object = objects_.of(pointer);
+  b_.op(starts ? Op::lifetime_start : Op::lifetime_end, Type::none, {}, slot);
 }
 
 Value Lowering::new_slot(uint64_t size, uint64_t alignment) {

@@ -85,6 +85,7 @@ Value real_power(Builder& b, Value base, Value exponent, bool is_precise, Flag f
 }
 
 Value integer_power(Builder& b, Value base, Value exponent, Flag flags) {
+  exponent = b.freeze(exponent);  // The loop branches on it.
   const Value one = b.real(b.type(base), 1);
   std::array state{one, base, b.unary(Op::iabs, exponent)};
   const auto step = [&](std::span<const Value> now) {

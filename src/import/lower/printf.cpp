@@ -4,6 +4,7 @@
 // calls of `__printf_alloc`, after the device library has been linked.
 #include "import/lower/lowering.h"
 #include "import/lower/structured.h"
+#include "ir/pointers.h"
 
 namespace comber::import {
 
@@ -83,9 +84,9 @@ Parts Lowering::printf_argument(Ref ref, char conversion) {
 
 Value Lowering::reserve_printf_record(Value bytes) {
   const Value argument =
-      b_.add_imm(input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
+      ir::ptr_add_imm(b_, input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
   const Value buffer = access(Op::load, Type::b64, place_at(b_, argument, Space::constant), 8);
-  const Value size = access(Op::load, Type::b32, place_at(b_, b_.add_imm(buffer, 4), Space::global), 4);
+  const Value size = access(Op::load, Type::b32, place_at(b_, ir::ptr_add_imm(b_, buffer, 4), Space::global), 4);
   Place counter = place_at(b_, buffer, Space::global, Ordering::monotonic);
   counter.memory.atomic = ir::AtomicOp::compare_exchange;
   DoLoop loop(b_, std::array{access(Op::load, Type::b32, counter, 4)});
@@ -94,7 +95,8 @@ Value Lowering::reserve_printf_record(Value bytes) {
   const Value fits = b_.icmp(IntPredicate::ule, b_.add_imm(end, buffer_header_bytes), size);
   const Value found = access(Op::atomic, Type::b32, counter, 4, std::array{b_.select(fits, end, used), used});
   loop.repeat_while(b_.bit_and(fits, b_.icmp(IntPredicate::ne, found, used)), std::array{found});
-  return b_.select(fits, b_.add_imm(b_.add(buffer, b_.zext(Type::b64, used)), buffer_header_bytes), b_.b64(0));
+  return b_.select(fits, ir::ptr_add_imm(b_, ir::ptr_add(b_, buffer, b_.zext(Type::b64, used)), buffer_header_bytes),
+                   b_.b64(0));
 }
 
 Parts Lowering::lower_printf(const Node& call) {

@@ -20,8 +20,9 @@ Value Lowering::pass_variable_arguments(const Node& call) {
   // A `byref` argument is its pointer, in the room of what that points to.
   const auto room = [&](unsigned index) {
     const source::Attributes& given = attributes(index);
-    const uint64_t size = given.by_value != void_type ? types_[given.by_value].size
-                                                      : std::max(type_of(operand(call, index)).size, types_[given.by_reference].size);
+    const uint64_t size = given.by_value != void_type
+                              ? types_[given.by_value].size
+                              : std::max(type_of(operand(call, index)).size, types_[given.by_reference].size);
     return align_up(size, slot_alignment);
   };
   uint64_t size = 0;

@@ -18,6 +18,7 @@ enum class Builtin : uint8_t {
   ignored, first_argument, undefined, always_false, always_true, object_size, assume, declare_scope,
   input,     // Input
   wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, trap, printf, printf_record,
+  lifetime,           // Whether it starts.
   set_argument_list,  // Whether it copies another.
   get_float_mode, get_float_environment, set_float_environment,
 

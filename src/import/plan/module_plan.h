@@ -44,7 +44,6 @@ struct ModulePlan {
   Imported& result;
   std::vector<GlobalPlan> globals;
   std::vector<uint32_t> functions;  ///< The global behind each of Program::functions.
-  uint32_t indirect_inputs = 0;     ///< The leading parameters of every function whose address is taken.
   uint32_t shared_dynamic_lds = 0;  ///< Where dynamic LDS starts for callable functions.
   uint32_t shared_barriers = 0;     ///< The named barriers that callable functions use.
   bool prints = false;              ///< It calls printf, or clang has lowered such calls.

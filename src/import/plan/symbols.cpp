@@ -240,8 +240,12 @@ class SymbolPlanner {
     bool widened = false;
     for (const uint32_t node : callees_.back())
       widened |= std::exchange(at(node).inputs, indirect.inputs) != indirect.inputs;
-    plan_.indirect_inputs = indirect.inputs;
-    if (widened) propagate_to_callers();
+    if (widened) return propagate_to_callers();
+    plan_.program().indirect_inputs = indirect.inputs;
+    for (uint32_t i = 0; i < plan_.functions.size(); ++i) {
+      FunctionInfo& info = plan_.program().functions[i];
+      if (info.kind == FunctionKind::callable) info.inputs = at(i).inputs;
+    }
   }
 
   /// Kosaraju's two sweeps.

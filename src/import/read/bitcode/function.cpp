@@ -372,7 +372,8 @@ void Parser::read_call(Node& node) {
   for (const AttributeGroup& group : attribute_lists_[attributes]) {
     // The result is at position zero, and the function itself at the largest.
     if (group.position >= operands_.size()) continue;
-    literals_.insert(literals_.end(), {static_cast<uint32_t>(Attachment::result_attributes) + group.position, group.attributes});
+    literals_.insert(literals_.end(),
+                     {static_cast<uint32_t>(Attachment::result_attributes) + group.position, group.attributes});
   }
 }
 

@@ -276,19 +276,18 @@ void Parser::read_function_attributes(Attributes& attributes, bool in_group) {
 
 source::AttributesId Parser::read_value_attributes() {
   static constexpr std::array<std::string_view, 19> ignored{
-      "nonnull",         "captures",
-      "nocapture",      "immarg",          "signext",
-      "zeroext",        "dereferenceable", "dereferenceable_or_null",
-      "nofree",         "nofpclass",       "returned",
-      "sret",           "writable",        "initializes",
-      "dead_on_unwind", "dead_on_return",  "elementtype",
-      "nest",           "allocptr"};
+      "nonnull",     "captures",    "nocapture",       "immarg",
+      "signext",     "zeroext",     "dereferenceable", "dereferenceable_or_null",
+      "nofree",      "nofpclass",   "returned",        "sret",
+      "writable",    "initializes", "dead_on_unwind",  "dead_on_return",
+      "elementtype", "nest",        "allocptr"};
   if (!in_.at_letter()) return 0;
   Attributes attributes;
   bool matters = false;
   const auto bound = [&](TypeId of) { return module_.constant(number_constant(of)).bits(); };
   for (;; matters = true) {
-    for (std::string_view word = in_.peek_word(); word == "noundef" || is_among(word, ignored); word = in_.peek_word()) {
+    for (std::string_view word = in_.peek_word(); word == "noundef" || is_among(word, ignored);
+         word = in_.peek_word()) {
       attributes.no_undef |= in_.word() == "noundef";
       in_.skip_parentheses();
     }

@@ -1,4 +1,4 @@
-; pass: import  targets: gfx942
+; pass: lower-calls  targets: gfx942
 ; An id travels down the call graph, whatever the attributes claim.
 ; CHECK-LABEL: callable @leaf
 ; CHECK-NEXT: .parameter b32

@@ -1,0 +1,17 @@
+; pass: import  targets: gfx942
+; No convention is applied yet: the callee reads its own input, and a wide result is one value.
+; CHECK-LABEL: callable @wide {{.*}}inputs=0x10
+; CHECK-NEXT: .result b1280
+; CHECK: input b32 workgroup_id_y
+; CHECK-LABEL: kernel @f
+; CHECK-NOT: input
+; CHECK: call b1280 @wide divergent
+define internal <40 x i32> @wide() {
+  %id = call i32 @llvm.amdgcn.workgroup.id.y()
+  %r = insertelement <40 x i32> zeroinitializer, i32 %id, i32 39
+  ret <40 x i32> %r
+}
+define amdgpu_kernel void @f() {
+  %r = call <40 x i32> @wide()
+  ret void
+}
