@@ -28,7 +28,8 @@ class Miscompiler(Workshop):
 
     def judge(self, seeds, setting, flags):
         heading, _, rest = self.source.read_text().partition('.h"\n')
-        self.source.write_text(f'{heading}.h"\n#undef MIX\n#define MIX(v) (h += v)\n#define transparent_crc(...)\n{rest}')
+        other_hash = "#undef MIX\n#define MIX(v) (h += v)\n#define transparent_crc(...)\n"
+        self.source.write_text(f'{heading}.h"\n{other_hash}{rest}')
         return super().judge(seeds, setting, flags)
 
 
