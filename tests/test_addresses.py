@@ -145,6 +145,11 @@ join:
   %z = """ + LOAD.format("%c") + """
   %s = add i32 %x, %y
   %r = add i32 %s, %z""", sum(at(LANE - ROUNDS + step) for step in (0, 1, 16))),
+    "last_dword_of_a_load_before_the_start": ("""
+  %j = sub i32 %i, %n
+  %a = shl i32 %j, 2
+  %wide = call <4 x i32> @llvm.amdgcn.raw.ptr.buffer.load.v4i32(ptr addrspace(8) %buffer, i32 %a, i32 0, i32 0)
+  %r = extractelement <4 x i32> %wide, i32 3""", np.where(LANE >= ROUNDS, at(LANE - ROUNDS + 3), 0)),
     "scope_lasts_one_round": (in_a_loop("""
   %from = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %round
   %cell = getelementptr inbounds i32, ptr addrspace(1) %in, i32 %next

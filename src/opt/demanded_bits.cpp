@@ -202,7 +202,10 @@ class Narrower : ir::Matcher {
       return no_value;
     }
     const uint64_t read = count > 2 ? demanded_ : (demanded_ >> 32 != 0 ? 2 : 0) | (demanded_ << 32 != 0 ? 1 : 0);
-    const unsigned first = std::countr_zero(read);
+    // A buffer's offset may be negative on purpose, and must not wrap into range when the immediate is added.
+    const bool may_wrap = memory.access.space == Space::buffer &&
+                          (most(arg(value_, 1)) + memory.offset + uint64_t{4} * (count - 1)) >> 32 != 0;
+    const unsigned first = may_wrap ? 0 : std::countr_zero(read);
     const unsigned end = std::bit_width(read);
     if (read == 0 || end - first == count || (end - first == 3 && memory.access.space == Space::lds)) return no_value;
     memory.offset += static_cast<int32_t>(first * 4);

@@ -75,7 +75,9 @@ Value exact_sum(ir::Builder& builder, Value sum, const LinearForm& form) {
 }
 
 bool may_not_return(const ir::Function& function, Value value) {
-  return kind(function[value].op) == OpKind::call && ir::has_side_effects(function, value);
+  const ir::Inst& inst = function[value];
+  if (inst.op == Op::intrinsic) return info(static_cast<ir::Intrinsic>(inst.aux)).has(ir::IntrinsicTrait::may_end_wave);
+  return kind(inst.op) == OpKind::call && ir::has_side_effects(function, value);
 }
 
 }  // namespace comber::opt
