@@ -8,7 +8,7 @@ BUILD_PACKAGES := cmake ninja-build python3 clang-22 lld-22 llvm-22 llvm-22-dev 
                   libcli11-dev nlohmann-json3-dev zlib1g-dev libzstd-dev libgtest-dev \
                   $(if $(filter release,$(PRESET)),,libclang-rt-22-dev)
 TEST_PACKAGES := ccache chromium clang-tools-22 libclang-rt-22-dev llvm-22-tools pkgconf python3-distributed \
-                 csmith libcsmith-dev python3-numpy python3-pytest python3-venv
+                 csmith libcsmith-dev python3-numpy python3-pytest python3-venv python3-z3
 LINT_PACKAGES := clang-format-22 clang-tidy-22 python3-flake8 python3-mypy python3-numpy
 
 .PHONY: all configure comber demo test-packages test test-fresh fuzz bench lint package clean

@@ -227,7 +227,6 @@ Value Builder::refold(Value value) {
     put_constant_second(function_, node);
     const Value simpler = inst.has(pinned) ? no_value : fold(*this, node);
     if (simpler != no_value) return simpler;
-    COMBER_ASSERT(node.op == inst.op && node.arg_count == inst.arg_count);
     std::copy_n(node.args.begin(), inst.arg_count, function_.args(value).begin());
     function_[value].aux = node.aux;
     function_[value].flags = node.flags;

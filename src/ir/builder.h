@@ -151,6 +151,12 @@ class Builder {
   /// Makes `value` poison unless these facts hold: for all its users, and for those of any equal instruction.
   void claim(Value value, KnownBits facts);
 
+  /// For tests: counts how often each rule fires, by its number.
+  void count_rules(std::span<uint32_t> counts) { rule_counts_ = counts; }
+  void note_rule(unsigned number) {
+    if (!rule_counts_.empty()) ++rule_counts_[number];
+  }
+
   // For passes that stream a block into a new list.
   /// Appends an existing instruction to the current block, or returns what it folds to. Not for phis.
   Value refold(Value value);
@@ -196,6 +202,7 @@ class Builder {
   std::vector<Reach> reach_;
   std::array<Value, 65> small_b32_{};  ///< The commonest constants, kept out of the table.
   std::vector<Value> scratch_args_;
+  std::span<uint32_t> rule_counts_;
 };
 
 }  // namespace comber::ir

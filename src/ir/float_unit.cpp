@@ -128,6 +128,7 @@ uint64_t FloatUnit::convert(uint64_t a) const {
 
 uint64_t FloatUnit::to_bfloat(uint64_t a) const {
   const APFloat value(APFloat::IEEEsingle(), llvm::APInt(32, a));
+  if (value.isNaN()) return 0x7fc0;
   return converted(value, APFloat::BFloat(), llvm_rounding(rounding_)).bitcastToAPInt().getZExtValue();
 }
 

@@ -9,11 +9,14 @@ namespace comber::ir {
 /// Orders the operands of a commutative operation or a comparison.
 void put_constant_second(const Function& function, Node& node);
 
-/// Returns a simpler value that equals `node`, made with `builder`. Failing that it returns no_value, and may
-/// have added flags to `node`.
-Value fold(Builder& builder, Node& node);
+/// Returns a simpler value that refines `node`, made with `builder` by the rules of ir/rules; or no_value.
+/// No rule knows how often a value is used, so none may make code longer when the node's arguments have other users;
+/// and none makes an operation that `expand` removes from one that it keeps.
+Value fold(Builder& builder, const Node& node);
 
 /// The same for a concatenation, which may have any number of parts.
 Value fold_concat(Builder& builder, Type type, std::span<const Value> parts);
+/// The same for an extract whose operand is `undef`, an extract or a concatenation.
+Value fold_extract(Builder& builder, const Node& node);
 
 }  // namespace comber::ir

@@ -14,6 +14,8 @@ constexpr uint64_t type_mask(Type type) { return low_mask(bit_width(type)); }
 KnownBits known_constant(uint64_t bits, unsigned width);
 /// What holds for every unsigned number from `least` to `most`.
 KnownBits known_range(uint64_t least, uint64_t most, unsigned width);
+/// What holds for a loop's phi that starts at `first`, and adds `step` with these flags.
+KnownBits known_counter(KnownBits first, KnownBits step, Flag flags, unsigned width);
 /// What holds for a value that is either `a` or `b`.
 constexpr KnownBits either(KnownBits a, KnownBits b) {
   return {a.zero & b.zero, a.one & b.one, a.sign_bits < b.sign_bits ? a.sign_bits : b.sign_bits,

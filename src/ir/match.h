@@ -13,15 +13,16 @@ class Matcher {
  public:
   explicit Matcher(const Function& function) : function_(function) {}
 
-  /// False for an instruction that rules must not look into, since its result depends on where it stands.
+  /// False for an instruction that rules must not look into, since it has a mode of its own.
   [[nodiscard]] bool is(Value value, Op op) const {
-    return function_[value].op == op && !function_[value].has(Flag::reads_mode | Flag::may_raise);
+    return function_[value].op == op &&
+           !function_[value].has(Flag::reads_mode | Flag::may_raise | Flag::needs_denormals);
   }
   [[nodiscard]] Value arg(Value value, unsigned position) const { return function_.arg(value, position); }
   [[nodiscard]] Type type(Value value) const { return function_[value].type; }
   [[nodiscard]] unsigned width(Value value) const { return bit_width(type(value)); }
   [[nodiscard]] uint32_t aux(Value value) const { return function_[value].aux; }
-  [[nodiscard]] Flag flags(Value value) const { return function_[value].flags & ~Flag::divergent; }
+  [[nodiscard]] Flag flags(Value value) const { return function_[value].flags & ~(Flag::divergent | Flag::assumed); }
   [[nodiscard]] bool divergent(Value value) const { return function_[value].divergent(); }
 
   [[nodiscard]] bool is_constant(Value value) const { return function_[value].op == Op::constant; }

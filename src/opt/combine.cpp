@@ -1,126 +1,140 @@
 #include "opt/combine.h"
 
-#include <algorithm>
-
-#include "isa/opcodes.h"
-#include "isa/target.h"
 #include "opt/byte_permutes.h"
-#include "opt/combiner.h"
+#include "opt/case_tables.h"
 #include "opt/float_pairs.h"
+#include "opt/local_rules.h"
+#include "opt/majorities.h"
+#include "opt/shared_products.h"
+#include "opt/sums.h"
 
 namespace comber::opt {
+namespace {
 
-void Combiner::survey() {
-  for (const ir::Block& block : f_.blocks) {
-    for (const Value value : block.insts) {
-      if (is_case(value) && is_case(arg(value, 2)) && key_of(value) == key_of(arg(value, 2)))
-        is_link_[arg(value, 2)] = true;
-      if (is(value, Op::mul) || is(value, Op::umul_high)) note_product(value);
-      if (is_vector_sum(value)) note_sum(value);
-      if (is(value, Op::bit_or) || is(value, Op::bit_xor)) majorities_.note(value);
-      if (!load_depths_ && inner_xor(value) != no_value) load_depths_.emplace(f_);
-      if (is(value, Op::icmp)) {
-        if (const std::optional<OffsetTest> test = offset_test(value)) offset_tests_.push_back(test->parts);
+/// Surveys the function, and then offers each instruction to the rewrites for its operation.
+class Combiner : ir::Matcher {
+ public:
+  Combiner(ir::Function& function, const ir::PassContext& context)
+      : Matcher(function),
+        f_(function),
+        rewriter_(function, context),
+        b_(rewriter_.builder),
+        survey_(function, context),
+        case_tables_(function, survey_.uses),
+        products_(function),
+        sums_(function, survey_.uses, survey_.chip.has_xor3),
+        majorities_(function, survey_.uses.all()) {}
+
+  void run() {
+    for (const ir::Block& block : f_.blocks) {
+      for (const Value value : block.insts) {
+        if (is(value, f_[value].op)) note(value);
       }
-      if (!is(value, Op::fadd) && !is(value, Op::fsub) && !is(value, Op::pk_fadd)) continue;
-      for (unsigned position = 0; position < 2; ++position) {
-        const Value product = product_in(value, position);
-        if (product == no_value) continue;
-        fusing_users_.resize(uses_.size());
-        ++fusing_users_[product];
-      }
+    }
+    survey_.finish();
+    majorities_.pair_up();
+    products_.sort();
+    rewriter_.reuse_across_blocks();
+    bool changed = false;
+    rewriter_.run([&](Value value) {
+      const Value result = is(value, f_[value].op) ? rewrite(value) : no_value;
+      if (result == no_value) return keep(value);
+      changed = true;
+      survey_.uses.replace(value, result);
+      return result;
+    });
+    if (changed) remove_dead_code(f_);
+  }
+
+ private:
+  void note(Value value) {
+    switch (f_[value].op) {
+      case Op::select: return case_tables_.note(value);
+      case Op::mul:
+      case Op::umul_high: return products_.note(value);
+      case Op::add: return sums_.note(value);
+      case Op::bit_or: return majorities_.note(value);
+      case Op::bit_xor: majorities_.note(value); [[fallthrough]];
+      default: return survey_.note(value);
     }
   }
-}
 
-Value Combiner::rewrite(Value value) {
-  if (const Value majority = majorities_.rewrite(rewriter_, value); majority != no_value) return majority;
-  switch (f_[value].op) {
-    case Op::fadd:
-    case Op::fsub: return contract(value);
-    case Op::pk_fadd: {
-      const Value fused = contract(value);
-      const Value split = split_pair(b_, fused != no_value ? fused : value);
-      return split != no_value ? split : fused;
-    }
-    case Op::pk_fmul: return will_fuse(value) ? no_value : split_pair(b_, value);
-    case Op::pk_fma: return split_pair(b_, value);
-    case Op::extract:
-      return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
-    case Op::select:
-      if (is(arg(value, 0), Op::fcmp)) return fraction(value);
-      if (const Value masked = mask_uniform(value); masked != no_value) return masked;
-      return is_link_[value] ? no_value : look_up(value);
-    case Op::fmin: return fraction(value);
-    case Op::fneg: return negate_inside(arg(value, 0));
-    case Op::pack16: return divergent(value) ? pack(value) : no_value;
-    case Op::bit_or: {
-      const bool may_permute = type(value) == Type::b32 && divergent(value);
-      const Value permute = may_permute ? form_permute(b_, uses_, value) : no_value;
-      return permute == no_value ? reassociate(value) : permute;
-    }
-    case Op::icmp:
-      if (const Value condition = test_in_any_lane(value); condition != no_value) return condition;
-      return type(arg(value, 0)) == Type::b64 ? compare_with_uniform(value) : compare_distance(value);
-    case Op::sbfe: return extend_in_load(value);
-    case Op::fmul: return scale_double(value);
-    case Op::umul_high: return half_of_product(value);
-    case Op::mul: {
-      const Value half = half_of_product(value);
-      return half != no_value ? half : reassociate(value);
-    }
-    case Op::sext: return has_shifted_add_ ? widen_product(value) : no_value;
-    case Op::add: {
-      if (type(value) == Type::b64) return join_indices(value);
-      const Value regrouped = regroup_sum(value);
-      return regrouped != no_value || is_inner_sum(value) ? regrouped : reassociate(value);
-    }
-    case Op::bit_and: return reassociate(value);
-    case Op::bit_xor: {
-      const Value regrouped = reassociate(value);
-      return regrouped != no_value ? regrouped : put_loaded_term_last(value);
-    }
-    default: return no_value;
+  Value keep(Value value) {
+    // The rules for offset tests build an `or` that may be there already.
+    if (survey_.offset_tests.empty() || !is(value, Op::bit_or)) return rewriter_.keep(value);
+    b_.keep(value);
+    return value;
   }
-}
 
-Combiner::Combiner(ir::Function& function, const ir::PassContext& context)
-    : Matcher(function),
-      f_(function),
-      rewriter_(function, context),
-      b_(rewriter_.builder),
-      contract_(context.options.fp_contract),
-      has_shifted_add_(context.target.supports(isa::Opcode::v_lshl_add_u64)),
-      has_xor3_(context.target.supports(isa::Opcode::v_xor3_b32)),
-      reads_one_scalar_(context.target.processor->constant_bus_limit == 1),
-      uses_(count_uses(function)),
-      is_link_(function.insts.size()),
-      majorities_(function, uses_) {
-  shared_sums_.fill(no_value);
-}
+  Value rewrite(Value value) {
+    const Value whole = rewrite_tree(value);
+    if (whole != no_value || sums_.is_inner(value)) return whole;
+    const Value local = apply_local_rules(b_, survey_, value);
+    return local == no_value && is(value, Op::select) ? case_tables_.rewrite(b_, value) : local;
+  }
 
-void Combiner::run() {
-  survey();
-  majorities_.pair_up();
-  std::sort(products_.begin(), products_.end());
-  std::sort(offset_tests_.begin(), offset_tests_.end());
-  rewriter_.reuse_across_blocks();
-  bool changed = false;
-  rewriter_.run([&](Value value) {
-    const Value result = is(value, f_[value].op) ? rewrite(value) : no_value;
-    if (result == no_value) {
-      // The rules for comparisons build an `or` that may be there already.
-      if (offset_tests_.empty() || !is(value, Op::bit_or)) return rewriter_.keep(value);
-      b_.keep(value);
-      return value;
+  /// The rewrites that no pattern of a fixed shape describes.
+  Value rewrite_tree(Value value) {
+    if (const Value majority = majorities_.rewrite(rewriter_, value); majority != no_value) return majority;
+    switch (f_[value].op) {
+      case Op::fadd:
+      case Op::fsub: return survey_.contraction.rewrite(b_, value);
+      case Op::pk_fadd: {
+        const Value fused = survey_.contraction.rewrite(b_, value);
+        const Value split = split_pair(b_, fused != no_value ? fused : value);
+        return split != no_value ? split : fused;
+      }
+      case Op::pk_fmul: return survey_.contraction.will_fuse(value) ? no_value : split_pair(b_, value);
+      case Op::pk_fma: return split_pair(b_, value);
+      case Op::extract:
+        return is(arg(value, 0), Op::concat) ? b_.extract(type(value), arg(value, 0), aux(value)) : no_value;
+      case Op::pack16:
+      case Op::bit_or:
+        return type(value) == Type::b32 && divergent(value) ? form_permute(b_, survey_.uses.all(), value) : no_value;
+      case Op::icmp: return test_uniform_ballot(value);
+      case Op::sbfe: return extend_in_load(value);
+      case Op::umul_high:
+      case Op::mul: return products_.rewrite(b_, value);
+      case Op::add: return sums_.rewrite(b_, value);
+      default: return no_value;
     }
-    changed = true;
-    if (result >= uses_.size()) uses_.resize(f_.insts.size() * 2);
-    uses_[result] += uses_[value];
-    return result;
-  });
-  if (changed) remove_dead_code(f_);
-}
+  }
+
+  /// The ballot of a uniform condition is not zero exactly when the condition holds, since some lane is on.
+  Value test_uniform_ballot(Value test) {
+    const Value ballot = arg(test, 0);
+    const auto predicate = static_cast<ir::IntPredicate>(aux(test));
+    if (!is(ballot, Op::intrinsic) || aux(ballot) != static_cast<uint32_t>(ir::Intrinsic::ballot) ||
+        divergent(arg(ballot, 0)) || predicate > ir::IntPredicate::ne || !equals(arg(test, 1), 0))
+      return no_value;
+    const Value condition = b_.freeze(arg(ballot, 0));
+    return predicate == ir::IntPredicate::ne ? condition : b_.bit_not(condition);
+  }
+
+  /// A narrow load extends its sign for nothing.
+  Value extend_in_load(Value field) {
+    const Value load = arg(field, 0);
+    if (!is(load, Op::load) || !survey_.uses.is_sole(load) || !equals(arg(field, 1), 0)) return no_value;
+    ir::Memory& memory = f_.memory[aux(load)];
+    if (memory.access.bytes >= 4 || memory.access.is_atomic() || !equals(arg(field, 2), memory.access.bytes * 8ULL))
+      return no_value;
+    memory.sign_extend = true;
+    f_.known[load] = known(field);
+    f_.known[load].stated = true;
+    return load;
+  }
+
+  ir::Function& f_;
+  Rewriter rewriter_;
+  ir::Builder& b_;
+  Survey survey_;
+  CaseTables case_tables_;
+  SharedProducts products_;
+  Sums sums_;
+  Majorities majorities_;
+};
+
+}  // namespace
 
 void combine(ir::Function& function, const ir::PassContext& context) { Combiner(function, context).run(); }
 

@@ -90,6 +90,7 @@ class DemandSweep : ir::Matcher {
       case Op::concat: return type(value) == Type::b64 && want(value, {own, own >> 32});
       case Op::extract: return pass_on_extract(value, own);
       case Op::pack16: return want(value, {own, own >> 16});
+      case Op::freeze:
       case Op::trunc16:
       case Op::zext: return want(value, {own});
       case Op::sext: return want(value, {before_sign_extension(own, width(arg(value, 0)))});

@@ -25,10 +25,8 @@ class Counter : ir::Matcher {
         latch_(function.blocks[function[phi].block].preds[back]) {}
 
   [[nodiscard]] KnownBits facts() const {
-    const uint64_t fixed = low_mask(trailing_zeros(known(step_)));
-    KnownBits result{known(first_).zero & fixed, known(first_).one & fixed, 1};
+    KnownBits result = ir::known_counter(known(first_), known(step_), flags(next_), width(phi_));
     const bool rises = has_any(flags(next_), Flag::nsw) && non_negative(first_) && non_negative(step_);
-    if (rises) result.zero |= uint64_t{1} << (width(phi_) - 1);
     if (const std::optional<uint64_t> limit = largest_next(rises)) {
       result = both(result, ir::known_range(0, std::max(*limit, most(first_)), width(phi_)));
     }

@@ -105,7 +105,7 @@ class Refolder : ir::Matcher {
     if (inserts_loaded_half(phi)) return split_halves(phi);
     if (type(phi) == Type::b64 && (fits_u32(phi) || demanded_[phi] >> 32 == 0)) {
       const Value low = b_.phi(Type::b32);
-      f_.known[low] = {known(phi).zero & 0xffffffff, known(phi).one & 0xffffffff, 1, known(phi).defined};
+      f_.known[low] = {known(phi).zero & 0xffffffff, known(phi).one & 0xffffffff, 1, known(phi).defined, true};
       narrowed_.push_back(low);
       // What comes round a loop was taken to be read whole.
       is_unfinished_ |= !fits_u32(phi) && is_loop_phi(phi);

@@ -3,17 +3,24 @@
 import sys
 from pathlib import Path
 
-from . import intrinsics, operations
+from . import examples, intrinsics, matcher, operations
+from .rules import RULE_SETS, read_rules
 from .spec import SpecError, read_functions, read_operations
 
 
 def generate() -> dict[str, list[str]]:
     table = read_operations()
+    formulas, known_bits = read_functions("formulas"), read_functions("known_bits")
+    rules = {owner: read_rules(folder, table) for owner, folder in RULE_SETS.items()}
     return {
         "ir/operations.h": operations.table(table),
-        "ir/formulas.h": operations.library(read_functions("formulas")),
+        "ir/formulas.h": operations.library(formulas | known_bits | read_functions("guards")),
         "ir/apply_formula.inc": operations.evaluator(table),
         **intrinsics.tables(intrinsics.read_intrinsics()),
+        "ir/transfer_functions.inc": operations.transfer_functions(table, known_bits),
+        "ir/fold_rules.inc": matcher.methods(rules["ir"], 0),
+        "opt/combine_rules.inc": matcher.methods(rules["opt"], len(rules["ir"])),
+        "opt/rule_examples.inc": examples.table(rules),
     }
 
 

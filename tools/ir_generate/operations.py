@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from . import cxx
-from .spec import CONSTANTS, Operation
+from .spec import CONSTANTS, Operation, SpecError
 
 CLASS_NAMES = {"int": "integer", "float": "real"}
 
@@ -52,3 +52,25 @@ def evaluator(operations: dict[str, Operation]) -> list[str]:
             "  const Number aux = c.aux, flags = to_bits(c.flags);", "  switch (c.op) {",
             *(case(op, op.formula) for op in operations.values() if op.formula),
             "    default: return std::nullopt;", "  }", "}\n", "}  // namespace formula"]
+
+
+def call(function: ast.FunctionDef, op: Operation) -> str:
+    names = {"width": "width_", "aux": "inst_.aux", "flags": "to_bits(inst_.flags)"}
+    names |= {name: f"facts({index})" for index, (name, _) in enumerate(op.operands)}
+    return f"formula::{function.name}({', '.join(names[arg.arg] for arg in function.args.args)})"
+
+
+def transfer_functions(operations: dict[str, Operation], functions: dict[str, ast.FunctionDef]) -> list[str]:
+    """Two methods of the class in ir/known_bits.cpp."""
+
+    def cases(prefix: str) -> list[str]:
+        return [f"    case Op::{op.name}: return {call(functions[prefix + op.name], op)};"
+                for op in operations.values() if prefix + op.name in functions]
+
+    for op in operations.values():
+        if op.poison_if and f"safe_{op.name}" not in functions:
+            raise SpecError(f"known_bits.spec: `{op.name}` can make poison, so it needs `safe_{op.name}`")
+    return ["[[nodiscard]] Facts transfer() const {", "  switch (inst_.op) {", *cases("known_"),
+            "    default: return {0, 0, 1, width_};", "  }", "}\n",
+            "[[nodiscard]] bool makes_no_poison() const {", "  switch (inst_.op) {", *cases("safe_"),
+            "    default: return true;", "  }", "}"]

@@ -71,8 +71,9 @@ def permute(source: int, selector: int) -> int:
     return low | pick_byte(source, selector >> 16 & 0xff) << 16 | pick_byte(source, selector >> 24 & 0xff) << 24
 
 
+# Only proofs use floats of 8 bits.
 def fraction_bits(w: int) -> int:
-    return 10 if w == 16 else 23 if w == 32 else 52
+    return 3 if w == 8 else 10 if w == 16 else 23 if w == 32 else 52
 
 
 def exponent_bias(w: int) -> int:

@@ -1,4 +1,5 @@
 // Random programs must give the same results before and after the builder and the passes have rewritten them.
+#include <algorithm>
 #include <cstdlib>
 
 #include "opt/combine.h"
@@ -12,11 +13,17 @@ class RandomProgram : public TestFunction {
  public:
   explicit RandomProgram(uint64_t seed) : TestFunction({Type::b32, Type::b32, Type::b64, Type::b64}), random_(seed) {
     pool_ = parameters;
+    for (const Value parameter : parameters) {
+      function.known[parameter].defined = seed % 3 != 0;
+      function.parameters[function[parameter].aux].scalar = random_() % 3 == 0;
+    }
     for (unsigned i = 0; i < 24; ++i) pool_.push_back(seed % 4 == 3 ? shuffle_bytes() : step());
     raw(Op::ret, Type::none, {pick(Type::b32), pick(Type::b32), pick(Type::b64), pick(Type::b32), pick(Type::b64)});
   }
 
-  std::vector<uint64_t> inputs() { return {interesting(random_), random_(), interesting(random_), random_()}; }
+  std::vector<ir::Outcome> inputs() {
+    return {{interesting(random_)}, {random_()}, {interesting(random_)}, {random_()}};
+  }
 
  private:
   Op one_of(std::initializer_list<Op> ops) { return ops.begin()[random_() % ops.size()]; }
@@ -29,6 +36,14 @@ class RandomProgram : public TestFunction {
     return constant(type, interesting(random_));
   }
   Value operand(Type type) { return random_() % 2 == 0 ? constant(type, interesting(random_)) : pick(type); }
+  Flag promises(Op op) {
+    const bool may_wrap = op == Op::add || op == Op::sub || op == Op::mul || op == Op::shl;
+    const std::array wrapping{Flag::nuw, Flag::nsw, Flag::nuw | Flag::nsw};
+    if (random_() % 4 != 0) return Flag::none;
+    if (may_wrap || op == Op::bit_or) return wrapping[may_wrap ? random_() % 3 : 2];
+    return op == Op::lshr || op == Op::ashr || op == Op::udiv || op == Op::sdiv ? Flag::exact : Flag::none;
+  }
+  Value promising(Op op, Type type, const std::vector<Value>& args) { return raw(op, type, args, 0, promises(op)); }
   Value comparison(Value a, Value b) { return raw(Op::icmp, Type::b1, {a, b}, random_() % 10); }
 
   Value some_bytes() {
@@ -71,24 +86,25 @@ class RandomProgram : public TestFunction {
       case 13: {
         const Value divisor = raw(umax, type, {operand(type), this->constant(type, 1)});
         return random_() % 4 == 0 ? raw(iabs, type, {pick(type)})
-                                  : raw(one_of({udiv, urem}), type, {pick(type), divisor});
+                                  : promising(one_of({udiv, urem, sdiv, srem}), type, {pick(type), divisor});
       }
       case 18: {
         const Value base = raw(shl, Type::b32, {pick(Type::b32), this->constant(Type::b32, 3)});
         const Value bound = pick(Type::b32);
         const uint32_t predicate = random_() % 10;
         const auto test = [&] {
-          const Value sum = raw(bit_or, Type::b32, {base, this->constant(Type::b32, random_() % 8)});
+          const Value sum =
+              promising(one_of({bit_or, add}), Type::b32, {base, this->constant(Type::b32, random_() % 8)});
           return raw(icmp, Type::b1, {sum, bound}, predicate);
         };
         return raw(bit_xor, Type::b1, {test(), test()});
       }
       case 14:
       case 15:
-      case 16: return raw(one_of({shl, lshr, ashr}), type, {pick(type), operand(Type::b32)});
-      case 17: return raw(sub, type, {operand(type), operand(type)});
+      case 16: return promising(one_of({shl, lshr, ashr}), type, {pick(type), operand(Type::b32)});
+      case 17: return promising(sub, type, {operand(type), operand(type)});
       default:
-        return raw(one_of({add, add, mul, bit_and, bit_and, bit_or, bit_xor}), type, {pick(type), operand(type)});
+        return promising(one_of({add, add, mul, bit_and, bit_and, bit_or, bit_xor}), type, {pick(type), operand(type)});
     }
   }
 
@@ -105,8 +121,8 @@ TEST(Folding, RandomIntegerProgramsKeepTheirResults) {
     after.apply(simplify);
     after.apply(seed % 2 == 0 ? simplify : combine);
     for (unsigned trial = 0; trial < 6; ++trial) {
-      const std::vector<uint64_t> inputs = before.inputs();
-      EXPECT_EQ(before.run(inputs), after.run(inputs));
+      const std::vector<ir::Outcome> inputs = before.inputs();
+      EXPECT_TRUE(std::ranges::equal(before.trace(inputs), after.trace(inputs), refines));
       ASSERT_FALSE(HasFailure()) << "seed " << seed;
     }
   }
@@ -115,16 +131,20 @@ TEST(Folding, RandomIntegerProgramsKeepTheirResults) {
 TEST(Folding, RandomFloatProgramsKeepTheirResults) {
   using enum Op;
   constexpr std::array numbers{0.0, -0.0, 1.0, -1.0, 2.0, 0.25, 3.0, -7.5, 1e4};
-  constexpr std::array ops{fadd, fsub, fmul, fdiv, fma, fneg, fabs, fcanonicalize, ftrunc, fmin};
+  constexpr std::array ops{fadd, fsub, fmul, fdiv, fma, fneg, fabs, fcanonicalize, ftrunc, fmin, arithmetic_fence};
   std::mt19937_64 random(1);
-  for (unsigned round = 0; round < 2000; ++round) {
+  for (unsigned round = 0; round < 20000; ++round) {
     const Type type = std::array{Type::b16, Type::b32, Type::b64}[round % 3];
-    const auto number = [&] { return ir::from_real(type, numbers[random() % numbers.size()]); };
+    const auto number = [&] {
+      return random() % 3 == 0 ? interesting_float(random, type)
+                               : ir::from_real(type, numbers[random() % numbers.size()]);
+    };
     TestFunction before({type, type});
+    if (round % 2 == 0) before.program.functions[0].mode = {0, 0};
     std::vector<Value> pool = before.parameters;
     for (unsigned i = 0; i < 5; ++i) {
       const Op op = ops[random() % ops.size()];
-      std::vector<Value> args(op == fma ? 3 : op == fneg || op == fabs || op == fcanonicalize || op == ftrunc ? 1 : 2);
+      std::vector<Value> args(info(op).operand_count);
       for (Value& arg : args)
         arg = random() % 3 == 0 ? before.constant(type, number()) : pool[pool.size() - 1 - random() % 2];
       pool.push_back(before.raw(op, type, args));

@@ -1,0 +1,1 @@
+"""Proves the rules and the known-bits functions with Z3."""
