@@ -129,5 +129,15 @@ def test_text_from_a_newer_llvm_names_both_versions(comber):
     assert "LLVM 99" in message and "LLVM 22" in message
 
 
+@pytest.mark.parametrize("blank, encoding, cause", [("\xa0", "utf-8", ":2:7: error: a no-break space"),
+                                                    ("\x1b[0m ", "utf-8", "colour code"), (" ", "utf-16", "UTF-16"),
+                                                    ("\xa0", "latin-1", "0xa0")])
+def test_what_cannot_be_seen_is_named(comber, tmp_path, blank, encoding, cause):
+    path = tmp_path / "pasted.ll"
+    path.write_text(f"; é\ndefine{blank}amdgpu_kernel void @kernel() {{\nret void\n}}\n", encoding)
+    assert cause in comber.refusal(path)
+
+
 def test_a_lone_carriage_return_ends_a_comment(comber):
+    assert "s_endpgm" in comber.assembly("; a comment\rdefine amdgpu_kernel void @kernel() { ret void }\n")
     assert "s_endpgm" in comber.assembly('; target triple\rdefine amdgpu_kernel void @kernel() { ret void }\r')

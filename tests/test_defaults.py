@@ -146,7 +146,8 @@ def test_another_compilers_caller_does_not_link(comber, tmp_path, linkage, route
     callee = comber.compile(f"define {linkage} void @callee() {{\nret void\n}}\n@other = alias void (), ptr @callee\n",
                             name=f"callee.{route}")
     if route == "s":
-        run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", callee, "-o", tmp_path / "callee.o")
+        run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-filetype=obj", callee,
+            "-o", tmp_path / "callee.o")
     caller = function("call void @callee()\ncall void @other()") + "declare void @callee()\ndeclare void @other()\n"
     run("llc-22", "-mcpu=gfx942", "-filetype=obj", comber.source(caller), "-o", tmp_path / "caller.o")
     done = run("ld.lld-22", "-shared", "--no-undefined", "caller.o", "callee.o", "-o", "both", status=1, cwd=tmp_path)
@@ -178,7 +179,7 @@ def test_the_callers_float_mode_changes_nothing(comber_path, bits):
         libm.fegetenv(saved)
         return saved.raw
 
-    want = np.array([2.0 ** -27, np.float32(1) / np.float32(3), np.float32(3) + np.float32(1.5 * 2.0 ** -23)], np.float32)
+    want = np.array([2.0 ** -27, 1 / 3, 3 + 1.5 * 2.0 ** -23], np.float32)
     usual, got = api.compile(module, "gfx942").output, np.zeros(3, np.float32)
     before = environment()
     changed = before[:28] + struct.pack("<I", struct.unpack("<I", before[28:])[0] | bits)  # x86-64 keeps MXCSR last.

@@ -12,8 +12,8 @@ GOOD = ROOT / "tests/cases/bad_input/good.ll"
 COMPILE = ["compile", "-mcpu=gfx942"]
 
 
-@pytest.mark.parametrize("command, extension", [("compile", "ll"), ("explain", "ll"), ("uniformity", "ll"), ("llc", "ll"),
-                                                ("as", "s"), ("dis", "hsaco")])
+@pytest.mark.parametrize("command, extension", [("compile", "ll"), ("explain", "ll"), ("uniformity", "ll"),
+                                                ("llc", "ll"), ("as", "s"), ("dis", "hsaco")])
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])
 def test_the_input_is_never_the_output(comber, tmp_path, command, extension, link):
     source = shutil.copy(GOOD, tmp_path) if extension == "ll" else comber.compile(GOOD, name=f"in.{extension}")

@@ -29,13 +29,21 @@ Imported lower_module(source::Module module, const Request& request, Crew& crew)
   return result;
 }
 
+/// Only LLVM ends a comment at one.
+bool has_lone_carriage_return(std::string_view text) {
+  for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
+    if (!text.substr(at).starts_with("\r\n")) return true;
+  }
+  return false;
+}
+
 /// Gives nothing if LLVM's reader should try.
 std::optional<source::Module> read_ourselves(const Request& request, Crew& crew) {
   if (request.reader == Reader::llvm || request.keep_names) return std::nullopt;
-  // Only LLVM ends a comment at a lone carriage return.
-  if (request.bytes.find('\n') == std::string_view::npos && request.bytes.ends_with('\r')) return std::nullopt;
+  const bool is_bitcode = request.bytes.starts_with("BC\xc0\xde");
+  if (!is_bitcode && has_lone_carriage_return(request.bytes)) return std::nullopt;
   try {
-    source::Module module = request.bytes.starts_with("BC\xc0\xde") ? read_bitcode(request) : read_text(request);
+    source::Module module = is_bitcode ? read_bitcode(request) : read_text(request);
     source::check_module(module, check_intrinsics_with_llvm(module, request), crew);
     return module;
   } catch (const Error&) {

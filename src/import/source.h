@@ -140,6 +140,11 @@ struct Attributes {
   bool strict_fp = false;
   bool no_undef = false;
   bool has_range = false;
+  // Only our own readers fill in these three, for their checks.
+  bool spares_arguments = false;  ///< Its `memory` allows no write through an argument.
+  uint8_t range_width = 0;
+  uint64_t keywords = 0;
+
   uint64_t range_begin = 0;
   uint64_t range_end = 0;
   uint64_t alignment = 0;
@@ -149,6 +154,23 @@ struct Attributes {
 
   /// The value of a string attribute, or null.
   [[nodiscard]] const std::string_view* find(std::string_view key) const;
+};
+
+/// Metadata on an instruction, for which LLVM has a rule. Our own readers leave these for `check_module`.
+struct Annotation {
+  // clang-format off
+  enum class Rule : uint8_t {
+    none, unknown, range, address_spaces, accuracy, scopes, access_tag, weights, non_null, dereferenceable, alignment,
+    group, remarks, relaxations,
+  };
+  // clang-format on
+  Rule rule;
+  Opcode opcode;
+  TypeId type;
+  uint32_t targets;  ///< How many weights the instruction takes.
+  MetadataId id;
+
+  bool operator==(const Annotation&) const = default;
 };
 
 struct Parameter {
@@ -208,6 +230,7 @@ struct Module {
   std::vector<Attributes> attributes{1};
   std::vector<Metadata> metadata;
   std::vector<std::pair<std::string_view, MetadataId>> named_metadata;  ///< Each is a tuple.
+  std::vector<Annotation> annotations;
   std::vector<InlineAssembly> assembly;
   std::vector<std::string_view> strings;
   std::forward_list<std::string> owned_strings;

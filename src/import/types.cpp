@@ -9,7 +9,6 @@ namespace comber::import {
 namespace {
 
 constexpr uint64_t size_limit = uint64_t{1} << 48;
-constexpr uint64_t vector_length_limit = 65536;
 
 uint32_t saturate(uint64_t parts) { return static_cast<uint32_t>(std::min<uint64_t>(parts, 1U << 30)); }
 
@@ -98,8 +97,12 @@ TypeId TypeTable::array(TypeId element, uint64_t count) {
                  .alignment = inner.alignment});
 }
 
-TypeId TypeTable::structure(std::span<const TypeId> members, bool packed) {
-  TypeInfo type{.kind = TypeKind::structure, .scalar = TypeKind::structure, .packed = packed, .count = members.size()};
+TypeId TypeTable::structure(std::span<const TypeId> members, bool packed, uint32_t name) {
+  TypeInfo type{.kind = TypeKind::structure,
+                .scalar = TypeKind::structure,
+                .packed = packed,
+                .name = name,
+                .count = members.size()};
   std::vector<Member> list;
   list.reserve(members.size());
   for (const TypeId id : members) {
@@ -145,7 +148,7 @@ uint32_t& TypeTable::slot(const TypeInfo& type, std::span<const Member> members)
   const bool has_element = type.kind >= TypeKind::vector;
   uint64_t hash = static_cast<uint64_t>(type.kind) + uint64_t{type.width} * 16 + (uint64_t{type.address_space} << 20);
   const auto mix = [&](uint64_t value) { hash = (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15; };
-  mix(type.count);
+  mix(type.count + (uint64_t{type.name} << 32));
   mix(has_element ? type.element : 0);
   for (const Member& member : members) mix(member.type);
   const auto same_type = [](const Member& a, const Member& b) { return a.type == b.type; };
@@ -154,7 +157,7 @@ uint32_t& TypeTable::slot(const TypeInfo& type, std::span<const Member> members)
     if (id == void_type) return id;
     const TypeInfo& other = types_[id];
     if (other.kind == type.kind && other.width == type.width && other.count == type.count &&
-        other.address_space == type.address_space && other.packed == type.packed &&
+        other.address_space == type.address_space && other.packed == type.packed && other.name == type.name &&
         (!has_element || other.element == type.element) &&
         std::equal(members.begin(), members.end(), listed_members(id).begin(), same_type)) {
       return id;

@@ -8,7 +8,7 @@
 
 namespace comber::import {
 
-/// An index into a TypeTable. Types of equal structure have equal ids.
+/// An index into a TypeTable. Types of equal structure and name have equal ids.
 using TypeId = uint32_t;
 inline constexpr TypeId void_type = 0;
 inline constexpr TypeId bool_type = 1;
@@ -40,6 +40,7 @@ inline constexpr uint32_t buffer_strided = 9;
 
 inline constexpr unsigned type_depth_limit = 256;
 inline constexpr unsigned integer_width_limit = 16384;
+inline constexpr uint64_t vector_length_limit = 65536;
 
 /// Integers and pointers wider than 64 bits are held as limbs of 32.
 constexpr unsigned limb_count(unsigned width) { return width <= 64 ? 1 : divide_up(width, 32); }
@@ -55,6 +56,7 @@ struct TypeInfo {
   uint32_t address_space = 0;  ///< Of a pointer or a vector of them.
   TypeId element = void_type;  ///< Of a vector or an array; a function's result; a scalar names itself.
   uint32_t first_member = 0;
+  uint32_t name = 0;   ///< Tells a named struct from others with the same members, where the reader has to.
   uint32_t parts = 0;  ///< Scalars and limbs in a value; it saturates.
   uint64_t count = 1;  ///< Of elements, members or parameters.
   uint64_t size = 0;   ///< In bytes, with the padding to its alignment.
@@ -88,7 +90,7 @@ class TypeTable {
   [[nodiscard]] bool holds_named_barriers(TypeId id) const;
   TypeId vector(TypeId element, uint64_t count);
   TypeId array(TypeId element, uint64_t count);
-  TypeId structure(std::span<const TypeId> members, bool packed);
+  TypeId structure(std::span<const TypeId> members, bool packed, uint32_t name = 0);
   TypeId function(TypeId result, std::span<const TypeId> parameters, bool variadic);
 
   /// Making a type invalidates the reference.

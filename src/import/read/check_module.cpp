@@ -22,35 +22,51 @@ unsigned constant_height(const Module& module, uint32_t index, unsigned depth, s
   return heights[index] = static_cast<uint16_t>(height + 1);
 }
 
+/// A register in braces, a letter for each class, or `^` and a class of two letters.
+bool is_constraint_code(std::string_view code) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  if (code.starts_with('{')) return code.find('}') == code.size() - 1;
+  if (code.starts_with('^') && code.size() == 3) code.remove_prefix(1);
+  return !code.empty() && std::ranges::all_of(code, is_letter);
+}
+
 void check_assembly(const Module& module, const Node& call, std::string_view constraints) {
   unsigned outputs = 0;
   unsigned inputs = 0;
+  unsigned tied = 0;  // One bit for each output.
   bool past_inputs = false;
-  for (size_t start = 0; start < constraints.size();) {
+  for (size_t start = 0; !constraints.empty() && start <= constraints.size();) {
     const size_t end = std::min(constraints.find(',', start), constraints.size());
     const std::string_view one = constraints.substr(start, end - start);
-    expect(!one.empty() && one.find_first_of("*!+|") == std::string_view::npos && one != "=", "an unusual constraint");
-    expect(one[0] == '~' || (!past_inputs && (one[0] != '=' || inputs == 0)), "constraints are out of order");
-    expect(one[0] < '0' || one[0] > '9' || (one.size() == 1 && one[0] - '0' < static_cast<int>(outputs)),
-           "a tie has no output");
-    past_inputs = past_inputs || one[0] == '~';
-    if (!past_inputs) ++(one[0] == '=' ? outputs : inputs);
+    const bool is_output = one.starts_with('=');
+    const bool is_clobber = one.starts_with("~{");
+    if (one.size() == 1 && one[0] >= '0' && one[0] <= '9') {
+      const unsigned output = one[0] - '0';
+      expect(output < outputs && (std::exchange(tied, tied | 1U << output) >> output & 1) == 0, "a tie has no output");
+    } else {
+      expect(is_constraint_code(one.substr(one.starts_with("=&")     ? 2
+                                           : is_output || is_clobber ? 1
+                                                                     : 0)),
+             "an unusual constraint");
+    }
+    expect(is_clobber || (!past_inputs && (!is_output || inputs == 0)), "constraints are out of order");
+    past_inputs = past_inputs || is_clobber;
+    if (!past_inputs) ++(is_output ? outputs : inputs);
     start = end + 1;
   }
   const TypeInfo& result = module.types[call.type];
-  const uint64_t results = call.type == void_type ? 0 : result.kind == TypeKind::structure ? result.count : 1;
-  expect(outputs == results && inputs + 1 == call.operand_count, "constraints do not match the operands");
+  const bool has_results = result.kind == TypeKind::structure ? outputs > 1 && outputs == result.count
+                                                              : outputs == (call.type == void_type ? 0 : 1);
+  expect(has_results && inputs + 1 == call.operand_count && !module.types[call.aux].packed,
+         "constraints do not match the operands");
 }
 
 class FunctionChecker {
  public:
-  FunctionChecker(const Module& module, const Global& function, std::span<const uint32_t> constant_arguments)
-      : module_(module), function_(function), constant_arguments_(constant_arguments) {}
+  FunctionChecker(const Module& module, const Global& function, std::span<const IntrinsicRules> intrinsics)
+      : module_(module), function_(function), intrinsics_(intrinsics) {}
 
   void run() {
-    const TypeInfo& type = module_.types[function_.type];
-    expect(function_.convention != FunctionKind::kernel || (type.element == void_type && !type.packed),
-           "a kernel returns a value");
     for (size_t i = 0; i < function_.parameters.size(); ++i) check_parameter(i);
     check_blocks();
     build_graph();
@@ -66,8 +82,6 @@ class FunctionChecker {
     const Attributes& attributes = module_.attributes[function_.parameters[index].attributes];
     const TypeInfo& type = module_.types[function_.nodes[index].type];
     const bool is_indirect = attributes.by_value != void_type || attributes.by_reference != void_type;
-    expect(type.kind != TypeKind::sizeless && (!is_indirect || type.kind == TypeKind::pointer),
-           "a parameter has the wrong type");
     if (function_.convention == FunctionKind::callable) return;
     expect(attributes.by_value == void_type && (!is_indirect || type.address_space == address_space::constant),
            "a kernel takes an argument on the stack");
@@ -117,8 +131,9 @@ class FunctionChecker {
 
   void check_phi(Ref ref, uint32_t block) {
     const Node& phi = function_.nodes[ref];
-    expect(phi.operand_count == edge_counts_[block], "a phi does not match its block's edges");
-    if (positions_[block] == none) return;
+    expect(phi.operand_count == edge_counts_[block] && phi.operand_count != 0,
+           "a phi does not match its block's edges");
+    if (positions_[block] == none) return match_edges(phi, block);
     const std::vector<ir::BlockId>& preds = graph_.blocks[positions_[block]].preds;
     for (const ir::BlockId pred : preds) incoming_[pred] = {ref, no_ref};
     size_t covered = 0;
@@ -133,6 +148,28 @@ class FunctionChecker {
       expect(is_constant(value) || reaches(value, from), "a definition does not dominate a use");
     }
     expect(covered == preds.size(), "a phi does not match its block's edges");
+    if (covered != phi.operand_count) match_edges(phi, block);
+  }
+
+  /// For a block with edges that are repeated or cannot be reached.
+  void match_edges(const Node& phi, uint32_t block) {
+    if (edges_.empty()) {
+      for (uint32_t from = 0; from < function_.block_count(); ++from) {
+        for (const uint32_t target : successors(from)) edges_.emplace_back(target, from);
+      }
+      std::ranges::sort(edges_);
+    }
+    std::vector<std::pair<uint32_t, Ref>> entries;
+    entries.reserve(phi.operand_count);
+    for (unsigned i = 0; i < phi.operand_count; ++i)
+      entries.emplace_back(module_.literals(phi)[i], module_.operands(phi)[i]);
+    std::ranges::sort(entries);
+    auto edge = std::ranges::lower_bound(edges_, std::pair(block, 0U));
+    for (size_t i = 0; i < entries.size(); ++i, ++edge) {
+      const bool repeats = i != 0 && entries[i - 1].first == entries[i].first;
+      expect(edge->second == entries[i].first && (!repeats || is_same(entries[i - 1].second, entries[i].second)),
+             "a phi does not match its block's edges");
+    }
   }
 
   [[nodiscard]] bool is_same(Ref a, Ref b) const {
@@ -140,7 +177,7 @@ class FunctionChecker {
     const Node& x = module_.constant(a);
     const Node& y = module_.constant(b);
     const std::span<const Ref> inner = module_.operands(x);
-    return x.opcode == y.opcode && x.bits() == y.bits() && x.operand_count == y.operand_count &&
+    return x.opcode == y.opcode && x.bits() == y.bits() && x.flags == y.flags && x.operand_count == y.operand_count &&
            std::equal(inner.begin(), inner.end(), module_.operands(y).begin(),
                       [&](Ref p, Ref q) { return is_same(p, q); });
   }
@@ -182,17 +219,31 @@ class FunctionChecker {
     const std::span<const Ref> operands = module_.operands(call);
     const Node& callee = node(operands.back());
     if (callee.opcode == Opcode::inline_asm) check_assembly(module_, call, module_.assembly[callee.aux].constraints);
-    if (callee.opcode != Opcode::global) return;
-    const Global& global = module_.globals[callee.aux];
-    expect(global.type == call.aux || global.is_defined(), "a call's type is not its callee's");
-    for (uint32_t wanted = constant_arguments_[callee.aux]; wanted != 0; wanted &= wanted - 1) {
+    if (callee.opcode == Opcode::global && module_.globals[callee.aux].type == call.aux)
+      return check_arguments(operands, intrinsics_[callee.aux]);
+    expect(is_ordinary_signature(module_.types, call.aux), "only an intrinsic takes metadata");
+    expect(callee.opcode != Opcode::global || module_.globals[callee.aux].is_defined(),
+           "a call's type is not its callee's");
+  }
+
+  void check_arguments(std::span<const Ref> operands, IntrinsicRules rules) const {
+    for (uint32_t wanted = rules.constant_arguments; wanted != 0; wanted &= wanted - 1) {
       expect(node(operands[std::countr_zero(wanted)]).opcode == Opcode::scalar, "an argument must be a constant");
+    }
+    const Node& first = node(operands[0]);
+    if (rules.first_argument == IntrinsicRules::Argument::slot)
+      expect(first.opcode == Opcode::alloca, "a lifetime marker names no stack slot");
+    if (rules.first_argument == IntrinsicRules::Argument::scope) {
+      expect(first.opcode == Opcode::metadata && module_.members(first.aux).size() == 1 &&
+                 is_scope_list(module_, first.aux),
+             "a declaration names no scope");
     }
   }
 
   const Module& module_;
   const Global& function_;
-  std::span<const uint32_t> constant_arguments_;
+  std::span<const IntrinsicRules> intrinsics_;
+  std::vector<std::pair<uint32_t, uint32_t>> edges_;  ///< Each as its target and its origin, sorted; made when needed.
   std::vector<uint32_t> edge_counts_;
   std::vector<uint32_t> block_of_;   ///< By node; arguments are in the entry.
   std::vector<uint32_t> positions_;  ///< Of each block in `graph_`, which holds the reachable ones.
@@ -203,29 +254,19 @@ class FunctionChecker {
 
 }  // namespace
 
-void check_module(const Module& module, std::span<const uint32_t> constant_arguments, Crew& crew) {
+void check_module(const Module& module, std::span<const IntrinsicRules> intrinsics, Crew& crew) {
   std::vector<uint16_t> heights(module.constants.size());
   for (uint32_t i = 0; i < heights.size(); ++i) constant_height(module, i, 0, heights);
-  for (const Attributes& attributes : module.attributes) {
-    expect(attributes.alignment == 0 || std::has_single_bit(attributes.alignment),
-           "an alignment is not a power of two");
-    expect(attributes.find("amdgpu-unsafe-fp-atomics") == nullptr, "an attribute needs upgrading");
-  }
+  check_globals(module);
+  check_metadata(module);
   std::vector<const Global*> functions;
   std::vector<size_t> sizes;
   for (const Global& global : module.globals) {
-    const bool is_function = global.kind == Global::Kind::function;
-    expect(is_function == (module.types[global.type].kind == TypeKind::function), "a global has the wrong type");
-    expect(global.alignment == 0 || std::has_single_bit(global.alignment), "an alignment is not a power of two");
-    expect(global.is_defined() || global.linkage != Linkage::internal, "an internal global has no definition");
-    if (!global.is_defined()) continue;
-    expect(is_function ? !global.name.starts_with("llvm.") : module.constant(global.initializer).type == global.type,
-           "a definition does not suit its global");
-    if (!is_function) continue;
+    if (global.kind != Global::Kind::function || !global.is_defined()) continue;
     functions.push_back(&global);
     sizes.push_back(global.nodes.size());
   }
-  crew.for_each(sizes, [&](uint32_t index) { FunctionChecker(module, *functions[index], constant_arguments).run(); });
+  crew.for_each(sizes, [&](uint32_t index) { FunctionChecker(module, *functions[index], intrinsics).run(); });
 }
 
 }  // namespace comber::import::source

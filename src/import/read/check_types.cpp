@@ -9,8 +9,6 @@ namespace {
 constexpr uint8_t forward_mark = 1;
 constexpr const char* mismatch = "an operand has the wrong type";
 
-bool is_value_type(const TypeInfo& type) { return type.kind != TypeKind::sizeless && type.kind != TypeKind::function; }
-
 bool is_valid_cast(Opcode opcode, const TypeInfo& from, const TypeInfo& to) {
   using enum TypeKind;
   const auto goes = [&](TypeKind a, TypeKind b) { return from.scalar == a && to.scalar == b; };
@@ -52,10 +50,10 @@ class TypeChecker {
         return result(shaped(bool_type, 0), id(0) == id(1) && info(0).width != 0 && !info(0).is_float());
       case Opcode::fcmp: return result(shaped(bool_type, 0), id(0) == id(1) && info(0).is_float());
       case Opcode::select:
-        return result(
-            id(1), id(1) == id(2) && is_value_type(info(1)) && (id(0) == bool_type || id(0) == shaped(bool_type, 1)));
-      case Opcode::freeze: return result(id(0), is_value_type(info(0)));
-      case Opcode::phi: return result(node_.type, is_value_type(types_[node_.type]) && all_from(0, node_.type));
+        return result(id(1),
+                      id(1) == id(2) && is_sized(info(1)) && (id(0) == bool_type || id(0) == shaped(bool_type, 1)));
+      case Opcode::freeze: return result(id(0), is_sized(info(0)));
+      case Opcode::phi: return result(node_.type, is_sized(types_[node_.type]) && all_from(0, node_.type));
       case Opcode::extract_element:
         return result(info(0).element, info(0).kind == TypeKind::vector && info(1).kind == TypeKind::integer);
       case Opcode::insert_element:
@@ -66,7 +64,8 @@ class TypeChecker {
       case Opcode::insert_value: return result(id(0), member() == id(1));
       case Opcode::gep: return gep();
       case Opcode::alloca:
-        return result(node_.type, is_value_type(types_[node_.aux]) && info(0).kind == TypeKind::integer);
+        expect(types_[node_.type].address_space == address_space::scratch, "a stack slot is in another address space");
+        return result(node_.type, is_sized(types_[node_.aux]) && info(0).kind == TypeKind::integer);
       case Opcode::call: return call();
       case Opcode::br: return result(void_type, all_from(0, bool_type));
       case Opcode::switch_on: return result(void_type, info(0).kind == TypeKind::integer && all_from(1, id(0)));
@@ -131,7 +130,7 @@ class TypeChecker {
   }
 
   TypeId gep() {
-    expect(!operands_.empty() && info(0).scalar == TypeKind::pointer && is_value_type(types_[node_.aux]), mismatch);
+    expect(!operands_.empty() && info(0).scalar == TypeKind::pointer && is_sized(types_[node_.aux]), mismatch);
     TypeId type = id(0);
     TypeId inner = node_.aux;
     for (size_t i = 1; i < operands_.size(); ++i) {
@@ -142,8 +141,9 @@ class TypeChecker {
       }
       if (i == 1) continue;
       const bool is_struct = types_[inner].kind == TypeKind::structure;
-      expect(is_struct ? operand(i).opcode == Opcode::scalar && operand(i).bits() < types_[inner].count
-                       : types_[inner].kind == TypeKind::array || types_[inner].kind == TypeKind::vector,
+      expect(is_struct
+                 ? operand(i).opcode == Opcode::scalar && id(i) == i32_type && operand(i).bits() < types_[inner].count
+                 : types_[inner].kind == TypeKind::array || types_[inner].kind == TypeKind::vector,
              "an index is out of range");
       inner = types_.member(inner, is_struct ? operand(i).bits() : 0).type;
     }
@@ -156,6 +156,7 @@ class TypeChecker {
     expect(type.kind == TypeKind::function && info(count).kind == TypeKind::pointer, mismatch);
     expect(type.packed ? count >= type.count : count == type.count, "a call has the wrong number of arguments");
     for (size_t i = 0; i < type.count; ++i) expect(id(i) == types_.members(node_.aux)[i].type, mismatch);
+    for (size_t i = type.count; i < count; ++i) expect(is_sized(info(i)), mismatch);
     return type.element;
   }
 
@@ -165,7 +166,7 @@ class TypeChecker {
     const bool is_store = node_.opcode == Opcode::store;
     const TypeId type = node_.opcode == Opcode::load ? node_.type : id(is_store ? 0 : 1);
     const TypeInfo& value = types_[type];
-    expect(info(is_store ? 1 : 0).kind == TypeKind::pointer && is_value_type(value), mismatch);
+    expect(info(is_store ? 1 : 0).kind == TypeKind::pointer && is_sized(value), mismatch);
     expect(ordering == Ordering::not_atomic || (value.bits() >= 8 && std::has_single_bit(value.bits())), mismatch);
     switch (node_.opcode) {
       case Opcode::load: return result(type, ordering != Ordering::release && ordering != Ordering::acq_rel);
@@ -194,6 +195,20 @@ class TypeChecker {
 }  // namespace
 
 void give_up(const char* cause) { fail("{}", cause); }
+
+bool takes_fast_math(const TypeTable& types, TypeId type) {
+  if (types[type].kind != TypeKind::structure) return types[type].is_float();
+  const std::span<const Member> members = types.members(type);
+  return !members.empty() && types[type].name == 0 && types[members[0].type].is_float() &&
+         std::ranges::count(members, members[0].type, &Member::type) == std::ssize(members);
+}
+
+Ordering checked_orderings(Ordering success, Ordering failure) {
+  expect(success != Ordering::unordered &&
+             (failure == Ordering::monotonic || failure == Ordering::acquire || failure == Ordering::seq_cst),
+         "an ordering does not suit a compare-exchange");
+  return merge_orderings(success, failure);
+}
 
 TypeId checked_type(Module& module, std::span<const Node> locals, const Node& node) {
   return TypeChecker(module, locals, node).run();

@@ -16,30 +16,13 @@
 
 #include <algorithm>
 
+#include <llvm/ADT/StringExtras.h>
+#include "import/read/llvm_limits.h"
 #include "import/read/readers.h"
 #include "import/read/trial.h"
 
 namespace comber::import {
 namespace {
-
-constexpr const char* data_layout =
-    "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-"
-    "p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-"
-    "v2048:2048-n32:64-S32-A5-G1-ni:7:8:9";
-
-/// LLVM's parser recurses once for each open bracket.
-void check_nesting(std::string_view text) {
-  unsigned depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"' || c == ';') i = std::min(text.find(c == '"' ? '"' : '\n', i + 1), text.size());
-    if ((c == ')' || c == ']' || c == '}' || c == '>') && depth != 0) --depth;
-    if ((c != '(' && c != '[' && c != '{' && c != '<') || ++depth <= type_depth_limit) continue;
-    throw Error({.line = static_cast<uint32_t>(llvm::StringRef(text.substr(0, i)).count('\n') + 1),
-                 .column = static_cast<uint32_t>(i - text.rfind('\n', i)),
-                 .message = fmt::format("brackets nest more deeply than the limit of {}", type_depth_limit)});
-  }
-}
 
 /// Text has no version of its own, but clang signs what it writes.
 std::string note_on_version(llvm::StringRef text) {
@@ -51,6 +34,23 @@ std::string note_on_version(llvm::StringRef text) {
   }
   return fmt::format("; this text is from LLVM {}, and the newest that can be read is LLVM {}", major,
                      LLVM_VERSION_MAJOR);
+}
+
+/// Editors, terminals and web pages put in characters that cannot be seen, and LLVM only says what it expected instead.
+void refuse_stray_character(const llvm::SMDiagnostic& problem) {
+  const llvm::StringRef line = problem.getLineContents();
+  bool in_string = false;
+  for (size_t at = 0; at < line.size() && (in_string || line[at] != ';'); ++at) {
+    in_string = in_string != (line[at] == '"');
+    if (in_string || llvm::isPrint(line[at]) || line[at] == '\t') continue;
+    const llvm::StringRef rest = line.substr(at);
+    const std::string what = rest.starts_with("\xc2\xa0") ? "a no-break space"
+                             : rest.starts_with("\x1b")   ? "a terminal's colour code"
+                                                          : fmt::format("the byte {:#04x}", rest.bytes_begin()[0]);
+    throw Error({.line = static_cast<uint32_t>(problem.getLineNo()),
+                 .column = static_cast<uint32_t>(at + 1),
+                 .message = what + " stands here; outside strings and comments, LLVM IR is plain ASCII"});
+  }
 }
 
 /// Replaces words that older clangs write, LLVM no longer parses, and the code does not depend on. Columns stay put.
@@ -68,7 +68,8 @@ std::string without_retired_words(std::string_view old) {
 }
 
 std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContext& context) {
-  check_nesting(text);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("the text is UTF-16; save it as UTF-8");
+  check_text_limits(text);
   llvm::SourceMgr sources;
   const std::string current = without_retired_words(text);
   const unsigned buffer = sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(current), llvm::SMLoc());
@@ -76,9 +77,13 @@ std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContex
   llvm::SMDiagnostic problem;
   // Upgrading debug information would run the verifier, and abort if it found a fault.
   llvm::LLParser parser(sources.getMemoryBuffer(buffer)->getBuffer(), sources, problem, module.get(), nullptr, context);
-  if (!parser.Run(false, [](llvm::StringRef, llvm::StringRef) { return std::optional<std::string>(data_layout); })) {
-    return module;
-  }
+  // A malformed layout stays, for the parser to refuse.
+  const auto replace_layout = [](llvm::StringRef, llvm::StringRef stated) -> std::optional<std::string> {
+    if (llvm::errorToBool(llvm::DataLayout::parse(stated).takeError())) return std::nullopt;
+    return data_layout;
+  };
+  if (!parser.Run(false, replace_layout)) return module;
+  refuse_stray_character(problem);
   throw Error({.line = static_cast<uint32_t>(std::max(problem.getLineNo(), 0)),
                .column = static_cast<uint32_t>(problem.getColumnNo() + 1),
                .message = problem.getMessage().str() + note_on_version(text)});
@@ -161,7 +166,7 @@ bool is_bitcode(std::string_view input) {
   return input.size() >= 4 && llvm::isBitcode(bytes, bytes + input.size());
 }
 
-source::Module read_directly(const Request& request) {
+source::Module parse_and_describe(const Request& request) {
   auto context = std::make_unique<llvm::LLVMContext>();
   context->setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
   std::unique_ptr<llvm::Module> module =
@@ -174,6 +179,12 @@ source::Module read_directly(const Request& request) {
     std::ignore = context.release();
   }
   return result;
+}
+
+source::Module read_directly(const Request& request) {
+  std::optional<source::Module> module;
+  run_on_deep_stack(request.bytes.size(), [&] { module = parse_and_describe(request); });
+  return std::move(module).value();
 }
 
 }  // namespace

@@ -246,6 +246,7 @@ class Describer {
     global.convention = source::convention_kind(function.getCallingConv());
     global.result_attributes = attributes(list.getRetAttrs());
     if (function.isDeclaration()) return;
+    if (function.hasPrefixData() || function.hasPrologueData()) fail("prefix and prologue data are not supported");
     global.attributes = attributes(list.getFnAttrs());
     llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>, 8> attached;
     function.getAllMetadata(attached);

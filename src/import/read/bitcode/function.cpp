@@ -100,7 +100,9 @@ void Parser::read_function(Global& function) {
         location = module_.add_metadata({source::Metadata::Kind::location, metadata_id(field()), place[0], place[1]});
       }
       function.nodes.back().location = location;
-    } else if (code != FUNC_CODE_DECLAREBLOCKS && code != FUNC_CODE_OPERAND_BUNDLE &&
+    } else if (code == FUNC_CODE_OPERAND_BUNDLE) {
+      has_bundle_ = true;
+    } else if (code != FUNC_CODE_DECLAREBLOCKS &&
                (code < FUNC_CODE_DEBUG_RECORD_VALUE || code > FUNC_CODE_DEBUG_RECORD_DECLARE_VALUE)) {
       read_instruction(function);
     }
@@ -135,7 +137,6 @@ void Parser::read_attachments(Global& function) {
     const uint64_t number = field();
     expect(number < function.nodes.size() - function.parameters.size(), "an attachment has no instruction");
     node = &function.nodes[function.parameters.size() + number];
-    if (!source::has_attachments(node->opcode)) return;
   }
   literals_.clear();
   while (!rest_.empty()) {
@@ -143,10 +144,13 @@ void Parser::read_attachments(Global& function) {
     const source::MetadataId id = metadata_id(field() + 1);
     expect(kind < kind_names_.size(), "a kind of metadata is not defined");
     if (node == nullptr) {
+      check_global_attachment(kind);
       function.metadata.emplace_back(kind_names_[kind], id);
-    } else if (attachment_kinds_[kind] < source::attachment_names().size()) {
-      literals_.insert(literals_.end(), {attachment_kinds_[kind], id});
+      continue;
     }
+    source::annotate(module_, *node, kind_rules_[kind], id);
+    if (source::has_attachments(node->opcode) && attachment_kinds_[kind] < source::attachment_names().size())
+      literals_.insert(literals_.end(), {attachment_kinds_[kind], id});
   }
   if (literals_.empty()) return;
   operands_.assign(module_.operands(*node).begin(), module_.operands(*node).end());
@@ -154,11 +158,13 @@ void Parser::read_attachments(Global& function) {
   module_.set_lists(*node, operands_, literals_);
 }
 
-inline TypeId Parser::operand_at(uint64_t number, TypeId type) {
+inline TypeId Parser::operand_at(uint64_t number, TypeId type, bool is_callee) {
   if (number < values_.size()) {
     const Ref ref = values_[number];
     operands_.push_back(ref);
-    return (source::is_constant(ref) ? module_.constant(ref) : function_->nodes[ref]).type;
+    if (!source::is_constant(ref)) return function_->nodes[ref].type;
+    expect(is_callee || !is_intrinsic(module_.constant(ref)), "an intrinsic has no address");
+    return module_.constant(ref).type;
   }
   if (type == void_type) type = type_field();
   refers_forward_ = true;
@@ -325,7 +331,7 @@ void Parser::read_access(Node& node) {
       node.is_volatile = field() != 0;
       read_atomicity(node);
       if (node.opcode == Opcode::cmpxchg) {
-        node.ordering = source::merge_orderings(node.ordering, ordering_from(field()));
+        node.ordering = source::checked_orderings(node.ordering, ordering_from(field()));
         field();  // Whether it is weak.
       }
       node.align_log2 = alignment_from(field());
@@ -356,7 +362,16 @@ void Parser::read_call(Node& node) {
   if ((markers >> CALL_FMF & 1) != 0) node.flags = operation_flags(node.opcode, field());
   node.aux = type_field();
   expect((markers >> CALL_EXPLICIT_TYPE & 1) != 0 && types_[node.aux].kind == TypeKind::function, "an unusual call");
-  operand();
+  expect((markers >> CALL_MUSTTAIL & 1) == 0 && is_usual_convention(markers >> CALL_CCONV & 0x3ff, false) &&
+             (node.flags == Flag::none || source::takes_fast_math(types_, types_[node.aux].element)),
+         "an unusual call");
+  operand_at(static_cast<uint32_t>(values_.size() - field()), void_type, /*is_callee=*/true);
+  if (std::exchange(has_bundle_, false)) {
+    const Ref callee = operands_[0];
+    expect(source::is_constant(callee) && is_intrinsic(module_.constant(callee)) &&
+               module_.globals[module_.constant(callee).aux].name == "llvm.assume",
+           "a call has an operand bundle");
+  }
   for (const Member& parameter : types_.members(node.aux)) {
     if (parameter.type != metadata_type) {
       operand(parameter.type);
@@ -367,8 +382,8 @@ void Parser::read_call(Node& node) {
   }
   while (!rest_.empty()) operand();
   std::rotate(operands_.begin(), operands_.begin() + 1, operands_.end());
-  expect(attributes == 0 || attributes < attribute_lists_.size(), "attributes are not defined");
   if (attributes == 0) return;
+  check_attributes(attributes, node.aux, source::SignatureChecker::Place::call, FunctionKind::callable);
   for (const AttributeGroup& group : attribute_lists_[attributes]) {
     // The result is at position zero, and the function itself at the largest.
     if (group.position >= operands_.size()) continue;

@@ -21,13 +21,8 @@ using Entry = Bitstream::Entry;
 
 namespace {
 
-source::Linkage linkage_from(uint64_t code) {
-  using source::Linkage;
-  if (code == 0 || code == 2) return code == 0 ? Linkage::external : Linkage::appending;
-  if (code == 3 || code == 9 || code == 12) return Linkage::internal;
-  if (code == 18 || code == 19) return Linkage::link_once;
-  expect(code == 7 || code == 8 || code == 16 || code == 17, "an unusual linkage");
-  return Linkage::weak;
+source::LinkageCode linkage_from(uint64_t code) {
+  return static_cast<source::LinkageCode>(std::min<uint64_t>(code, UINT8_MAX));
 }
 
 Visibility visibility_from(uint64_t code) { return code <= 2 ? static_cast<Visibility>(code) : Visibility::normal; }
@@ -87,6 +82,7 @@ void Parser::read_module() {
     if (module_.globals[i].kind != Global::Kind::variable || global_details_[i] == 0) continue;
     expect(global_details_[i] <= values_.size(), "an initialiser is not defined");
     module_.globals[i].initializer = values_[global_details_[i] - 1];
+    expect(!is_intrinsic(module_.constant(module_.globals[i].initializer)), "an intrinsic has no address");
   }
 }
 
@@ -109,6 +105,7 @@ void Parser::read_module_block() {
         expect(field() == kind_names_.size(), "kinds of metadata are out of order");
         const std::span<const std::string_view> known = source::attachment_names();
         kind_names_.push_back(characters(rest_.size()));
+        kind_rules_.push_back(source::annotation_rule(kind_names_.back()));
         attachment_kinds_.push_back(
             static_cast<uint8_t>(std::find(known.begin(), known.end(), kind_names_.back()) - known.begin()));
       });
@@ -129,39 +126,81 @@ Global& Parser::read_global(Global::Kind kind) {
       Global{.kind = kind, .name = string_table_.substr(offset, size), .type = type_field()});
 }
 
+void Parser::read_variable() {
+  enum Field : uint8_t {
+    kind,
+    initialiser,
+    linkage,
+    alignment,
+    visibility = 5,
+    thread_local_mode,
+    set_outside = 8,
+    dll,
+    comdat,
+    attributes
+  };
+  Global& variable = read_global(Global::Kind::variable);
+  const auto at = [&](Field index) { return index < rest_.size() ? rest_[index] : 0; };
+  expect((at(kind) & 2) != 0 && (at(thread_local_mode) | at(dll) | at(attributes)) == 0 && at(alignment) <= 33 &&
+             at(comdat) <= comdats_,
+         "an unusual variable");
+  variable.read_only = (at(kind) & 1) != 0 && at(set_outside) == 0;
+  variable.address_space = static_cast<uint32_t>(at(kind) >> 2);
+  global_details_.push_back(at(initialiser));
+  variable.alignment = uint64_t{1} << at(alignment) >> 1;
+  variable.visibility = visibility_from(at(visibility));
+  source::set_linkage(variable, linkage_from(at(linkage)), at(initialiser) != 0, at(comdat) != 0);
+}
+
+void Parser::read_function_record() {
+  using Place = source::SignatureChecker::Place;
+  enum Field : uint8_t {
+    convention,
+    is_declaration,
+    linkage,
+    attributes,
+    alignment,
+    visibility = 6,
+    collector,
+    prologue = 9,
+    dll,
+    comdat,
+    prefix,
+    space = 15
+  };
+  Global& function = read_global(Global::Kind::function);
+  const auto at = [&](Field index) { return index < rest_.size() ? rest_[index] : 0; };
+  expect(types_[function.type].kind == TypeKind::function &&
+             (at(collector) | at(prologue) | at(dll) | at(prefix)) == 0 && at(alignment) <= 33 &&
+             at(comdat) <= comdats_,
+         "an unusual function");
+  function.convention = source::convention_kind(static_cast<unsigned>(at(convention)));
+  expect(function.convention != FunctionKind::callable ||
+             is_usual_convention(at(convention), types_[function.type].packed),
+         "an unusual convention");
+  if (at(is_declaration) == 0) bodies_.push_back(static_cast<uint32_t>(module_.globals.size() - 1));
+  global_details_.push_back(at(attributes));
+  function.visibility = visibility_from(at(visibility));
+  function.address_space = static_cast<uint32_t>(at(space));
+  source::set_linkage(function, linkage_from(at(linkage)), at(is_declaration) == 0, at(comdat) != 0);
+  check_attributes(at(attributes), function.type, source::is_intrinsic(function) ? Place::intrinsic : Place::function,
+                   function.convention);
+}
+
 void Parser::read_module_record() {
-  const auto at = [&](size_t index) { return index < rest_.size() ? rest_[index] : 0; };
   switch (in_.code()) {
     case MODULE_CODE_VERSION: return expect(field() == 2, "an unusual version");
     case MODULE_CODE_TRIPLE: module_.triple = characters(rest_.size()); return;
-    case MODULE_CODE_DATALAYOUT:
-      if (characters(rest_.size()).find("-A5") != std::string_view::npos) alloca_space_ = address_space::scratch;
+    case MODULE_CODE_DATALAYOUT: {
+      const std::string_view layout = characters(rest_.size());
+      source::check_data_layout(layout);
+      if (layout.find("-A5") != std::string_view::npos) alloca_space_ = address_space::scratch;
       return;
+    }
+    case MODULE_CODE_COMDAT: ++comdats_; return;
     case MODULE_CODE_ASM: module_.module_assembly = characters(rest_.size()); return;
-    case MODULE_CODE_GLOBALVAR: {
-      Global& variable = read_global(Global::Kind::variable);
-      const bool is_thread_local = at(6) != 0;
-      const bool is_set_outside = at(8) != 0;
-      expect((at(0) & 2) != 0 && !is_thread_local && at(3) <= 33, "an unusual variable");
-      variable.read_only = (at(0) & 1) != 0 && !is_set_outside;
-      variable.address_space = static_cast<uint32_t>(at(0) >> 2);
-      global_details_.push_back(at(1));
-      variable.linkage = linkage_from(at(2));
-      variable.alignment = uint64_t{1} << at(3) >> 1;
-      variable.visibility = visibility_from(at(5));
-      break;
-    }
-    case MODULE_CODE_FUNCTION: {
-      Global& function = read_global(Global::Kind::function);
-      expect(types_[function.type].kind == TypeKind::function, "a function has another type");
-      function.convention = source::convention_kind(static_cast<unsigned>(at(0)));
-      if (at(1) == 0) bodies_.push_back(static_cast<uint32_t>(module_.globals.size() - 1));
-      function.linkage = linkage_from(at(2));
-      global_details_.push_back(at(3));
-      function.visibility = visibility_from(at(6));
-      function.address_space = static_cast<uint32_t>(at(15));
-      break;
-    }
+    case MODULE_CODE_GLOBALVAR: read_variable(); break;
+    case MODULE_CODE_FUNCTION: read_function_record(); break;
     default:
       return expect(
           in_.code() != MODULE_CODE_ALIAS && in_.code() != MODULE_CODE_ALIAS_OLD && in_.code() != MODULE_CODE_IFUNC,
@@ -175,7 +214,8 @@ void Parser::read_module_record() {
 void Parser::read_type() {
   const auto members = [&] {
     std::vector<TypeId> list;
-    while (!rest_.empty()) list.push_back(type_field());
+    while (!rest_.empty())
+      list.push_back(in_.code() == TYPE_CODE_FUNCTION ? type_field() : source::checked_member(types_, type_field()));
     return list;
   };
   const auto add = [&](TypeId type) { type_ids_.push_back(type); };
@@ -192,8 +232,9 @@ void Parser::read_type() {
     case TYPE_CODE_LABEL: case TYPE_CODE_OPAQUE: return add(opaque_type);
     case TYPE_CODE_INTEGER: return add(types_.integer(first));
     case TYPE_CODE_OPAQUE_POINTER: return add(types_.pointer(static_cast<uint32_t>(first)));
-    case TYPE_CODE_ARRAY: return add(types_.array(type_field(), first));
-    case TYPE_CODE_STRUCT_ANON: case TYPE_CODE_STRUCT_NAMED: return add(types_.structure(members(), first != 0));
+    case TYPE_CODE_ARRAY: return add(types_.array(source::checked_member(types_, type_field()), first));
+    case TYPE_CODE_STRUCT_ANON: return add(types_.structure(members(), first != 0));
+    case TYPE_CODE_STRUCT_NAMED: return add(types_.structure(members(), first != 0, static_cast<uint32_t>(type_ids_.size() + 1)));
     case TYPE_CODE_VECTOR:
       add(types_.vector(type_field(), first));
       return expect(field_or(0) == 0, "a vector is scalable");
@@ -203,64 +244,6 @@ void Parser::read_type() {
       return add(types_.function(result, members(), first != 0));
   }
   // clang-format on
-}
-
-void Parser::read_attribute_group() {
-  enum Form : uint8_t { plain, with_number, key_only = 3, key_and_value, typeless, with_type, with_range, with_ranges };
-  const auto text = [&] {
-    const std::string_view result = characters(std::find(rest_.begin(), rest_.end(), 0) - rest_.begin());
-    field();
-    return result;
-  };
-  const uint64_t id = field();
-  expect(id < request_.bytes.size(), "attributes are numbered sparsely");
-  attribute_groups_.resize(std::max<size_t>(attribute_groups_.size(), id + 1));
-  attribute_groups_[id] = {static_cast<uint32_t>(field()),
-                           static_cast<source::AttributesId>(module_.attributes.size())};
-  source::Attributes& attributes = module_.attributes.emplace_back();
-  while (!rest_.empty()) {
-    const uint64_t form = field();
-    if (form == key_only || form == key_and_value) {
-      const std::string_view key = text();
-      attributes.strings.emplace_back(key, form == key_and_value ? text() : std::string_view());
-      continue;
-    }
-    const uint64_t kind = field();
-    if (form == with_number) {
-      const uint64_t number = field();
-      if (kind == ATTR_KIND_ALIGNMENT) attributes.alignment = number;
-    } else if (form == with_type) {
-      const TypeId type = type_field();
-      if (kind == ATTR_KIND_BY_VAL) attributes.by_value = type;
-      if (kind == ATTR_KIND_BYREF) attributes.by_reference = type;
-    } else if (form == with_range || form == with_ranges) {
-      uint64_t count = form == with_range ? 1 : field();
-      const uint64_t width = field();
-      expect(width <= 64, "a range is too wide");
-      for (attributes.has_range = attributes.has_range || form == with_range; count > 0; --count) {
-        const std::array bounds{signed_field() & low_mask(width), signed_field() & low_mask(width)};
-        if (form != with_range) continue;
-        attributes.range_begin = bounds[0];
-        attributes.range_end = bounds[1];
-      }
-    } else {
-      expect(form == plain && kind < 128, "an unusual attribute");
-      attributes.in_register = attributes.in_register || kind == ATTR_KIND_IN_REG;
-      attributes.no_alias = attributes.no_alias || kind == ATTR_KIND_NO_ALIAS;
-      attributes.read_only = attributes.read_only || kind == ATTR_KIND_READ_ONLY || kind == ATTR_KIND_READ_NONE;
-      attributes.write_only = attributes.write_only || kind == ATTR_KIND_WRITEONLY;
-      attributes.no_undef = attributes.no_undef || kind == ATTR_KIND_NOUNDEF;
-      attributes.strict_fp = attributes.strict_fp || kind == ATTR_KIND_STRICT_FP;
-    }
-  }
-}
-
-source::AttributesId Parser::attributes_at(uint64_t list, uint32_t position) const {
-  expect(list < attribute_lists_.size(), "attributes are not defined");
-  for (const AttributeGroup& group : attribute_lists_[list]) {
-    if (group.position == position) return group.attributes;
-  }
-  return 0;
 }
 
 void Parser::read_constants() {
@@ -282,6 +265,7 @@ void Parser::read_constants() {
     for (const Ref ref : module_.operands(node)) {
       expect(source::is_constant(ref) && (ref & ~source::constant_bit) < module_.constants.size(),
              "a constant is not defined");
+      expect(!is_intrinsic(module_.constant(ref)), "an intrinsic has no address");
     }
     expect(source::checked_type(module_, {}, node) == node.type, "a constant has another type");
   }
@@ -369,6 +353,11 @@ source::Node Parser::read_constant(TypeId type, uint64_t first_value, Ref first_
   return node;
 }
 
+void Parser::check_global_attachment(uint64_t kind) const {
+  expect(kind < kind_rules_.size() && kind_rules_[kind] == source::Annotation::Rule::none,
+         "a global has unusual metadata");
+}
+
 MetadataId Parser::metadata_id(uint64_t number) const {
   const auto id = static_cast<MetadataId>(number - 1);
   return number == 0 || id < shared_metadata_ ? id : id - shared_metadata_ + own_metadata_;
@@ -411,8 +400,10 @@ void Parser::read_metadata() {
       case METADATA_NAMED_NODE: named_.emplace_back(name, tuple(1)); return;
       case METADATA_KIND:
       case METADATA_INDEX_OFFSET:
-      case METADATA_INDEX:
-      case METADATA_GLOBAL_DECL_ATTACHMENT: return;
+      case METADATA_INDEX: return;
+      case METADATA_GLOBAL_DECL_ATTACHMENT:
+        for (size_t i = 1; i < rest_.size(); i += 2) check_global_attachment(rest_[i]);
+        return;
       case METADATA_NODE:
       case METADATA_DISTINCT_NODE: node = tuple(0); break;
       case METADATA_VALUE:

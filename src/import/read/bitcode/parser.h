@@ -4,9 +4,15 @@
 
 #include "import/import.h"
 #include "import/read/bitcode/bitstream.h"
+#include "import/read/check_attributes.h"
 #include "import/source.h"
 
 namespace comber::import::bitcode {
+
+/// C's, SPIR's for functions, or `fastcc`, which has no variable arguments.
+inline bool is_usual_convention(uint64_t number, bool is_variadic) {
+  return number == 0 || number == 75 || (number == 8 && !is_variadic);
+}
 
 /// Reads one module of bitcode from the LLVM that we link, or from the two versions before it.
 class Parser {
@@ -62,8 +68,14 @@ class Parser {
   void read_module_block();
   void read_module_record();
   source::Global& read_global(source::Global::Kind kind);
+  void read_variable();
+  void read_function_record();
   void read_type();
   void read_attribute_group();
+  void read_ranges(source::Attributes& attributes, source::Keyword keyword, uint64_t count);
+  /// Checks a list of attributes on a function of this type, or on the call that is in `operands_`.
+  void check_attributes(uint64_t list, TypeId function, source::SignatureChecker::Place place, FunctionKind convention);
+  void check_global_attachment(uint64_t kind) const;
   [[nodiscard]] source::AttributesId attributes_at(uint64_t list, uint32_t position) const;
   void read_constants();
   Node read_constant(TypeId type, uint64_t first_value, Ref first_ref);
@@ -86,7 +98,10 @@ class Parser {
   void read_shuffle_mask();
   /// Adds an operand, and gives its type. One that is defined later has `type`, or a field that says which.
   TypeId operand(TypeId type = void_type);
-  TypeId operand_at(uint64_t number, TypeId type);
+  TypeId operand_at(uint64_t number, TypeId type, bool is_callee = false);
+  [[nodiscard]] bool is_intrinsic(const Node& constant) const {
+    return constant.opcode == source::Opcode::global && source::is_intrinsic(module_.globals[constant.aux]);
+  }
   static source::Opcode cast_opcode(uint64_t code);
   static source::Opcode binary_opcode(uint64_t code, bool is_float);
   static ir::Flag operation_flags(source::Opcode opcode, uint64_t bits);
@@ -105,8 +120,11 @@ class Parser {
   std::vector<std::string_view> scope_names_;
   std::vector<std::string_view> kind_names_;
   std::vector<uint8_t> attachment_kinds_;  ///< Beside `kind_names_`: a source::Attachment, or past them all.
-  std::vector<uint64_t> global_details_;   ///< By global: its initialiser's number plus one, or its attribute list.
-  std::vector<uint32_t> bodies_;           ///< The functions whose blocks are to come, in order.
+  std::vector<source::Annotation::Rule> kind_rules_;
+  std::vector<TypeId> checked_calls_;  ///< By attribute list: the type of the last call that it suited.
+  uint64_t comdats_ = 0;
+  std::vector<uint64_t> global_details_;  ///< By global: its initialiser's number plus one, or its attribute list.
+  std::vector<uint32_t> bodies_;          ///< The functions whose blocks are to come, in order.
   size_t next_body_ = 0;
   std::vector<Ref> values_;  ///< By the bitcode's numbers.
   /// A function's metadata is numbered from `shared_metadata_` on, and lies from `own_metadata_` on.
@@ -116,6 +134,7 @@ class Parser {
 
   source::Global* function_ = nullptr;
   bool refers_forward_ = false;
+  bool has_bundle_ = false;  ///< For the next call.
   std::vector<Ref> unresolved_;
   std::vector<Ref> operands_;
   std::vector<uint32_t> literals_;

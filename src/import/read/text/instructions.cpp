@@ -69,11 +69,32 @@ constexpr Keywords<Opcode> opcodes{
 
 constexpr Flag all_fast = Flag::no_nans | Flag::no_infinities | Flag::no_signed_zeros | Flag::reciprocal |
                           Flag::contract | Flag::approximate | Flag::reassociate;
-constexpr Keywords<Flag> flag_words{
-    {"nuw", Flag::nuw}, {"nsw", Flag::nsw}, {"exact", Flag::exact}, {"disjoint", Flag::nuw | Flag::nsw},
-    {"nneg", Flag::nsw}, {"inbounds", Flag::nsw | Flag::exact}, {"nusw", Flag::nsw}, {"samesign", Flag::none},
-    {"nnan", Flag::no_nans}, {"ninf", Flag::no_infinities}, {"nsz", Flag::no_signed_zeros}, {"arcp", Flag::reciprocal},
-    {"contract", Flag::contract}, {"afn", Flag::approximate}, {"reassoc", Flag::reassociate}, {"fast", all_fast}};
+struct FlagWord {
+  Flag flag = Flag::none;
+  uint16_t bit = 0;  ///< Its own, in a set of such words.
+};
+enum : uint16_t { nuw = 1, nsw = 2, exact = 4, disjoint = 8, nneg = 16, inbounds = 32, nusw = 64, samesign = 128, fast_math = 0xff00 };
+constexpr Keywords<FlagWord> flag_words{
+    {"nuw", {Flag::nuw, nuw}}, {"nsw", {Flag::nsw, nsw}}, {"exact", {Flag::exact, exact}},
+    {"disjoint", {Flag::nuw | Flag::nsw, disjoint}}, {"nneg", {Flag::nsw, nneg}},
+    {"inbounds", {Flag::nsw | Flag::exact, inbounds}}, {"nusw", {Flag::nsw, nusw}}, {"samesign", {Flag::none, samesign}},
+    {"nnan", {Flag::no_nans, 1 << 8}}, {"ninf", {Flag::no_infinities, 1 << 9}}, {"nsz", {Flag::no_signed_zeros, 1 << 10}},
+    {"arcp", {Flag::reciprocal, 1 << 11}}, {"contract", {Flag::contract, 1 << 12}}, {"afn", {Flag::approximate, 1 << 13}},
+    {"reassoc", {Flag::reassociate, 1 << 14}}, {"fast", {all_fast, 1 << 15}}};
+
+unsigned flag_words_of(Opcode opcode) {
+  switch (opcode) {
+    case O::add: case O::sub: case O::mul: case O::shl: case O::trunc: return nuw | nsw;
+    case O::udiv: case O::sdiv: case O::lshr: case O::ashr: return exact;
+    case O::bit_or: return disjoint;
+    case O::zext: case O::uitofp: return nneg;
+    case O::gep: return inbounds | nusw | nuw;
+    case O::icmp: return samesign;
+    case O::fadd: case O::fsub: case O::fmul: case O::fdiv: case O::frem: case O::fneg: case O::fcmp: case O::fptrunc:
+    case O::fpext: case O::phi: case O::select: case O::call: return fast_math;
+    default: return 0;
+  }
+}
 // clang-format on
 
 /// The position of a word in a list that is separated, begun and ended by single spaces.
@@ -89,13 +110,14 @@ uint8_t position_of(std::string_view word, std::string_view list) {
 
 Opcode Parser::find_opcode(std::string_view keyword) { return opcodes.find(keyword, Opcode::undef); }
 
-Flag Parser::read_flags() {
+/// A word that does not belong is left, and is then no type either.
+Flag Parser::read_flags(Opcode opcode) {
   Flag flags = Flag::none;
-  while (in_.at_letter() && !in_.at_numbered('i')) {
-    const Flag flag = flag_words.find(in_.peek_word(), Flag::divergent);
-    if (flag == Flag::divergent) break;
-    flags |= flag;
-    in_.word();
+  for (unsigned allowed = flag_words_of(opcode); allowed != 0 && in_.at_letter() && !in_.at_numbered('i'); in_.word()) {
+    const FlagWord word = flag_words.find(in_.peek_word(), {});
+    if ((allowed & word.bit) == 0) break;
+    allowed &= ~unsigned{word.bit};
+    flags |= word.flag;
   }
   return flags;
 }
@@ -126,29 +148,43 @@ void Parser::define_local(uint32_t key, Ref definition) {
 }
 
 void Parser::block_operand() {
-  in_.require('%');
+  expect(in_.accept_prefix('%'), "a block is missing");
   literals_.push_back(local_key());
 }
 
 void Parser::read_body(source::Global& function) {
   function_ = &function;
   unresolved_.clear();
+  debug_references_.clear();
   const auto start_block = [&](bool is_named) {
     define_local(new_local(is_named), block_bit | static_cast<Ref>(function.block_starts.size()));
     function.block_starts.push_back(static_cast<uint32_t>(function.nodes.size()));
   };
-  for (in_.skip_line(); !in_.accept('}'); in_.skip_line()) {
-    if (in_.at_line_end() || in_.at("#dbg_")) continue;
-    if (in_.peek() != '%' && (in_.peek() == '"' || in_.position()[in_.peek_word().size()] == ':')) {
+  bool awaits_instruction = false;
+  for (in_.skip_line(); in_.peek() != '}'; in_.skip_line()) {
+    if (in_.at_line_end()) continue;
+    if (in_.peek() == '#') {
+      read_debug_record();
+      awaits_instruction = true;
+    } else if (in_.peek() != '%' && (in_.peek() == '"' || in_.at_label())) {
+      expect(!awaits_instruction, "a debug record ends a block");
       start_block(true);
-      in_.require(':');
+      expect(in_.position()[-1] > ' ' && in_.accept(':'), "a label has no colon");
     } else {
       if (function.block_starts.empty()) start_block(false);
       read_instruction(function);
+      awaits_instruction = false;
     }
     in_.end_line();
   }
-  expect(!function.block_starts.empty(), "a function has no block");
+  // The sweep took all lines for the body, up to one that starts with the brace.
+  expect(in_.position()[-1] == '\n' && !awaits_instruction && !function.block_starts.empty(), "a function ends oddly");
+  in_.accept('}');
+  for (const Ref ref : debug_references_) {
+    const Node& stand_in = module_.constant(ref);
+    const Ref definition = locals_[stand_in.aux];
+    expect(definition < block_bit && function.nodes[definition].type == stand_in.type, "a value is not defined");
+  }
   function.block_starts.push_back(static_cast<uint32_t>(function.nodes.size()));
   for (const Ref ref : unresolved_) {
     const Node& node = function.nodes[ref];
@@ -163,21 +199,29 @@ void Parser::read_body(source::Global& function) {
 }
 
 void Parser::read_instruction(source::Global& function) {
-  const bool is_named = in_.accept('%');
+  const bool is_named = in_.accept_prefix('%');
   const uint32_t key = is_named ? new_local(true) : 0;
   if (is_named) in_.require('=');
-  if (!in_.accept("tail")) in_.accept("notail");
+  const bool is_call = in_.accept("tail") || in_.accept("notail");
   const auto ref = static_cast<Ref>(function.nodes.size());
   Node& node = function.nodes.emplace_back();
   node.opcode = find_opcode(in_.word());
-  node.flags = read_flags();
+  expect(!is_call || node.opcode == Opcode::call, "only a call is a tail call");
+  node.flags = read_flags(node.opcode);
   operands_.clear();
   literals_.clear();
   refers_forward_ = false;
   read_operands(node, function);
-  read_suffixes(node);
+  const bool is_aligned = read_suffixes(node);
+  expect(is_aligned || node.ordering == Ordering::not_atomic ||
+             (node.opcode != Opcode::load && node.opcode != Opcode::store),
+         "an atomic access has no alignment");
   module_.set_lists(node, operands_, literals_);
   node.type = source::checked_type(module_, function.nodes, node);
+  if (node.has(all_fast) && node.opcode != Opcode::fcmp)
+    expect(source::takes_fast_math(types_, node.type), "only floats have fast-math flags");
+  for (const auto& [rule, id] : annotations_) source::annotate(module_, node, rule, id);
+  annotations_.clear();
   if (refers_forward_ || node.opcode == Opcode::phi || node.opcode >= Opcode::br) unresolved_.push_back(ref);
   expect(!is_named || node.type != void_type, "a name is given to nothing");
   if (node.type != void_type) define_local(is_named ? key : new_local(false), ref);
@@ -312,11 +356,16 @@ void Parser::read_call(Node& node) {
     if (id != 0) literals_.insert(literals_.end(), {static_cast<uint32_t>(kind), id});
   };
   if (!in_.accept("fastcc")) in_.accept("spir_func");
-  attach(Attachment::result_attributes, read_value_attributes());
+  source::SignatureChecker signature(types_, source::SignatureChecker::Place::call);
+  const source::Attributes result_attributes = read_value_attributes();
   const TypeId result = type();
+  if (result_attributes.keywords != 0) {
+    signature.result(result_attributes, result);
+    attach(Attachment::result_attributes, keep(result_attributes));
+  }
   node.aux = in_.accept('(') ? function_type(result) : void_type;
   Ref callee = source::no_ref;
-  const char* const global = in_.accept('@') ? in_.position() : nullptr;
+  const char* const global = in_.accept_prefix('@') ? in_.position() : nullptr;
   if (global != nullptr) {
     name();
   } else if (in_.accept("asm")) {
@@ -333,7 +382,11 @@ void Parser::read_call(Node& node) {
   argument_types_.clear();
   for (bool more = in_.peek() != ')'; more; more = in_.accept(',')) {
     argument_types_.push_back(type());
-    attach(source::attributes_of_argument(operands_.size()), read_value_attributes());
+    if (in_.at_letter()) {
+      const source::Attributes attributes = read_value_attributes();
+      signature.parameter(attributes, argument_types_.back(), operands_.size());
+      attach(source::attributes_of_argument(operands_.size()), keep(attributes));
+    }
     operands_.push_back(value(argument_types_.back()));
   }
   in_.require(')');
@@ -345,8 +398,8 @@ void Parser::read_call(Node& node) {
     in_.move_to(resume);
   }
   operands_.push_back(callee);
-  while (in_.accept('#')) in_.number();
-  in_.accept("strictfp");
+  const source::AttributesId own = read_function_attributes();
+  signature.finish(module_.attributes[own], result, FunctionKind::callable);
 }
 
 void Parser::read_ordering(Node& node) {
@@ -358,7 +411,7 @@ void Parser::read_ordering(Node& node) {
     return static_cast<Ordering>(1 + position_of(in_.word(), " unordered monotonic acquire release acq_rel seq_cst "));
   };
   node.ordering = ordering();
-  if (node.opcode == Opcode::cmpxchg) node.ordering = source::merge_orderings(node.ordering, ordering());
+  if (node.opcode == Opcode::cmpxchg) node.ordering = source::checked_orderings(node.ordering, ordering());
 }
 
 void Parser::read_access(Node& node) {
@@ -387,26 +440,28 @@ void Parser::read_access(Node& node) {
   if (is_atomic) read_ordering(node);
 }
 
-void Parser::read_suffixes(Node& node) {
+bool Parser::read_suffixes(Node& node) {
+  const bool is_aligned = node.opcode >= Opcode::alloca && node.opcode <= Opcode::cmpxchg && in_.accept(", align");
+  if (is_aligned) node.align_log2 = static_cast<uint8_t>(std::countr_zero(source::checked_alignment(in_.number())));
   while (in_.accept(',')) {
     if (in_.accept("!dbg")) {
-      const source::MetadataId location = read_metadata();
+      const source::MetadataId location = read_attached_node();
       if (keeps_locations_) node.location = location;
-    } else if (in_.accept('!')) {
+    } else if (in_.accept_prefix('!')) {
       const std::span<const std::string_view> names = source::attachment_names();
-      const auto kind = static_cast<uint32_t>(std::find(names.begin(), names.end(), in_.word()) - names.begin());
-      const source::MetadataId id = read_metadata();
+      const std::string_view name = in_.word();
+      const auto kind = static_cast<uint32_t>(std::find(names.begin(), names.end(), name) - names.begin());
+      const source::MetadataId id = read_attached_node();
+      annotations_.emplace_back(source::annotation_rule(name), id);
       if (kind < names.size() && source::has_attachments(node.opcode)) literals_.insert(literals_.end(), {kind, id});
-    } else if (node.opcode == Opcode::alloca && in_.at("addrspace")) {
-      node.type = types_.pointer(address_space(0));
     } else {
-      in_.require("align");
-      const uint64_t alignment = in_.number();
-      expect(std::has_single_bit(alignment) && node.opcode >= Opcode::alloca && node.opcode <= Opcode::cmpxchg,
-             "an unusual alignment");
-      node.align_log2 = static_cast<uint8_t>(std::countr_zero(alignment));
+      expect(node.opcode == Opcode::alloca && types_[node.type].address_space == 0 && in_.at("addrspace(") &&
+                 annotations_.empty() && node.location == source::no_metadata,
+             "a line goes on");
+      node.type = types_.pointer(address_space(0));
     }
   }
+  return is_aligned;
 }
 
 }  // namespace comber::import::text

@@ -1,6 +1,5 @@
-// Top-level lines: globals, attributes and metadata.
+// Top-level lines: types, variables and the outsides of functions.
 #include <algorithm>
-#include <charconv>
 
 #include "import/read/readers.h"
 #include "import/read/text/parser.h"
@@ -11,23 +10,15 @@ namespace text {
 using source::Attributes;
 using source::expect;
 using source::Global;
+using source::LinkageCode;
 using source::Metadata;
-using source::MetadataId;
-
-namespace {
-
-template <size_t size>
-bool is_among(std::string_view word, const std::array<std::string_view, size>& words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-}  // namespace
 
 void Parser::run() {
   module_.pool.reserve(text_.size() / 16);
   sweep();
   module_.metadata.reserve(numbered_metadata_ + metadata_lines_.size() / 4 + 64);
   module_.metadata.resize(numbered_metadata_);
+  for (uint32_t i = 0; i < named_types_.size(); ++i) named_type(i);
   for (const char* line : attribute_lines_) {
     in_.move_to(line);
     read_attribute_group();
@@ -37,7 +28,7 @@ void Parser::run() {
     if (module_.globals[i].kind == Global::Kind::function) {
       read_function(i);
     } else {
-      read_variable(module_.globals[i]);
+      read_variable(module_.globals[i], global_lines_[i].linkage);
     }
   }
   for (const char* line : metadata_lines_) {
@@ -71,7 +62,9 @@ void Parser::sweep() {
 }
 
 void Parser::sweep_line(const char* line) {
-  if (in_.accept('!')) {
+  if (in_.at("target") || in_.at("source_filename")) return read_target_line();
+  is_past_target_ = true;
+  if (in_.accept_prefix('!')) {
     metadata_lines_.push_back(line);
     if (in_.at_digit()) numbered_metadata_ = std::max(numbered_metadata_, in_.small_number() + 1);
     expect(numbered_metadata_ <= text_.size(), "metadata is numbered sparsely");
@@ -81,7 +74,7 @@ void Parser::sweep_line(const char* line) {
     declare(line, Global::Kind::function);
   } else if (in_.accept("attributes")) {
     attribute_lines_.push_back(in_.position());
-  } else if (in_.accept('%')) {
+  } else if (in_.accept_prefix('%')) {
     uint32_t& entry = type_names_[name()];
     expect(std::exchange(entry, static_cast<uint32_t>(named_types_.size())) == NameTable::absent,
            "a type is defined twice");
@@ -91,128 +84,146 @@ void Parser::sweep_line(const char* line) {
   } else if (in_.accept("module asm")) {
     module_.module_assembly.append(string()).append("\n");
     in_.end_line();
-  } else if (in_.peek() == '$') {
-    in_.move_to(line + 1);
-    name();
-    in_.require("= comdat");
   } else {
-    const bool is_triple = in_.accept("target triple");
-    expect(is_triple || in_.accept("target datalayout") || in_.accept("source_filename"), "an unusual line");
-    in_.require('=');
-    const std::string_view value = string();
-    if (is_triple) module_.triple = value;
-    in_.end_line();
+    read_comdat_line();
   }
 }
 
+void Parser::read_comdat_line() {
+  expect(in_.accept_prefix('$') && !in_.at_digit(), "an unusual line");
+  expect(std::exchange(comdats_[name()], 0) == NameTable::absent, "a comdat is defined twice");
+  in_.require("= comdat");
+  expect(in_.accept("any") || in_.accept("nodeduplicate"), "an unusual comdat");
+  in_.end_line();
+}
+
+void Parser::read_target_line() {
+  const bool is_triple = in_.accept("target triple");
+  const bool is_layout = !is_triple && in_.accept("target datalayout");
+  expect(!is_past_target_ && (is_triple || is_layout || in_.accept("source_filename")), "an unusual line");
+  in_.require('=');
+  const std::string_view value = string();
+  if (is_triple) module_.triple = value;
+  if (is_layout) source::check_data_layout(value);
+  in_.end_line();
+}
+
 void Parser::declare(const char* line, Global::Kind kind) {
-  while (!in_.accept('@')) {
+  while (!in_.accept_prefix('@')) {
     expect(in_.peek() != '\n', "a function has no name");
     in_.move_to(in_.position() + 1);
   }
   const bool is_numbered = in_.at_digit();
+  if (const char* const start = in_.position(); is_numbered) {
+    const uint64_t number = in_.small_number();
+    expect(std::exchange(next_global_number_, number + 1) <= number, "numbers must rise");
+    in_.move_to(start);
+  }
   const std::string_view key = name();
   expect(std::exchange(globals_[key], static_cast<uint32_t>(module_.globals.size())) == NameTable::absent,
          "a global is defined twice");
   Global& global = module_.globals.emplace_back(Global{.kind = kind, .name = is_numbered ? std::string_view() : key});
+  GlobalLine& rest = global_lines_.emplace_back(GlobalLine{line});
   if (kind == Global::Kind::variable) {
     in_.require('=');
-    read_linkage(global);
+    rest.linkage = read_linkage(global);
+    if (!in_.accept("unnamed_addr")) in_.accept("local_unnamed_addr");
     global.address_space = address_space(0);
-    line = in_.position();
-  }
-  global_lines_.push_back({line});
-}
-
-void Parser::read_linkage(Global& global) {
-  using source::Linkage;
-  for (;; in_.word()) {
-    const std::string_view word = in_.peek_word();
-    if (word == "internal" || word == "private" || word == "available_externally") {
-      global.linkage = Linkage::internal;
-    } else if (word == "weak" || word == "weak_odr" || word == "common" || word == "extern_weak") {
-      global.linkage = Linkage::weak;
-    } else if (word == "linkonce" || word == "linkonce_odr") {
-      global.linkage = Linkage::link_once;
-    } else if (word == "appending") {
-      global.linkage = Linkage::appending;
-    } else if (word == "hidden" || word == "protected") {
-      global.visibility = word == "hidden" ? Visibility::hidden : Visibility::protected_symbol;
-    } else if (word != "external" && word != "dso_local" && word != "unnamed_addr" && word != "local_unnamed_addr") {
-      return;
-    }
+    rest.start = in_.position();
   }
 }
 
-void Parser::read_variable(Global& variable) {
+std::optional<LinkageCode> Parser::read_linkage(Global& global) {
+  using enum LinkageCode;
+  // clang-format off
+  static constexpr std::array<std::pair<std::string_view, LinkageCode>, 10> words{{
+      {"internal", internal}, {"private", private_symbol}, {"external", external}, {"linkonce_odr", linkonce_odr},
+      {"weak", weak}, {"weak_odr", weak_odr}, {"linkonce", linkonce}, {"appending", appending},
+      {"extern_weak", extern_weak}, {"available_externally", available_externally}}};
+  // clang-format on
+  const auto* const found = std::ranges::find(words, in_.peek_word(), [](const auto& word) { return word.first; });
+  if (found != words.end()) in_.word();
+  in_.accept("dso_local");
+  if (in_.accept("hidden")) {
+    global.visibility = Visibility::hidden;
+  } else if (in_.accept("protected")) {
+    global.visibility = Visibility::protected_symbol;
+  }
+  return found != words.end() ? std::optional(found->second) : std::nullopt;
+}
+
+bool Parser::accept_comdat(const Global& global) {
+  if (!in_.accept("comdat")) return false;
+  const bool is_named = in_.accept("($");
+  const std::string_view key = is_named ? name() : global.name;
+  if (is_named) in_.require(')');
+  expect(!key.empty() && comdats_[key] != NameTable::absent, "a comdat is not defined");
+  return true;
+}
+
+void Parser::read_global_attachment(Global& global) {
+  expect(in_.accept_prefix('!'), "a token is missing");
+  const std::string_view key = in_.word();
+  expect(source::annotation_rule(key) == source::Annotation::Rule::none, "a global has unusual metadata");
+  global.metadata.emplace_back(key, read_attached_node());
+}
+
+void Parser::read_variable(Global& variable, std::optional<LinkageCode> linkage) {
   const bool is_set_outside = in_.accept("externally_initialized");
   variable.read_only = in_.accept("constant");
   if (!variable.read_only) in_.require("global");
   variable.read_only = variable.read_only && !is_set_outside;
   variable.type = type();
-  if (!in_.at_line_end() && in_.peek() != ',') variable.initializer = constant(variable.type);
+  const bool is_definition = linkage != LinkageCode::external && linkage != LinkageCode::extern_weak;
+  if (is_definition) variable.initializer = constant(variable.type);
+  bool is_in_comdat = false;
   while (in_.accept(',')) {
     if (in_.accept("align")) {
-      variable.alignment = in_.number();
+      variable.alignment = source::checked_alignment(in_.number());
     } else if (in_.accept("section")) {
       string();
-    } else if (in_.accept("comdat")) {
-      in_.skip_parentheses();
+    } else if (accept_comdat(variable)) {
+      is_in_comdat = true;
     } else {
-      in_.require('!');
-      expect(in_.word() != "absolute_symbol", "a variable has a fixed address");
-      read_metadata();
+      read_global_attachment(variable);
     }
   }
   in_.end_line();
+  source::set_linkage(variable, linkage.value_or(LinkageCode::external), is_definition, is_in_comdat);
 }
 
 void Parser::read_function(uint32_t index) {
+  using Place = source::SignatureChecker::Place;
   // Calls may add declarations, so the function is held apart while it is read.
   Global function = std::move(module_.globals[index]);
   const bool has_body = in_.word() == "define";
-  while (!has_body && in_.accept("!dbg")) read_metadata();
-  read_linkage(function);
-  if (in_.accept("amdgpu_kernel") || in_.accept("spir_kernel")) {
-    function.convention = FunctionKind::kernel;
-  } else if (in_.accept("amdgpu_ps") || in_.accept("amdgpu_cs")) {
-    function.convention = FunctionKind::shader;
-  } else if (!in_.accept("fastcc")) {
-    in_.accept("spir_func");
-  }
-  function.result_attributes = read_value_attributes();
-  const TypeId result = type();
-  in_.require('@');
-  name();
-  in_.require('(');
-  const uint32_t lines = global_lines_[index].body_lines;
-  const auto most_parameters =
-      static_cast<uint32_t>(std::count(in_.position(), std::find(in_.position(), text_.end(), '\n'), ',') + 1);
-  if (has_body) function.nodes.reserve(lines + most_parameters);
-  number_limit_ = lines + most_parameters + 1;
-  locals_.assign(number_limit_, source::no_ref);
-  local_names_.clear();
-  next_number_ = 0;
-  argument_types_.clear();
-  bool is_variadic = false;
-  for (bool more = in_.peek() != ')'; more && !(is_variadic = in_.accept("...")); more = in_.accept(',')) {
-    argument_types_.push_back(type());
-    source::Parameter parameter{read_value_attributes()};
-    const bool is_named = in_.accept('%');
-    if (is_named && !in_.at_digit()) {
-      const char* const start = in_.position();
-      parameter.name = name();
-      in_.move_to(start);
+  if (!has_body && in_.accept("!dbg")) read_attached_node();
+  const LinkageCode linkage = read_linkage(function).value_or(LinkageCode::external);
+  const bool is_fast = in_.accept("fastcc");
+  if (!is_fast && !in_.accept("spir_func")) {
+    if (in_.accept("amdgpu_kernel") || in_.accept("spir_kernel")) {
+      function.convention = FunctionKind::kernel;
+    } else if (in_.accept("amdgpu_ps") || in_.accept("amdgpu_cs")) {
+      function.convention = FunctionKind::shader;
     }
-    define_local(new_local(is_named), static_cast<Ref>(argument_types_.size() - 1));
-    if (!has_body) continue;
-    function.parameters.push_back(parameter);
-    function.nodes.push_back({.opcode = source::Opcode::argument, .type = argument_types_.back()});
   }
-  in_.require(')');
+  source::SignatureChecker signature(types_, is_intrinsic(function) ? Place::intrinsic : Place::function);
+  const Attributes result_attributes = read_value_attributes();
+  function.result_attributes = keep(result_attributes);
+  const TypeId result = type();
+  signature.result(result_attributes, result);
+  expect(in_.accept_prefix('@'), "a function has no name");
+  name();
+  const bool is_variadic = read_parameters(function, signature, global_lines_[index].body_lines);
+  expect(!is_variadic || !is_fast, "a convention has no variable arguments");
   function.type = types_.function(result, argument_types_, is_variadic);
-  read_function_suffix(function);
+  if (!in_.accept("unnamed_addr")) in_.accept("local_unnamed_addr");
+  function.attributes = read_function_attributes();
+  signature.finish(module_.attributes[function.attributes], result, function.convention);
+  source::set_linkage(function, linkage, has_body, accept_comdat(function));
+  if (in_.accept("align")) source::checked_alignment(in_.number());
   if (has_body) {
+    while (in_.peek() == '!') read_global_attachment(function);
     in_.require('{');
     in_.end_line();
     read_body(function);
@@ -221,179 +232,36 @@ void Parser::read_function(uint32_t index) {
   module_.globals[index] = std::move(function);
 }
 
-void Parser::read_function_suffix(Global& function) {
-  Attributes own;
-  read_function_attributes(own, false);
-  function.attributes = static_cast<source::AttributesId>(module_.attributes.size());
-  module_.attributes.push_back(std::move(own));
-  while (in_.accept('!')) {
-    const std::string_view key = in_.word();
-    function.metadata.emplace_back(key, read_metadata());
-  }
-}
-
-void Parser::read_attribute_group() {
-  in_.require('#');
-  const uint32_t number = in_.small_number();
-  expect(number < text_.size(), "attributes are numbered sparsely");
-  in_.require('=');
-  in_.require('{');
-  Attributes group;
-  read_function_attributes(group, true);
-  in_.require('}');
-  in_.end_line();
-  if (number >= attribute_groups_.size()) attribute_groups_.resize(number + 1);
-  expect(std::exchange(attribute_groups_[number], static_cast<uint32_t>(module_.attributes.size())) == 0,
-         "a group is defined twice");
-  module_.attributes.push_back(std::move(group));
-}
-
-/// Keeps strings and `strictfp`. Whatever else may be said of a function does not change its code.
-void Parser::read_function_attributes(Attributes& attributes, bool in_group) {
-  static constexpr std::array<std::string_view, 9> usual{"unnamed_addr", "local_unnamed_addr", "comdat",
-                                                         "align",        "strictfp",           "noinline",
-                                                         "nounwind",     "alwaysinline",       "convergent"};
-  for (;;) {
-    if (in_.peek() == '"') {
-      const std::string_view key = string();
-      attributes.strings.emplace_back(key, in_.accept('=') ? string() : std::string_view());
-    } else if (in_.accept('#')) {
-      const uint32_t number = in_.small_number();
-      const Attributes& group = module_.attributes[number < attribute_groups_.size() ? attribute_groups_[number] : 0];
-      attributes.strict_fp = attributes.strict_fp || group.strict_fp;
-      attributes.strings.insert(attributes.strings.end(), group.strings.begin(), group.strings.end());
-    } else if (in_.at_letter()) {
-      const std::string_view word = in_.word();
-      expect(in_group || is_among(word, usual), "a function has an unusual property");
-      attributes.strict_fp = attributes.strict_fp || word == "strictfp";
-      if (word == "align" || in_.accept('=')) in_.number();
-      in_.skip_parentheses();
-    } else {
-      return;
-    }
-  }
-}
-
-source::AttributesId Parser::read_value_attributes() {
-  static constexpr std::array<std::string_view, 19> ignored{
-      "nonnull",     "captures",    "nocapture",       "immarg",
-      "signext",     "zeroext",     "dereferenceable", "dereferenceable_or_null",
-      "nofree",      "nofpclass",   "returned",        "sret",
-      "writable",    "initializes", "dead_on_unwind",  "dead_on_return",
-      "elementtype", "nest",        "allocptr"};
-  if (!in_.at_letter()) return 0;
-  Attributes attributes;
-  bool matters = false;
-  const auto bound = [&](TypeId of) { return module_.constant(number_constant(of)).bits(); };
-  for (;; matters = true) {
-    for (std::string_view word = in_.peek_word(); word == "noundef" || is_among(word, ignored);
-         word = in_.peek_word()) {
-      attributes.no_undef |= in_.word() == "noundef";
-      in_.skip_parentheses();
-    }
-    if (in_.accept("inreg")) {
-      attributes.in_register = true;
-    } else if (in_.accept("noalias")) {
-      attributes.no_alias = true;
-    } else if (in_.accept("readonly") || in_.accept("readnone")) {
-      attributes.read_only = true;
-    } else if (in_.accept("writeonly")) {
-      attributes.write_only = true;
-    } else if (in_.accept("align")) {
-      attributes.alignment = in_.number();
-    } else if (const bool by_value = in_.accept("byval("); by_value || in_.accept("byref(")) {
-      (by_value ? attributes.by_value : attributes.by_reference) = type();
-      in_.require(')');
-    } else if (in_.accept("range(")) {
-      const TypeId of = type();
-      attributes.has_range = true;
-      attributes.range_begin = bound(of);
-      in_.require(',');
-      attributes.range_end = bound(of);
-      in_.require(')');
-    } else {
-      break;
-    }
-  }
-  if (!matters && (!attributes.no_undef || only_no_undef_ != 0)) return attributes.no_undef ? only_no_undef_ : 0;
-  const auto id = static_cast<source::AttributesId>(module_.attributes.size());
-  module_.attributes.push_back(std::move(attributes));
-  if (!matters) only_no_undef_ = id;
-  return id;
-}
-
-void Parser::read_metadata_line() {
-  in_.require('!');
-  const bool is_numbered = in_.at_digit();
-  const MetadataId id = is_numbered ? metadata_number() : module_.add_metadata({});
-  if (!is_numbered) module_.named_metadata.emplace_back(in_.word(), id);
-  in_.require('=');
-  in_.accept("distinct");
-  in_.require('!');
-  expect(module_.metadata[id].kind == Metadata::Kind::missing, "metadata is defined twice");
-  const Metadata node = read_metadata_node();
-  module_.metadata[id] = node;
-  in_.end_line();
-}
-
-MetadataId Parser::metadata_number() {
-  const uint32_t number = in_.small_number();
-  expect(number < numbered_metadata_, "metadata is not defined");
-  return number;
-}
-
-MetadataId Parser::read_metadata() {
-  if (in_.accept('!')) return in_.at_digit() ? metadata_number() : module_.add_metadata(read_metadata_node());
-  if (in_.accept("null")) return source::no_metadata;
-  const Ref ref = typed_value();
-  const bool is_fixed = source::is_constant(ref) && module_.constant(ref).detail == 0;
-  return module_.add_metadata({is_fixed ? Metadata::Kind::value : Metadata::Kind::other, ref});
-}
-
-/// After the `!`.
-Metadata Parser::read_metadata_node() {
-  if (in_.peek() == '"') return {Metadata::Kind::string, module_.add_string(string())};
-  if (!in_.accept('{')) return read_debug_node();
-  expect(++depth_ < source::constant_depth_limit, "metadata nests too deeply");
-  std::vector<MetadataId> members;
-  for (bool more = in_.peek() != '}'; more; more = in_.accept(',')) members.push_back(read_metadata());
-  in_.require('}');
-  --depth_;
-  return module_.tuple(members);
-}
-
-Metadata Parser::read_debug_node() {
-  using Kind = Metadata::Kind;
-  const std::string_view kind = in_.word();
-  Metadata node{kind == "DILocation"                                           ? Kind::location
-                : kind == "DIFile"                                             ? Kind::file
-                : kind == "DISubprogram" || kind.starts_with("DILexicalBlock") ? Kind::scope
-                                                                               : Kind::other};
-  expect(in_.peek() == '(' && kind.starts_with("DI"), "an unusual metadata node");
-  if (node.kind == Kind::other) {
-    in_.skip_parentheses();
-    return node;
-  }
+bool Parser::read_parameters(Global& function, source::SignatureChecker& signature, uint32_t body_lines) {
   in_.require('(');
-  std::array<std::string_view, 2> path;
-  do {
-    if (node.kind == Kind::location && in_.accept("line:")) {
-      node.count = in_.small_number();
-    } else if (node.kind == Kind::location && in_.accept("column:")) {
-      node.column = in_.small_number();
-    } else if (node.kind == Kind::location ? in_.accept("scope:") : in_.accept("file:")) {
-      node.first = read_metadata();
-    } else if (const bool is_name = in_.accept("filename:"); is_name || in_.accept("directory:")) {
-      path[is_name ? 0 : 1] = string();
-    } else {
-      in_.skip_field();
+  const auto most_parameters =
+      static_cast<uint32_t>(std::count(in_.position(), std::find(in_.position(), text_.end(), '\n'), ',') + 1);
+  if (body_lines != 0) function.nodes.reserve(body_lines + most_parameters);
+  number_limit_ = body_lines + most_parameters + 1;
+  locals_.assign(number_limit_, source::no_ref);
+  local_names_.clear();
+  next_number_ = 0;
+  argument_types_.clear();
+  bool is_variadic = false;
+  for (bool more = in_.peek() != ')'; more && !(is_variadic = in_.accept("...")); more = in_.accept(',')) {
+    const auto position = static_cast<Ref>(argument_types_.size());
+    argument_types_.push_back(type());
+    const Attributes attributes = read_value_attributes();
+    signature.parameter(attributes, argument_types_.back(), position);
+    source::Parameter parameter{keep(attributes)};
+    const bool is_named = in_.accept_prefix('%');
+    if (is_named && !in_.at_digit()) {
+      const char* const start = in_.position();
+      parameter.name = name();
+      in_.move_to(start);
     }
-  } while (in_.accept(','));
+    define_local(new_local(is_named), position);
+    if (body_lines == 0) continue;
+    function.parameters.push_back(parameter);
+    function.nodes.push_back({.opcode = source::Opcode::argument, .type = argument_types_.back()});
+  }
   in_.require(')');
-  if (node.kind != Kind::file) return node;
-  node.first = module_.add_string(path[0]);
-  module_.add_string(path[1]);
-  return node;
+  return is_variadic;
 }
 
 }  // namespace text

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "import/import.h"
+#include "import/read/check_attributes.h"
 #include "import/read/text/name_table.h"
 #include "import/read/text/scanner.h"
 #include "import/source.h"
@@ -25,6 +27,7 @@ class Parser {
   struct GlobalLine {
     const char* start;
     uint32_t body_lines = 0;
+    std::optional<source::LinkageCode> linkage;  ///< Of a variable, if it is stated.
   };
   struct NamedType {
     const char* definition;
@@ -41,18 +44,41 @@ class Parser {
   void sweep();
   void sweep_line(const char* line);
   void declare(const char* line, source::Global::Kind kind);
-  void read_linkage(source::Global& global);
-  void read_variable(source::Global& variable);
+  void read_comdat_line();
+  void read_target_line();
+  /// With the visibility, which goes into `global`.
+  std::optional<source::LinkageCode> read_linkage(source::Global& global);
+  bool accept_comdat(const source::Global& global);
+  void read_global_attachment(source::Global& global);
+  void read_variable(source::Global& variable, std::optional<source::LinkageCode> linkage);
   void read_function(uint32_t index);
-  void read_function_suffix(source::Global& function);
+  /// Gives whether there are variable ones.
+  bool read_parameters(source::Global& function, source::SignatureChecker& signature, uint32_t body_lines);
+
+  // attributes.cpp
+  /// False if none comes next.
+  bool read_keyword(source::Attributes& attributes);
+  void read_range(source::Attributes& attributes);
+  source::Attributes read_value_attributes();
+  /// Zero if lowering would find nothing in them.
+  source::AttributesId keep(const source::Attributes& attributes);
+  void read_own_attributes(source::Attributes& attributes);
+  source::AttributesId read_function_attributes();
   void read_attribute_group();
-  void read_function_attributes(source::Attributes& attributes, bool in_group);
-  source::AttributesId read_value_attributes();
+
+  // metadata.cpp
   void read_metadata_line();
   source::MetadataId read_metadata();
+  source::MetadataId read_attached_node();
   source::MetadataId metadata_number();
-  source::Metadata read_metadata_node();
-  source::Metadata read_debug_node();
+  source::Metadata read_metadata_node(bool is_distinct);
+  source::Metadata read_tuple();
+  source::Metadata read_debug_node(bool is_distinct);
+  /// Gives the fields that are still to be read.
+  std::string_view read_usual_location(source::Metadata& node);
+  void read_fields(source::Metadata& node, std::string_view fields, bool is_distinct);
+  void read_debug_record();
+  void read_debug_value();
 
   // values.cpp
   std::string_view string();
@@ -60,8 +86,9 @@ class Parser {
   std::string_view name();
   uint32_t address_space(uint32_t otherwise);
   TypeId type();
-  TypeId compound_type();
-  TypeId named_type();
+  /// `name` is that of the struct, if it has one.
+  TypeId compound_type(uint32_t name = 0);
+  TypeId named_type(uint32_t index);
   TypeId function_type(TypeId result);
   Ref value(TypeId type);
   Ref typed_value() { return value(type()); }
@@ -83,7 +110,7 @@ class Parser {
   void block_operand();
   void read_body(source::Global& function);
   void read_instruction(source::Global& function);
-  ir::Flag read_flags();
+  ir::Flag read_flags(source::Opcode opcode);
   /// The opcode of a keyword; `undef` if it is none.
   static source::Opcode find_opcode(std::string_view keyword);
   void read_operands(Node& node, const source::Global& function);
@@ -94,7 +121,8 @@ class Parser {
   void read_ordering(Node& node);
   /// Accepts a comma, unless what follows it is metadata or an alignment.
   bool more_operands();
-  void read_suffixes(Node& node);
+  /// Gives whether there was an alignment.
+  bool read_suffixes(Node& node);
 
   source::Module& module_;
   TypeTable& types_;
@@ -104,7 +132,10 @@ class Parser {
   source::AttributesId only_no_undef_ = 0;  ///< The commonest set of attributes, once it has been seen.
   unsigned depth_ = 0;
 
+  bool is_past_target_ = false;
+  uint64_t next_global_number_ = 0;
   NameTable globals_;
+  NameTable comdats_;
   std::vector<GlobalLine> global_lines_;
   std::vector<const char*> attribute_lines_;
   std::vector<const char*> metadata_lines_;
@@ -122,7 +153,9 @@ class Parser {
   uint32_t number_limit_ = 0;
   uint32_t next_number_ = 0;
   bool refers_forward_ = false;
-  std::vector<Ref> unresolved_;  ///< Nodes that name blocks, or values defined later.
+  std::vector<Ref> unresolved_;        ///< Nodes that name blocks, or values defined later.
+  std::vector<Ref> debug_references_;  ///< The stand-ins that debug records name.
+  std::vector<std::pair<source::Annotation::Rule, source::MetadataId>> annotations_;
   std::vector<Ref> operands_;
   std::vector<uint32_t> literals_;
   std::vector<TypeId> argument_types_;

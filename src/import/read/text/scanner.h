@@ -43,6 +43,12 @@ class Scanner {
     move_to(at_ + 1);
     return true;
   }
+  /// A character that the next token must follow at once.
+  bool accept_prefix(char c) {
+    if (*at_ != c) return false;
+    ++at_;
+    return true;
+  }
   /// A whole word, or a prefix that ends with punctuation.
   [[gnu::always_inline]] bool accept(std::string_view word) {
     if (!at(word) || (is_in_name(word.back()) && is_in_name(at_[word.size()]))) return false;
@@ -60,6 +66,7 @@ class Scanner {
     while (is_in_name(*end)) ++end;
     return {at_, end};
   }
+  [[nodiscard]] bool at_label() const { return at_[peek_word().size()] == ':'; }
   std::string_view word() {
     const std::string_view result = peek_word();
     move_to(at_ + result.size());
@@ -88,33 +95,6 @@ class Scanner {
     const std::string_view result(start, at_);
     require('"');
     return result;
-  }
-
-  /// Skips from an opening parenthesis to its partner.
-  void skip_parentheses() {
-    for (unsigned depth = 0; depth != 0 || *at_ == '(';) {
-      source::expect(*at_ != '\n', "a parenthesis is not closed");
-      if (*at_ == '"') {
-        raw_string();
-        continue;
-      }
-      depth += *at_ == '(' ? 1 : *at_ == ')' ? -1 : 0;
-      move_to(at_ + 1);
-    }
-  }
-
-  /// Skips to the next comma or closing parenthesis of the same depth.
-  void skip_field() {
-    while (*at_ != ',' && *at_ != ')') {
-      source::expect(*at_ != '\n', "a parenthesis is not closed");
-      if (*at_ == '"') {
-        raw_string();
-      } else if (*at_ == '(') {
-        skip_parentheses();
-      } else {
-        ++at_;
-      }
-    }
   }
 
   static bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -60,15 +60,19 @@ std::string_view Parser::string() {
 std::string_view Parser::name() {
   const bool is_quoted = in_.peek() == '"';
   const std::string_view result = is_quoted ? string() : in_.word();
-  expect(
-      !result.empty() && (!is_quoted || (!Scanner::is_digit(result[0]) && result.find('\0') == std::string_view::npos)),
-      "an unusual name");
+  const auto is_number = [&] {
+    return !is_quoted && (result.size() == 1 || result[0] != '0') && std::ranges::all_of(result, Scanner::is_digit);
+  };
+  expect(!result.empty() &&
+             (Scanner::is_digit(result[0]) ? is_number() : !is_quoted || result.find('\0') == std::string_view::npos),
+         "an unusual name");
   return result;
 }
 
 uint32_t Parser::address_space(uint32_t otherwise) {
   if (!in_.accept("addrspace(")) return otherwise;
   const uint32_t space = in_.small_number();
+  expect(space < pointer_types_.size(), "an unusual address space");
   in_.require(')');
   return space;
 }
@@ -84,7 +88,6 @@ TypeId Parser::type() {
   if (in_.accept("half")) return half_type;
   if (in_.accept("ptr")) {
     const uint32_t space = address_space(0);
-    expect(space < pointer_types_.size(), "an unusual address space");
     if (pointer_types_[space] == void_type) pointer_types_[space] = types_.pointer(space);
     return pointer_types_[space];
   }
@@ -96,37 +99,39 @@ TypeId Parser::type() {
   return metadata_type;
 }
 
-TypeId Parser::compound_type() {
+TypeId Parser::compound_type(uint32_t name) {
   expect(++depth_ < type_depth_limit, "types nest too deeply");
   TypeId result = void_type;
   const bool has_angle = in_.accept('<');
   if (in_.accept('{')) {
     std::vector<TypeId> members;
-    for (bool more = in_.peek() != '}'; more; more = in_.accept(',')) members.push_back(type());
+    for (bool more = in_.peek() != '}'; more; more = in_.accept(','))
+      members.push_back(source::checked_member(types_, type()));
     in_.require('}');
-    result = types_.structure(members, has_angle);
+    result = types_.structure(members, has_angle, name);
   } else if (has_angle || in_.accept('[')) {
     const uint64_t count = in_.number();
-    in_.require('x');
-    const TypeId element = type();
+    in_.require("x");
+    const TypeId element = source::checked_member(types_, type());
     result = has_angle ? types_.vector(element, count) : types_.array(element, count);
     if (!has_angle) in_.require(']');
   } else {
-    result = named_type();
+    expect(in_.accept_prefix('%'), "a type is missing");
+    const uint32_t index = type_names_[this->name()];
+    expect(index != NameTable::absent, "a type is not defined");
+    result = named_type(index);
   }
   if (has_angle) in_.require('>');
   --depth_;
   return result;
 }
 
-TypeId Parser::named_type() {
-  in_.require('%');
-  const uint32_t index = type_names_[name()];
-  expect(index != NameTable::absent, "a type is not defined");
+TypeId Parser::named_type(uint32_t index) {
   if (named_types_[index].type == void_type) {
     const char* const resume = in_.position();
     in_.move_to(named_types_[index].definition);
-    named_types_[index].type = in_.accept("opaque") ? opaque_type : type();
+    expect(in_.peek() == '{' || in_.at("<{") || in_.at("opaque"), "a named type is no struct");
+    named_types_[index].type = in_.accept("opaque") ? opaque_type : compound_type(index + 1);
     in_.end_line();
     in_.move_to(resume);
   }
@@ -145,7 +150,7 @@ TypeId Parser::function_type(TypeId result) {
 }
 
 Ref Parser::value(TypeId type) {
-  if (!in_.accept('%')) return constant(type);
+  if (!in_.accept_prefix('%')) return constant(type);
   expect(function_ != nullptr, "a local value is outside a function");
   const uint32_t key = local_key();
   const Ref ref = locals_[key];
@@ -169,7 +174,7 @@ Ref Parser::cached_constant(Opcode opcode, TypeId type, uint64_t bits) {
 Ref Parser::number_constant(TypeId type) {
   const TypeInfo& info = types_[type];
   if (info.kind == TypeKind::integer) {
-    const bool is_negative = in_.accept('-');
+    const bool is_negative = in_.accept_prefix('-');
     const uint64_t size = in_.number();
     const uint64_t bits = is_negative ? -size : size;
     if (info.width <= 64) return cached_constant(Opcode::scalar, type, bits & low_mask(info.width));
@@ -181,7 +186,9 @@ Ref Parser::number_constant(TypeId type) {
   }
   expect(info.is_float() && info.kind != TypeKind::vector, "a number has the wrong type");
   if (in_.at(type == bfloat_type ? "0xR" : "0xH") && info.width == 16) {
-    return cached_constant(Opcode::scalar, type, hexadecimal(in_.word().substr(3)) & 0xffff);
+    const std::string_view digits = in_.word().substr(3);
+    expect(digits.size() <= 4, "a constant does not fit its type");
+    return cached_constant(Opcode::scalar, type, hexadecimal(digits));
   }
   uint64_t bits = 0;
   if (in_.at("0x")) {
@@ -189,7 +196,7 @@ Ref Parser::number_constant(TypeId type) {
   } else {
     double number = 0;
     const auto [end, error] = std::from_chars(in_.position(), text_.end(), number);
-    expect(error == std::errc() && std::find(in_.position(), end, '.') != end, "an unusual number");
+    expect(error == std::errc() && std::find(in_.position(), end, '.') != end && !in_.at("-."), "an unusual number");
     in_.move_to(end);
     bits = std::bit_cast<uint64_t>(number);
   }
@@ -219,7 +226,8 @@ Ref Parser::aggregate_constant(TypeId type) {
 }
 
 Ref Parser::constant_expression(TypeId type, std::string_view keyword) {
-  Node node{.opcode = keyword == "splat" ? Opcode::splat : find_opcode(keyword), .flags = read_flags(), .type = type};
+  Node node{.opcode = keyword == "splat" ? Opcode::splat : find_opcode(keyword), .type = type};
+  if (node.opcode != Opcode::trunc) node.flags = read_flags(node.opcode);
   const bool is_binary = node.opcode == Opcode::add || node.opcode == Opcode::sub || node.opcode == Opcode::bit_xor;
   const bool is_cast =
       node.opcode == Opcode::trunc || (node.opcode >= Opcode::ptrtoint && node.opcode <= Opcode::addrspacecast);
@@ -244,6 +252,7 @@ Ref Parser::constant_expression(TypeId type, std::string_view keyword) {
 Ref Parser::global_reference(TypeId called_as) {
   const std::string_view key = name();
   uint32_t& index = globals_[key];
+  expect(called_as != void_type || !key.starts_with("llvm."), "an intrinsic has no address");
   if (index == NameTable::absent) {
     expect(called_as != void_type && key.starts_with("llvm."), "a global is not defined");
     const auto global = static_cast<uint32_t>(module_.globals.size());
@@ -266,7 +275,7 @@ Ref Parser::constant(TypeId type) {
   if (const bool is_true = in_.at("true"); type == bool_type && in_.accept(is_true ? "true" : "false")) {
     return cached_constant(Opcode::scalar, type, is_true ? 1 : 0);
   }
-  if (in_.accept('@')) {
+  if (in_.accept_prefix('@')) {
     const Ref global = global_reference();
     expect(module_.constant(global).type == type, "a global has another type");
     return global;
