@@ -83,7 +83,8 @@ class Sinker {
     BlockId target = block;
     if (users != block && users != no_block) {
       // An arrival might land where MODE is set for a few other instructions.
-      const bool depends_on_mode = writes_mode_ && kind(f_[value].op) == ir::OpKind::real;
+      const bool depends_on_mode =
+          writes_mode_ && (kind(f_[value].op) == ir::OpKind::real || f_[value].op == Op::intrinsic);
       if (can_move(f_, value) && !depends_on_mode) target = choose(value, block);
       if (f_[value].op == Op::load && !passed_write_) target = choose_for_load(value, block);
     }

@@ -112,7 +112,7 @@ Parts Lowering::compare_lanes(const Node& call, bool is_float) {
   const Parts b = parts(call, 1);
   if (!is_float) return ballot(integers_.compare(predicates[number], a, b), call);
   const Value x = real(a[0], type);
-  return ballot(b_.fcmp(static_cast<ir::FloatPredicate>(number), x, real(b[0], type)), call);
+  return ballot(b_.fcmp(static_cast<ir::FloatPredicate>(number), x, real(b[0], type), float_flags(call)), call);
 }
 
 Parts Lowering::read_register(const Node& call) {
