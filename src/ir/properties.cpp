@@ -40,6 +40,8 @@ Uniformity uniformity(const Function& function, Value value) {
                           (access.space == Space::flat && !access.has(AccessFlag::not_scratch)));
     }
     case Op::transposing_load:
+    case Op::stack_allocate:
+    case Op::stack_save:
     case Op::atomic:
     case Op::inline_asm:
     case Op::call:

@@ -9,8 +9,8 @@
 #include "regalloc/follow_plan.h"
 #include "regalloc/frame.h"
 #include "regalloc/prepare.h"
+#include "regalloc/save_waiting.h"
 #include "regalloc/spill.h"
-#include "regalloc/whole_wave.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/scratch_limit.h"
@@ -88,6 +88,14 @@ class Allocator {
     SpillMemory memory(function_, file_.side, plan.slots, *lanes);
     return (plan.homeless == 0 && follow_plan(function_, *live_, file_, bundles, plan, memory)) ||
            assign_registers(function_, *live_, file_, bundles, plan, memory);
+  }
+
+  /// Once vector registers are allocated: how many VGPRs the budget allows beside the AGPRs in use.
+  [[nodiscard]] uint32_t vgprs_beside_agprs() const {
+    mir::Resources used;
+    count_registers(function_, used);
+    if (!function_.target.has(isa::Feature::unified_agprs) || used.agprs == 0) return budget_.vgprs;
+    return std::min(budget_.vgprs, (budget_.vectors - std::min<uint32_t>(used.agprs, budget_.vectors)) / 4 * 4);
   }
 
   /// Spills ever more, from the same start, until the rest can be coloured.
@@ -190,7 +198,6 @@ class VectorAllocator final : Allocator {
 
   void run() {
     isolate_constraints(function_, Side::vector);
-    file_.reserve(confine_whole_wave_results(function_));
     begin();
     check_named_registers();
     measure();
@@ -199,6 +206,10 @@ class VectorAllocator final : Allocator {
       measure();
     }
     if (!colour_at_best_occupancy()) colour_in_whole_budget();
+    if (const std::vector<Endangered> endangered = find_endangered(function_, file_); !endangered.empty()) {
+      const uint32_t limit = vgprs_beside_agprs();
+      save_waiting_values(function_, file_, endangered, limit - std::min(limit, lane_registers(cautious_margin)));
+    }
     finish();
   }
 
@@ -360,10 +371,7 @@ class ScalarAllocator final : Allocator {
     if (slots == 0) return lanes_;
     mir::Resources used;
     count_registers(function_, used);
-    uint32_t limit = budget_.vgprs;
-    if (function_.target.has(isa::Feature::unified_agprs) && used.agprs != 0) {
-      limit = std::min(limit, (budget_.vectors - std::min<uint32_t>(used.agprs, budget_.vectors)) / 4 * 4);
-    }
+    const uint32_t limit = vgprs_beside_agprs();
     const uint32_t wanted = divide_up(slots, function_.target.wave_size);
     // v0 is the one that spills to scratch borrow.
     uint32_t first = std::max<uint32_t>(used.vgprs, 1);

@@ -8,6 +8,7 @@ namespace comber::regalloc {
 ///
 /// Requires  SSA form on the lanes' graph.
 /// Ensures   the best occupancy that the number of live values allows. It spills only beyond the budget.
+///           No write that ignores exec changes what a waiting lane needs.
 /// Method    docs/registers.md.
 void allocate_vgprs(mir::Function& function, const mir::PassContext& context);
 

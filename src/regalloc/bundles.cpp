@@ -18,6 +18,7 @@ class Bundles::Builder {
  public:
   Builder(const mir::Function& function, const LiveRanges& live, Side side)
       : function_(function), live_(live), side_(side), nodes_(function.banks.size()) {
+    if (side == Side::vector) inactive_ = find_inactive_uses(function, live);
     pieces_.reserve(2 * live.range_count());
     for (Value value = 0; value < nodes_.size(); ++value) {
       Node& node = nodes_[value];
@@ -31,6 +32,7 @@ class Bundles::Builder {
   void run(Bundles& result) {
     for (BlockId block = 0; block < function_.blocks.size(); ++block) visit_block(block);
     for (size_t rank = wishes_.size(); rank-- > 0;) {
+      minds_inactive_lanes_ = !inactive_.values.empty() && rank != tied_rank;
       for (const Wish& wish : wishes_[rank]) {
         const bool joined = join(find(wish.a), find(wish.b));
         COMBER_ASSERT(joined || rank != tied_rank);
@@ -38,6 +40,7 @@ class Bundles::Builder {
     }
     for (const Wish& pair : neighbouring_slots_) put_next(find(pair.a), find(pair.b));
     number(result);
+    result.named_inactive_uses = std::move(inactive_.named_registers);
   }
 
  private:
@@ -277,6 +280,7 @@ class Bundles::Builder {
   }
 
   bool interfere(Value a, Value b) {
+    if (minds_inactive_lanes_ && inactive_.values[a].conflicts(inactive_.values[b])) return true;
     std::span<Piece> large = pieces_of(a);
     std::span<Piece> small = pieces_of(b);
     if (large.size() < small.size()) std::swap(large, small);
@@ -308,6 +312,7 @@ class Bundles::Builder {
     }
     for (const Piece& piece : pieces_of(gone)) add_piece(kept, piece);
     root.has_phi = root.has_phi || other.has_phi;
+    if (!inactive_.values.empty()) inactive_.values[kept].add(inactive_.values[gone]);
     other.parent = kept;
   }
 
@@ -345,6 +350,7 @@ class Bundles::Builder {
         append(result.cells, {static_cast<uint32_t>(result.ranges_.size()), count,
                               static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
         for (const Piece& piece : pieces_of(cell)) result.ranges_.push_back(piece.range);
+        if (!inactive_.values.empty()) result.inactive_uses.push_back(inactive_.values[cell]);
         bundle.has_phi = bundle.has_phi || nodes_[cell].has_phi;
         bundle.hull = {std::min(bundle.hull.start, pieces_of(cell)[0].range.start),
                        std::max(bundle.hull.end, result.ranges_.back().end)};
@@ -361,6 +367,8 @@ class Bundles::Builder {
   Side side_;
   std::vector<Node> nodes_;
   std::vector<Piece> pieces_;  ///< Each cell has an ascending run, which moves to the end to grow.
+  InactiveUses inactive_;      ///< A root's entry is its cell's.
+  bool minds_inactive_lanes_ = false;
   std::vector<Wish> neighbouring_slots_;
   std::array<std::pair<Operand, Value>, 31> constants_{};
   bool whole_wave_ = false;  ///< Here a constant must be written in all lanes, so no earlier copy will do.

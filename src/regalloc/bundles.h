@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "regalloc/inactive_lanes.h"
 #include "regalloc/ranges.h"
 
 namespace comber::regalloc {
@@ -32,7 +33,7 @@ struct Bundle {
 /// The values of one side, joined so that as many copies as possible vanish.
 ///
 /// Wide operands make the first bundles. Tied sources, accumulators, gathers and phis then join them, inner loops
-/// first, wherever offsets, alignment and live ranges agree. A tied source always joins its result.
+/// first, wherever offsets, alignment, live ranges and inactive lanes agree. A tied source always joins its result.
 class Bundles {
  public:
   Bundles(const mir::Function& function, const LiveRanges& live, Side side);
@@ -50,6 +51,9 @@ class Bundles {
 
   std::vector<Cell> cells;
   std::vector<Bundle> bundles;
+  /// Per cell, and per register that the code names. Both are empty if no lane waits during an unmasked write.
+  std::vector<InactiveUse> inactive_uses;
+  std::vector<InactiveUse> named_inactive_uses;
 
  private:
   class Builder;

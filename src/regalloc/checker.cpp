@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "mir/liveness.h"
 #include "mir/text.h"
+#include "regalloc/inactive_lanes.h"
 #include "regalloc/prepare.h"
 #include "support/error.h"
 
@@ -43,6 +45,52 @@ Facts meet(const Facts& a, const Facts& b) {
   return result;
 }
 
+Location slot_of(const mir::Function& function, const Inst& access) {
+  return first_slot + static_cast<Location>(function.accesses_of(access)[0].begin) / 4;
+}
+
+/// The locations that a block changes in all lanes.
+std::vector<Location> unmasked_results(const mir::Function& function, const mir::Block& block) {
+  std::vector<uint32_t> indices;
+  list_unmasked_writes(function, block, indices);
+  std::vector<Location> results;
+  for (const uint32_t index : indices) {
+    const Inst& inst = block.insts[index];
+    for (const Operand& def : function.defs(inst)) {
+      for (unsigned i = 0; def.is_reg() && i < def.count; ++i) results.push_back(def.id + i);
+    }
+    if (inst.has(mir::InstFlag::spill) && inst.def_count == 0) results.push_back(slot_of(function, inst));
+  }
+  return results;
+}
+
+/// Per block, the locations that may change while a lane waits to enter it. It follows every pair of lanes from a
+/// branch where they part: the one in the earlier block moves, until they meet.
+std::vector<std::set<Location>> changed_while_waiting(const mir::Function& function) {
+  std::vector<std::vector<Location>> results;
+  results.reserve(function.blocks.size());
+  for (const mir::Block& block : function.blocks) results.push_back(unmasked_results(function, block));
+  std::vector<std::set<Location>> changed(function.blocks.size());
+  if (std::ranges::all_of(results, &std::vector<Location>::empty)) return changed;
+  std::set<std::pair<BlockId, BlockId>> seen;
+  std::vector<std::pair<BlockId, BlockId>> work;
+  const auto reach = [&](BlockId a, BlockId b) {
+    if (a != b && seen.emplace(std::min(a, b), std::max(a, b)).second)
+      work.emplace_back(std::min(a, b), std::max(a, b));
+  };
+  for (const mir::Block& block : function.blocks) {
+    if (!block.insts.empty() && block.insts.back().pseudo == Pseudo::branch_lanes)
+      reach(block.succs[0], block.succs[1]);
+  }
+  while (!work.empty()) {
+    const auto [running, waiting] = work.back();
+    work.pop_back();
+    changed[waiting].insert(results[running].begin(), results[running].end());
+    for (const BlockId succ : function.blocks[running].succs) reach(succ, waiting);
+  }
+  return changed;
+}
+
 class Checker {
  public:
   Checker(const mir::Function& before, const mir::Function& after, const mir::PassContext& context, Side side)
@@ -58,6 +106,7 @@ class Checker {
         entries_(before.blocks.size()),
         stale_(before.blocks.size()) {
     for (Value value = 0; value < symbols_.size(); ++value) symbols_[value] = value;
+    if (side == Side::vector) changed_while_waiting_ = changed_while_waiting(after);
   }
 
   void run() {
@@ -170,7 +219,7 @@ class Checker {
     } else if (inst.opcode == Opcode::v_readlane_b32) {
       contents(defs[0].id) = contents(lane(uses[0]));
     } else if (inst.access_count != 0) {
-      const Location slot = first_slot + static_cast<Location>(after_.accesses_of(inst)[0].begin) / 4;
+      const Location slot = slot_of(after_, inst);
       const Operand& data = defs.empty() ? uses.back() : defs[0];
       for (unsigned i = 0; i < data.count; ++i) {
         contents(defs.empty() ? slot + i : data.id + i) = contents(defs.empty() ? data.id + i : slot + i);
@@ -286,7 +335,7 @@ class Checker {
     }
     COMBER_ASSERT(twins_[to] == mir::no_block || twins_[to] == twin);
     twins_[to] = twin;
-    Facts facts = facts_entering(from, to);
+    Facts facts = facts_entering(from, to, twin);
     if (saved) contents_ = std::move(*saved);
     if (entries_[to]) facts = meet(*entries_[to], facts);
     if (entries_[to] == facts) return;
@@ -294,9 +343,10 @@ class Checker {
     stale_[to] = true;
   }
 
-  Facts facts_entering(BlockId from, BlockId to) {
+  Facts facts_entering(BlockId from, BlockId to, BlockId twin) {
     Facts held;
     for (const auto& [location, symbols] : contents_) {
+      if (side_ == Side::vector && changed_while_waiting_[twin].contains(location)) continue;
       for (const Symbol symbol : symbols) held.emplace_back(symbol, location);
     }
     std::sort(held.begin(), held.end());
@@ -341,7 +391,8 @@ class Checker {
   std::map<Location, Symbol> named_;
   Symbol next_symbol_;
 
-  std::vector<BlockId> twins_;  ///< Each block's number after allocation.
+  std::vector<BlockId> twins_;                             ///< Each block's number after allocation.
+  std::vector<std::set<Location>> changed_while_waiting_;  ///< By that number.
   std::vector<std::optional<Facts>> entries_;
   std::vector<bool> stale_;
   std::map<Location, std::vector<Symbol>> contents_;

@@ -4,8 +4,8 @@
 
 #include "isa/opcodes.h"
 #include "regalloc/edits.h"
+#include "regalloc/inactive_lanes.h"
 #include "regalloc/spill_memory.h"
-#include "regalloc/whole_wave.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -80,19 +80,19 @@ class FrameBuilder {
 
   void visit_block(BlockId block) {
     std::vector<Inst>& insts = function_.blocks[block].insts;
-    bool whole_wave = false;
+    if (is_callable(function_)) {
+      list_unmasked_writes(function_, function_.blocks[block], unmasked_);
+      for (const uint32_t index : unmasked_) borrow_results(insts[index]);
+    }
     for (size_t index = 0; index < insts.size(); ++index) {
       Inst& inst = insts[index];
       if (inst.pseudo == Pseudo::none) {
         reads_vcc_ = reads_vcc_ || isa::row(inst.opcode).has(isa::Effect::reads_vcc);
-        if (is_callable(function_) && (whole_wave || writes_inactive_lanes(inst))) borrow_results(inst);
       } else if (inst.pseudo == Pseudo::whole_wave_begin) {
-        whole_wave = true;
         const Opcode opcode = by_wave(Opcode::s_or_saveexec_b32, Opcode::s_or_saveexec_b64);
         inst = function_.make({.opcode = opcode, .location = inst.location}, {function_.defs(inst)[0]},
                               {Operand::constant(~0U, exec_.count)});
       } else if (inst.pseudo == Pseudo::whole_wave_end) {
-        whole_wave = false;
         const Opcode opcode = by_wave(Opcode::s_mov_b32, Opcode::s_mov_b64);
         inst = function_.make({.opcode = opcode, .location = inst.location}, {exec_}, {function_.uses(inst)[0]});
       } else if (inst.pseudo == Pseudo::ret) {
@@ -107,7 +107,13 @@ class FrameBuilder {
     for (const Operand& def : function_.defs(inst)) {
       for (unsigned i = 0; def.is_reg() && def.id >= isa::reg::v0 && i < def.count; ++i)
         borrowed_.push_back(def.id + i);
+      if (def.is_reg() && passes_through_v0(def.id)) borrowed_.push_back(isa::reg::v0);
     }
+  }
+
+  /// Without a unified file, only a VGPR can be loaded or stored.
+  [[nodiscard]] bool passes_through_v0(Location reg) const {
+    return bank_at(reg) == isa::Bank::agpr && !function_.target.has(isa::Feature::unified_agprs);
   }
 
   void write_kernel_prologue() {
@@ -163,8 +169,16 @@ class FrameBuilder {
     if (borrowed_.empty()) return;
     const Opcode invert = by_wave(Opcode::s_not_b32, Opcode::s_not_b64);
     add(invert, {exec_}, {exec_});
-    for (uint32_t i = 0; i < borrowed_.size(); ++i) {
-      access_frame(function_, is_store, borrowed_[i], save_area_ + 4 * i, code_);
+    // v0 is saved before the AGPRs that pass through it, and restored after them.
+    for (const bool indirect : {!is_store, is_store}) {
+      for (uint32_t i = 0; i < borrowed_.size(); ++i) {
+        if (passes_through_v0(borrowed_[i]) != indirect) continue;
+        const Operand own = Operand::reg(borrowed_[i]);
+        const Operand moved = indirect ? Operand::reg(isa::reg::v0) : own;
+        if (indirect && is_store) add(Opcode::v_accvgpr_read_b32, {moved}, {own});
+        access_frame(function_, is_store, moved.id, save_area_ + 4 * i, code_);
+        if (indirect && !is_store) add(Opcode::v_accvgpr_write_b32, {own}, {moved});
+      }
     }
     add(invert, {exec_}, {exec_});
   }
@@ -196,6 +210,7 @@ class FrameBuilder {
   mir::Resources& resources_;
   Operand exec_;
   std::vector<Location> borrowed_;  ///< Vector registers that are written in inactive lanes.
+  std::vector<uint32_t> unmasked_;
   uint32_t save_area_ = 0;
   std::vector<std::pair<BlockId, size_t>> returns_;
   bool calls_ = false;

@@ -67,6 +67,7 @@ class Planner {
     for (Cell& cell : bundles_.cells) cell.home = nowhere;
     homeless_.clear();
     reserve_fixed();
+    inactive_uses_ = bundles_.named_inactive_uses;
     if (file_.side == Side::scalar) hand_out_vcc();
     for (const uint32_t id : order) {
       if (bundles_.cells[bundles_.bundles[id].first].home != nowhere || place(id, spread)) continue;
@@ -270,8 +271,25 @@ class Planner {
       for_each_stretch(bundle.first + offset, [&](Range range) { plan_.of(bank).take(start + offset, alike, range); });
       offset += alike;
     }
-    for (uint32_t i = 0; i < bundle.width; ++i)
-      bundles_.cells[bundle.first + i].home = first_register(bank) + start + i;
+    for (uint32_t i = 0; i < bundle.width; ++i) {
+      const Location home = bundles_.cells[bundle.first + i].home = first_register(bank) + start + i;
+      if (!inactive_uses_.empty()) inactive_uses_[home].add(bundles_.inactive_uses[bundle.first + i]);
+    }
+  }
+
+  /// As `blocked_starts`, with those at which an unmasked write would meet a value that waits.
+  RegisterBits unsafe_starts(const Bundle& bundle, Point before, Point after) {
+    RegisterBits blocked = blocked_starts(bundle, before, after);
+    if (inactive_uses_.empty()) return blocked;
+    const Bank bank = bundles_.cells[bundle.first].bank;
+    for (uint32_t offset = 0; offset < bundle.width; ++offset) {
+      const InactiveUse& use = bundles_.inactive_uses[bundle.first + offset];
+      for (uint32_t start = 0; use.any() && start + offset < file_.limit(bank); ++start) {
+        if (use.conflicts(inactive_uses_[first_register(bank) + start + offset]))
+          blocked.words[start / 64] |= uint64_t{1} << start % 64;
+      }
+    }
+    return blocked;
   }
 
   static uint32_t first_fit(const Bundle& bundle, const RegisterBits& blocked, uint32_t limit) {
@@ -304,11 +322,14 @@ class Planner {
     const uint32_t limit = file_.limit(bundles_.cells[bundle.first].bank);
     if (limit == 0) return false;
     uint32_t start = preferred_start(bundle, preferences);
-    if (start != nowhere && blocked_starts(bundle, 0, 0).test(start)) start = nowhere;
+    if (start != nowhere && unsafe_starts(bundle, 0, 0).test(start)) start = nowhere;
     if (start == nowhere && spread) {
-      start = first_fit(bundle, blocked_starts(bundle, preferences.rest_before, preferences.rest_after), limit);
+      start = first_fit(bundle, unsafe_starts(bundle, preferences.rest_before, preferences.rest_after), limit);
     }
-    if (start == nowhere) start = first_fit(bundle, blocked_starts(bundle, 0, 0), limit);
+    if (start == nowhere) start = first_fit(bundle, unsafe_starts(bundle, 0, 0), limit);
+    // What waits there will be saved instead.
+    if (start == nowhere && !spread && !inactive_uses_.empty())
+      start = first_fit(bundle, blocked_starts(bundle, 0, 0), limit);
     if (start == nowhere) return false;
     settle(bundle, start);
     return true;
@@ -322,7 +343,7 @@ class Planner {
       for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
         const Bundle single{.first = cell, .width = 1};
         bundles_.cells[cell].bank = Bank::agpr;
-        const uint32_t start = first_fit(single, blocked_starts(single, 0, 0), file_.limit(Bank::agpr));
+        const uint32_t start = first_fit(single, unsafe_starts(single, 0, 0), file_.limit(Bank::agpr));
         if (start == nowhere) {
           bundles_.cells[cell].bank = slot_bank;
         } else {
@@ -377,6 +398,7 @@ class Planner {
   std::vector<Preferences> preferences_;
   std::vector<uint32_t> by_start_;
   std::vector<uint32_t> homeless_;
+  std::vector<InactiveUse> inactive_uses_;  ///< Per register, of all its owners so far.
   Plan plan_;
 };
 

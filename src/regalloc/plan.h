@@ -19,6 +19,7 @@ struct Plan {
 /// Method    Lane masks that shorten encodings try vcc. Then first fit, wide and long bundles first, after the
 ///           registers that would save a copy or allow a shorter encoding. With `spread`, a register rests between
 ///           two owners if another is free. Spill slots go to free AGPRs, and otherwise share memory.
+///           Where there is room, no value waits in a register that an unmasked write changes.
 /// Cost      Logarithmic per live range.
 Plan plan_homes(const mir::Function& function, const LiveRanges& live, const RegisterFile& file, bool spread,
                 Bundles& bundles);

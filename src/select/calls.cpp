@@ -1,4 +1,4 @@
-// Calls, returns, the stack, and addresses that are known only when the code is loaded.
+// Calls, returns, the frame, and addresses that are known only when the code is loaded.
 #include <algorithm>
 
 #include "select/lowering.h"
@@ -8,8 +8,6 @@ namespace comber::select {
 namespace {
 
 using enum Opcode;
-
-constexpr uint32_t stack_alignment = 16;
 
 /// Copies values into v0 and up, all at once, and appends those registers.
 void pass_in_vgprs(Selector& s, std::span<const Value> values, std::vector<Operand>& registers) {
@@ -23,10 +21,6 @@ void pass_in_vgprs(Selector& s, std::span<const Value> values, std::vector<Opera
     registers.push_back(Operand::reg(isa::reg::v0 + first, count));
     s.emit({.pseudo = mir::Pseudo::gather}, std::span(&registers.back(), 1), std::span(&parts[first], count));
   }
-}
-
-Operand round_up(Selector& s, Operand value, uint32_t alignment) {
-  return bitwise(s, Op::bit_and, add(s, value, number(alignment - 1)), number(-alignment));
 }
 
 Operand aperture(Selector& s, Space space) {
@@ -59,9 +53,8 @@ void lay_out_frame(Selector& s) {
   }
 }
 
-void select_stack(Selector& s, Value value) {
+void select_object_address(Selector& s, Value value) {
   const ir::Inst& inst = s.in[value];
-  const Operand stack_pointer = Operand::reg(mir::abi::stack_pointer);
   switch (inst.op) {
     case Op::frame_address: {
       const Operand offset = number(s.slot_offsets[inst.aux]);
@@ -81,17 +74,8 @@ void select_stack(Selector& s, Value value) {
       if (inst.type == Type::b64)
         return s.define(value, s.salu(s_mov_b64, {Operand::reg(isa::reg::flat_scratch_base, 2)}));
       return s.define(value, aperture(s, static_cast<Space>(inst.aux)));
-    default: break;
+    default: COMBER_UNREACHABLE("not an address");
   }
-  s.out.uses_stack_pointer = true;
-  if (inst.op == Op::stack_restore) return s.set_register(mir::abi::stack_pointer, s.scalar(s.get(s.arg(value, 0))));
-  const Operand top = s.salu(s_mov_b32, {stack_pointer});
-  if (inst.op == Op::stack_save) return s.define(value, top);
-  s.out.resources.dynamic_stack = true;
-  const Operand start = inst.aux > stack_alignment ? round_up(s, top, inst.aux) : top;
-  s.set_register(mir::abi::stack_pointer,
-                 add(s, start, round_up(s, s.scalar(s.get(s.arg(value, 0))), stack_alignment)));
-  s.define(value, start);
 }
 
 void select_call(Selector& s, Value value) {

@@ -30,8 +30,6 @@ Rule scalar_rule(const ir::Function& function, ir::Value value, const isa::Targe
     case Op::frame_address:
     case Op::symbol_address:
     case Op::aperture:
-    case Op::stack_allocate:
-    case Op::stack_save:
     case Op::inline_asm: return Rule::always;
     // These end the floating-point part of an integer division; what follows is cheaper on the scalar unit.
     case Op::fptosi:

@@ -14,6 +14,8 @@ void select_cycle_counter(Selector& s, Value value);
 void select_set_rounding(Selector& s, Value value);
 void select_get_rounding(Selector& s, Value value);
 
+/// The largest unsigned dword of the active lanes, in an SGPR.
+Operand wave_maximum(Selector& s, Operand dword);
 void select_wave_reduction(Selector& s, Value value, Opcode opcode);
 /// strict.wwm and its kin.
 void select_whole_wave_value(Selector& s, Value value);

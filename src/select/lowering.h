@@ -19,7 +19,10 @@ void select_choice(Selector& s, Value value);
 void select_float(Selector& s, Value value);
 void select_conversion(Selector& s, Value value);
 void select_packed(Selector& s, Value value);
-void select_stack(Selector& s, Value value);
+void select_object_address(Selector& s, Value value);
+/// After the entry: makes room for the top of each lane's stack, if that can move.
+void open_dynamic_stack(Selector& s);
+void select_dynamic_stack(Selector& s, Value value);
 void select_call(Selector& s, Value value);
 void select_return(Selector& s, Value value);
 void select_intrinsic(Selector& s, Value value);

@@ -178,10 +178,10 @@ void select_instruction(Selector& s, Value value) {
     case Op::fence: s.emit({.pseudo = Pseudo::fence}, {}, {}); return s.attach(s.in.memory[inst.aux].access);
     case Op::frame_address:
     case Op::symbol_address:
-    case Op::aperture:
+    case Op::aperture: return select_object_address(s, value);
     case Op::stack_allocate:
     case Op::stack_save:
-    case Op::stack_restore: return select_stack(s, value);
+    case Op::stack_restore: return select_dynamic_stack(s, value);
     case Op::call:
     case Op::call_indirect: return select_call(s, value);
     case Op::transposing_load:
@@ -203,7 +203,10 @@ mir::Function select_instructions(const ir::Function& function, const ir::PassCo
   for (ir::BlockId block = 0; block < function.blocks.size(); ++block) {
     const ir::Block& source = function.blocks[block];
     s.begin_block(block);
-    if (block == 0) select_entry(s);
+    if (block == 0) {
+      select_entry(s);
+      open_dynamic_stack(s);
+    }
     for (const Value value : std::span(source.insts).first(source.insts.size() - 1)) {
       s.begin_instruction(value);
       select_instruction(s, value);

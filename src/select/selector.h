@@ -182,6 +182,8 @@ class Selector {
   std::vector<Value> partners;
   /// Per stack slot, its place in the frame.
   std::vector<uint32_t> slot_offsets;
+  /// Where in the frame each lane keeps the top of its stack, if that can move.
+  std::optional<uint32_t> stack_top_offset;
   /// The kernarg segment's address, if the kernel has it.
   Operand kernarg_pointer;
   /// Whether a value may be defined in AGPRs. Instructions other than phis and inline assembly then see a copy.

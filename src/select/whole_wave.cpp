@@ -54,6 +54,32 @@ Operand from_other_lane(Selector& s, Operand source, int32_t control) {
   return result;
 }
 
+/// Combines the active lanes' values, into SGPRs. A difference is left as a sum.
+Dwords reduce(Selector& s, Opcode opcode, unsigned count, const Dwords& source) {
+  const Reduction& reduction = *std::ranges::find(reductions, opcode, &Reduction::opcode);
+  const Operand active = s.begin_whole_wave();
+  Dwords rows;
+  for (unsigned i = 0; i < count; ++i) {
+    const uint32_t identity = i + 1 == count ? reduction.identity_high : -(reduction.identity_high & 1);
+    rows[i] = s.valu(v_cndmask_b32, {number(identity), source[i], active});
+  }
+  // Neighbours, pairs, mirrored half rows and mirrored rows: then every lane has the total of its 16.
+  for (const int32_t control : {0xb1, 0x4e, 0x141, 0x140}) {
+    Dwords other;
+    for (unsigned i = 0; i < count; ++i) other[i] = from_other_lane(s, rows[i], control);
+    rows = combine(s, reduction, count, rows, other);
+  }
+  Dwords total = rows;
+  for (unsigned lane = 16; lane < s.target.wave_size; lane += 16) {
+    Dwords row;
+    for (unsigned i = 0; i < count; ++i) row[i] = s.valu(v_readlane_b32, {rows[i], number(lane)});
+    total = combine(s, reduction, count, total, row);
+  }
+  for (unsigned i = 0; i < count; ++i) total[i] = s.valu(v_readlane_b32, {total[i], number(0)});
+  s.end_whole_wave(active);
+  return total;
+}
+
 bool is_set_inactive(const Selector& s, Value value) {
   return s.is(value, Op::intrinsic) && intrinsic_of(s, value) == ir::Intrinsic::set_inactive;
 }
@@ -88,33 +114,16 @@ std::vector<Value> slice_of(const Selector& s, Value root) {
 
 }  // namespace
 
+Operand wave_maximum(Selector& s, Operand dword) { return reduce(s, v_max_u32, 1, {dword})[0]; }
+
 void select_wave_reduction(Selector& s, Value value, Opcode opcode) {
-  const Reduction& reduction =
-      *std::find_if(reductions.begin(), reductions.end(), [&](const Reduction& row) { return row.opcode == opcode; });
   const unsigned count = ir::dwords(s.in[value].type);
   const bool is_float = isa::row(opcode).slots[0].type == isa::ValueType::f32;
   if (s.in[value].type != Type::b32 && (is_float || s.in[value].type != Type::b64))
     fail("a wave reduction takes i32, i64 or float");
-  const Operand active = s.begin_whole_wave();
-  Dwords rows;
-  for (unsigned i = 0; i < count; ++i) {
-    const uint32_t identity = i + 1 == count ? reduction.identity_high : -(reduction.identity_high & 1);
-    rows[i] = s.valu(v_cndmask_b32, {number(identity), s.part(s.arg(value, 0), i), active});
-  }
-  // Neighbours, pairs, mirrored half rows and mirrored rows: then every lane has the total of its 16.
-  for (const int32_t control : {0xb1, 0x4e, 0x141, 0x140}) {
-    Dwords other;
-    for (unsigned i = 0; i < count; ++i) other[i] = from_other_lane(s, rows[i], control);
-    rows = combine(s, reduction, count, rows, other);
-  }
-  Dwords total = rows;
-  for (unsigned lane = 16; lane < s.target.wave_size; lane += 16) {
-    Dwords row;
-    for (unsigned i = 0; i < count; ++i) row[i] = s.valu(v_readlane_b32, {rows[i], number(lane)});
-    total = combine(s, reduction, count, total, row);
-  }
-  for (unsigned i = 0; i < count; ++i) total[i] = s.valu(v_readlane_b32, {total[i], number(0)});
-  s.end_whole_wave(active);
+  Dwords source;
+  for (unsigned i = 0; i < count; ++i) source[i] = s.part(s.arg(value, 0), i);
+  Dwords total = reduce(s, opcode, count, source);
   if (opcode == v_sub_f32) total[0] = bitwise(s, Op::bit_xor, total[0], number(0x80000000));
   if (opcode == v_sub_u32) total[0] = s.salu(s_sub_u32, {number(0), total[0]});
   if (opcode == v_sub_u32 && count == 2) total[1] = s.salu(s_subb_u32, {number(0), total[1]});

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
-#include "import/lower/structured.h"
 #include "ir/known_bits.h"
 #include "ir/pointers.h"
 #include "isa/features.h"
@@ -184,19 +183,7 @@ Parts Lowering::lower_alloca(const Node& inst) {
     if (__builtin_mul_overflow(size, count.bits(), &bytes)) bytes = ~uint64_t{0};
     return packer_.one(low_bits(new_slot(bytes, alignment), 32));
   }
-  // The stack pointer belongs to the wave, so every lane gets the largest size, found one bit at a time.
-  Value bytes = b_.mul(dword(inst, 0), b_.b32(static_cast<uint32_t>(size)));
-  if (!b_.constant_bits(bytes)) {
-    const Type mask_type = ir::dwords_type(target_.mask_dwords());
-    DoLoop loop(
-        b_, std::array{b_.b32(0), b_.b32(std::bit_floor(target_.processor->max_scratch_per_wave / target_.wave_size))});
-    const Value tried = b_.bit_or(loop.variables()[0], loop.variables()[1]);
-    const Value lanes = b_.intrinsic(ir::Intrinsic::ballot, mask_type, {b_.icmp(ir::IntPredicate::uge, bytes, tried)});
-    const std::array next{b_.select(b_.icmp_imm(ir::IntPredicate::ne, lanes, 0), tried, loop.variables()[0]),
-                          b_.lshr_imm(loop.variables()[1], 1)};
-    loop.repeat_while(b_.icmp_imm(ir::IntPredicate::ne, next[1], 0), next);
-    bytes = next[0];
-  }
+  const Value bytes = b_.mul(dword(inst, 0), b_.b32(static_cast<uint32_t>(size)));
   return packer_.one(low_bits(b_.op(Op::stack_allocate, Type::b32, {bytes}, static_cast<uint32_t>(alignment)), 32));
 }
 

@@ -8,6 +8,7 @@
 #include "mir/text.h"
 #include "regalloc/allocate.h"
 #include "regalloc/checker.h"
+#include "support/error.h"
 
 namespace comber::regalloc {
 namespace {
@@ -19,6 +20,7 @@ using mir::Operand;
 using mir::Pseudo;
 
 /// Nested ifs and loops over one bank, with tuples, gathers, tied and early-clobber results, and calls.
+/// On the vector side lanes may part, and some code runs with all of them on.
 class Generator {
  public:
   Generator(mir::Function& function, Bank bank, unsigned seed) : function_(function), bank_(bank), random_(seed) {}
@@ -85,9 +87,21 @@ class Generator {
     add({.opcode = opcode, .flags = flags}, {fresh(width)}, sources);
   }
 
+  void whole_wave() {
+    const Operand active = function_.new_value(Bank::sgpr, function_.target.mask_dwords());
+    function_.blocks.back().insts.push_back(function_.make({.pseudo = Pseudo::whole_wave_begin}, {active}, {}));
+    in_whole_wave_ = true;
+    for (unsigned steps = 1 + below(6); steps > 0; --steps) instruction();
+    in_whole_wave_ = false;
+    add({.pseudo = Pseudo::whole_wave_end}, {}, {active});
+  }
+
+  Pseudo any_branch() { return below(2) == 0 ? Pseudo::branch_lanes : Pseudo::branch_scc; }
+
   void instruction() {
     const unsigned choice = below(40);
-    if (choice == 0) return call();
+    if (choice == 0 && !in_whole_wave_) return call();
+    if (choice == 39 && !scalar() && !in_whole_wave_) return whole_wave();
     if (choice < 6) return consume();
     if (choice < 10) return add({.pseudo = Pseudo::gather}, {fresh(1)}, {part(1)});
     if (choice < 14)
@@ -118,7 +132,7 @@ class Generator {
   }
 
   BlockId open_after(BlockId pred) {
-    function_.blocks.emplace_back();
+    function_.blocks.emplace_back().partial = true;
     connect(pred, current());
     return current();
   }
@@ -141,7 +155,7 @@ class Generator {
     const bool triangle = scalar() && below(2) == 0;
     std::array<std::vector<Operand>, 2> sources;
     if (triangle) sources[1] = phi_sources(widths);
-    close(Pseudo::branch_scc);
+    close(any_branch());
     const BlockId head = current();
     const size_t outer = visible_.size();
     std::array<BlockId, 2> ends = {head, head};
@@ -177,7 +191,7 @@ class Generator {
     }
     const std::vector<Operand> carried = phi_sources(widths);
     for (size_t i = 0; i < carried.size(); ++i) function_.uses(function_.blocks[header].insts[i])[1] = carried[i];
-    close(leaves_early ? Pseudo::jump : Pseudo::branch_scc);
+    close(leaves_early ? Pseudo::jump : any_branch());
     connect(current(), header);
     function_.blocks[header].loop_latch = current();
     if (leaves_early) visible_.resize(outer);
@@ -196,6 +210,7 @@ class Generator {
   mir::Function& function_;
   Bank bank_;
   std::mt19937 random_;
+  bool in_whole_wave_ = false;
   std::vector<Operand> visible_;  ///< The results that dominate the end of the last block.
 };
 
@@ -257,6 +272,57 @@ TEST(AllocationChecker, RejectsAnySourceInAnotherRegister) {
     broken.uses(broken.blocks[0].insts[index])[1].id ^= 32;
     EXPECT_ANY_THROW(check_allocation(before, broken, context, Side::vector));
   }
+}
+
+/// Whether the checker accepts `code` with %vN in vN, but %v`moved` in v`to`.
+bool accepts(const std::string& code, mir::Value moved, unsigned to) {
+  Program program;
+  const mir::Function before = mir::parse(code, isa::parse_target("gfx942"), program)[0];
+  mir::Function after = before;
+  for (Operand& operand : after.operands) {
+    if (is_value_on(Side::vector, before, operand))
+      operand = Operand::reg(isa::reg::v0 + (operand.id == moved ? to : operand.id), operand.count);
+  }
+  const PassOptions options;
+  try {
+    check_allocation(before, after, {options, {}}, Side::vector);
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
+}
+
+/// Lanes keep %v0 for bb2, while bb1 writes %v4.
+std::string two_sides(const std::string& branch, const std::string& write) {
+  return "bb0: succs(bb1, bb2)\n %v0 = v_not_b32 1\n %v1 = v_not_b32 2\n %s[2:3] = v_cmp_lt_u32.e64 9, %v0\n" + branch +
+         "\nbb1: succs(bb3)\n" + write +
+         "\n ds_write_b32 %v4, %v4\n jump\nbb2: succs(bb3)\n ds_write_b32 %v0, %v0\n jump\nbb3:\n ret\n";
+}
+
+TEST(AllocationChecker, RejectsAnUnmaskedWriteOverAWaitingValue) {
+  const std::string parting = "branch_lanes %s[2:3]";
+  for (const char* write : {"%v[4:7] = v_mfma_f32_4x4x1_16b_f32 %v1, %v1, 0",
+                            "%s[8:9] = whole_wave_begin\n %v4 = v_not_b32 %v1\n whole_wave_end %s[8:9]"}) {
+    const mir::Value result = 4;
+    const auto on_waiting_value = [&](const std::string& branch) {
+      return accepts(two_sides(branch, write), 0, result);
+    };
+    EXPECT_TRUE(accepts(two_sides(parting, write), 0, 0)) << write;
+    EXPECT_FALSE(on_waiting_value(parting)) << write;
+    EXPECT_TRUE(on_waiting_value("branch_mask %s[2:3]")) << write;
+  }
+  EXPECT_TRUE(accepts(two_sides(parting, "%v4 = v_not_b32 %v1"), 0, 4));
+}
+
+TEST(AllocationChecker, RejectsAnUnmaskedResultThatWaitsOutsideItsLoop) {
+  const auto loop = [](const std::string& branch) {
+    return "bb0: succs(bb1)\n %v0 = v_not_b32 1\n %v1 = v_not_b32 2\n jump\n"
+           "bb1: succs(bb1, bb2)\n %s[2:3] = v_cmp_lt_u32.e64 9, %v0\n"
+           " %v[4:7] = v_mfma_f32_4x4x1_16b_f32 %v1, %v1, 0\n" +
+           branch + " %s[2:3]\nbb2:\n ds_write_b32 %v4, %v4\n ret\n";
+  };
+  EXPECT_TRUE(accepts(loop("branch_mask"), 0, 0));
+  EXPECT_FALSE(accepts(loop("branch_lanes"), 0, 0));
 }
 
 }  // namespace
