@@ -119,12 +119,7 @@ DominatorTree::DominatorTree(const Function& function) : nodes_(function.blocks.
     node.far_ancestor = combine ? far.far_ancestor : node.parent;
     node.depth = parent.depth + 1;
   }
-  for (BlockId block = count - 1; block > 0; --block) {
-    Node& parent = nodes_[nodes_[block].parent];
-    nodes_[block].enter = parent.size;
-    parent.size += nodes_[block].size;
-  }
-  for (BlockId block = 1; block < count; ++block) nodes_[block].enter += nodes_[nodes_[block].parent].enter;
+  order_ = Preorder(count, [&](BlockId block) { return nodes_[block].parent; });
 }
 
 BlockId DominatorTree::common_dominator(BlockId a, BlockId b) const {

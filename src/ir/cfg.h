@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/function.h"
+#include "support/preorder.h"
 
 // Queries and edits of the block graph. Edits keep `preds`, `succs` and the phis' arguments in step.
 namespace comber::ir {
@@ -21,9 +22,7 @@ class DominatorTree {
   explicit DominatorTree(const Function& function);
 
   /// In constant time. A block dominates itself.
-  [[nodiscard]] bool dominates(BlockId above, BlockId below) const {
-    return nodes_[below].enter - nodes_[above].enter < nodes_[above].size;
-  }
+  [[nodiscard]] bool dominates(BlockId above, BlockId below) const { return order_.is_ancestor(above, below); }
   [[nodiscard]] uint32_t depth(BlockId block) const { return nodes_[block].depth; }
   /// The deepest block that dominates both, in logarithmic time.
   [[nodiscard]] BlockId common_dominator(BlockId a, BlockId b) const;
@@ -33,10 +32,9 @@ class DominatorTree {
     BlockId parent = 0;
     BlockId far_ancestor = 0;
     uint32_t depth = 0;
-    uint32_t enter = 0;  ///< In pre-order.
-    uint32_t size = 1;
   };
   std::vector<Node> nodes_;
+  Preorder order_;
 };
 
 /// The phis at the top of a block.

@@ -59,15 +59,9 @@ void Rewriter::reuse_across_blocks() {
       if (function_.blocks[header].divergent_loop) parent[block] = function_.blocks[header].dominator;
     }
   }
-  std::vector<uint32_t> size(count, 1);
-  for (BlockId block = count - 1; block > 0; --block) size[parent[block]] += size[block];
+  const Preorder order(count, [&](BlockId block) { return parent[block]; });
   std::vector<ir::Builder::Reach> reach(count);
-  // Each `last` grows to its final value as the block's children are numbered.
-  for (BlockId block = 1; block < count; ++block) {
-    const uint32_t first = reach[parent[block]].last + 1;
-    reach[block] = {first, first};
-    reach[parent[block]].last += size[block];
-  }
+  for (BlockId block = 0; block < count; ++block) reach[block] = {order.number(block), order.last_number(block)};
   builder.set_reach(std::move(reach));
 }
 

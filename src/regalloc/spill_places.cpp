@@ -6,17 +6,14 @@ using mir::BlockId;
 using mir::Operand;
 using mir::Value;
 
-SpillPlaces::SpillPlaces(mir::Function& function, const Layout& layout)
-    : function_(function), layout_(layout), values_(function.banks.size()) {
-  number_dominator_tree();
-}
+namespace {
 
-void SpillPlaces::number_dominator_tree() {
-  const auto count = static_cast<BlockId>(function_.blocks.size());
+Preorder number_dominator_tree(const mir::Function& function) {
+  const auto count = static_cast<BlockId>(function.blocks.size());
   std::vector<BlockId> parents(count);
   for (BlockId id = 1; id < count; ++id) {
     BlockId parent = mir::no_block;
-    for (BlockId pred : function_.blocks[id].preds) {
+    for (BlockId pred : function.blocks[id].preds) {
       if (pred >= id) continue;
       if (parent == mir::no_block) parent = pred;
       while (pred != parent) {
@@ -26,15 +23,16 @@ void SpillPlaces::number_dominator_tree() {
     }
     parents[id] = parent == mir::no_block ? 0 : parent;
   }
-  sizes_.assign(count, 1);
-  for (BlockId id = count; id-- > 1;) sizes_[parents[id]] += sizes_[id];
-  order_.assign(count, 0);
-  std::vector<uint32_t> numbered(count, 1);
-  for (BlockId id = 1; id < count; ++id) {
-    order_[id] = order_[parents[id]] + numbered[parents[id]];
-    numbered[parents[id]] += sizes_[id];
-  }
+  return {count, [&](BlockId id) { return parents[id]; }};
 }
+
+}  // namespace
+
+SpillPlaces::SpillPlaces(mir::Function& function, const Layout& layout)
+    : function_(function),
+      layout_(layout),
+      values_(function.banks.size()),
+      dominators_(number_dominator_tree(function)) {}
 
 void SpillPlaces::define(const Operand& result, Place after) {
   for (uint8_t i = 0; i < result.count; ++i) {

@@ -5,6 +5,7 @@
 #include "regalloc/edits.h"
 #include "regalloc/layout.h"
 #include "regalloc/registers.h"
+#include "support/preorder.h"
 
 namespace comber::regalloc {
 
@@ -53,14 +54,12 @@ class SpillPlaces {
 
   mir::Operand slot_of(mir::Value value);
   [[nodiscard]] Place after_defining_loops(mir::BlockId home, mir::BlockId evicted_in) const;
-  [[nodiscard]] bool dominates(mir::BlockId a, mir::BlockId b) const { return order_[b] - order_[a] < sizes_[a]; }
-  void number_dominator_tree();
+  [[nodiscard]] bool dominates(mir::BlockId a, mir::BlockId b) const { return dominators_.is_ancestor(a, b); }
 
   mir::Function& function_;
   const Layout& layout_;
   std::vector<Record> values_;
-  std::vector<uint32_t> order_;  ///< Preorder in the dominator tree.
-  std::vector<uint32_t> sizes_;
+  Preorder dominators_;
 };
 
 }  // namespace comber::regalloc

@@ -97,10 +97,10 @@ Rule scalar_rule(const ir::Function& function, ir::Value value, const isa::Targe
 
 }  // namespace
 
-Facts::Facts(const ir::Function& function, const isa::Target& target) {
+Facts::Facts(const ir::Function& function, const isa::Target& target)
+    : dominators_(function.blocks.size(), [&](ir::BlockId block) { return function.blocks[block].dominator; }) {
   count_uses(function);
   choose_banks(function, target);
-  number_dominator_tree(function);
 }
 
 void Facts::count_uses(const ir::Function& function) {
@@ -136,21 +136,6 @@ void Facts::choose_banks(const ir::Function& function, const isa::Target& target
         again = again || (is_scalar(value) && !stays_scalar(value));
       }
     }
-  }
-}
-
-void Facts::number_dominator_tree(const ir::Function& function) {
-  const auto count = static_cast<ir::BlockId>(function.blocks.size());
-  dominated_.assign(count, 1);
-  order_.assign(count, 0);
-  for (ir::BlockId block = count - 1; block > 0; --block)
-    dominated_[function.blocks[block].dominator] += dominated_[block];
-  std::vector<uint32_t> next_child(count, 1);
-  for (ir::BlockId block = 1; block < count; ++block) {
-    uint32_t& next = next_child[function.blocks[block].dominator];
-    order_[block] = next;
-    next += dominated_[block];
-    next_child[block] = order_[block] + 1;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "ir/function.h"
 #include "isa/target.h"
+#include "support/preorder.h"
 
 namespace comber::select {
 
@@ -16,19 +17,15 @@ class Facts {
   /// Whether the scalar unit makes the value. For a b1: whether it can be computed into scc.
   [[nodiscard]] bool is_scalar(ir::Value value) const { return scalar_[value] != 0; }
   [[nodiscard]] uint32_t use_count(ir::Value value) const { return use_counts_[value]; }
-  [[nodiscard]] bool dominates(ir::BlockId a, ir::BlockId b) const {
-    return order_[a] <= order_[b] && order_[b] < order_[a] + dominated_[a];
-  }
+  [[nodiscard]] bool dominates(ir::BlockId a, ir::BlockId b) const { return dominators_.is_ancestor(a, b); }
 
  private:
   void count_uses(const ir::Function& function);
   void choose_banks(const ir::Function& function, const isa::Target& target);
-  void number_dominator_tree(const ir::Function& function);
 
   std::vector<uint8_t> scalar_;
   std::vector<uint32_t> use_counts_;
-  std::vector<uint32_t> order_;  ///< Pre-order in the dominator tree.
-  std::vector<uint32_t> dominated_;
+  Preorder dominators_;
 };
 
 }  // namespace comber::select

@@ -1,7 +1,7 @@
-// The operand rules of ALU instructions: forms, literals and the constant bus.
-#include <algorithm>
+#include "select/legaliser.h"
 
-#include "select/selector.h"
+#include <algorithm>
+#include <array>
 
 namespace comber::select {
 namespace {
@@ -68,13 +68,13 @@ bool takes_literal(const isa::Target& target, Opcode opcode, unsigned index, con
 
 }  // namespace
 
-Form Selector::general_form(Opcode opcode) const {
+Form Legaliser::general_form(Opcode opcode) const {
   const Format format = isa::format_of(target, opcode);
   return format >= Format::vop1 && format <= Format::vopc && isa::has_form(target, opcode, Form::e64) ? Form::e64
                                                                                                       : Form::native;
 }
 
-Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
+Operand Legaliser::salu(Opcode opcode, std::initializer_list<Operand> sources) {
   const isa::Row& row = isa::row(opcode);
   std::array<Operand, 3> legal;
   std::optional<Operand> literal;
@@ -100,7 +100,7 @@ Operand Selector::salu(Opcode opcode, std::initializer_list<Operand> sources) {
   return result;
 }
 
-Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const isa::Modifiers& modifiers) {
+Operand Legaliser::valu(Opcode opcode, std::span<const Operand> sources, const isa::Modifiers& modifiers) {
   const isa::Row& row = isa::row(opcode);
   COMBER_ASSERT(sources.size() == row.use_count);
   std::array<Operand, isa::Instruction::max_operands> storage;
@@ -109,7 +109,7 @@ Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const is
   mir::Inst inst{.opcode = opcode, .modifiers = modifiers};
   inst.form = general_form(opcode);
   const bool any_origin = std::any_of(legal.begin(), legal.end(), [&](const Operand& source) {
-    return source.is_value() && origins_[source.id].kind != Origin::Kind::other;
+    return source.is_value() && origin(source).kind != Origin::Kind::other;
   });
   if (any_origin && !fold_dpp(inst, legal) && !fold_sdwa(inst, legal)) fold_op_sel(inst, legal);
   legalise(inst, legal);
@@ -126,20 +126,23 @@ Operand Selector::valu(Opcode opcode, std::span<const Operand> sources, const is
   return results[0];
 }
 
-std::optional<Operand> Selector::fuse(Opcode opcode, Operand a, Operand b, Operand c, const isa::Modifiers& modifiers) {
+std::optional<Operand> Legaliser::fuse(Opcode opcode, Operand a, Operand b, Operand c,
+                                       const isa::Modifiers& modifiers) {
   if (!supports(opcode) || !fits_constant_bus({a, b, c})) return {};
   const Operand result = valu(opcode, {a, b, c}, modifiers);
   origin(result).fused = true;
   return result;
 }
 
-const Origin* Selector::origin_if(const Operand& operand, Origin::Kind kind) const {
-  if (!operand.is_value() || operand.count != 1) return nullptr;
-  const Origin& made = origins_[operand.id];
-  return made.kind == kind && made.block == block_ ? &made : nullptr;
+Operand Legaliser::offset_address(Operand base, uint32_t offset) {
+  if (base.is_constant() || offset == 0) return copy_to(offset == 0 ? base : number(base.id + offset), Bank::vgpr);
+  if (const Operand shared = find_sum(base, offset); !shared.is_none()) return shared;
+  const Operand sum = valu(Opcode::v_add_u32, {number(offset), base});
+  note_sum(base, offset, sum);
+  return sum;
 }
 
-bool Selector::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
+bool Legaliser::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
   const isa::Row& row = isa::row(inst.opcode);
   if (!has_simple_slots(row) || row.format == Format::vopc || inst.modifiers != isa::Modifiers{}) return false;
   for (unsigned i = 0; i < sources.size(); ++i) {
@@ -159,7 +162,7 @@ bool Selector::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
   return false;
 }
 
-bool Selector::fold_sdwa(mir::Inst& inst, std::span<Operand> sources) {
+bool Legaliser::fold_sdwa(mir::Inst& inst, std::span<Operand> sources) {
   const isa::Row& row = isa::row(inst.opcode);
   if (!has_simple_slots(row) || !isa::has_form(target, inst.opcode, Form::sdwa)) return false;
   std::array<Operand, 2> folded;
@@ -185,7 +188,7 @@ bool Selector::fold_sdwa(mir::Inst& inst, std::span<Operand> sources) {
   return true;
 }
 
-void Selector::fold_op_sel(const mir::Inst& inst, std::span<Operand> sources) {
+void Legaliser::fold_op_sel(const mir::Inst& inst, std::span<Operand> sources) {
   const isa::Row& row = isa::row(inst.opcode);
   if (row.format == Format::vop3p) return;
   // After gfx11, LLVM's assembler takes op_sel on a widened instruction only on request.
@@ -203,7 +206,7 @@ void Selector::fold_op_sel(const mir::Inst& inst, std::span<Operand> sources) {
 }
 
 /// Where VOP3 has no literal, the 32-bit form takes one as its first source.
-bool Selector::use_short_literal_form(mir::Inst& inst, std::span<Operand> sources) {
+bool Legaliser::use_short_literal_form(mir::Inst& inst, std::span<Operand> sources) {
   const isa::Row& row = isa::row(inst.opcode);
   if (!has_simple_slots(row) || row.format == Format::vopc || inst.modifiers != isa::Modifiers{}) return false;
   if (sources.front().mods != OperandMod::none || sources.back().mods != OperandMod::none) return false;
@@ -223,7 +226,7 @@ bool Selector::use_short_literal_form(mir::Inst& inst, std::span<Operand> source
   return true;
 }
 
-void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
+void Legaliser::legalise(mir::Inst& inst, std::span<Operand> sources) {
   if (inst.form == Form::e64 && !target.has(Feature::vop3_literal) && use_short_literal_form(inst, sources)) return;
   const isa::Row& row = isa::row(inst.opcode);
   ConstantBus bus(bus_limit(target, inst.opcode));
@@ -261,7 +264,7 @@ void Selector::legalise(mir::Inst& inst, std::span<Operand> sources) {
   }
 }
 
-bool Selector::fits_constant_bus(std::initializer_list<Operand> sources) const {
+bool Legaliser::fits_constant_bus(std::initializer_list<Operand> sources) const {
   ConstantBus bus(target.processor->constant_bus_limit);
   return std::all_of(sources.begin(), sources.end(), [&](const Operand& source) {
     return is_vector(source) || (source.is_constant() && isa::is_inline_constant(target, ValueType::b32, source.id)) ||
