@@ -154,7 +154,8 @@ def test_integer_arithmetic_leaves_the_address_space(comber, level, address):
            flags=[level])
 
 
-@pytest.mark.parametrize("content", ["[17 x i8]", "[16 x i8]", "{i8, i8}", "<{i8, i32}>", "[2 x {i8}]", "i16", "[9 x i16]"])
+@pytest.mark.parametrize(
+    "content", ["[17 x i8]", "[16 x i8]", "{i8, i8}", "<{i8, i32}>", "[2 x {i8}]", "i16", "[9 x i16]"])
 def test_variable_has_the_alignment_that_llvm_gives_it(comber, content):
     module = comber.source(f"@v = addrspace(1) global {content} zeroinitializer\n")
     theirs = re.search(r"\.p2align\s+(\d+).*\nv:", run("llc-22", "-mcpu=gfx942", module, "-o", "-").stdout)

@@ -41,8 +41,8 @@ def writer(kind, chip):
             %w = call i32 @llvm.amdgcn.strict.wwm(i32 %both)"""
     if kind == "assembly":
         bits, mask = (64, "exec") if is_cdna(chip) else (32, "exec_lo")
-        text = "\\0A".join([f"s_or_saveexec_b{bits} $1, -1", "v_mov_b32 $0, $2", *(f"v_mov_b32 v{n}, 9" for n in range(5)),
-                            f"s_mov_b{bits} {mask}, $1"])
+        text = "\\0A".join([f"s_or_saveexec_b{bits} $1, -1", "v_mov_b32 $0, $2",
+                            *(f"v_mov_b32 v{n}, 9" for n in range(5)), f"s_mov_b{bits} {mask}, $1"])
         return f"""%d = call {{i32, i{bits}}} asm sideeffect "{text}", "=v,=s,v"(i32 %y)
             %w = extractvalue {{i32, i{bits}}} %d, 0"""
     return None

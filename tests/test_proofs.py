@@ -60,7 +60,8 @@ def test_wrong_known_bits_are_refuted(text, monkeypatch):
     assert objection(function_claim(function, read_operations())).startswith("refuted")
 
 
-@pytest.mark.parametrize("text", ["(add x) => x", "(plus x y) => x", "(add x y) => z", "(zext x) => x", "(icmp x y) => 0"])
+@pytest.mark.parametrize(
+    "text", ["(add x) => x", "(plus x y) => x", "(add x y) => z", "(zext x) => x", "(icmp x y) => 0"])
 def test_a_malformed_rule_names_its_place(text):
     with pytest.raises(SpecError, match="planted:1"):
         typings(rule(text))

@@ -133,7 +133,8 @@ def parse_rules(text: str, source: str, operations: dict[str, Operation]) -> Ite
             if head is None or (head[2] or "full") not in METHODS:
                 raise SpecError(f"{place}: a rule is `name [(method)]: pattern [if guard] => replacement`")
             left, right = (TermParser(side, place, operations) for side in (head[3], head[4]))
-            rule = Rule(head[1] + suffix, head[2] or "full", place, left.term(), left.formula(r" if (.*)"), right.term())
+            pattern, guard = left.term(), left.formula(r" if (.*)")
+            rule = Rule(head[1] + suffix, head[2] or "full", place, pattern, guard, right.term())
             if left.rest or right.rest or rule.pattern.op is None:
                 raise SpecError(f"{place}: cannot read `{left.rest or right.rest or head[3]}`")
             yield rule

@@ -64,7 +64,8 @@ def function_claim(function: ast.FunctionDef, operations: dict[str, Operation]) 
         for result in SCALARS:
             for types in operand_types(operations[subject], result):
                 words = words_for("reduced" if method == "b32" and "b64" in types else method)
-                yield " ".join((result, *types)), transfer_counterexample(function, operations[subject], result, types, words)
+                found = transfer_counterexample(function, operations[subject], result, types, words)
+                yield " ".join((result, *types)), found
 
     return Claim(function.name, False, method, counterexamples)
 

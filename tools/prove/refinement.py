@@ -56,9 +56,10 @@ class Refinement:
         return z3.And(*self.premises, *(z3.substitute(differs, *pairs) if pairs else differs for pairs in tried))
 
     def witnesses(self, choice: Term, after: Value) -> list[tuple[Term, Term]]:
-        """One choice of the pattern's must give the replacement's result. It is sought among 0, 1 and that result's parts."""
+        """Where to seek a choice of the pattern's that gives the replacement's result: 0, 1 and that result's parts."""
         size = choice.size()
-        parts = [z3.Extract(first + size - 1, first, after.bits) for first in (0, size) if first + size <= self.words.word]
+        starts = [first for first in (0, size) if first + size <= self.words.word]
+        parts = [z3.Extract(first + size - 1, first, after.bits) for first in starts]
         return [(choice, each) for each in (z3.BitVecVal(0, size), z3.BitVecVal(1, size), *parts)]
 
     def fresh(self, purpose: str) -> str:
@@ -181,5 +182,6 @@ class Refinement:
         claims = [self.words.number(self.target.fast_math) & ~self.words.number(self.source.fast_math) == 0]
         for index, (was_poison, is_poison) in enumerate(zip(before.poison, after.poison)):
             equal = z3.Or((before.bits ^ after.bits) & self.dword_mask(index) == 0, same_float)
-            claims.append(z3.Or(was_poison, z3.And(z3.Not(is_poison), z3.Or(is_open, z3.And(z3.Not(may_stray), equal)))))
+            agrees = z3.Or(is_open, z3.And(z3.Not(may_stray), equal))
+            claims.append(z3.Or(was_poison, z3.And(z3.Not(is_poison), agrees)))
         return z3.And(claims)
