@@ -44,20 +44,27 @@ class WaitingFlow {
   }
 
  private:
+  /// The lanes may all take one edge, even where they could part.
   void visit(const mir::Block& block) {
-    if (!block.insts.empty() && block.insts.back().pseudo == Pseudo::branch_lanes) return leave_for(block.succs);
+    if (!block.insts.empty() && block.insts.back().pseudo == Pseudo::branch_lanes) leave_for(block.succs);
     for (const BlockId& succ : block.succs) leave_for({&succ, 1});
   }
 
+  /// Each target has lanes, while the blocks in `waiting_` only may. So any block up to the first target may run next.
   void leave_for(std::span<const BlockId> targets) {
     pending_ = waiting_[block_];
     for (const BlockId target : targets) {
       const auto place = std::ranges::lower_bound(pending_, target);
       if (place == pending_.end() || *place != target) pending_.insert(place, target);
     }
-    const BlockId next = pending_[0];
+    const BlockId first_target = std::ranges::min(targets);
+    for (size_t i = 0; i < pending_.size() && pending_[i] <= first_target; ++i)
+      add_waiting(pending_[i], std::span(pending_).subspan(i + 1));
+  }
+
+  void add_waiting(BlockId next, std::span<const BlockId> others) {
     joined_.clear();
-    std::ranges::set_union(waiting_[next], std::span(pending_).subspan(1), std::back_inserter(joined_));
+    std::ranges::set_union(waiting_[next], others, std::back_inserter(joined_));
     if (joined_.size() == waiting_[next].size()) return;
     waiting_[next] = joined_;
     again_ = again_ || next <= block_;
