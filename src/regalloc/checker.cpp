@@ -1,6 +1,7 @@
 #include "regalloc/checker.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -141,6 +142,7 @@ class Checker {
   Symbol lasting_symbol(const Operand& dword) {
     const auto [entry, added] = lasting_.try_emplace({dword.is_reg(), dword.id}, next_symbol_);
     if (added) ++next_symbol_;
+    if (added && dword.is_constant()) constants_.push_back(entry->second);
     return entry->second;
   }
 
@@ -364,6 +366,11 @@ class Checker {
     };
     for (const Value value : liveness_.live_in(to)) pass(source_symbol(value), symbols_[value]);
     const mir::Block& block = before_.blocks[to];
+    // A phi's constant may be written before the branch that leads to its edge.
+    if (block.preds.size() == 1) {
+      std::ranges::copy_if(held, std::back_inserter(facts),
+                           [&](const Fact& fact) { return std::ranges::binary_search(constants_, fact.first); });
+    }
     const auto slot =
         static_cast<size_t>(std::find(block.preds.begin(), block.preds.end(), from) - block.preds.begin());
     for (const Inst& phi : block.insts) {
@@ -388,6 +395,7 @@ class Checker {
   std::vector<Symbol> symbols_;                ///< Per value.
   std::vector<std::vector<Symbol>> expected_;  ///< Per operand and dword.
   std::map<std::pair<bool, uint32_t>, Symbol> lasting_;
+  std::vector<Symbol> constants_;  ///< Those of `lasting_` that are constants, ascending.
   std::map<Location, Symbol> named_;
   Symbol next_symbol_;
 
