@@ -149,3 +149,50 @@ def test_a_buffer_points_into_itself_while_the_kernel_runs(comber):
 def test_a_pointer_must_lie_in_its_buffer(kernel, pointers):
     np.save(kernel.folder / "got", np.zeros(4, np.uint64))
     assert "'pointers'" in run(kernel, {"buffer": "got.npy", "pointers": pointers}, status=1).stderr
+
+
+CHASE = """target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k(ptr addrspace(1) %x, { ptr addrspace(1), ptr addrspace(1) } %pair) {
+  %table = extractvalue { ptr addrspace(1), ptr addrspace(1) } %pair, 0
+  %inside = extractvalue { ptr addrspace(1), ptr addrspace(1) } %pair, 1
+  %out = load ptr addrspace(1), ptr addrspace(1) %table
+  %value = load i32, ptr addrspace(1) %inside
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}"""
+
+
+def chase(comber, addresses, *flags, status=0):
+    """The structure points to a table that points to byte 4 of the output, and to byte 8 of the first argument."""
+    for name, array in dict(x=np.int32([5, 6, 7]), table=np.uint64([4]), out=np.int32([0, 0]),
+                            wanted=np.int32([0, 7])).items():
+        np.save(comber.folder / name, array)
+    pair = {"bytes": np.uint64([0, 8]).tobytes().hex(), "addresses": addresses}
+    path = comber.folder / "chase.json"
+    path.write_text(json.dumps({"module": comber.source(CHASE).name, "kernel": "k", "groups": [1], "group_size": [1],
+                                "args": [{"buffer": "x.npy", "name": "x"}, pair]}))
+    return comber("run", "-mcpu=gfx942", *flags, path, status=status)
+
+
+def table(expect="wanted.npy"):
+    return {"at": 0, "buffer": "table.npy", "expect": "table.npy",
+            "addresses": [{"at": 0, "buffer": "out.npy", "name": "out", "expect": expect}]}
+
+
+@pytest.mark.parametrize("flags", [[], ["--interpret"]])
+def test_structures_and_tables_hold_addresses(comber, flags):
+    assert "1 passed" in chase(comber, [table(), {"at": 8, "of": "x"}], *flags).stdout
+    assert "buffer 'out': " in chase(comber, [table("out.npy"), {"at": 8, "of": "x"}], *flags, status=1).stderr
+
+
+@pytest.mark.parametrize("second, message", [
+    ({"at": 9, "of": "x"}, "does not fit in 16 bytes"),
+    ({"at": 7, "of": "x"}, "overlap"),
+    ({"at": 8, "of": "y"}, "no buffer has the name 'y'"),
+    ({"at": 8}, "either 'buffer' or 'of'"),
+    ({"at": 8, "of": "x", "expect": "x.npy"}, "unknown key 'expect'"),
+    ({"at": 8, "buffer": "x.npy", "name": "x"}, "two buffers have the name 'x'"),
+    ({"at": 8, "buffer": "out.npy"}, "offset 8 of the buffer whose address is at 8 in argument 1 (8 bytes)"),
+])
+def test_wrong_addresses(comber, second, message):
+    assert message in chase(comber, [table(), second], status=1).stderr

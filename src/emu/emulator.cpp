@@ -103,19 +103,13 @@ void Scheduler::run() {
   }
 }
 
-const object::Kernel& find_kernel(const object::CodeObject& code, std::string_view name) {
-  constexpr size_t most_listed = 8;
-  if (const object::Kernel* kernel = code.find_kernel(name)) return *kernel;
-  std::string names = code.kernels.empty() ? "none" : "";
-  for (size_t index = 0; index < std::min(code.kernels.size(), most_listed); ++index) {
-    names += fmt::format("{}'{}'", index == 0 ? "" : ", ", code.kernels[index].name);
-  }
-  fail("there is no kernel '{}'; the code has {}{}", name, names, code.kernels.size() > most_listed ? " and more" : "");
-}
+}  // namespace
 
-Report run_dispatch(Device& device, const object::Kernel& kernel, const Launch& launch, const Options& options) {
+Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch,
+                    const Options& options) {
   const Dispatch dispatch(device, kernel, launch);
-  Machine machine(kernel.target, device.memory, dispatch.code(), dispatch.register_limits());
+  Memory memory(device.space);
+  Machine machine(kernel.target, memory, dispatch.code(), dispatch.register_limits());
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
 
@@ -123,26 +117,8 @@ Report run_dispatch(Device& device, const object::Kernel& kernel, const Launch& 
   if (options.statistics) timing.emplace(machine, dispatch);
   Scheduler(dispatch, machine, device.host, options, timing ? &*timing : nullptr).run();
   device.host.print_records(device.code.metadata_note);
-  dispatch.finish();
   if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);
-}
-
-}  // namespace
-
-Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {
-  if (code.relocatable) {
-    const std::string linked = object::link(code);
-    return run_kernel(object::read_code_object(linked), launch, options);
-  }
-  const object::Kernel& kernel = find_kernel(code, launch.kernel);
-  Device device(code);
-  for (const object::Kernel& other : code.kernels) {
-    if (&other == &kernel || !other.metadata || other.metadata->kind != "init") continue;
-    run_dispatch(device, other, {}, {.step_limit = options.step_limit});
-    device.memory.forget_writes();
-  }
-  return run_dispatch(device, kernel, launch, options);
 }
 
 }  // namespace comber::emu

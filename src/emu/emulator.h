@@ -18,13 +18,18 @@ namespace comber::emu {
 /// One explicit argument of a kernel.
 struct Argument {
   enum class Kind : uint8_t { value, buffer, local, null };
+  /// Eight of the bytes hold an offset into a buffer, which is an address while the kernel runs.
+  struct Pointer {
+    uint64_t at = 0;
+    size_t target = 0;  ///< For `Launch::part`.
+  };
 
   Kind kind = Kind::null;
   /// A value's bytes, or a buffer, which the kernel changes in place. Overlapping buffers alias in the kernel too.
   std::span<uint8_t> bytes;
   uint32_t local_bytes = 0;
-  /// Where a buffer holds 64-bit offsets into itself, which are addresses while the kernel runs.
-  std::vector<uint64_t> pointers;
+  std::vector<Pointer> pointers;
+  std::string name;  ///< Of a buffer, for messages; its number if empty.
 };
 
 struct Launch {
@@ -36,6 +41,16 @@ struct Launch {
   uint32_t dynamic_lds = 0;
   uint32_t stack = 16384;  ///< Bytes per lane, for a kernel whose stack has no fixed size.
   std::vector<Argument> arguments;
+  std::vector<Argument> other_buffers;  ///< Those that only stored pointers lead to.
+
+  /// The arguments, and then the other buffers.
+  [[nodiscard]] size_t part_count() const { return arguments.size() + other_buffers.size(); }
+  [[nodiscard]] const Argument& part(size_t index) const {
+    return index < arguments.size() ? arguments[index] : other_buffers[index - arguments.size()];
+  }
+  [[nodiscard]] std::string part_name(size_t index) const;
+  /// Adds its target's address to each stored pointer, or subtracts it if `direction` is -1.
+  void move_pointers(std::span<const uint64_t> addresses, int direction) const;
 };
 
 struct Options {
@@ -51,7 +66,7 @@ struct Report {
   Statistics statistics;              ///< Only if asked for.
 };
 
-/// Runs a kernel to its end.
+/// Runs a kernel to its end, on a device of its own. emu/device.h has one that lasts.
 ///
 /// Fails if the launch does not fit the kernel, or if the code breaks a rule of the machine (docs/emulator.md lists
 /// them); the message then names the instruction, the wave and the lane.

@@ -24,14 +24,6 @@ uint32_t find_kernel(const Program& program, std::string_view name) {
   return *found;
 }
 
-void move_pointers(Object& buffer, const emu::Argument& argument, uint64_t distance) {
-  for (const uint64_t offset : argument.pointers) {
-    uint64_t value = 0;
-    std::memcpy(&value, &buffer.bytes[offset], sizeof value);
-    buffer.put(offset, value + distance, sizeof value);
-  }
-}
-
 Object& add_constant_data(GlobalMemory& memory, std::string name, uint64_t size) {
   Object& object = memory.add(std::move(name), size);
   object.writable = false;
@@ -102,12 +94,21 @@ void Dispatch::write_argument(size_t index, const KernelArgument& slot) {
       arguments->put(slot.offset, lds_bytes, 4);
       lds_bytes += std::min(given.local_bytes, stage.target.processor->lds_bytes + 1);
       break;
-    case Kind::buffer: {
-      Object& buffer = *(buffers[index] = &memory.add(fmt::format("argument {}", index), given.bytes.size()));
-      std::ranges::copy(given.bytes, buffer.bytes.begin());
-      move_pointers(buffer, given, buffer.address);
-      arguments->put(slot.offset, buffer.address, 8);
-    }
+    case Kind::buffer: arguments->put(slot.offset, addresses_[index], 8);
+  }
+}
+
+void Dispatch::add_buffers() {
+  buffers.resize(launch.part_count());
+  addresses_.resize(buffers.size());
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    if (launch.part(index).kind != emu::Argument::Kind::buffer) continue;
+    buffers[index] = &memory.add(launch.part_name(index), launch.part(index).bytes.size());
+    addresses_[index] = buffers[index]->address;
+  }
+  launch.move_pointers(addresses_, 1);
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index] != nullptr) std::ranges::copy(launch.part(index).bytes, buffers[index]->bytes.begin());
   }
 }
 
@@ -120,7 +121,7 @@ void Dispatch::write_arguments() {
   arguments = &add_constant_data(memory, "the kernel's arguments", align_up(interface.kernarg_size + uint64_t{32}, 64));
   const uint32_t lds_limit = stage.target.processor->lds_bytes;
   lds_bytes = interface.lds_bytes + std::min(launch.dynamic_lds, lds_limit + 1);
-  buffers.resize(wanted);
+  add_buffers();
   size_t index = 0;
   for (const KernelArgument& slot : interface.arguments) {
     if (uint64_t{slot.offset} + slot.size > interface.kernarg_size) fail("an argument lies beyond the arguments' end");
@@ -146,10 +147,9 @@ void Dispatch::write_packet() {
 
 void Dispatch::finish() {
   for (size_t index = 0; index < buffers.size(); ++index) {
-    if (buffers[index] == nullptr) continue;
-    move_pointers(*buffers[index], launch.arguments[index], -buffers[index]->address);
-    std::ranges::copy(buffers[index]->bytes, launch.arguments[index].bytes.begin());
+    if (buffers[index] != nullptr) std::ranges::copy(buffers[index]->bytes, launch.part(index).bytes.begin());
   }
+  launch.move_pointers(addresses_, -1);
 }
 
 const Plan& Dispatch::plan(uint32_t function) {

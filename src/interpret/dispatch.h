@@ -41,11 +41,12 @@ class Dispatch {
   Object* arguments = nullptr;
   Object* packet = nullptr;
   Object* queue = nullptr;
-  std::vector<Object*> buffers;  ///< By argument; null for any other kind.
+  std::vector<Object*> buffers;  ///< By part of the launch; null for any other kind.
   Junk junk;
   uint32_t activations = 1;  ///< The kernel's, in all waves, is the first.
 
  private:
+  void add_buffers();
   void write_arguments();
   void write_argument(size_t index, const KernelArgument& slot);
   uint64_t hidden_argument(std::string_view kind);
@@ -53,6 +54,7 @@ class Dispatch {
   [[nodiscard]] uint32_t dimensions() const;
   Pointer place(SymbolId symbol);
 
+  std::vector<uint64_t> addresses_;  ///< Of `buffers`.
   std::vector<std::optional<Plan>> plans_;
   std::vector<Object*> variables_;  ///< Each is made when its address is first needed.
   std::vector<uint32_t> unlinked_;  ///< Variables whose pointers are still to be filled in.

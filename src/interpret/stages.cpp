@@ -39,13 +39,13 @@ bool same_code(const ir::Function& a, const ir::Function& b) {
 class SavedBuffers {
  public:
   explicit SavedBuffers(const emu::Launch& launch) : launch_(launch) {
-    for (const emu::Argument& argument : launch.arguments)
-      bytes_.emplace_back(argument.bytes.begin(), argument.bytes.end());
+    for (size_t index = 0; index < launch.part_count(); ++index)
+      bytes_.emplace_back(launch.part(index).bytes.begin(), launch.part(index).bytes.end());
   }
 
   void restore() const {
     for (size_t index = 0; index < bytes_.size(); ++index)
-      std::ranges::copy(bytes_[index], launch_.arguments[index].bytes.begin());
+      std::ranges::copy(bytes_[index], launch_.part(index).bytes.begin());
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "emu/host/printf.h"
+#include "emu/machine/memory.h"
 #include "object/metadata.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -41,9 +42,10 @@ void print(std::FILE* stream, std::string_view text) {
 uint64_t HostServices::hostcall_buffer(uint64_t waves) {
   const uint64_t packets = std::bit_ceil(waves + 1);
   const size_t payloads_start = headers_start + packets * header_words;
-  const std::span<uint8_t> bytes = memory_.allocate(8 * (payloads_start + packets * payload_words));
-  const uint64_t address = memory_.map("the hostcall buffer", bytes, true);
-  hostcalls_ = {reinterpret_cast<uint64_t*>(bytes.data()), bytes.size() / 8};
+  const Allocation& buffer = space_.allocate("the hostcall buffer", 8 * (payloads_start + packets * payload_words),
+                                             {AddressSpace::Lifetime::launch});
+  const uint64_t address = buffer.base;
+  hostcalls_ = {reinterpret_cast<uint64_t*>(buffer.bytes.data()), buffer.size / 8};
   hostcalls_[headers] = address + 8 * headers_start;
   hostcalls_[payloads] = address + 8 * payloads_start;
   hostcalls_[doorbell] = address + 8 * signal_start;
@@ -53,14 +55,21 @@ uint64_t HostServices::hostcall_buffer(uint64_t waves) {
 }
 
 uint64_t HostServices::heap() {
-  if (heap_ == 0) heap_ = memory_.map("the heap's state", memory_.allocate(heap_state_bytes), true);
+  if (heap_ == 0) heap_ = space_.allocate("the heap's state", heap_state_bytes, {}).base;
   return heap_;
 }
 
 uint64_t HostServices::printf_buffer() {
-  records_ = memory_.allocate(records_bytes);
+  const Allocation& buffer = space_.allocate("the printf buffer", records_bytes, {AddressSpace::Lifetime::launch});
+  records_ = buffer.bytes;
   std::memcpy(&records_[4], &records_bytes, 4);
-  return memory_.map("the printf buffer", records_, true);
+  return buffer.base;
+}
+
+void HostServices::end_launch() {
+  hostcalls_ = {};
+  records_ = {};
+  messages_.clear();
 }
 
 void HostServices::serve() {
@@ -112,9 +121,9 @@ uint64_t HostServices::allocate(uint64_t size) {
   }
   if (size > heap_limit - allocated_) return 0;
   allocated_ += size;
-  const std::span<uint8_t> bytes = memory_.allocate(size);
-  fill_with_junk(bytes, 0);
-  blocks_.push_back({memory_.map("a block of the heap", bytes, true, slab_alignment), size, false});
+  const Allocation& block = space_.allocate("a block of the heap", size, {.alignment = slab_alignment});
+  fill_with_junk(block.bytes, 0);
+  blocks_.push_back({block.base, size, false});
   return blocks_.back().address;
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emu/machine/memory.h"
+#include "emu/machine/address_space.h"
 
 namespace comber::emu {
 
@@ -14,7 +14,7 @@ namespace comber::emu {
 /// standard output or standard error.
 class HostServices {
  public:
-  explicit HostServices(Memory& memory) : memory_(memory) {}
+  explicit HostServices(AddressSpace& space) : space_(space) {}
 
   // Each gives the value of a hidden argument.
   /// `waves` is the most that run at once.
@@ -26,6 +26,8 @@ class HostServices {
   void serve();
   /// Prints and empties OpenCL's buffer. `note` is the code object's metadata.
   void print_records(std::string_view note);
+  /// Lets go of the buffers of a launch. The heap stays.
+  void end_launch();
 
  private:
   using Slots = std::span<uint64_t, 8>;
@@ -38,7 +40,7 @@ class HostServices {
   void append_to_message(Slots slots);
   uint64_t allocate(uint64_t size);
 
-  Memory& memory_;
+  AddressSpace& space_;
   std::span<uint64_t> hostcalls_;
   std::span<uint8_t> records_;
   uint64_t heap_ = 0;

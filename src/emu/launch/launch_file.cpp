@@ -6,7 +6,9 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "emu/float_formats.h"
 #include "support/bits.h"
@@ -164,45 +166,18 @@ std::vector<uint8_t> read_scalar(const std::string& key, const Json& value) {
   return bytes;
 }
 
-std::vector<uint64_t> read_pointers(const Json& entry, size_t buffer_bytes) {
-  std::vector<uint64_t> offsets;
+std::vector<Argument::Pointer> read_pointers(const Json& entry, size_t buffer_bytes, size_t part) {
+  std::vector<Argument::Pointer> offsets;
   if (!entry.contains("pointers")) return offsets;
   if (!entry["pointers"].is_array()) fail("'pointers' must be a list of offsets");
   for (const Json& written : entry["pointers"]) {
     const auto offset = to_count<uint64_t>(written, "pointers");
     if (offset % 8 != 0 || offset / 8 >= buffer_bytes / 8)
       fail("'pointers' takes multiples of 8 inside the buffer, which has {} bytes", buffer_bytes);
-    if (!offsets.empty() && offset <= offsets.back()) fail("'pointers' must be in rising order");
-    offsets.push_back(offset);
+    if (!offsets.empty() && offset <= offsets.back().at) fail("'pointers' must be in rising order");
+    offsets.push_back({offset, part});
   }
   return offsets;
-}
-
-Argument read_argument(const Json& entry, const std::string& folder, bool recording, LaunchFile::Storage& storage) {
-  if (!entry.is_object()) fail("must be an object such as {{\"i32\": 1}}");
-  if (entry.contains("buffer")) {
-    allow_keys(entry, {"buffer", "pointers", "expect", "rtol", "atol", "ulp", "as", "stride", "compare"});
-    Array array = load_array(resolve(folder, to_text(entry["buffer"], "buffer")));
-    storage.type = array.type;
-    storage.bytes = std::move(array.bytes);
-    if (entry.contains("expect")) {
-      storage.expected_path = resolve(folder, to_text(entry["expect"], "expect"));
-      if (!recording) storage.expectation = read_expectation(entry, storage.expected_path, storage.bytes.size());
-    }
-    return {
-        .kind = Argument::Kind::buffer, .bytes = storage.bytes, .pointers = read_pointers(entry, storage.bytes.size())};
-  }
-  allow_keys(entry, {"i8", "i16", "i32", "i64", "f16", "f32", "f64", "bytes", "local", "null"});
-  if (entry.size() != 1) fail("must give exactly one value");
-  const std::string key = entry.begin().key();
-  const Json& value = entry.front();
-  if (key == "local") return {.kind = Argument::Kind::local, .local_bytes = to_count<uint32_t>(value, key)};
-  if (key == "null") {
-    if (value != true) fail("'null' must be true");
-    return {};
-  }
-  storage.bytes = key == "bytes" ? parse_hex(to_text(value, key)) : read_scalar(key, value);
-  return {.kind = Argument::Kind::value, .bytes = storage.bytes};
 }
 
 Launch read_geometry(const Json& root) {
@@ -220,6 +195,128 @@ Launch read_geometry(const Json& root) {
 
 }  // namespace
 
+/// Reads the arguments, and then the buffers that their `addresses` lead to.
+class LaunchFile::Reader {
+ public:
+  Reader(LaunchFile& file, std::string folder, bool recording)
+      : launch_(file.launch_), storage_(file.storage_), folder_(std::move(folder)), recording_(recording) {}
+
+  void read(const Json& arguments) {
+    for (const Json& entry : arguments) entries_.push_back(&entry);
+    launch_.arguments.resize(entries_.size());
+    for (size_t index = 0; index < entries_.size(); ++index) about_part(index, [&] { read_part(index); });
+    for (const Reference& reference : references_) about_part(reference.part, [&] { resolve_name(reference); });
+  }
+
+ private:
+  struct Reference {
+    size_t part;
+    uint64_t at;
+    std::string name;
+  };
+
+  Argument& part(size_t index) {
+    const size_t count = launch_.arguments.size();
+    return index < count ? launch_.arguments[index] : launch_.other_buffers[index - count];
+  }
+
+  template <typename Action>
+  void about_part(size_t index, Action action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      fail("{}: {}", launch_.part_name(index), error.what());
+    }
+  }
+
+  void read_part(size_t index) {
+    const Json& entry = *entries_[index];
+    if (!entry.is_object()) fail("must be an object such as {{\"i32\": 1}}");
+    Storage& storage = storage_.emplace_back();
+    if (entry.contains("buffer")) {
+      read_buffer(entry, index, storage);
+    } else {
+      part(index) = read_value(entry, storage);
+    }
+    if (entry.contains("addresses")) read_addresses(entry["addresses"], index);
+  }
+
+  void read_buffer(const Json& entry, size_t index, Storage& storage) {
+    allow_keys(entry, {"buffer", "name", "pointers", "addresses", "expect", "rtol", "atol", "ulp", "as", "stride",
+                       "compare", index < launch_.arguments.size() ? "buffer" : "at"});
+    Array array = load_array(resolve(folder_, to_text(entry["buffer"], "buffer")));
+    storage.type = array.type;
+    storage.bytes = std::move(array.bytes);
+    if (entry.contains("expect")) {
+      storage.expected_path = resolve(folder_, to_text(entry["expect"], "expect"));
+      if (!recording_) storage.expectation = read_expectation(entry, storage.expected_path, storage.bytes.size());
+    }
+    Argument& buffer = part(index);
+    buffer.kind = Argument::Kind::buffer;
+    buffer.bytes = storage.bytes;
+    buffer.pointers = read_pointers(entry, storage.bytes.size(), index);
+    if (!entry.contains("name")) return;
+    const std::string name = to_text(entry["name"], "name");
+    if (!named_.emplace(name, index).second) fail("two buffers have the name '{}'", name);
+    buffer.name = fmt::format("buffer '{}'", name);
+  }
+
+  static Argument read_value(const Json& entry, Storage& storage) {
+    const bool is_bytes = entry.contains("bytes");
+    allow_keys(entry, {"i8", "i16", "i32", "i64", "f16", "f32", "f64", "bytes", "local", "null",
+                       is_bytes ? "addresses" : "bytes"});
+    if (entry.size() != 1 + entry.count("addresses")) fail("must give exactly one value");
+    const std::string key = is_bytes ? "bytes" : entry.begin().key();
+    const Json& value = entry[key];
+    if (key == "local") return {.kind = Argument::Kind::local, .local_bytes = to_count<uint32_t>(value, key)};
+    if (key == "null") {
+      if (value != true) fail("'null' must be true");
+      return {};
+    }
+    storage.bytes = is_bytes ? parse_hex(to_text(value, key)) : read_scalar(key, value);
+    return {.kind = Argument::Kind::value, .bytes = storage.bytes};
+  }
+
+  void read_addresses(const Json& list, size_t index) {
+    if (!list.is_array()) fail("'addresses' must be a list");
+    std::set<uint64_t> taken;
+    for (const Argument::Pointer& pointer : part(index).pointers) taken.insert(pointer.at);
+    for (const Json& entry : list) {
+      if (!entry.is_object() || entry.contains("buffer") == entry.contains("of"))
+        fail("each of 'addresses' is an object with 'at', and with either 'buffer' or 'of'");
+      const auto at = to_count<uint64_t>(required(entry, "at"), "at");
+      const size_t size = part(index).bytes.size();
+      if (size < 8 || at > size - 8) fail("an address at {} does not fit in {} bytes", at, size);
+      const auto next = taken.lower_bound(at - std::min<uint64_t>(at, 7));
+      if (next != taken.end() && *next < at + 8) fail("the addresses at {} and {} overlap", *next, at);
+      taken.insert(at);
+      if (entry.contains("of")) {
+        allow_keys(entry, {"at", "of"});
+        references_.push_back({index, at, to_text(entry["of"], "of")});
+        continue;
+      }
+      part(index).pointers.push_back({at, entries_.size()});
+      entries_.push_back(&entry);
+      const std::string holder = index < launch_.arguments.size() ? launch_.part_name(index) : "another buffer";
+      launch_.other_buffers.push_back({.name = fmt::format("the buffer whose address is at {} in {}", at, holder)});
+    }
+  }
+
+  void resolve_name(const Reference& reference) {
+    const auto found = named_.find(reference.name);
+    if (found == named_.end()) fail("no buffer has the name '{}'", reference.name);
+    part(reference.part).pointers.push_back({reference.at, found->second});
+  }
+
+  Launch& launch_;
+  std::deque<Storage>& storage_;
+  std::string folder_;
+  bool recording_;
+  std::vector<const Json*> entries_;  ///< By part.
+  std::map<std::string, size_t> named_;
+  std::vector<Reference> references_;
+};
+
 LaunchFile::LaunchFile(const std::string& path, Expected expected) {
   const Json root = parse_json(quote_special_floats(read_file(path)));
   if (!root.is_object()) fail("a launch file holds one JSON object");
@@ -229,15 +326,7 @@ LaunchFile::LaunchFile(const std::string& path, Expected expected) {
 
   const Json& entries = required(root, "args");
   if (!entries.is_array()) fail("'args' must be a list");
-  storage_.resize(entries.size());
-  for (size_t index = 0; index < entries.size(); ++index) {
-    try {
-      launch_.arguments.push_back(
-          read_argument(entries[index], folder, expected == Expected::recorded, storage_[index]));
-    } catch (const Error& error) {
-      fail("argument {}: {}", index, error.what());
-    }
-  }
+  Reader(*this, folder, expected == Expected::recorded).read(entries);
 }
 
 void LaunchFile::record() const {
@@ -252,7 +341,7 @@ std::vector<std::string> LaunchFile::mismatches() const {
     const Storage& buffer = storage_[index];
     if (!buffer.expectation) continue;
     if (const auto mismatch = find_mismatch(buffer.bytes, *buffer.expectation)) {
-      messages.push_back(fmt::format("argument {}: {}", index, *mismatch));
+      messages.push_back(fmt::format("{}: {}", launch_.part_name(index), *mismatch));
     }
   }
   return messages;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,9 +37,11 @@ class LaunchFile {
   };
 
  private:
+  class Reader;
+
   std::string module_;
   Launch launch_;
-  std::vector<Storage> storage_;  ///< By argument.
+  std::deque<Storage> storage_;  ///< By part of the launch.
 };
 
 }  // namespace comber::emu

@@ -14,34 +14,19 @@ void put(std::span<uint8_t> bytes, size_t offset, uint64_t value, size_t size) {
   std::memcpy(&bytes[offset], &value, std::min(size, sizeof value));
 }
 
-void add_to_pointers(const Argument& buffer, uint64_t distance) {
-  for (const uint64_t offset : buffer.pointers) {
-    uint64_t value = 0;
-    std::memcpy(&value, &buffer.bytes[offset], sizeof value);
-    put(buffer.bytes, offset, value + distance, sizeof value);
-  }
-}
-
 }  // namespace
 
-// The image depends on its address, and its address on its size.
-Device::Device(const object::CodeObject& loaded)
-    : code(loaded),
-      image(memory.allocate(align_up(object::load_image(code, 0).size(), 64))),
-      base(memory.map("the code object", image, false, 65536)) {
-  const std::string bytes = object::load_image(code, base);
-  std::memcpy(image.data(), bytes.data(), bytes.size());
-  for (auto segment = code.segments.rbegin(); segment != code.segments.rend() && segment->writable; ++segment) {
-    memory.protect_below(base + segment->address);
-  }
-}
-
-Dispatch::Dispatch(Device& device, const object::Kernel& kernel, const Launch& launch)
-    : kernel_(kernel), descriptor_(kernel.descriptor), launch_(launch), memory_(device.memory), host_(device.host) {
+Dispatch::Dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch)
+    : kernel_(kernel),
+      descriptor_(kernel.descriptor),
+      launch_(launch),
+      space_(device.space),
+      host_(device.host),
+      buffer_addresses_(device.buffer_addresses) {
   check_geometry();
   const object::Section& text = *device.code.section_at(kernel_.entry_address);
-  if (text.address + text.size > device.image.size()) fail("the kernel's code lies outside the loadable segments");
-  code_ = {device.image.subspan(text.address, text.size), device.base + text.address, device.base};
+  if (text.address + text.size > device.image.size) fail("the kernel's code lies outside the loadable segments");
+  code_ = {device.image.bytes.subspan(text.address, text.size), device.image.base + text.address, device.image.base};
   const uint64_t scratch =
       uint64_t{descriptor_.private_segment_fixed_size} + (descriptor_.uses_dynamic_stack != 0 ? launch.stack : 0);
   const isa::Processor& processor = *kernel.target.processor;
@@ -50,15 +35,20 @@ Dispatch::Dispatch(Device& device, const object::Kernel& kernel, const Launch& l
   }
   scratch_bytes_ = align_up(scratch, 4);
 
-  const std::span<uint8_t> queue = memory_.allocate(256);
+  const std::span<uint8_t> queue = add_constant_data("the queue", 256, queue_address_);
   put(queue, 64, shared_aperture >> 32, 4);
   put(queue, 68, private_aperture >> 32, 4);
-  queue_address_ = memory_.map("the queue", queue, false);
   write_arguments();
   if (lds_bytes_ > processor.lds_bytes) {
     fail("the launch needs {} bytes of LDS, but {} has {}", lds_bytes_, processor.name, processor.lds_bytes);
   }
   write_packet();
+}
+
+std::span<uint8_t> Dispatch::add_constant_data(std::string name, uint64_t size, uint64_t& address) {
+  const Allocation& data = space_.allocate(std::move(name), size, {AddressSpace::Lifetime::launch, false});
+  address = data.base;
+  return data.bytes;
 }
 
 uint64_t Dispatch::group_count() const { return uint64_t{launch_.groups[0]} * launch_.groups[1] * launch_.groups[2]; }
@@ -124,9 +114,7 @@ void Dispatch::write_argument(size_t index, const object::ArgumentMetadata& slot
       break;
     case Argument::Kind::buffer:
       require_size(8, "a pointer");
-      buffer_addresses_[index] = memory_.map(fmt::format("argument {}", index), argument.bytes, true);
       put(arguments_, slot.offset, buffer_addresses_[index], 8);
-      add_to_pointers(argument, buffer_addresses_[index]);
       break;
     case Argument::Kind::local:
       require_size(4, "an LDS pointer");
@@ -148,11 +136,9 @@ void Dispatch::write_arguments() {
   // Runtimes pad the segment, and compilers load a little beyond its end.
   const uint32_t size = kernel_.metadata->kernarg_segment_size;
   if (size > 1 << 24) fail("the kernel's arguments take {} bytes, which is more than the emulator allows", size);
-  arguments_ = memory_.allocate(align_up(size + 32, 64));
+  arguments_ = add_constant_data("the kernel's arguments", align_up(size + 32, 64), arguments_address_);
   fill_with_junk(arguments_, 0);
-  arguments_address_ = memory_.map("the kernel's arguments", arguments_, false);
   lds_bytes_ = uint64_t{descriptor_.group_segment_fixed_size} + launch_.dynamic_lds;
-  buffer_addresses_.resize(wanted);
   size_t index = 0;
   for (const object::ArgumentMetadata& slot : slots) {
     if (uint64_t{slot.offset} + slot.size > size) fail("the metadata places an argument beyond the arguments' end");
@@ -164,14 +150,9 @@ void Dispatch::write_arguments() {
   }
 }
 
-void Dispatch::finish() const {
-  for (size_t index = 0; index < buffer_addresses_.size(); ++index)
-    add_to_pointers(launch_.arguments[index], -buffer_addresses_[index]);
-}
-
 void Dispatch::write_packet() {
   constexpr unsigned kernel_dispatch = 2;
-  const std::span<uint8_t> packet = memory_.allocate(64);
+  const std::span<uint8_t> packet = add_constant_data("the dispatch packet", 64, packet_address_);
   put(packet, 0, kernel_dispatch, 2);
   put(packet, 2, dimensions(), 2);
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -182,7 +163,6 @@ void Dispatch::write_packet() {
   put(packet, 28, lds_bytes_, 4);
   put(packet, 32, code_.load_bias + kernel_.descriptor_address, 8);
   put(packet, 40, arguments_address_, 8);
-  packet_address_ = memory_.map("the dispatch packet", packet, false);
 }
 
 }  // namespace comber::emu

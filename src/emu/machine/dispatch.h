@@ -9,16 +9,18 @@
 
 namespace comber::emu {
 
-/// What lasts from one dispatch to the next: memory, a code object in it, and the host's services.
-struct Device {
-  explicit Device(const object::CodeObject& loaded);
-
+/// What a dispatch finds on the device.
+struct Surroundings {
+  AddressSpace& space;
+  HostServices& host;
   const object::CodeObject& code;
-  Memory memory;
-  HostServices host{memory};
-  std::span<uint8_t> image;
-  uint64_t base = 0;
+  const Allocation& image;
+  std::span<const uint64_t> buffer_addresses;  ///< By argument.
 };
+
+/// Gives the waves of a launch their turns, until all have ended.
+Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch,
+                    const Options& options);
 
 inline constexpr uint64_t most_resident_groups = 16;
 
@@ -27,7 +29,7 @@ inline constexpr uint64_t most_resident_groups = 16;
 class Dispatch {
  public:
   /// Fails if the launch does not fit the kernel.
-  Dispatch(Device& device, const object::Kernel& kernel, const Launch& launch);
+  Dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch);
 
   [[nodiscard]] Program::Code code() const { return code_; }
   [[nodiscard]] RegisterLimits register_limits() const;
@@ -38,10 +40,10 @@ class Dispatch {
 
   /// Makes `group` the workgroup with this number, counting along x first.
   void start(Machine& machine, Group& group, uint64_t number) const;
-  /// Turns the pointers that buffers hold back into offsets.
-  void finish() const;
 
  private:
+  /// Read-only memory that lasts for the launch; `address` receives its address.
+  std::span<uint8_t> add_constant_data(std::string name, uint64_t size, uint64_t& address);
   void check_geometry();
   void write_arguments();
   void write_argument(size_t index, const object::ArgumentMetadata& slot);
@@ -57,11 +59,11 @@ class Dispatch {
   const object::Kernel& kernel_;
   const object::KernelDescriptor& descriptor_;
   const Launch& launch_;
-  Memory& memory_;
+  AddressSpace& space_;
   HostServices& host_;
   Program::Code code_;
   std::span<uint8_t> arguments_;
-  std::vector<uint64_t> buffer_addresses_;  ///< By argument.
+  std::span<const uint64_t> buffer_addresses_;
   uint64_t arguments_address_ = 0;
   uint64_t packet_address_ = 0;
   uint64_t queue_address_ = 0;

@@ -41,26 +41,13 @@ unsigned readable_bytes(uint64_t offset, unsigned size, uint64_t limit) {
   return offset + size <= align_up(limit, alignment) ? limit - offset : 0;
 }
 
-uint64_t Memory::map(std::string name, std::span<uint8_t> bytes, bool writable, uint64_t alignment) {
-  constexpr uint64_t middle = uint64_t{1} << (slot_shift - 1);
-  if (bytes.size() > middle) fail("{} is larger than the emulator's limit of {} GiB", name, middle >> 30);
-  const uint64_t base = (regions_.size() << slot_shift) + middle - bytes.size() / 2 / alignment * alignment;
-  regions_.push_back({base, bytes, writable ? 0 : bytes.size(), std::move(name)});
-  return base;
-}
-
-void Memory::protect_below(uint64_t address) {
-  Region& region = regions_[address >> slot_shift];
-  region.first_writable = address - region.base;
-}
-
-const Memory::Region& Memory::region_at(uint64_t address) const {
-  const uint64_t slot = address >> slot_shift;
-  return regions_[slot < regions_.size() ? slot : 0];
+const Allocation& Memory::region_at(uint64_t address) const {
+  if (!latest_->holds(address)) latest_ = &space_.nearest(address);
+  return *latest_;
 }
 
 void Memory::read(uint64_t address, unsigned size, uint8_t* data, int lane) {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const uint64_t offset = address - region.base;
   unsigned inside = readable_bytes(offset, size, region.bytes.size());
   if (inside == 0) inside = overrun("reads", address, size, lane);
@@ -69,29 +56,30 @@ void Memory::read(uint64_t address, unsigned size, uint8_t* data, int lane) {
 }
 
 void Memory::write(uint64_t address, unsigned size, const uint8_t* data, int lane) {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const uint64_t offset = address - region.base;
   if (readable_bytes(offset, size, region.bytes.size()) != size) size = overrun("writes", address, size, lane);
   if (size != 0) std::memcpy(writable(address, size, lane), data, size);
 }
 
 uint8_t* Memory::writable(uint64_t address, unsigned size, int lane) {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const uint64_t offset = address - region.base;
   if (offset < region.first_writable || readable_bytes(offset, size, region.bytes.size()) != size) {
     fail("{}", describe("writes", address, size, lane));
   }
-  std::vector<bool>& written = regions_[address >> slot_shift].written;
+  std::vector<bool>& written = written_[&region];
   written.resize(region.bytes.size());
   std::fill_n(written.begin() + static_cast<ptrdiff_t>(offset), size, true);
   return &region.bytes[offset];
 }
 
 void Memory::check_unwritten(uint64_t address, unsigned size) {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const uint64_t first = address - region.base;
-  for (uint64_t offset = first; offset < std::min<uint64_t>(first + size, region.written.size()); ++offset) {
-    if (!region.written[offset]) continue;
+  const std::vector<bool>& written = written_[&region];
+  for (uint64_t offset = first; offset < std::min<uint64_t>(first + size, written.size()); ++offset) {
+    if (!written[offset]) continue;
     warning = fmt::format("the kernel has written offset {} of {}, so the scalar cache may hold an older value", offset,
                           region.name);
     return;
@@ -99,7 +87,7 @@ void Memory::check_unwritten(uint64_t address, unsigned size) {
 }
 
 unsigned Memory::overrun(const char* verb, uint64_t address, unsigned size, int lane) {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const uint64_t offset = address - region.base;
   const bool is_tiny_buffer = region.first_writable == 0 && !region.bytes.empty() && region.bytes.size() < tiny_buffer;
   if (!is_tiny_buffer || offset > smallest_allocation - size) fail("{}", describe(verb, address, size, lane));
@@ -108,11 +96,15 @@ unsigned Memory::overrun(const char* verb, uint64_t address, unsigned size, int 
 }
 
 std::string Memory::describe(const char* verb, uint64_t address, unsigned size, int lane) const {
-  const Region& region = region_at(address);
+  const Allocation& region = region_at(address);
   const std::string access = fmt::format("{} {} {} bytes", lane < 0 ? "it" : fmt::format("lane {}", lane), verb, size);
   if (region.base == 0)
     return fmt::format("{} out of bounds, at address {:#x}, where there is no memory", access, address);
   const auto offset = static_cast<int64_t>(address - region.base);
+  if (region.is_freed()) {
+    return fmt::format("{} after free, at offset {} of {} ({} bytes), which was freed by {}", access, offset,
+                       region.name, region.size, region.freed_by);
+  }
   if (readable_bytes(offset, size, region.bytes.size()) == size) {
     return fmt::format("{} at offset {} of {}, where it is read-only", access, offset, region.name);
   }

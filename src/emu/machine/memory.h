@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
+
+#include "emu/machine/address_space.h"
 
 namespace comber::emu {
 
@@ -19,16 +21,10 @@ void fill_with_junk(std::span<uint8_t> bytes, uint32_t seed);
 /// bounds. Compilers widen aligned loads, so a read may run past the end up to the next multiple of its alignment.
 unsigned readable_bytes(uint64_t offset, unsigned size, uint64_t limit);
 
-/// Global memory: regions far apart, with nothing between them. Each one lies across a multiple of 4 GiB, so that a
-/// carry lost from an address shows.
+/// The accesses of one launch to global memory.
 class Memory {
  public:
-  /// Makes the caller's bytes visible to the kernel, and returns their address.
-  uint64_t map(std::string name, std::span<uint8_t> bytes, bool writable, uint64_t alignment = 256);
-  /// Zeroed bytes that live as long as the memory.
-  std::span<uint8_t> allocate(size_t size) { return owned_.emplace_back(size); }
-  /// Narrows what the kernel may write of the region at `address` to the bytes from there on.
-  void protect_below(uint64_t address);
+  explicit Memory(const AddressSpace& space) : space_(space), latest_(&space.nearest(0)) {}
 
   /// `lane` is for messages; a negative one means the whole wave.
   void read(uint64_t address, unsigned size, uint8_t* data, int lane);
@@ -36,34 +32,23 @@ class Memory {
   [[nodiscard]] uint8_t* writable(uint64_t address, unsigned size, int lane);
   /// The scalar cache does not see vector stores, so this warns if the launch has written any of these bytes.
   void check_unwritten(uint64_t address, unsigned size);
-  /// The caches are made coherent between dispatches.
-  void forget_writes() {
-    for (Region& region : regions_) region.written.clear();
-  }
 
   /// What the latest instruction did that is suspect but no fault.
   std::string warning;
 
  private:
-  struct Region {
-    uint64_t base = 0;
-    std::span<uint8_t> bytes;
-    uint64_t first_writable = 0;  ///< An offset.
-    std::string name;
-    std::vector<bool> written;  ///< Empty until the first store.
-  };
-  static constexpr unsigned slot_shift = 35;
   static constexpr uint64_t tiny_buffer = 128;
   static constexpr uint64_t smallest_allocation = 256;
 
-  [[nodiscard]] const Region& region_at(uint64_t address) const;
+  [[nodiscard]] const Allocation& region_at(uint64_t address) const;
   /// Fails, except just beyond a tiny buffer: conformance tests overrun those, and the smallest allocation hides it
   /// on a GPU. Then it warns, and gives the number of bytes that are in bounds.
   unsigned overrun(const char* verb, uint64_t address, unsigned size, int lane);
   [[nodiscard]] std::string describe(const char* verb, uint64_t address, unsigned size, int lane) const;
 
-  std::vector<Region> regions_{1};  ///< The first is empty, and stands for all unmapped addresses.
-  std::deque<std::vector<uint8_t>> owned_;
+  const AddressSpace& space_;
+  mutable const Allocation* latest_;
+  std::unordered_map<const Allocation*, std::vector<bool>> written_;
 };
 
 }  // namespace comber::emu
