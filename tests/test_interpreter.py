@@ -61,8 +61,8 @@ def test_the_emulator_then_starts_from_the_given_buffers(interpret):
     ("store i32 1, ptr addrspace(1) %own\nret void", "argument 0: 63 of 64 elements differ"),
     ("%next = getelementptr i32, ptr addrspace(1) %own, i32 1\nstore i32 %id, ptr addrspace(1) %next\nret void",
      "lane 63 is outside argument 0"),
-    ("%less = sub nuw i32 %id, 1\n%at = getelementptr i8, ptr addrspace(1) %out, i32 %less\n"
-     "store i8 1, ptr addrspace(1) %at\nret void", "lane 0 has poison for an address"),
+    ("%less = sub nuw i32 62, %id\n%at = getelementptr i8, ptr addrspace(1) %out, i32 %less\n"
+     "store i8 1, ptr addrspace(1) %at\nret void", "lane 63 has poison for an address"),
     ('%x = call i32 asm "v_bfrev_b32 $0, $1", "=v,v"(i32 %id)\nstore i32 %x, ptr addrspace(1) %own\nret void',
      "cannot interpret this inline assembly"),
 ])

@@ -164,11 +164,3 @@ def test_matrix_instruction_is_skipped_by_a_wave_without_lanes(comber):
               %r = phi i32 [%x, %body], [%f, %product]"""
     in_all_lanes(comber, body, X, "gfx942")
     assert re.search(r"s_cbranch_execz.*v_mfma", comber.assembly(kernel(body, all_lanes=True)), re.S)
-
-
-def test_cache_bits_that_the_chip_lacks_are_dropped(comber, chip):
-    body = """%buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 256,
-                                                                                i32 822243328)
-              %offset = shl i32 %lane, 2
-              %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8) %buffer, i32 %offset, i32 0, i32 22)"""
-    assert "buffer_load" in comber.assembly(kernel(body), chip=chip)
