@@ -138,10 +138,60 @@ typedef struct comber_launch {
   uint64_t step_limit; /* Wave-instructions that may run without any wave ending. */
   const comber_argument* arguments;
   size_t argument_count;
+  bool cooperative; /* All workgroups run at once, so they may wait for one another. */
 } comber_launch;
 
 /* Runs a kernel of a code object or an object file on the emulator. */
 COMBER_API const comber_result* comber_run(const void* input, size_t size, const comber_launch* launch);
+
+/* An emulated GPU, whose memory and modules last from one launch to the next. An address is passed to a kernel as a
+ * COMBER_VALUE of eight bytes, and works wherever it is stored. Calls on one device take turns. */
+typedef struct comber_device comber_device;
+
+typedef struct comber_properties {
+  uint32_t wave_size;
+  uint32_t lds_bytes; /* The most that one workgroup may use. */
+  uint32_t compute_units;
+  uint32_t lanes_per_unit;
+  uint32_t registers_per_unit;
+} comber_properties;
+
+/* The cycles are modelled, for short and for long memory latencies. They rank kernels, and are no run times. */
+typedef struct comber_statistics {
+  uint64_t instructions;
+  uint64_t cycles_low_latency;
+  uint64_t cycles_high_latency;
+} comber_statistics;
+
+/* `cpu` is a chip or a target id. */
+COMBER_API const comber_result* comber_device_open(const char* cpu, comber_device** device);
+/* Frees all that is on the device. Takes null too. */
+COMBER_API void comber_device_close(comber_device* device);
+COMBER_API comber_properties comber_device_properties(const comber_device* device);
+
+/* Memory that starts as junk, and that the host cannot address. Reports call it `name`, which may be null. */
+COMBER_API const comber_result* comber_device_allocate(comber_device* device, size_t size, const char* name,
+                                                       uint64_t* address);
+/* Lets kernels use the caller's memory in place, at the address `data`. It must last until it is released. */
+COMBER_API const comber_result* comber_device_share(comber_device* device, void* data, size_t size, const char* name);
+/* Takes the start of what was allocated or shared. */
+COMBER_API const comber_result* comber_device_release(comber_device* device, uint64_t address);
+COMBER_API const comber_result* comber_device_write(comber_device* device, uint64_t address, const void* data,
+                                                    size_t size);
+COMBER_API const comber_result* comber_device_read(comber_device* device, uint64_t address, void* data, size_t size);
+
+/* Loads a code object or an object file, and runs its constructors. The result's `kernels` have their names, registers,
+ * LDS, scratch and spills. */
+COMBER_API const comber_result* comber_device_load(comber_device* device, const void* input, size_t size,
+                                                   uint64_t* module);
+/* Runs the module's destructors, and frees its variables. */
+COMBER_API const comber_result* comber_device_unload(comber_device* device, uint64_t module);
+/* `address` and `size` may be null. */
+COMBER_API const comber_result* comber_device_variable(comber_device* device, uint64_t module, const char* name,
+                                                       uint64_t* address, uint64_t* size);
+/* As comber_run. `statistics` may be null, and the launch is then quicker. */
+COMBER_API const comber_result* comber_device_launch(comber_device* device, uint64_t module,
+                                                     const comber_launch* launch, comber_statistics* statistics);
 
 /* Takes a result, or null. */
 COMBER_API void comber_free(const comber_result* result);

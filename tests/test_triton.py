@@ -30,3 +30,17 @@ def test_the_generators_kernels_give_numpys_results(in_triton, comber, tmp_path,
     assert len(launches) >= least
     runs = [comber("run", "--code", launch.with_suffix(".hsaco"), launch, status=None) for launch in launches]
     assert [done.stdout + done.stderr for done in runs if done.returncode != 0] == []
+
+
+@pytest.fixture
+def with_torch(comber_path, tmp_path):
+    require_cached("triton-torch-3.6.0")
+    return {**os.environ, "PYTHONPATH": str(ROOT / "python"), "TRITON_HOME": str(tmp_path),
+            "COMBER_LIBRARY": str(library_beside(comber_path))}
+
+
+@pytest.mark.parametrize("compiler", ["comber", "stock"])
+def test_launches_on_cpu_tensors(with_torch, compiler):
+    done = run(triton_python(with_torch=True), "-m", "pytest", "-q", "--noconftest", "-pno:cacheprovider",
+               ROOT / "tests/triton_emulated.py", env={**with_torch, "COMPILER": compiler})
+    assert "4 passed" in done.stdout

@@ -4,7 +4,8 @@ Every function may be called from any thread, and releases the GIL while it work
 """
 
 from comber._compiler import Options, assemble, check, compile, compile_many, disassemble
-from comber._emulator import Local, run
+from comber._device import Device, Module, Properties, Statistics
+from comber._emulator import Buffer, Local, run
 from comber._library import version as _version
 from comber._results import (
     Compiled,
@@ -14,6 +15,7 @@ from comber._results import (
     Finding,
     Kernel,
     LaunchError,
+    LaunchWarning,
     Report,
     ScratchLimitError,
     Site,
@@ -21,6 +23,7 @@ from comber._results import (
 
 __version__ = _version()
 __all__ = [
-    "CompileError", "Compiled", "Diagnostic", "Error", "Finding", "Kernel", "LaunchError", "Local", "Options", "Report",
-    "ScratchLimitError", "Site", "assemble", "check", "compile", "compile_many", "disassemble", "run",
+    "Buffer", "CompileError", "Compiled", "Device", "Diagnostic", "Error", "Finding", "Kernel", "LaunchError",
+    "LaunchWarning", "Local", "Module", "Options", "Properties", "Report", "ScratchLimitError", "Site", "Statistics",
+    "assemble", "check", "compile", "compile_many", "disassemble", "run",
 ]

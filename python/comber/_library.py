@@ -6,7 +6,7 @@ import ctypes
 import enum
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
@@ -87,7 +87,16 @@ class Launch(ctypes.Structure):
         ("step_limit", c_uint64),
         ("arguments", POINTER(Argument)),
         ("argument_count", c_size_t),
+        ("cooperative", c_bool),
     ]
+
+
+class Properties(ctypes.Structure):
+    _fields_ = _fields(c_uint32, "wave_size lds_bytes compute_units lanes_per_unit registers_per_unit")
+
+
+class Statistics(ctypes.Structure):
+    _fields_ = _fields(c_uint64, "instructions cycles_low cycles_high")
 
 
 def _find() -> Path:
@@ -107,9 +116,27 @@ _library.comber_version.restype = c_char_p
 _library.comber_default_options.restype = Options
 _library.comber_free.argtypes = [POINTER(Result)]
 _library.comber_free.restype = None
-for _name in ("compile", "check", "assemble", "disassemble", "run"):
+_library.comber_device_close.argtypes = [c_void_p]
+_library.comber_device_close.restype = None
+_library.comber_device_properties.argtypes = [c_void_p]
+_library.comber_device_properties.restype = Properties
+_PARAMETERS: dict[str, list[Any]] = {
+    **{name: [c_char_p, c_size_t, POINTER(Options)] for name in ("compile", "check", "assemble", "disassemble")},
+    "run": [c_char_p, c_size_t, POINTER(Launch)],
+    "device_open": [c_char_p, POINTER(c_void_p)],
+    "device_allocate": [c_void_p, c_size_t, c_char_p, POINTER(c_uint64)],
+    "device_share": [c_void_p, c_void_p, c_size_t, c_char_p],
+    "device_release": [c_void_p, c_uint64],
+    "device_write": [c_void_p, c_uint64, c_void_p, c_size_t],
+    "device_read": [c_void_p, c_uint64, c_void_p, c_size_t],
+    "device_load": [c_void_p, c_char_p, c_size_t, POINTER(c_uint64)],
+    "device_unload": [c_void_p, c_uint64],
+    "device_variable": [c_void_p, c_uint64, c_char_p, POINTER(c_uint64), POINTER(c_uint64)],
+    "device_launch": [c_void_p, c_uint64, POINTER(Launch), POINTER(Statistics)],
+}
+for _name, _parameters in _PARAMETERS.items():
     _function = getattr(_library, f"comber_{_name}")
-    _function.argtypes = [c_char_p, c_size_t, POINTER(Launch if _name == "run" else Options)]
+    _function.argtypes = _parameters
     _function.restype = POINTER(Result)
 
 
@@ -122,10 +149,23 @@ def default_options() -> Options:
     return options
 
 
+def close_device(device: c_void_p) -> None:
+    _library.comber_device_close(device)
+
+
+def device_properties(device: c_void_p) -> list[int]:
+    properties = _library.comber_device_properties(device)
+    return [getattr(properties, field[0]) for field in Properties._fields_]
+
+
+def call(function: str, data: bytes, settings: Options | Launch) -> AbstractContextManager[Result]:
+    return invoke(function, data, len(data), ctypes.byref(settings))
+
+
 @contextmanager
-def call(function: str, data: bytes, settings: Options | Launch) -> Iterator[Result]:
+def invoke(function: str, *arguments: Any) -> Iterator[Result]:
     """The result is freed when the block ends."""
-    result = getattr(_library, f"comber_{function}")(data, len(data), ctypes.byref(settings))
+    result = getattr(_library, f"comber_{function}")(*arguments)
     try:
         yield result.contents
     finally:

@@ -123,6 +123,10 @@ class LaunchError(Error):
     """The launch does not suit the kernel, or the emulator found a fault or a race."""
 
 
+class LaunchWarning(UserWarning):
+    """A warning of the emulator, where `fail_on_warning` is false."""
+
+
 def diagnostics_of(result: _library.Result) -> tuple[Diagnostic, ...]:
     return tuple(
         Diagnostic(_SEVERITIES[item.severity], decode(item.file), item.line, item.column, decode(item.function),

@@ -10,10 +10,11 @@ import functools
 import hashlib
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from triton import knobs
 from triton.backends.amd.compiler import HIPBackend
+from triton.runtime import driver
 from triton.runtime.errors import OutOfResources
 
 import comber
@@ -22,6 +23,7 @@ from comber import _library
 __all__ = ["OutOfScratch", "install", "is_installed", "uninstall"]
 
 _STOCK = {name: vars(HIPBackend)[name] for name in ("make_amdgcn", "make_hsaco", "hash")}
+_displaced: list[Any] = []  # The driver that the emulator's stands in for.
 
 
 class OutOfScratch(OutOfResources):
@@ -76,24 +78,55 @@ def _make_code_object(assembly: str, metadata: dict[str, Any], options: Any) -> 
     return comber.assemble(assembly, options.arch, mattr=_attributes(options), name="<triton>")
 
 
-def install(*, max_scratch: int | None = None, verify: bool = False) -> None:
+def _emulate(mcpu: str | None, fail_on_warning: bool) -> None:
+    """Gives launches to the emulator, or back to the driver that had them."""
+    chosen = None
+    if mcpu is not None:
+        from comber._triton_driver import Driver  # It needs PyTorch.
+
+        chosen = Driver(mcpu, fail_on_warning)
+    if _displaced:
+        driver.set_active(_displaced.pop())
+    if chosen is not None:
+        _displaced.append(driver._active)  # `active` would look for a GPU.
+        driver.set_active(chosen)
+
+
+def install(*, max_scratch: int | None = None, verify: bool = False, emulate: str | None = None,
+            compiler: Literal["comber", "stock"] = "comber", fail_on_warning: bool = False) -> None:
     """Compiles all later kernels for AMD GPUs with Comber. A second call replaces the settings.
 
     A kernel that needs more than `max_scratch` bytes per lane raises OutOfScratch as soon as that is known.
     `verify` checks every pass, and the result's waits.
+
+    `emulate` names a chip; kernels then run on the emulator, on CPU tensors. A fault raises `comber.LaunchError`, and
+    so does a warning with `fail_on_warning`. With `compiler="stock"` it is Triton's own code that runs there.
     """
     if max_scratch is not None:
         _library.unsigned("max_scratch", max_scratch)
-    key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}"
-    HIPBackend.make_amdgcn = staticmethod(functools.partial(_make_assembly, max_scratch=max_scratch, verify=verify))
-    HIPBackend.make_hsaco = staticmethod(_make_code_object)
+    if compiler not in ("comber", "stock"):
+        raise ValueError(f"compiler is {compiler!r}, but must be 'comber' or 'stock'")
+    if compiler == "stock" and (emulate is None or verify or max_scratch is not None):
+        raise ValueError("compiler='stock' needs `emulate`, and takes neither `verify` nor `max_scratch`")
+    _emulate(emulate, fail_on_warning)
+    # What the autotuner has stored for the emulator must not be used on a GPU.
+    key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}-{compiler}-{emulate}"
+    _restore_stages()
     HIPBackend.hash = lambda backend: f"{_STOCK['hash'](backend)}-{key}"
+    if compiler == "comber":
+        HIPBackend.make_amdgcn = staticmethod(functools.partial(_make_assembly, max_scratch=max_scratch, verify=verify))
+        HIPBackend.make_hsaco = staticmethod(_make_code_object)
+
+
+def _restore_stages() -> None:
+    for name, method in _STOCK.items():
+        setattr(HIPBackend, name, method)
 
 
 def uninstall() -> None:
-    """Gives later kernels back to LLVM."""
-    for name, method in _STOCK.items():
-        setattr(HIPBackend, name, method)
+    """Gives later kernels back to LLVM, and to the GPU."""
+    _restore_stages()
+    _emulate(None, False)
 
 
 def is_installed() -> bool:

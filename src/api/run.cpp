@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "api/call.h"
-#include "emu/emulator.h"
+#include "api/launch.h"
 #include "object/code_object.h"
 
 namespace comber::api {
 namespace {
 
-emu::Argument convert(const comber_argument& argument) {
+emu::Argument convert_argument(const comber_argument& argument) {
   using Kind = emu::Argument::Kind;
   switch (argument.kind) {
     case COMBER_VALUE:
@@ -22,7 +21,11 @@ emu::Argument convert(const comber_argument& argument) {
   throw BadArgument{"an argument's kind is not a comber_argument_kind"};
 }
 
-emu::Launch convert(const comber_launch& given, const object::CodeObject& code) {
+}  // namespace
+
+emu::Launch convert(const comber_launch* pointer, const object::CodeObject& code) {
+  if (pointer == nullptr) throw BadArgument{"the launch is null"};
+  const comber_launch& given = *pointer;
   emu::Launch launch{
       .kernel = std::string(text_of(given.kernel)), .dimensions = given.dimensions, .dynamic_lds = given.dynamic_lds};
   if (launch.kernel.empty() && code.kernels.size() != 1) {
@@ -34,26 +37,37 @@ emu::Launch convert(const comber_launch& given, const object::CodeObject& code) 
     launch.group_size[axis] = std::max(given.group_size[axis], 1U);
     launch.global_offset[axis] = given.global_offset[axis];
   }
+  launch.cooperative = given.cooperative;
   if (given.stack != 0) launch.stack = given.stack;
   if (given.arguments == nullptr && given.argument_count != 0) throw BadArgument{"the arguments are null"};
   for (const comber_argument& argument : std::span(given.arguments, given.argument_count))
-    launch.arguments.push_back(convert(argument));
+    launch.arguments.push_back(convert_argument(argument));
   return launch;
 }
 
+emu::Options options_of(const comber_launch& launch) {
+  emu::Options options;
+  if (launch.step_limit != 0) options.step_limit = launch.step_limit;
+  return options;
+}
+
+void add_findings(Call& call, const emu::Report& report) {
+  for (const std::string& warning : report.warnings) {
+    call.status = COMBER_FINDINGS;
+    call.add({.severity = Severity::warning, .message = warning});
+  }
+}
+
+namespace {
+
 void run(Call& call, const void* context) {
-  if (context == nullptr) throw BadArgument{"the launch is null"};
-  const auto& launch = *static_cast<const comber_launch*>(context);
+  const auto* given = static_cast<const comber_launch*>(context);
+  if (given == nullptr) throw BadArgument{"the launch is null"};
   object::CodeObject code = object::read_code_object(call.input);
   const std::string linked = code.relocatable ? object::link(code) : std::string();
   if (code.relocatable) code = object::read_code_object(linked);
   call.target = call.keep(code.target.id());
-  emu::Options options;
-  if (launch.step_limit != 0) options.step_limit = launch.step_limit;
-  for (const std::string& warning : emu::run_kernel(code, convert(launch, code), options).warnings) {
-    call.status = COMBER_FINDINGS;
-    call.add({.severity = Severity::warning, .message = warning});
-  }
+  add_findings(call, emu::run_kernel(code, convert(given, code), options_of(*given)));
 }
 
 }  // namespace

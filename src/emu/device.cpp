@@ -133,19 +133,23 @@ void Device::run_all(const Module& module, std::string_view kind, const Options&
 }
 
 const Module& Device::load(std::string bytes, const Options& options) {
-  const Module& module = modules_.emplace_back(space_, std::move(bytes));
+  auto loaded = std::make_unique<Module>(space_, std::move(bytes));
+  const Module& module = *loaded;
+  modules_[module.image().base] = std::move(loaded);
   run_all(module, "init", options);
   return module;
 }
 
 void Device::unload(const Module& module, const Options& options) {
   // The module goes even if a destructor fails.
-  std::list<Module> leaving;
-  const auto entry = std::ranges::find(modules_, &module, [](const Module& loaded) { return &loaded; });
-  COMBER_ASSERT(entry != modules_.end());
-  leaving.splice(leaving.end(), modules_, entry);
+  const auto leaving = modules_.extract(module.image().base);
   run_all(module, "fini", options);
   space_.free(module.image().base, "unloading it");
+}
+
+const Module* Device::module_at(uint64_t base) const {
+  const auto found = modules_.find(base);
+  return found == modules_.end() ? nullptr : found->second.get();
 }
 
 Report Device::launch(const Module& module, const Launch& launch, const Options& options) {

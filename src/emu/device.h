@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -62,6 +63,9 @@ class Device {
   /// Runs the module's destructors, and frees its memory.
   void unload(const Module& module, const Options& options = {});
 
+  /// The module whose image starts there, or null.
+  [[nodiscard]] const Module* module_at(uint64_t base) const;
+
   /// Runs a kernel to its end. It fails as `run_kernel` does.
   Report launch(const Module& module, const Launch& launch, const Options& options = {});
   /// The same, where the caller has already found the kernel that `launch` names.
@@ -75,7 +79,7 @@ class Device {
 
   AddressSpace space_;
   HostServices host_{space_};
-  std::list<Module> modules_;
+  std::map<uint64_t, std::unique_ptr<Module>> modules_;  ///< By the base of their images.
 };
 
 }  // namespace comber::emu

@@ -86,6 +86,7 @@ void Scheduler::run_round(Group& group) {
 void Scheduler::run() {
   std::list<Group> resident;
   uint64_t last_start = 0;
+  while (dispatch_.is_cooperative() && started_groups_ < dispatch_.group_count()) start_next(resident.emplace_back());
   while (!resident.empty() || started_groups_ < dispatch_.group_count()) {
     const uint64_t now = machine_.report.instructions;
     const bool is_overdue = now - std::max(last_start, last_end_) > patience && resident.size() < most_resident_groups;

@@ -41,6 +41,7 @@ struct Launch {
   uint32_t dynamic_lds = 0;
   uint32_t stack = 16384;  ///< Bytes per lane, for a kernel whose stack has no fixed size.
   std::vector<Argument> arguments;
+  bool cooperative = false;             ///< All workgroups run at once.
   std::vector<Argument> other_buffers;  ///< Those that only stored pointers lead to.
 
   /// The arguments, and then the other buffers.

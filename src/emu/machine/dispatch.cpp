@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emu/host/properties.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -72,6 +73,12 @@ void Dispatch::check_geometry() {
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (uint64_t{launch_.groups[axis]} * size[axis] >> 32 != 0) fail("the grid has 2^32 or more lanes along an axis");
   }
+  if (is_cooperative() && metadata) {
+    const uint64_t room =
+        uint64_t{Properties::compute_units} * resident_groups(kernel_, group_lanes_, launch_.dynamic_lds);
+    if (group_count() > room)
+      fail("a cooperative launch of {} workgroups is too large: {} fit at once", group_count(), room);
+  }
   if (launch_.dimensions > 3) fail("a launch has at most three dimensions");
 }
 
@@ -95,7 +102,8 @@ uint64_t Dispatch::hidden_argument(std::string_view kind) const {
   if (kind == "hidden_printf_buffer") return host_.printf_buffer();
   if (kind == "hidden_hostcall_buffer") {
     const uint64_t waves = divide_up(group_lanes_, kernel_.target.wave_size);
-    return host_.hostcall_buffer(waves * std::min(group_count(), most_resident_groups));
+    return host_.hostcall_buffer(waves *
+                                 (is_cooperative() ? group_count() : std::min(group_count(), most_resident_groups)));
   }
   return kind == "hidden_queue_ptr" ? queue_address_ : 0;
 }

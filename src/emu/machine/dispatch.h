@@ -37,6 +37,8 @@ class Dispatch {
   [[nodiscard]] uint32_t lds_bytes() const { return lds_bytes_; }
   [[nodiscard]] uint32_t group_lanes() const { return group_lanes_; }
   [[nodiscard]] uint64_t group_count() const;
+  /// Whether all workgroups must start together.
+  [[nodiscard]] bool is_cooperative() const { return launch_.cooperative; }
 
   /// Makes `group` the workgroup with this number, counting along x first.
   void start(Machine& machine, Group& group, uint64_t number) const;
