@@ -8,6 +8,8 @@ from .guarded_kernel import LANES, LONGEST, ROW, write_kernel
 from .toolchain import Setting, Verdict, Workshop
 
 BATCH = 50  # Seeds that share their setting and inputs, and one run of each tool.
+# LLVM 22 makes a vector of a private array without wrapping the index as the address does, so its IR would be wrong.
+WRAPPING_FLAGS = ["-fwrapv-pointer", "-mllvm", "-disable-promote-alloca-to-vector"]
 
 
 def descriptor_flags(chip: str) -> int:
@@ -34,7 +36,7 @@ def try_batch(workshop: Workshop, batch: int, seeds: list[int], chips: tuple[str
     rng = random.Random(f"batch {batch}")
     setting = Setting.rotate(batch, chips)
     pointers_wrap = rng.random() < 0.4
-    flags = ["-x", rng.choice(("c", "c++"))] + ["-fwrapv-pointer"] * pointers_wrap
+    flags = ["-x", rng.choice(("c", "c++"))] + WRAPPING_FLAGS * pointers_wrap
     data = np.frombuffer(rng.randbytes(8 * LONGEST), np.uint64)
     numbers = lane_numbers(rng)
     u, w, m = rng.choice((-1, 0, 0, 1, 2)), rng.choice((1, 2, 3, 5, -2)), rng.choice((2, 3, 4))
