@@ -142,8 +142,8 @@ bool is_set_inactive(const ir::Inst& inst) {
   return inst.op == Op::intrinsic && inst.aux == static_cast<uint32_t>(ir::Intrinsic::set_inactive);
 }
 
-/// Computes an expression of the block once more, with all lanes on. What it reads from elsewhere is junk in the lanes
-/// that were off, unless it is uniform or comes through `set.inactive`.
+/// Computes an expression once more, with all lanes on. What it reads from phis, memory and the like is junk in the
+/// lanes that were off, unless it is uniform or comes through `set.inactive`.
 class WholeWave {
  public:
   explicit WholeWave(S step) : step_(step), frame_(step.frame), function_(step.frame.function) {}
@@ -165,22 +165,32 @@ class WholeWave {
   }
 
  private:
+  [[nodiscard]] bool is_repeatable(ir::Value value) const {
+    const ir::Inst& inst = function_[value];
+    if (is_floating(inst.op) || is_arrival(inst.op) || inst.op == Op::phi || inst.op == Op::inline_asm) return false;
+    return ir::behaviour(function_, value) <= ir::Behaviour::convergent &&
+           (inst.op != Op::intrinsic || inst.aux != step_.inst.aux);
+  }
+
+  /// Operands come before their users.
   [[nodiscard]] std::vector<ir::Value> find_expression() const {
-    std::vector<bool> is_needed(function_.insts.size());
-    is_needed[function_.arg(step_.value, 0)] = true;
+    std::vector<bool> is_seen(function_.insts.size());
     std::vector<ir::Value> found;
-    for (uint32_t position = frame_.position; position-- > 0;) {
-      const ir::Value value = function_.blocks[frame_.block()].insts[position];
-      const ir::Inst& inst = function_[value];
-      const ir::Behaviour behaviour = ir::behaviour(function_, value);
-      const bool is_repeatable =
-          behaviour == ir::Behaviour::pure || (behaviour == ir::Behaviour::convergent && inst.op == Op::intrinsic);
-      if (!is_needed[value] || !is_repeatable || (inst.op == Op::intrinsic && inst.aux == step_.inst.aux)) continue;
-      found.push_back(value);
-      for (const ir::Value operand : function_.args(value).subspan(is_set_inactive(inst) ? 1 : 0))
-        is_needed[operand] = true;
+    std::vector<std::pair<ir::Value, unsigned>> path;
+    const auto visit = [&](ir::Value value) {
+      if (is_seen[value] || !is_repeatable(value)) return;
+      is_seen[value] = true;
+      path.emplace_back(value, is_set_inactive(function_[value]) ? 1 : 0);
+    };
+    for (visit(function_.arg(step_.value, 0)); !path.empty();) {
+      const ir::Value value = path.back().first;
+      if (const unsigned next = path.back().second++; next < function_[value].arg_count) {
+        visit(function_.arg(value, next));
+      } else {
+        found.push_back(value);
+        path.pop_back();
+      }
     }
-    std::ranges::reverse(found);
     return found;
   }
 
@@ -192,7 +202,6 @@ class WholeWave {
 
   void widen(ir::Value value) {
     if (!save(value)) return;
-    if (is_set_inactive(function_[value])) fail("cannot interpret whole-wave code that spans blocks");
     for (Column& column : frame_[value]) {
       const uint32_t first = column.bits[first_lane(step_.lanes)];
       const bool is_uniform = !function_[value].divergent() && column.is_alike(step_.lanes);

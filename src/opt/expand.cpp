@@ -10,6 +10,7 @@
 #include "isa/opcodes.h"
 #include "isa/target.h"
 #include "opt/expansions.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -91,13 +92,9 @@ class Expansion {
   }
 
  private:
-  /// Null if divisions may not branch: what runs with all lanes on must be one expression.
+  /// Null if divisions may not branch.
   std::vector<GuardedDivision>* divisions_before(Value division) {
-    const auto turns_lanes_on = [&](const ir::Inst& inst) {
-      return inst.op == Op::intrinsic &&
-             info(static_cast<ir::Intrinsic>(inst.aux)).has(ir::IntrinsicTrait::turns_lanes_on);
-    };
-    if (!may_branch_) may_branch_ = context_.options.level > 0 && std::ranges::none_of(function_.insts, turns_lanes_on);
+    if (!may_branch_) may_branch_ = context_.options.level > 0 && !has_whole_wave_code(function_);
     if (std::exchange(divisions_block_, function_[division].block) != function_[division].block) divisions_.clear();
     return *may_branch_ ? &divisions_ : nullptr;
   }
@@ -140,7 +137,8 @@ class Expansion {
                            : sequence(b, node);
     }
     b.set_ambient_flags(Flag::none);
-    if (is_division) b.claim(result, function_.known[value]);
+    // The short sequence for a constant may be a value that the program computes too, and that is never poison.
+    if (is_division && function_[function_.arg(value, 1)].op != Op::constant) b.claim(result, function_.known[value]);
     return result;
   }
 

@@ -102,7 +102,8 @@ class Divider : ir::Matcher {
 
   Value remainder_by_constant(Value n, Value quotient, Value d, bool is_signed) {
     const Value remainder = b_.sub(n, b_.mul(quotient, d));
-    if (!is(remainder, Op::sub)) return remainder;
+    // The range may rest on the numerator's flags, so the difference must be poison whenever that is.
+    if (!is(remainder, Op::sub) || arg(remainder, 0) != n) return remainder;
     const ir::KnownBits range = ir::known_range(0, bits(d) - 1, size());
     if (!is_signed) b_.claim(remainder, range);
     if (is_signed && non_negative(d)) b_.claim(remainder, {.sign_bits = range.sign_bits});

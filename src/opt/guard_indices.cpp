@@ -7,6 +7,7 @@
 #include "ir/properties.h"
 #include "isa/target.h"
 #include "opt/index_runs.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -235,6 +236,7 @@ void guard_indices(ir::Function& function, const ir::PassContext& context) {
   for (BlockId block = 0, count = function.blocks.size(); block < count; ++block) {
     std::vector<IndexRun> runs = find_index_runs(function, function.blocks[block].insts);
     if (runs.empty()) continue;
+    if (!guards && has_whole_wave_code(function)) return;
     if (!guards) guards.emplace(function, context);
     changed |= guards->guard(block, std::move(runs));
   }

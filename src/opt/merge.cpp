@@ -99,7 +99,9 @@ class Merger : ir::Matcher {
         continue;
       }
       const uint32_t kind = static_cast<uint32_t>(op) | static_cast<uint32_t>(m.access.space) << 8 | m.cache << 16;
-      const uint32_t hints = to_bits(m.access.flags & (AccessFlag::nontemporal | AccessFlag::invariant));
+      // Without `not_scratch`, a flat load is divergent.
+      const uint32_t hints =
+          to_bits(m.access.flags & (AccessFlag::nontemporal | AccessFlag::invariant | AccessFlag::not_scratch));
       candidates_.push_back({{stretch, arg(value, 0), arg(value, 1), is_buffer ? arg(value, 2) : 0, kind, hints},
                              m.offset,
                              static_cast<uint32_t>(events_.size() - 1)});

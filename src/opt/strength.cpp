@@ -5,6 +5,7 @@
 #include "ir/cfg.h"
 #include "opt/linear_form.h"
 #include "opt/strides.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -170,6 +171,10 @@ class StrengthReduction : ir::Matcher {
       f_[value].flags = f_[last].flags & Flag::divergent;
       f_.known[value] = value == source ? known(last) : ir::KnownBits{};
     }
+    // Until its users are rewritten, the rules may look inside `last` on behalf of a later loop.
+    f_[last].op = Op::add;
+    f_.args(last)[0] = source;
+    f_.args(last)[1] = b_.constant(type(last), 0);
     rewriter_.replaced.set(last, source);
     return true;
   }
@@ -186,7 +191,7 @@ class StrengthReduction : ir::Matcher {
 void reduce_strength(ir::Function& function, const ir::PassContext& context) {
   step_by_strides(function, context);
   const auto is_in_loop = [](const ir::Block& block) { return block.loop_depth != 0; };
-  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop))
+  if (std::any_of(function.blocks.begin(), function.blocks.end(), is_in_loop) && !has_whole_wave_code(function))
     StrengthReduction(function, context).run();
 }
 

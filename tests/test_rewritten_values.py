@@ -1,0 +1,103 @@
+"""A pass that changes one value, or makes a promise about it, does no harm to the values around it."""
+
+import numpy as np
+import pytest
+from lane_kernel import ACTIVE, LANES, expect, inputs, kernel
+
+X = inputs(np.uint32)
+LANE = np.arange(LANES)
+STEPS = {"add": lambda x, c: x + c, "mul": lambda x, c: x * c, "shl": lambda x, c: x << c}
+
+
+@pytest.mark.parametrize("op", STEPS)
+def test_counter_that_starts_from_another_reduced_counter(comber, op):
+    body = f"""br label %outer
+outer:
+  %i = phi i32 [%x, %body], [%i1, %latch]
+  %rows = phi i32 [0, %body], [%rows1, %latch]
+  %before = phi i32 [0, %body], [%r, %latch]
+  %start = {op} i32 %i, 5
+  br label %inner
+inner:
+  %j = phi i32 [%start, %outer], [%j1, %inner]
+  %columns = phi i32 [0, %outer], [%columns1, %inner]
+  %hash = phi i32 [%before, %outer], [%r, %inner]
+  %term = {op} i32 %j, 7
+  %scaled = mul i32 %hash, 31
+  %r = xor i32 %scaled, %term
+  %j1 = add i32 %j, 1
+  %columns1 = add i32 %columns, 1
+  %more = icmp ult i32 %columns1, 4
+  br i1 %more, label %inner, label %latch
+latch:
+  %i1 = add i32 %i, 1
+  %rows1 = add i32 %rows, 1
+  %again = icmp ult i32 %rows1, 3
+  br i1 %again, label %outer, label %done
+done:"""
+    step, want = STEPS[op], X * 0
+    for row in range(3):
+        for column in range(4):
+            want = want * 31 ^ step(step(X + row, 5) + column, 7)
+    expect(comber, body, X, want, flags=["--interpret"])
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O3"])
+@pytest.mark.parametrize("dividend, other, want", [("%x", "%inverse", X * np.uint32(0xAAAAAAAB)), ("%triple", "%x", X)],
+                         ids=["same_product", "its_operand"])
+def test_unused_exact_quotient_bounds_no_other_value(comber, level, dividend, other, want):
+    body = f"""%triple = mul i32 %x, 3
+  %quotient = udiv exact i32 {dividend}, 3
+  %inverse = mul i32 %x, 2863311531
+  %top = lshr i32 {other}, 31
+  %never = icmp eq i32 %lane, {LANES}
+  %r = select i1 %never, i32 %quotient, i32 %top"""
+    expect(comber, body, X, want >> 31, flags=[level, "--interpret"])
+
+
+def test_uniform_flat_load_beside_one_that_may_reach_scratch(comber):
+    body = """%flat = addrspacecast ptr addrspace(1) %in to ptr
+  %p = call ptr asm "", "=s,0"(ptr %flat)
+  %q = getelementptr i32, ptr %p, i32 1
+  %a = load i32, ptr %p, !noalias.addrspace !{i32 5, i32 6}
+  %b = load i32, ptr %q
+  %square = mul i32 %a, %a
+  %r = add i32 %square, %b"""
+    expect(comber, body, X, X[:1] * X[:1] + X[1:2])
+
+
+def test_whole_wave_value_gets_no_counter(comber):
+    body = """%all = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 1000)
+  br label %loop
+loop:
+  %i = phi i32 [1, %body], [%next, %loop]
+  %sum = phi i32 [0, %body], [%r, %loop]
+  %product = mul i32 %all, %i
+  %other = call i32 @llvm.amdgcn.ds.swizzle(i32 %product, i32 32945)
+  %whole = call i32 @llvm.amdgcn.strict.wwm(i32 %other)
+  %r = add i32 %sum, %whole
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 4
+  br i1 %more, label %loop, label %done
+done:"""
+    expect(comber, body, X, np.where(ACTIVE, X, np.uint32(1000))[LANE ^ 1] * 6, flags=["--interpret"])
+
+
+def test_whole_wave_value_is_not_copied_with_a_run_of_accesses(comber):
+    def access(i):
+        return f"""
+  %index{i} = add i32 %first, {i}
+  %wide{i} = zext i32 %index{i} to i64
+  %p{i} = getelementptr i32, ptr addrspace(1) %out, i64 %wide{i}
+  store i32 %lane, ptr addrspace(1) %p{i}"""
+
+    def is_guarded(last):
+        body = f"""%all = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 1000)
+  %first = xor i32 %x, %lane {access(0)} {access(1)}
+  %product = mul i32 %all, 5 {access(2)} {access(3)} {access(4)}
+  %r = {last}"""
+        return "ballot" in comber("compile", "-mcpu=gfx942", "--stop-after=guard-indices", "-o", "-",
+                                  comber.source(kernel(body))).stdout
+
+    assert is_guarded("add i32 %product, 1")
+    assert not is_guarded("call i32 @llvm.amdgcn.strict.wwm(i32 %product)")
