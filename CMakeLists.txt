@@ -67,7 +67,11 @@ comber_offer_lto(${compiler_components})
 comber_apply_profile(${compiler_components})
 
 set(COMBER_ALIASES comber-llc comber-hipcc comber-clang comber-clang++)
+# What only the program uses, where no loader looks.
+set(COMBER_PRIVATE_DIR lib/comber)
 add_subdirectory(src/api)
+add_subdirectory(src/hip)
+add_subdirectory(src/gpu)
 add_subdirectory(src/cli)
 add_subdirectory(tests/fuzz)
 include(cmake/packaging.cmake)

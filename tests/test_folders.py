@@ -8,7 +8,7 @@ from conftest import ROOT
 SOURCES = ROOT / "src"
 DECLARED = {name: uses.split() for name, uses in
             re.findall(r"^comber_component\((\w+)([^)]*)\)", (ROOT / "CMakeLists.txt").read_text(), re.M)}
-FRONT_DOORS = {"cli", "api"}
+FRONT_DOORS = {"cli", "api", "hip", "gpu"}
 # LLVM reads IR and supplies plain utilities. Its targets, code generator and assembler stay out.
 LLVM_PARTS = {
     "import": r"llvm/(?!CodeGen|MC/|Target/|Transforms/|Passes/).*",

@@ -75,8 +75,8 @@ void list_kernels(Call& call, const object::CodeObject& code) {
 }  // namespace
 }  // namespace comber::api
 
-using namespace comber;       // NOLINT(google-build-using-namespace): C functions cannot be inside it.
-using namespace comber::api;  // NOLINT(google-build-using-namespace)
+using namespace comber;
+using namespace comber::api;
 
 const comber_result* comber_device_open(const char* cpu, comber_device** device) {
   return perform_with([&](Call& call) {

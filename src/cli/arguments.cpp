@@ -23,6 +23,8 @@ struct Arguments::Parser {
   CLI::App app;
   std::string heading = "Options";
   std::map<std::string, std::string> implied_values;
+  CLI::Option* operands_option = nullptr;
+  std::vector<std::string>* operands = nullptr;
 
   template <typename T>
   CLI::Option* add(std::string_view name, T& value, std::string_view meaning, std::string_view help) {
@@ -101,10 +103,20 @@ void Arguments::operand(std::string_view meaning, std::string& value, std::strin
 }
 
 void Arguments::operands(std::string_view meaning, std::vector<std::string>& values, std::string_view help) {
-  parser_->app.add_option(std::string(meaning), values, std::string(help))->required()->option_text(" ");
+  parser_->operands_option =
+      parser_->app.add_option(std::string(meaning), values, std::string(help))->required()->option_text(" ");
+  parser_->operands = &values;
 }
 
 bool Arguments::parse(std::span<const std::string> words) {
+  // Operands after `--` are taken as they are: CLI11 would read `[a,b]` as a list.
+  std::span<const std::string> literal;
+  if (const size_t dashes = std::ranges::find(words, "--") - words.begin();
+      parser_->operands != nullptr && dashes + 1 < words.size()) {
+    literal = words.subspan(dashes + 1);
+    words = words.first(dashes);
+    parser_->operands_option->required(false);
+  }
   std::vector<std::string> rewritten;
   bool operands_only = false;
   for (const std::string& word : words) {
@@ -122,6 +134,7 @@ bool Arguments::parse(std::span<const std::string> words) {
   } catch (const CLI::Error& error) {
     throw UsageError{error.what()};
   }
+  for (const std::string& word : literal) parser_->operands->push_back(word);
   return true;
 }
 

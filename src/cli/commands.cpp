@@ -7,6 +7,8 @@ std::unique_ptr<Command> make_check_command();
 std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_emulate_command();
+std::unique_ptr<Command> make_selftest_command();
 std::unique_ptr<Command> make_uniformity_command();
 std::unique_ptr<Command> make_as_command();
 std::unique_ptr<Command> make_dis_command();
@@ -23,6 +25,12 @@ constexpr CommandEntry entries[] = {
      "  comber run -mcpu=gfx942 matmul.json\n"
      "  comber run --code matmul.hsaco --stats matmul.json\n"
      "  comber run --quiet launches/"},
+    {"emulate", make_emulate_command, "Run a HIP program on an emulated GPU, and report its kernels' faults",
+     "  comber emulate -mcpu=gfx942 -- ./saxpy\n"
+     "  comber emulate -mcpu=gfx1100 --fail-on-warning -- ctest --test-dir build"},
+    {"selftest", make_selftest_command, "Run bundled launches on this machine's GPU, and write a report to send back",
+     "  comber selftest\n"
+     "  HIP_VISIBLE_DEVICES=1 comber selftest -o second-gpu.txt"},
     {"check", make_check_command, "Find missing waits and wait states in assembly or a code object",
      "  comber check -mcpu=gfx942 gemm.s\n"
      "  comber check --json --pedantic gemm.hsaco"},

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
+#include "cli/gpu.h"
 #include "cli/progress.h"
 #include "driver/stages.h"
 #include "emu/emulator.h"
@@ -50,6 +51,7 @@ class RunCommand final : public Command {
     arguments.option("code", code_path_, "FILE", "Run this code object instead of compiling each launch's module");
     arguments.option("code-dir", code_folder_, "DIR",
                      "Take the code for PATH/a/b.ll from DIR/a/b.hsaco instead of compiling it");
+    arguments.flag("device", uses_gpu_, "Run on this machine's GPU, through HIP's runtime, instead of the emulator");
     arguments.flag("stats", prints_statistics_, "Print executed instructions by unit, and modelled cycles");
     arguments.option("stats-json", statistics_path_, "FILE", "Write the same as JSON");
     arguments.flag("record", records_, "Write the results to the files that 'expect' names, instead of comparing them");
@@ -65,6 +67,7 @@ class RunCommand final : public Command {
 
   Status run() override {
     if (!code_path_.empty() && !code_folder_.empty()) throw UsageError{"give either --code or --code-dir, not both"};
+    if (uses_gpu_) open_gpu();
     compile_options_ = flags_.options();
     options_.statistics = prints_statistics_ || !statistics_path_.empty();
     options_.trace = traces_ ? stdout : nullptr;
@@ -95,6 +98,13 @@ class RunCommand final : public Command {
   }
 
  private:
+  void open_gpu() {
+    if (prints_statistics_ || !statistics_path_.empty() || traces_)
+      throw UsageError{"--stats, --stats-json and --trace need the emulator, so they do not go with --device"};
+    gpu_.emplace();
+    if (flags_.target.cpu.empty() && code_path_.empty() && code_folder_.empty()) flags_.target.cpu = gpu_->target;
+  }
+
   [[nodiscard]] std::string source_of(const Job& job, const std::string& module) const {
     if (!code_path_.empty()) return code_path_;
     if (module.empty()) fail("'module' is missing; name one, or give a code object with --code");
@@ -118,7 +128,7 @@ class RunCommand final : public Command {
   }
 
   /// The launches of a module usually follow one another, so the latest few are kept.
-  const object::CodeObject& code_for(const std::string& source) {
+  const Code& code_for(const std::string& source) {
     constexpr size_t most_kept = 16;
     auto entry = std::find_if(codes_.begin(), codes_.end(), [&](const auto& code) { return code->source == source; });
     if (entry == codes_.end()) {
@@ -132,7 +142,7 @@ class RunCommand final : public Command {
       }
     }
     if (const auto& failure = (*entry)->failure) throw Error(*failure);
-    return (*entry)->object;
+    return **entry;
   }
 
   void interpret(const emu::LaunchFile& file) {
@@ -153,7 +163,12 @@ class RunCommand final : public Command {
     using Expected = emu::LaunchFile::Expected;
     const emu::LaunchFile file(job.path, records_ ? Expected::recorded : Expected::compared);
     if (interprets_) interpret(file);
-    const emu::Report result = emu::run_kernel(code_for(source_of(job, file.module())), file.launch(), options_);
+    const Code& code = code_for(source_of(job, file.module()));
+    if (gpu_) {
+      if (const std::string problem = gpu_->run(job.path, code.bytes, records_); !problem.empty()) fail("{}", problem);
+      return true;
+    }
+    const emu::Report result = emu::run_kernel(code.object, file.launch(), options_);
     for (const std::string& warning : result.warnings) {
       report(
           {.severity = fails_on_warning_ ? Severity::error : Severity::warning, .file = job.path, .message = warning});
@@ -182,6 +197,7 @@ class RunCommand final : public Command {
   std::string code_folder_;
   std::string statistics_path_;
   bool prints_statistics_ = false;
+  bool uses_gpu_ = false;
   bool records_ = false;
   bool interprets_ = false;
   bool traces_ = false;
@@ -189,6 +205,7 @@ class RunCommand final : public Command {
   bool quiet_ = false;
 
   CompileFlags flags_;
+  std::optional<Gpu> gpu_;
   driver::Options compile_options_;
   emu::Options options_;
   std::vector<std::unique_ptr<Code>> codes_;

@@ -55,6 +55,7 @@ class Device {
   /// Memory that starts as junk. Reports call it `name`.
   uint64_t allocate(std::string name, uint64_t size);
   AddressSpace& space() { return space_; }
+  [[nodiscard]] const AddressSpace& space() const { return space_; }
   /// The host's view of a range, to copy to or from. Fails unless one live allocation holds all of it.
   [[nodiscard]] std::span<uint8_t> bytes(uint64_t address, uint64_t size) const;
 

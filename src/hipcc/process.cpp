@@ -57,20 +57,17 @@ Workshop::~Workshop() {
 
 std::string Workshop::path(std::string_view name) const { return fmt::format("{}/{}", folder_, name); }
 
-bool Workshop::run(Words command, std::string* output) const {
+/// `log`, unless it is empty, receives all that the program prints.
+pid_t Workshop::start(Words command, Words variables, const std::string& log) const {
   if (signals_.any_pending()) fail("interrupted");
-  if (const std::string text = quote_words(std::span(command).subspan(1)); text.size() > longest_command) {
-    write_file(path("arguments"), text);
-    command = {command[0], "@" + path("arguments")};
-  }
-  Words variables{"TMPDIR=" + folder_};
+  const auto name_of = [](std::string_view variable) { return variable.substr(0, variable.find('=')); };
+  const Words given = variables;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("TMPDIR=")) variables.emplace_back(*variable);
+    if (std::ranges::count(given, name_of(*variable), name_of) == 0) variables.emplace_back(*variable);
   }
-  const std::string log = path("output");
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  if (output != nullptr) {
+  if (!log.empty()) {
     ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
     ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   }
@@ -78,13 +75,39 @@ bool Workshop::run(Words command, std::string* output) const {
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setsigmask(&attributes, &signals_.earlier_mask());
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  sigset_t ignored_here;
+  ::sigemptyset(&ignored_here);
+  ::sigaddset(&ignored_here, SIGXFSZ);
+  ::posix_spawnattr_setsigdefault(&attributes, &ignored_here);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
   const int error = ::posix_spawnp(&child, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
                                    pointers_to(variables).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail("cannot run '{}': {}", command[0], std::strerror(error));
+  return child;
+}
+
+Ending Workshop::attend(Words command, Words variables) const {
+  const pid_t child = start(std::move(command), std::move(variables), "");
+  int status = 0;
+  int received = 0;
+  for (pid_t ended = 0; (ended = ::waitpid(child, &status, WNOHANG)) != child;) {
+    if (ended < 0 && errno != EINTR) fail("cannot wait for the program: {}", std::strerror(errno));
+    if (const int number = signals_.take(std::chrono::milliseconds(10))) ::kill(child, received = number);
+  }
+  if (received != 0) ::raise(received);  // It takes effect once the folder is gone.
+  return WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.status = WEXITSTATUS(status)};
+}
+
+bool Workshop::run(Words command, std::string* output) const {
+  if (const std::string text = quote_words(std::span(command).subspan(1)); text.size() > longest_command) {
+    write_file(path("arguments"), text);
+    command = {command[0], "@" + path("arguments")};
+  }
+  const std::string log = output != nullptr ? path("output") : "";
+  const pid_t child = start(command, {"TMPDIR=" + folder_}, log);
   int status = 0;
   while (::waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) fail("cannot wait for '{}': {}", command[0], std::strerror(errno));

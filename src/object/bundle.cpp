@@ -1,12 +1,15 @@
 #include "object/bundle.h"
 
+#include <elf.h>
 #include <llvm/Support/Compression.h>
 #include <llvm/Support/Error.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "object/code_object.h"
+#include "support/error.h"
 
 namespace comber::object {
 namespace {
@@ -62,7 +65,45 @@ void read_compressed(std::string_view bundle, std::vector<BundledCode>& found) {
   if (plain.starts_with(plain_magic)) read_plain(plain, found);
 }
 
+template <typename T>
+T read_at(const char* place) {
+  T value;
+  std::memcpy(&value, place, sizeof value);
+  return value;
+}
+
+uint64_t plain_size(const char* start) {
+  const char* entry = start + plain_magic.size() + 8;
+  uint64_t end = 0;
+  for (auto left = read_at<uint64_t>(entry - 8); left != 0; --left) {
+    const auto [offset, size, name_size] = read_at<std::array<uint64_t, 3>>(entry);
+    entry += 24 + name_size;
+    end = std::max<uint64_t>({end, offset + size, static_cast<uint64_t>(entry - start)});
+  }
+  return end;
+}
+
+uint64_t elf_size(const char* start) {
+  const auto header = read_at<Elf64_Ehdr>(start);
+  uint64_t end = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr), sizeof header);
+  for (unsigned index = 0; index < header.e_shnum; ++index) {
+    const auto section = read_at<Elf64_Shdr>(start + header.e_shoff + index * sizeof(Elf64_Shdr));
+    if (section.sh_type != SHT_NOBITS) end = std::max(end, section.sh_offset + section.sh_size);
+  }
+  return end;
+}
+
 }  // namespace
+
+std::string_view image_at(const char* start) {
+  const auto starts_with = [&](std::string_view magic) { return std::strncmp(start, magic.data(), magic.size()) == 0; };
+  if (starts_with(ELFMAG)) return {start, elf_size(start)};
+  if (starts_with(plain_magic)) return {start, plain_size(start)};
+  if (!starts_with(compressed_magic)) return {};
+  const auto version = read_at<uint16_t>(start + 4);
+  if (version != 2 && version != 3) fail("a compressed bundle of version {} does not say how long it is", version);
+  return {start, version == 2 ? read_at<uint32_t>(start + 8) : read_at<uint64_t>(start + 8)};
+}
 
 std::vector<BundledCode> find_bundled_code(std::string_view file) {
   std::vector<BundledCode> found;

@@ -15,4 +15,8 @@ struct BundledCode {
 /// archive or object file, or a bundle by itself. They come in file order; there is one per source file and target.
 std::vector<BundledCode> find_bundled_code(std::string_view file);
 
+/// The code object or bundle that starts at this address, as far as its own header says: HIP passes no size.
+/// Empty if there is neither.
+std::string_view image_at(const char* start);
+
 }  // namespace comber::object

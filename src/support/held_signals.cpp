@@ -1,5 +1,6 @@
 #include "support/held_signals.h"
 
+#include <algorithm>
 #include <initializer_list>
 
 namespace comber {
@@ -15,6 +16,11 @@ HeldSignals::HeldSignals() {
 }
 
 HeldSignals::~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+int HeldSignals::take(std::chrono::nanoseconds less_than_a_second) const {
+  const timespec limit{.tv_nsec = less_than_a_second.count()};
+  return std::max(::sigtimedwait(&held_, nullptr, &limit), 0);
+}
 
 bool HeldSignals::any_pending() const {
   sigset_t pending;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <csignal>
 
 namespace comber {
@@ -14,6 +15,8 @@ class HeldSignals {
   HeldSignals& operator=(const HeldSignals&) = delete;
 
   [[nodiscard]] bool any_pending() const;
+  /// Waits for one of the signals, which then has no effect; zero if none comes in time.
+  [[nodiscard]] int take(std::chrono::nanoseconds less_than_a_second) const;
   /// The mask from before, which a child process should get.
   [[nodiscard]] const sigset_t& earlier_mask() const { return earlier_; }
 

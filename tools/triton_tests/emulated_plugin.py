@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +22,18 @@ def _name(node_id: str) -> str:
     return node_id.partition("::")[2]
 
 
-def _number(name: str) -> int:
-    """The same on every run, and unrelated to the test's parameters."""
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4])
+def _sample(names: list[str]) -> set[str]:
+    """A few of each function's cases, since a handful of functions have most of them. Every run takes the same."""
+    cases = defaultdict(list)
+    for name in sorted(names, key=lambda name: hashlib.sha256(f"{SETTINGS['seed']} {name}".encode()).digest()):
+        cases[name.partition("[")[0]].append(name)
+    return {name for each in cases.values() for name in each[:SETTINGS["most"]]}
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     only, done = (set(json.loads(Path(SETTINGS[key]).read_text())) for key in ("only", "done"))
-    names = [_name(item.nodeid) for item in items]
-    items[:] = [item for item, name in zip(items, names) if name not in done and
-                (name in only if only else (_number(name) + SETTINGS["shift"]) % SETTINGS["every"] == 0)]
+    wanted = (only or _sample([_name(item.nodeid) for item in items])) - done
+    items[:] = [item for item in items if _name(item.nodeid) in wanted]
 
 
 def _note(node_id: str, **fields: str) -> None:

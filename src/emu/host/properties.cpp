@@ -10,7 +10,9 @@
 namespace comber::emu {
 
 Properties::Properties(const isa::Target& chip)
-    : lanes_per_unit(chip.processor->max_waves_per_simd * simds_per_unit * chip.wave_size),
+    : major(chip.processor->generation),
+      minor(chip.processor->name.end()[-2] - '0'),
+      lanes_per_unit(chip.processor->max_waves_per_simd * simds_per_unit * chip.wave_size),
       registers_per_unit(chip.processor->vgpr_file * simds_per_unit * chip.processor->default_wave_size) {}
 
 bool runs_on(const isa::Target& code, const isa::Target& chip) {

@@ -17,6 +17,8 @@ struct Properties {
   static constexpr uint32_t compute_units = 4;
   static constexpr uint32_t largest_group = 1024;
   static constexpr uint64_t memory_bytes = uint64_t{16} << 30;
+  uint8_t major;  ///< 9 and 4 for gfx942.
+  uint8_t minor;
   uint32_t lanes_per_unit;
   uint32_t registers_per_unit;  ///< Of 32 bits and one lane.
 };

@@ -61,7 +61,9 @@ Allocation& AddressSpace::allocate(std::string name, uint64_t size, Placement pl
 Allocation& AddressSpace::share(std::string name, std::span<uint8_t> bytes) {
   require_size(name, bytes.size());
   if (bytes.empty()) fail("{} is empty, so it has no address to share", name);
-  return insert(std::move(name), reinterpret_cast<uint64_t>(bytes.data()), bytes);
+  Allocation& allocation = insert(std::move(name), reinterpret_cast<uint64_t>(bytes.data()), bytes);
+  allocation.is_shared = true;
+  return allocation;
 }
 
 Allocation& AddressSpace::starting_at(uint64_t base) {

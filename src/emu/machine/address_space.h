@@ -18,6 +18,7 @@ struct Allocation {
   uint64_t first_writable = 0;  ///< An offset.
   std::string name;             ///< For messages: what it is, and where it was made.
   std::string freed_by;         ///< Empty while it lives.
+  bool is_shared = false;       ///< The host has it at the same address.
   std::unique_ptr<uint8_t, decltype(&std::free)> owned{nullptr, &std::free};
 
   [[nodiscard]] bool is_freed() const { return !freed_by.empty(); }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace comber::cli {
+
+/// The path of one of the files that come with the program, in an installation or a build folder. Fails if it is
+/// absent.
+std::string private_file(std::string_view name);
+
+}  // namespace comber::cli

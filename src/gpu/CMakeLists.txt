@@ -1,0 +1,23 @@
+# What `comber run --device` and `comber selftest` start to reach a real GPU.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(comber-gpu ${sources})
+target_link_libraries(comber-gpu PRIVATE comber_emu)
+if(NOT COMBER_SANITIZE)
+  target_link_options(comber-gpu PRIVATE -static-libstdc++)
+endif()
+set_target_properties(comber-gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${COMBER_PRIVATE_DIR})
+
+# The launches of `comber selftest`: the fault cases and the example, with their IR no longer tied to one chip.
+set(selftest ${PROJECT_BINARY_DIR}/${COMBER_PRIVATE_DIR}/selftest)
+foreach(folder tests/cases/faults examples/matmul)
+  set(folder ${PROJECT_SOURCE_DIR}/${folder})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.json ${folder}/*.npy ${folder}/*.ll)
+  foreach(file ${files})
+    configure_file(${folder}/${file} ${selftest}/${file} COPYONLY)
+    if(file MATCHES "\\.ll$")
+      file(READ ${folder}/${file} text)
+      string(REGEX REPLACE "\"target-(cpu|features)\"=\"[^\"]*\"" "\"selftest\"" text "${text}")
+      file(WRITE ${selftest}/${file} "${text}")
+    endif()
+  endforeach()
+endforeach()

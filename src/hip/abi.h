@@ -1,0 +1,87 @@
+#pragma once
+
+// HIP's binary interface, as its headers for versions 5 to 7 lay it out. Only what the stand-in uses has a name.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#define HIP_EXPORT extern "C" __attribute__((visibility("default")))
+/// A second name for a function of the same file.
+#define HIP_ALIAS(name, function) HIP_EXPORT decltype(function) name __attribute__((alias(#function)))
+/// The name that programs built with `-fgpu-default-stream=per-thread` call.
+#define HIP_PER_THREAD(function) HIP_ALIAS(function##_spt, function)
+
+namespace comber::hip {
+
+enum class Status : int {
+  success = 0,
+#define STATUS(name, hip_name, number, text) name = (number),
+#include "hip/statuses.def"
+#undef STATUS
+};
+
+struct Dim3 {
+  uint32_t x, y, z;
+};
+
+enum class CopyKind : unsigned {
+  host_to_host,
+  host_to_device,
+  device_to_host,
+  device_to_device,
+  by_address,
+  device_to_device_without_kernel = 1024,
+};
+
+/// Also a position. The width counts bytes.
+struct Extent {
+  size_t width, height, depth;
+};
+
+struct PitchedPointer {
+  void* pointer;
+  size_t pitch, width, height;
+};
+
+struct Copy3D {
+  struct Side {
+    const void* array;
+    Extent position;
+    PitchedPointer memory;
+  };
+  Side source, destination;
+  Extent extent;
+  CopyKind kind;
+};
+
+struct PointerAttributes {
+  int type;
+  int device;
+  const void* device_pointer;
+  const void* host_pointer;
+  int is_managed;
+  unsigned flags;
+};
+
+struct FunctionAttributes {
+  int binary_version;
+  int cache_mode;
+  size_t constant_bytes;
+  size_t scratch_bytes;
+  int most_dynamic_lds;
+  int largest_group;
+  int registers;
+  int preferred_carveout;
+  int ptx_version;
+  size_t lds_bytes;
+};
+
+/// What clang passes to __hipRegisterFatBinary.
+struct FatBinaryWrapper {
+  uint32_t magic;
+  uint32_t version;
+  const char* bundle;
+};
+
+}  // namespace comber::hip
