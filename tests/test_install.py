@@ -5,6 +5,9 @@ import re
 
 import pytest
 from conftest import ROOT, run
+from front_ends import require_cached
+
+from bench.corpora.programs.toolchain import hip_program_flags
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +39,15 @@ def test_a_c_program_builds_with_pkg_config(prefix, tmp_path):
     run("clang-22", "-std=c99", "-Wall", "-Wpedantic", "-Werror", ROOT / "examples/c_api/compile.c", *flags,
         "-o", tmp_path / "compile")
     check_example_program(tmp_path / "compile", prefix)
+
+
+def test_the_hip_example_runs_on_the_emulator(prefix, tmp_path):
+    require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
+    run(prefix / "bin/comber-hipcc", *hip_program_flags(tmp_path), "--offload-arch=gfx942", "-o", tmp_path / "saxpy",
+        prefix / "share/doc/comber/examples/hip/saxpy.cpp", env={**os.environ, "COMBER_CLANG": "clang-22"})
+    done = run(prefix / "bin/comber", "emulate", "-mcpu=gfx942", "--", tmp_path / "saxpy")
+    assert done.stdout == "0 of 1000 results are wrong\n" and "1 launch on gfx942: 0 errors" in done.stderr
+    assert list(prefix.rglob("libamdhip64*")) == [], "it would shadow the real library"
 
 
 def test_the_library_exports_its_header_and_nothing_else(prefix):

@@ -208,4 +208,6 @@ def test_the_wheel_works_outside_the_checkout(comber_path, tmp_path):
     output = run(programs / "python", ROOT / "examples/python/matmul.py", cwd=tmp_path, env=environment).stdout
     assert "the product is NumPy's" in output
     run(programs / "comber", "run", "-mcpu=gfx942", ROOT / "examples/matmul", env=environment)
+    run(programs / "comber", "emulate", "-mcpu=gfx942", "--", programs / "comber", "run", "--device",
+        ROOT / "examples/matmul", env=environment)
     assert run(programs / "comber-llc", "--version", env=environment).stdout.startswith("comber-llc ")
