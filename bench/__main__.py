@@ -22,8 +22,9 @@ from pathlib import Path
 from bench import checks, report
 from bench.compare import compare
 from bench.compilers import Compiler
-from bench.judges import REGISTER_FILES, Failed
+from bench.judges import Failed
 from bench.suites import build_standard_suites, read_suite
+from tools.chips import chips
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("folders", nargs="*", type=Path, help="a chip's name in the last two parts chooses the chip")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
     parser.add_argument("--corpora", type=Path, default="build/corpora", help="where the standard suites are kept")
-    parser.add_argument("--mcpu", default="gfx942", choices=REGISTER_FILES, help="for a folder that names no chip")
+    parser.add_argument("--mcpu", default="gfx942", help="for a folder that names no chip")
     parser.add_argument("--flag", action="append", default=[], help="for both compilers: --flag=-fp-contract=fast")
     parser.add_argument("--runs", type=int, default=3, help="take the least time of this many runs")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every N-th module")

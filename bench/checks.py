@@ -115,7 +115,7 @@ def mutants(modules: list[Module], llc: Compiler, comber: Path) -> Verdict:
 
     def accepts(module: Module, lines: list[str]) -> bool:
         (llc.work / "checked.s").write_text("".join(lines))
-        argv = [str(comber), "check", f"-mcpu={module.cpu}", str(llc.work / "checked.s")]
+        argv = [str(comber), "check", "--llc-22", f"-mcpu={module.cpu}", str(llc.work / "checked.s")]
         status = subprocess.run(argv, capture_output=True, check=False).returncode
         if status not in (0, 1):
             raise Failed(f"comber check on {module.path}: status {status}")

@@ -8,10 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-# Vector registers per lane of one SIMD, their allocation granule, and the most waves it holds.
-REGISTER_FILES = {"gfx908": (256, 4, 10), "gfx90a": (512, 8, 8), "gfx942": (512, 8, 8), "gfx950": (512, 8, 8),
-                  "gfx1030": (1024, 16, 16), "gfx1100": (1536, 24, 16), "gfx1201": (1536, 24, 16),
-                  "gfx1250": (1024, 16, 16)}  # fmt: skip
+from tools.chips import chips
 
 
 class Failed(Exception):
@@ -35,7 +32,8 @@ def run(*argv: str | Path) -> str:
 def describe(binary: Path, cpu: str) -> Code:
     listing = re.findall(r"^\t(\w.*?)\s*//", run("llvm-objdump-22", "-d", binary), re.M)
     unpadded = re.sub(r"(s_nop 0\n){4,}|s_code_end\n", "", "\n".join(listing) + "\n")
-    size, granule, most = REGISTER_FILES[cpu]
+    facts = chips()[cpu]
+    size, granule, most = facts.vgpr_file, facts.vgpr_granule, facts.waves_per_simd
     notes = run("llvm-readelf-22", "--notes", binary)
     kernels = re.findall(r"\.symbol:\s+(\S+).*?\.vgpr_count:\s+(\d+)", notes, re.S)
     waves = {name: min(most, size // granule // max(1, math.ceil(int(used) / granule))) for name, used in kernels}
@@ -47,8 +45,8 @@ def contents(binary: Path) -> list[str]:
     """The instructions, metadata and descriptors of a code object, as LLVM's tools read them."""
     code = re.findall(r"^\t(\w.*?)\s*//", run("llvm-objdump-22", "-d", binary), re.M)
     # The two files lay out their sections differently, so addresses taken from the program counter differ.
-    text = re.sub(r"(s_get_?pc_.*\n)((?:s_.*\n){2,4})", lambda m: m[1] + re.sub(r", [^,]*\n", "\n", m[2]),
-                  "\n".join(code) + "\n")  # fmt: skip
+    address = r"s_get_?pc_.*\n(?:s_(?:wait|sext|delay).*\n)*s_add.*\n(?:(?:s_wait.*\n)*s_add(?:c|_co_ci)_.*\n)?"
+    text = re.sub(address, lambda m: re.sub(r"(s_add.*), [^,\n]*", r"\1", m[0]), "\n".join(code) + "\n")
     notes = run("llvm-readelf-22", "--notes", binary)
     descriptors = re.findall(r"\.amdhsa_.*", run("llvm-objdump-22", "-D", "-j", ".rodata", binary))
     return [re.sub(r"(s_nop 0\n|s_code_end\n)+\Z", "", text), notes[notes.index("---"):], *descriptors]

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.corpora.programs.toolchain import CACHE
-from bench.judges import REGISTER_FILES, Failed
+from bench.judges import Failed
+from tools.chips import chips
 
 GENERATORS = Path(__file__).resolve().parent / "corpora"
 TRITON_CHIPS = ["gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
@@ -40,9 +41,9 @@ def read_suite(folder: Path, default_cpu: str, flags: list[str], every: int = 1)
     """A folder is `NAME/CHIP`, `CHIP/NAME`, or any other for the default chip. Triton fuses multiplies and adds."""
     folder = folder.resolve()
     name, cpu = folder.name, folder.parent.name
-    if name in REGISTER_FILES:
+    if name in chips():
         name, cpu = cpu, name
-    cpu = cpu if cpu in REGISTER_FILES else default_cpu
+    cpu = cpu if cpu in chips() else default_cpu
     all_flags = ("-fp-contract=fast", *flags) if name == "triton" else tuple(flags)
     paths = [path for path in sorted(folder.rglob("*")) if path.suffix in (".ll", ".bc")]
     if not paths:

@@ -63,7 +63,7 @@ class AssemblyKernel:
 
     def __init__(self, comber, body, chip="gfx942"):
         self.comber, self.folder = comber, comber.folder
-        self.wave = 64 if chip in CDNA else 32
+        self.wave = 64 if chip.startswith("gfx9") else 32
         wait = "s_wait_loadcnt_dscnt 0\ns_wait_kmcnt 0" if chip >= "gfx12" and self.wave == 32 else "s_waitcnt 0"
         directives = ".amdhsa_accum_offset 48" if chip in CDNA[1:] else ""
         if self.wave == 32 and chip != "gfx1250":

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tools.chips import families
+
 ROOT = Path(__file__).resolve().parent.parent
-CHIPS = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]
+CHIPS = families()
 TRIPLE = 'target triple = "amdgcn-amd-amdhsa"\n'
 
 
@@ -63,7 +65,7 @@ def comber(comber_path, tmp_path):
 
 @pytest.fixture(params=CHIPS)
 def chip(request):
-    """A test that takes this runs once for each chip."""
+    """A test that takes this runs once for each family of chips."""
     return request.param
 
 

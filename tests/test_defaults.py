@@ -32,7 +32,7 @@ def test_spellings_of_hsa(comber, triple, flags):
     assert comber.assembly(f'target triple = "{triple}"\n{PLAIN}', *flags) == comber.assembly(PLAIN)
 
 
-@pytest.mark.parametrize("feature", ["+wavefrontsize46", "-unaligned-access-mode", "+tgsplit", "+precise-memory",
+@pytest.mark.parametrize("feature", ["+wavefrontsize46", "-unaligned-access-mode", "+precise-memory",
                                      "-packed-fp32-ops", "+dot99-insts", "-mai-insts", "+", "+xnack +cumode"])
 def test_features_that_would_not_be_obeyed(comber, feature):
     assert f"'{feature}'" in comber("compile", "-mcpu=gfx942", f"-mattr={feature}", comber.source(PLAIN),

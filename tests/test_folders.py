@@ -47,7 +47,7 @@ def test_llvm_stays_where_it_belongs(folder):
 
 @pytest.mark.parametrize("judge", ["check", "emu"])
 def test_the_judges_share_only_the_decoder_with_the_compiler(judge):
-    assert reachable(judge) == {judge, "object", "isa", "support"}
+    assert reachable(judge) == {judge, "check", "object", "isa", "support"}
 
 
 @pytest.mark.parametrize("stage", ["sched", "regalloc", "sync"])

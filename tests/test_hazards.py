@@ -8,7 +8,7 @@ from conftest import run
 
 EXEC = ", implicit $exec"
 FLOAT = ", implicit $mode" + EXEC
-ALL = ["gfx908", "gfx90a", "gfx942", "gfx950"]
+ALL = ["gfx908", "gfx90a", "gfx942", "gfx950"]  # Those with MFMA.
 
 # Each instruction in our machine IR and in LLVM's; `llvm_registers` spells out the registers of the latter.
 FIRSTS = {
@@ -78,7 +78,8 @@ def product(row, result, accumulator, factor="v"):
 
 
 def pairs(chip):
-    yield from itertools.product(FIRSTS.values(), SECONDS.values())
+    plain = itertools.product(FIRSTS.values(), SECONDS.values())
+    yield from (pair for pair in plain if chip in ALL or "accvgpr" not in str(pair))
     rows = [row for row in PRODUCTS if chip in row[4]]
     for row in rows:
         yield from ((first, product(row, 64, 0)) for first in FIRSTS.values())
@@ -100,7 +101,7 @@ def is_cautious(first, second):
     return "mfma" in first and ("mfma" in second or "f64" in first) or "accvgpr" in first or "dwordx4" in first
 
 
-@pytest.mark.parametrize("chip", ALL)
+@pytest.mark.parametrize("chip", ["gfx900", *ALL])
 def test_distances_equal_llc(comber, tmp_path, chip):
     cases = list(pairs(chip))
     source = tmp_path / "pairs.mir"

@@ -83,14 +83,14 @@ def test_counted_loop_with_a_named_label_in_two_statements(comber, chip, flags):
 
 
 def test_waterfall_loop_restores_exec(comber, chip):
-    """The statement leaves out the wait states that gfx9 needs."""
+    """The statement leaves out the wait states that gfx9 needs, and the waits for SGPRs of gfx1201."""
     text = ("s_mov_bW $1, exec / 1: v_readfirstlane_b32 $3, $4 / v_cmp_eq_u32 vcc, $3, $4 / "
             "s_and_saveexec_bW $2, vcc / s_mul_i32 $3, $3, 3 / v_mov_b32 $0, $3 / "
             "s_xor_bW exec, exec, $2 / s_cbranch_execnz 1b / s_mov_bW exec, $1")
     kinds = "{i32, MASK, MASK, i32}"
     body = ("%key = and i32 %x, 7\n" + asm(text, "=&v,=&s,=&s,=&s,v,~{vcc},~{scc}", "i32 %key", kinds, "%a")
             + f"%b = extractvalue {kinds} %a, 0\n%r = add i32 %b, %x")
-    expect(comber, for_wave(chip, body), X, X + (X & 7) * 3, chip, llc=not chip.startswith("gfx9"))
+    expect(comber, for_wave(chip, body), X, X + (X & 7) * 3, chip, llc=not chip.startswith(("gfx9", "gfx120")))
 
 
 def test_waits_follow_a_back_edge_and_a_skip(comber, chip):

@@ -12,7 +12,7 @@ SETTING = Setting("gfx942", 64, "mem2reg", ())
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_kernels_match_the_host(comber_path, tmp_path, chip):
-    first = BATCH * CHIPS.index(chip)
+    first = BATCH * min(CHIPS.index(chip), 8)
     batches = search(Trial(comber_path, tmp_path), range(first, first + BATCH), [chip])
     assert [str(finding) for batch in batches for finding in batch] == []
 

@@ -98,7 +98,7 @@ class Kernel:
 
     def four_floats(self) -> int:
         """The number of that format."""
-        return 126 if self.chip.startswith("gfx9") else 77 if self.chip == "gfx1030" else 63
+        return 126 if self.chip.startswith("gfx9") else 77 if self.chip.startswith("gfx10") else 63
 
     def descriptor(self, kind: str, index: int) -> str:
         flags = 0x77fac if self.chip.startswith("gfx9") else 0x31000fac | self.four_floats() << 12

@@ -17,10 +17,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from tools.chips import families
+
 ROOT = Path(__file__).resolve().parents[1]
 CALLS = ROOT / "tests/cases/intrinsics.tsv"
 PAGE = ROOT / "docs/intrinsics.md"
-CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
+CHIPS = families()
 # Graphics, and the markers that llc's own structuriser inserts.
 LEFT_OUT = re.compile(r"image\.|exp$|exp\.|interp\.|lds\.(param|direct)|cs\.chain|call\.whole|ds\.bvh|ds\.\w+\.gs\.reg"
                       r"|(if|else|loop|end\.cf|if\.break|unreachable|dead|reloc\.constant)$|init\.|.*chain\.arg")
@@ -51,7 +53,7 @@ IMMEDIATES = [(r"load\.(to\.)?lds$", 2, 4), (r"icmp", 2, 34), (r"fcmp", 2, 4), (
               (r"ds\.ordered", 5, 1 << 24), (r"sched\.group", 0, 8)]
 INTRODUCTION = """# Intrinsics
 
-`tools/intrinsic_coverage.py` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common
+`python3 -m tools.intrinsic_coverage` writes this page. It calls every `llvm.amdgcn.*` intrinsic, in its common
 overloads, and keeps the calls that `llc-22` compiles for a chip and `llvm-mc-22` then assembles;
 `tests/cases/intrinsics.tsv` lists them. An intrinsic counts as supported if Comber compiles all of those with
 `--verify`. Graphics intrinsics (images, exports, interpolation, ray tracing, chain calls) and the markers of llc's
@@ -66,7 +68,7 @@ def is_immediate(argument: str) -> bool:
 
 def llc_flags(chip: str) -> list[str]:
     """llvm-mc and llc disagree on how half registers are spelt on gfx11."""
-    return ["-mattr=-real-true16"] if chip == "gfx1100" else []
+    return ["-mattr=-real-true16"] if chip.startswith("gfx11") else []
 
 
 @dataclass(frozen=True)
@@ -250,7 +252,7 @@ def page(comber: str) -> str:
                     reason = "llc accepts it, but writes no instruction for it"
                 refusals.setdefault((call.name, reason), set()).add(chip)
     lines = [INTRODUCTION, "| Chip | llc compiles | Comber compiles |", "|---|---|---|"]
-    lines += [f"| {chip} | {len(names)} | {len(names - missing[chip])} |" for chip, names in offered.items()]
+    lines += [f"| {chip} | {len(names)} | {len(names - missing[chip])} |" for chip, names in offered.items() if names]
     if refusals:
         lines += ["", "## Refused", "", "| Intrinsic | On | Why |", "|---|---|---|"]
         lines += [f"| `{name}` | {', '.join(sorted(chips, key=CHIPS.index))} | {reason} |"

@@ -6,6 +6,10 @@
 #include "check/check.h"
 #include "check/listing.h"
 
+namespace comber::object {
+struct Kernel;
+}
+
 namespace comber::check {
 
 /// A finding, in terms of a listing's steps.
@@ -27,6 +31,14 @@ struct LdsRange {
 std::vector<std::array<LdsRange, 2>> find_lds_ranges(const Listing& listing);
 
 void check_counters(const Listing& listing, const Options& options, std::vector<Note>& notes);
-void check_wait_states(const Listing& listing, std::vector<Note>& notes);
+void check_wait_states(const Listing& listing, const Options& options, std::vector<Note>& notes);
+void check_sgpr_hazards(const Listing& listing, std::vector<Note>& notes);
+void check_partial_forwarding(const Listing& listing, std::vector<Note>& notes);
+void check_memory_order(const Listing& listing, const Options& options, std::vector<Note>& notes);
+/// `kernel` is null for any other function.
+void check_replay(const Listing& listing, const object::Kernel* kernel, const Options& options,
+                  std::vector<Note>& notes);
+void check_errata(const Listing& listing, const object::Kernel* kernel, const Options& options,
+                  std::vector<Note>& notes);
 
 }  // namespace comber::check

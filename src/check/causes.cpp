@@ -183,7 +183,7 @@ std::vector<Note> shortfalls_without_nops(const Listing& listing) {
     block.end = static_cast<uint32_t>(original.size());
   }
   std::vector<Note> notes;
-  check_wait_states(bare, notes);
+  check_wait_states(bare, {}, notes);
   for (Note& note : notes) {
     note.producer = original[note.producer];
     note.consumer = original[note.consumer];

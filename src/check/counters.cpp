@@ -200,15 +200,18 @@ class CounterAnalysis {
 
   /// Results of one queue arrive in order, so a later load may target a register that an earlier one does.
   [[nodiscard]] bool overwrites_in_order(const Flight& flight, const Tickets& tickets) const {
-    const bool in_order = flight.ticket.queue != Queue::unordered &&
-                          !(flight.ticket.queue == Queue::vector_memory && target_.has(isa::Feature::split_counters));
+    const bool in_order = flight.ticket.queue != Queue::unordered && (flight.ticket.queue != Queue::vector_memory ||
+                                                                      target_.has(isa::Feature::loads_write_in_order));
     return in_order && std::any_of(tickets.begin(), tickets.end(),
                                    [&](const Ticket& ticket) { return ticket.queue == flight.ticket.queue; });
   }
 
   [[nodiscard]] bool touches_result(const Step& step, const Tickets& tickets, const Flight& flight) const {
-    const auto overlaps = [&](const Registers& registers) { return registers.overlaps(flight.result); };
     const isa::Row& row = step.row();
+    Registers held = flight.result;
+    if (isa::is_vector_alu(row.unit) && target_.has(isa::Feature::half_loads_hold_dword))
+      held = {held.first, held.count};
+    const auto overlaps = [&](const Registers& registers) { return registers.overlaps(held); };
     // A load of half a register names it as a source only to say that it keeps the rest.
     const bool keeps_rest = row.has(Effect::tied_result) && row.has(Effect::loads) && !row.has(Effect::atomic);
     if (std::any_of(step.read().begin(), step.read().end() - (keeps_rest ? 1 : 0), overlaps)) return true;

@@ -126,6 +126,22 @@ bool is_call(const Step& step) {
   return step.instruction.opcode == Opcode::s_swappc_b64 || step.instruction.opcode == Opcode::s_call_b64;
 }
 
+bool writes_exec(const Step& step) {
+  return step.row().has(Effect::writes_exec) ||
+         std::ranges::any_of(step.written(), [](const Registers& r) { return r.overlaps({isa::reg::exec, 2}); });
+}
+
+bool waits_for(const Step& step, isa::Dependency dependency) {
+  return step.instruction.opcode == Opcode::s_waitcnt_depctr &&
+         isa::dependency_wait(static_cast<uint16_t>(step.immediate()), dependency) == 0;
+}
+
+isa::WaitCounts counts_awaited(const isa::Target& target, const Step& step) {
+  const isa::Instruction& instruction = step.instruction;
+  if (step.row().unit != isa::Unit::control || !isa::is_counter_wait(instruction.opcode)) return {};
+  return isa::unpack_wait(target, instruction.opcode, instruction.use_count != 0 ? step.immediate() : 0);
+}
+
 void decode_function(std::span<const uint32_t> code, uint64_t address, Listing& listing) {
   listing.steps.clear();
   listing.blocks.clear();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/table.h"
+#include "isa/wait_counts.h"
 
 namespace comber::check {
 
@@ -60,6 +61,11 @@ void decode_function(std::span<const uint32_t> code, uint64_t address, Listing& 
 
 /// Whether the step hands control to another function, which leaves nothing in flight when it comes back.
 bool is_call(const Step& step);
+bool writes_exec(const Step& step);
+/// Whether the step is a wait for zero of this kind of dependency.
+bool waits_for(const Step& step, isa::Dependency dependency);
+/// Nothing, unless the step is a wait for counters.
+isa::WaitCounts counts_awaited(const isa::Target& target, const Step& step);
 
 /// Carries a state along every path until no block's entry state changes, then once more to report.
 /// `analysis.sweep(block, state, report)` turns an entry state into an exit state, and `analysis.join(into, from)` says

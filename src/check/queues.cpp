@@ -39,8 +39,8 @@ Tickets tickets_of(const isa::Target& target, const Step& step) {
       if (!row.has(Effect::cache_control)) tickets.add(vector_memory_ticket(target, step));
       break;
     case isa::Unit::flat: {
-      // A flat access leaves one of its counters early. Before the store counter came, that broke their order.
-      const bool ordered = target.has(Feature::store_counter);
+      // A flat access leaves one of its counters early. On gfx9 that breaks their order.
+      const bool ordered = target.has(Feature::flat_counts_in_order);
       const Ticket memory = vector_memory_ticket(target, step);
       tickets.add({memory.counter, ordered ? memory.queue : Queue::unordered});
       tickets.add({Counter::lgkm, ordered ? Queue::lds : Queue::unordered});

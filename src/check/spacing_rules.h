@@ -4,12 +4,13 @@
 #include <span>
 
 #include "check/listing.h"
+#include "isa/chips.h"
 #include "support/flags.h"
 
 namespace comber::check {
 
 /// The kinds of instruction that the manuals' tables of wait states speak of.
-enum class Trait : uint32_t {
+enum class Trait : uint64_t {
   none = 0,
   salu = 1 << 0,
   valu = 1 << 1,  ///< Any vector ALU instruction but a matrix one.
@@ -38,6 +39,22 @@ enum class Trait : uint32_t {
   flag_reader = 1 << 24,  ///< Takes vccz or execz as data.
   writes_sgpr = 1 << 25,  ///< A vector ALU instruction with a scalar result, exec included.
   wmma = 1 << 26,
+  narrow_wmma = 1 << 27,  ///< On types narrower than f32; other vector instructions run beside it.
+  wide_offset_store = 1 << 28,
+  mixes_low = 1 << 29,     ///< v_fma_mixlo_f16.
+  working_valu = 1 << 30,  ///< Any vector ALU instruction but v_nop.
+  smem = 1ULL << 31,
+  lane_permutation = 1ULL << 32,
+  compares_to_exec = 1ULL << 33,
+  float_atomic = 1ULL << 34,
+  sets_denormals = 1ULL << 35,
+  sets_mode = 1ULL << 36,
+  tensor = 1ULL << 37,
+  reads_exec_elsewhere = 1ULL << 38,  ///< Outside the vector ALU.
+  writes_s102 = 1ULL << 39,           ///< Or s103.
+  reads_scratch_base = 1ULL << 40,
+  writes_half_vcc = 1ULL << 41,
+  branches_on_vcc = 1ULL << 42,
 
   dgemm = dgemm4 | dgemm16,
   mfma = xdl | sgemm | dgemm,
@@ -49,17 +66,23 @@ Trait traits_of(const Step& step);
 
 /// How the second instruction depends on the first.
 enum class Link : uint8_t {
+  always,
   reads_vector,
   reads_scalar,
   reads_lane_select,
   reads_factor,  ///< Any matrix source but the accumulator.
   reads_same_accumulator,
+  reads_foreign_accumulator,  ///< It is the result of another opcode.
   reads_shifted_accumulator,  ///< It overlaps the first one's result without being it.
   reads_as_other_opcode,      ///< Anything but accumulating with the same opcode.
   writes_vector,
   writes_as_other_opcode,
   overwrites_accumulator,
   overwrites_store_data,
+  overwrites_factor,
+  overwrites_source,  ///< exec and m0 included.
+  second_writes_exec,
+  aliases_scratch_base,
   first_writes_exec,
   first_writes_vcc,
   first_writes_m0,
@@ -67,19 +90,44 @@ enum class Link : uint8_t {
 };
 bool are_linked(Link link, const Step& first, const Step& second);
 
-/// Wait states: `base`, plus the first instruction's passes if `plus_passes`.
+/// What a rule's distance is counted in.
+enum class Measure : uint8_t {
+  wait_states,
+  valus,
+  working_valus,
+  valus_or_drain,    ///< A memory instruction, a wait for va_vdst or two transcendental instructions are enough too.
+  scalar_results,    ///< So is a wait for sa_sdst and va_sdst.
+  sources_read,      ///< Vector instructions, or a wait for vm_vsrc.
+  salus,             ///< Or a wait for all scalar loads.
+  vector_to_scalar,  ///< Vector instructions with a scalar result, or a wait for sa_sdst.
+  vcc_writes,        ///< Of the whole pair.
+  tensor_waits,
+};
+inline constexpr unsigned measure_count = static_cast<unsigned>(Measure::tensor_waits) + 1;
+
+/// More than any rule asks for.
+inline constexpr int whole_distance = 100;
+int counts_as(Measure measure, const isa::Target& target, const Step& step, Trait traits);
+/// An MFMA's passes; for a WMMA, how many vector instructions run beside it.
+int passes_of(const isa::Target& target, const Step& step);
+
+/// `base`, plus the first instruction's passes if `plus_passes`.
 struct Distance {
   int8_t base = 0;
   bool plus_passes = false;
   int8_t at_two_passes = -1;  ///< Replaces the sum for the shortest matrix instructions.
 };
 
+enum class Llc22 : uint8_t { keeps_it, lacks_it, lacks_it_for_pairs };
+
 struct SpacingRule {
   const char* cause;
   Trait first;
   Trait second;
   Link link;
-  std::array<Distance, isa::chip_count> distances;
+  isa::PerChip<Distance> distances;
+  Measure measure = Measure::wait_states;
+  Llc22 llc22 = Llc22::keeps_it;
 };
 std::span<const SpacingRule> spacing_rules();
 

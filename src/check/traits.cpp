@@ -15,7 +15,8 @@ Trait when(bool condition, Trait trait) { return condition ? trait : Trait::none
 
 Trait matrix_traits(const Step& step) {
   const std::string_view name = isa::name(step.instruction.opcode);
-  if (name.find("wmma") != std::string_view::npos) return Trait::wmma;
+  if (name.find("wmma") != std::string_view::npos)
+    return Trait::wmma | when(!name.ends_with("x4_f32"), Trait::narrow_wmma);
   if (name.ends_with("_f64")) return name.find("4x4x4") != std::string_view::npos ? Trait::dgemm4 : Trait::dgemm16;
   return name.ends_with("_f32") ? Trait::sgemm : Trait::xdl;
 }
@@ -45,16 +46,31 @@ Trait vector_traits(const Step& step) {
          when(opcode == v_permlane16_swap_b32 || opcode == v_permlane32_swap_b32, Trait::lane_swap) |
          when(opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64, Trait::div_fmas) |
          when(opcode == v_accvgpr_read_b32, Trait::agpr_read) | when(opcode == v_accvgpr_write_b32, Trait::agpr_write) |
-         when(scalar_result, Trait::writes_sgpr) | when(reads_flag, Trait::flag_reader);
+         when(scalar_result, Trait::writes_sgpr) | when(reads_flag, Trait::flag_reader) |
+         when(opcode == v_fma_mixlo_f16, Trait::mixes_low) | when(opcode != v_nop, Trait::working_valu) |
+         when(step.row().has(Effect::writes_exec), Trait::compares_to_exec) |
+         when(isa::name(opcode).starts_with("v_permlane"), Trait::lane_permutation);
 }
 
-bool is_wide_store(const Step& step) {
+Trait store_traits(const Step& step) {
   if (!step.row().has(Effect::stores) || step.read().empty() || step.read().back().count <= 2 ||
       !step.read().back().is_vector())
-    return false;
+    return Trait::none;
   const bool is_buffer = step.row().format == isa::Format::mubuf || step.row().format == isa::Format::mtbuf;
-  return !is_buffer || step.read()[2].count == 0;
+  return !is_buffer || step.read()[2].count == 0 ? Trait::wide_store : Trait::wide_offset_store;
 }
+
+bool is_float_atomic(const Step& step) {
+  const std::string_view name = isa::name(step.instruction.opcode);
+  return step.row().has(Effect::atomic) && (name.find("atomic_f") != std::string_view::npos || name.ends_with("_f64"));
+}
+
+bool any_overlaps(std::span<const Registers> all, const Registers& registers) {
+  return std::ranges::any_of(all, [&](const Registers& other) { return other.overlaps(registers); });
+}
+
+constexpr Registers exec{isa::reg::exec, 2};
+constexpr uint64_t hardware_register_id = 63;
 
 /// The source that a matrix instruction adds to; a sparse one adds to its result.
 unsigned accumulator_of(const Step& step) {
@@ -80,25 +96,32 @@ bool writes_same_vector(const Step& first, const Step& second) {
                      [&](const Registers& r) { return r.is_vector() && writes(first, r); });
 }
 
-}  // namespace
+bool overwrites_source(const Step& first, const Step& second) {
+  const isa::Row& row = first.row();
+  return std::ranges::any_of(first.read(), [&](const Registers& source) { return writes(second, source); }) ||
+         (row.has(Effect::reads_exec) && !isa::is_vector_alu(row.unit) && writes(second, exec)) ||
+         (row.has(Effect::reads_m0) && writes(second, {isa::reg::m0, 1}));
+}
 
-Trait traits_of(const Step& step) {
+Trait unit_traits(const Step& step) {
   const isa::Row& row = step.row();
   const isa::Opcode opcode = step.instruction.opcode;
   switch (row.unit) {
-    case Unit::matrix: return matrix_traits(step);
+    case Unit::matrix: return matrix_traits(step) | Trait::working_valu;
     case Unit::valu:
     case Unit::trans: return vector_traits(step);
     case Unit::vmem:
     case Unit::flat:
-      return Trait::vmem | when(is_wide_store(step), Trait::wide_store) |
+      return Trait::vmem | store_traits(step) | when(is_float_atomic(step), Trait::float_atomic) |
+             when(opcode == tensor_load_to_lds || opcode == tensor_store_from_lds, Trait::tensor) |
              when(row.has(Effect::to_lds | Effect::from_lds), Trait::late_m0_reader);
     case Unit::lds:
       return Trait::lds | when(has_any(step.instruction.modifiers.flags, isa::Flag::gds) ||
                                    opcode == ds_read_addtid_b32 || opcode == ds_write_addtid_b32,
                                Trait::late_m0_reader);
     default:
-      return when(row.unit == Unit::salu, Trait::salu) |
+      return when(row.unit == Unit::salu, Trait::salu) | when(row.unit == Unit::smem, Trait::smem) |
+             when(opcode == s_denorm_mode, Trait::sets_denormals) |
              when(opcode == s_setreg_b32 || opcode == s_setreg_imm32_b32, Trait::setreg) |
              when(opcode == s_getreg_b32, Trait::getreg) |
              when(row.has(Effect::reads_m0) && row.has(Effect::message | Effect::indexes_registers),
@@ -106,11 +129,28 @@ Trait traits_of(const Step& step) {
   }
 }
 
+}  // namespace
+
+Trait traits_of(const Step& step) {
+  const Trait traits = unit_traits(step);
+  const bool reads_exec = step.row().has(Effect::reads_exec) || any_overlaps(step.read(), exec);
+  const bool sets_mode = has_any(traits, Trait::setreg) && (step.instruction.use(0).value & hardware_register_id) == 1;
+  const isa::Opcode opcode = step.instruction.opcode;
+  const bool writes_half_vcc =
+      !step.written().empty() && step.written()[0].count == 1 && writes(step, {isa::reg::vcc, 2});
+  return traits | when(writes_half_vcc, Trait::writes_half_vcc) |
+         when(opcode == s_cbranch_vccz || opcode == s_cbranch_vccnz, Trait::branches_on_vcc) |
+         when(sets_mode, Trait::sets_mode) |
+         when(reads_exec && !isa::is_vector_alu(step.row().unit), Trait::reads_exec_elsewhere) |
+         when(writes(step, {102, 2}), Trait::writes_s102) |
+         when(any_overlaps(step.read(), {isa::reg::flat_scratch_base, 2}), Trait::reads_scratch_base);
+}
+
 bool are_linked(Link link, const Step& first, const Step& second) {
-  constexpr uint64_t hardware_register_id = 63;
   const unsigned sum = accumulator_of(second);
   const bool same_opcode = first.instruction.opcode == second.instruction.opcode;
   switch (link) {
+    case Link::always: return true;
     case Link::reads_vector:
       return reads_result(first, second, [](const Registers& r, unsigned) { return r.is_vector(); });
     case Link::reads_scalar: {
@@ -124,6 +164,7 @@ bool are_linked(Link link, const Step& first, const Step& second) {
     case Link::reads_factor:
       return reads_result(first, second, [&](const Registers& r, unsigned i) { return r.is_vector() && i != sum; });
     case Link::reads_same_accumulator: return second.read()[sum] == first.written()[0];
+    case Link::reads_foreign_accumulator: return !same_opcode && writes(first, second.read()[sum]);
     case Link::reads_shifted_accumulator:
       return second.read()[sum] != first.written()[0] && writes(first, second.read()[sum]);
     case Link::reads_as_other_opcode:
@@ -133,7 +174,13 @@ bool are_linked(Link link, const Step& first, const Step& second) {
     case Link::writes_as_other_opcode: return !same_opcode && writes_same_vector(first, second);
     case Link::overwrites_accumulator: return writes(second, first.read()[accumulator_of(first)]);
     case Link::overwrites_store_data: return writes(second, first.read().back());
-    case Link::first_writes_exec: return first.row().has(Effect::writes_exec) || writes(first, {isa::reg::exec, 2});
+    case Link::first_writes_exec: return writes_exec(first);
+    case Link::second_writes_exec: return writes_exec(second);
+    case Link::overwrites_factor: return writes(second, first.read()[0]) || writes(second, first.read()[1]);
+    case Link::overwrites_source: return overwrites_source(first, second);
+    case Link::aliases_scratch_base:
+      return (writes(first, {102, 1}) && any_overlaps(second.read(), {isa::reg::flat_scratch_base, 1})) ||
+             (writes(first, {103, 1}) && any_overlaps(second.read(), {isa::reg::flat_scratch_base + 1, 1}));
     case Link::first_writes_vcc: return writes(first, {isa::reg::vcc, 2});
     case Link::first_writes_m0: return writes(first, {isa::reg::m0, 1});
     case Link::same_hardware_register:

@@ -12,6 +12,7 @@ class CheckCommand : public Command {
     arguments.operands("FILE", inputs_, "Assembly text, an object file or a code object; - is standard input");
     arguments.flag("json", json_, "Print one JSON report per file to standard output");
     arguments.flag("pedantic", options_.pedantic, "Also list waits that are stronger than needed");
+    arguments.flag("llc-22", options_.as_llc22, "Leave out the rules that the code of llc 22 may break");
     flags_.declare(arguments);
   }
 

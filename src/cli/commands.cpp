@@ -4,6 +4,7 @@ namespace comber::cli {
 
 // Each is defined in <name>_command.cpp.
 std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_chips_command();
 std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_run_command();
@@ -47,6 +48,7 @@ constexpr CommandEntry entries[] = {
      "  comber dis --show-encoding gemm.o | less"},
     {"extract", make_extract_command, "Take the code objects out of a HIP program or library",
      "  comber extract -mcpu=gfx90a librocrand.so -o kernels && comber check kernels/*"},
+    {"chips", make_chips_command, "List the chips that -mcpu takes", "  comber chips\n  comber chips --json"},
 };
 
 }  // namespace

@@ -122,7 +122,8 @@ class RunCommand final : public Command {
     }
     code.object = object::read_code_object(code.bytes);
     const isa::Processor* wanted = flags_.target.target().processor;
-    if (wanted != nullptr && wanted != code.object.target.processor) {
+    if (wanted != nullptr && wanted != code.object.target.processor &&
+        !code.object.target.processor->members.has(wanted->chip)) {
       fail("the code object is for {}, not {}", code.object.target.processor->name, wanted->name);
     }
   }

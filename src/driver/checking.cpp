@@ -44,7 +44,8 @@ std::vector<Diagnostic> CheckedFile::diagnostics() const {
     result.back().function = finding.function;
     if (consumer.position.expanded_at != 0)
       result.push_back(at({name, {.line = consumer.position.expanded_at}}, Severity::note, "in the macro used here"));
-    if (!needless && finding.problem != check::Problem::undecodable)
+    const bool is_alone = finding.problem == check::Problem::undecodable || finding.problem == check::Problem::erratum;
+    if (!needless && !is_alone)
       result.push_back(at(producer, Severity::note, "the producer is " + describe(finding.producer, producer)));
     if (!finding.mend.empty())
       result.push_back(at(consumer, Severity::note,

@@ -51,12 +51,17 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
     }
   }
   mir::pass_limits_to_callees(target, module.program);
-  if (options.code_object_version == 0) return;
-  if (module.program.code_object_version == 4) {
-    fail("the module reads its hidden arguments as code object version 4 places them, so it cannot be given version {}",
-         options.code_object_version);
+  if (options.code_object_version != 0) {
+    if (module.program.code_object_version == 4) {
+      fail(
+          "the module reads its hidden arguments as code object version 4 places them, so it cannot be given version "
+          "{}",
+          options.code_object_version);
+    }
+    module.program.code_object_version = options.code_object_version;
   }
-  module.program.code_object_version = options.code_object_version;
+  if (target.processor->is_generic() && module.program.code_object_version < 6)
+    fail("{} needs code object version 6, not {}", target.processor->name, module.program.code_object_version);
 }
 
 }  // namespace comber::driver

@@ -1,6 +1,7 @@
 #include "emit/function_code.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "emit/long_branches.h"
 #include "isa/codec.h"
@@ -10,6 +11,7 @@
 #include "isa/printer.h"
 #include "isa/table.h"
 #include "isa/wait_counts.h"
+#include "mir/hazards/errata.h"
 #include "mir/text.h"
 #include "object/assembly_text.h"
 #include "object/descriptor.h"
@@ -42,10 +44,11 @@ isa::Instruction make(Opcode opcode, std::initializer_list<isa::Operand> operand
 /// One sweep over a function, with a fixed plan for its long branches.
 class Encoder {
  public:
-  Encoder(const mir::Function& function, const BranchPlan& plan, bool with_text)
+  Encoder(const mir::Function& function, const BranchPlan& plan, const std::vector<bool>& padded, bool with_text)
       : function_(function),
         target_(function.target),
         plan_(plan),
+        padded_(padded),
         with_text_(with_text),
         label_positions_(std::max<size_t>(plan.label_count, function.blocks.size())) {
     out_.resources = function.resources;
@@ -62,7 +65,7 @@ class Encoder {
       const std::vector<mir::Inst>& insts = function_.blocks[label].insts;
       for (size_t index = 0; index < insts.size(); ++index) {
         const mir::Inst& inst = insts[index];
-        if (position() - island_dwords_ >= next_site_ && !in_assembly_ && clause_left_ == 0) offer_site();
+        if (position() - island_dwords_ >= next_site_ && may_follow_island(inst)) offer_site();
         if (inst.location != location_ && inst.location != 0) mark_location(inst.location);
         if (inst.pseudo != Pseudo::none) {
           emit_pseudo(inst);
@@ -79,6 +82,18 @@ class Encoder {
 
   [[nodiscard]] BranchPlan route(uint32_t reach) const {
     return route_long_branches(branches_, label_positions_, sites_, reach);
+  }
+  /// Marks the branches whose distance the chip gets wrong, and tells whether there were any.
+  bool find_bad_distances(std::vector<bool>& padded) const {
+    constexpr uint32_t bad_distance = 0x3f;
+    if (!mir::has_erratum(target_, mir::Erratum::branch_offset_3f)) return false;
+    bool found = false;
+    padded.resize(branches_.size());
+    for (size_t index = 0; index < branches_.size(); ++index) {
+      const Branch& branch = branches_[index];
+      if (label_positions_[branch.target] == branch.position + 1 + bad_distance) found = padded[index] = true;
+    }
+    return found;
   }
   FunctionCode take() { return std::move(out_); }
 
@@ -174,6 +189,8 @@ class Encoder {
       emit_branch(inst.opcode, plan_.targets.empty() ? uses[0].id : plan_.targets[next_branch_++]);
       return;
     }
+    if (inst.opcode == Opcode::s_getpc_b64) program_counter_ = position() + 1;
+    if (uses.size() == 2 && uses[1].kind == mir::Operand::Kind::symbol) return emit_symbol_addition(inst);
     if (row.unit == isa::Unit::control) {
       if (inst.opcode == Opcode::s_clause) clause_left_ = (uses[0].id & 63) + 1;
       out_.counts.nops += inst.opcode == Opcode::s_nop;
@@ -195,6 +212,9 @@ class Encoder {
   void emit_branch(Opcode opcode, Label label) {
     branches_.push_back({position(), label});
     emit(make(opcode, {constant(0)}), with_text_ ? label_text(label) : std::string());
+    if (padded_.empty() || !padded_[branches_.size() - 1]) return;
+    emit(make(Opcode::s_nop, {constant(0)}));
+    ++island_dwords_;
   }
 
   bool patch_branches() {
@@ -203,6 +223,12 @@ class Encoder {
       out_.code[branch.position] |= static_cast<uint16_t>(distance);
       return fits_signed(distance, 16);
     });
+  }
+
+  /// A v_nop, and a branch by a fixed distance, belong to the instruction before them.
+  [[nodiscard]] bool may_follow_island(const mir::Inst& inst) const {
+    const bool is_fixed_branch = inst.opcode == Opcode::s_branch && function_.uses(inst)[0].is_constant();
+    return !in_assembly_ && clause_left_ == 0 && inst.opcode != Opcode::v_nop && !is_fixed_branch;
   }
 
   void offer_site() {
@@ -235,64 +261,29 @@ class Encoder {
         in_assembly_ = inst.pseudo == Pseudo::asm_begin;
         if (with_text_) out_.text += in_assembly_ ? "\t;;#ASMSTART\n" : "\t;;#ASMEND\n";
         return;
-      case Pseudo::symbol_address:
-        emit_address(convert(function_.defs(inst)[0], inst).reg, function_.uses(inst)[0].id);
-        return;
-      case Pseudo::call: emit_call(inst); return;
       default: fail("internal error, please report it: not lowered: {}", mir::to_text(function_, inst));
     }
   }
 
-  void emit_call(const mir::Inst& inst) {
-    const mir::Operand& callee = function_.uses(inst)[0];
-    const isa::Operand link = sgpr(mir::abi::return_address, 2);
-    const bool direct = callee.kind == mir::Operand::Kind::symbol;
-    count_registers(link.reg, link.count);
-    if (direct) emit_address(link.reg, callee.id);
-    emit(make(Opcode::s_swappc_b64, {link, direct ? link : convert(callee, inst)}));
-  }
-
-  /// The hazard pass does not see inside an address's expansion. Where a scalar write can overtake an earlier vector
-  /// read of the register, the write is waited for at once.
-  void settle_scalar_write() {
-    const bool overtakes = target_.has(isa::Feature::dual_issue) && !target_.has(isa::Feature::literal64) &&
-                           (target_.wave_size == 64 || target_.has(isa::Feature::split_counters));
-    if (!overtakes) return;
-    emit(make(Opcode::s_waitcnt_depctr,
-              {constant(isa::with_dependency_wait(isa::no_dependency_wait, isa::Dependency::sa_sdst, 0))}));
-  }
-
-  void emit_address(isa::Reg pair, SymbolId id) {
-    const bool defined = function_.program->symbols[id].defined;
-    emit(make(Opcode::s_getpc_b64, {sgpr(pair, 2)}));
-    const uint32_t counter = position();
-    settle_scalar_write();
-    // These chips extend the 48-bit program counter with zeros.
-    if (target_.has(isa::Feature::split_counters) && !target_.has(isa::Feature::literal64)) {
-      emit(make(Opcode::s_sext_i32_i16, {sgpr(pair + 1), sgpr(pair + 1)}));
-    }
-    add_distance(Opcode::s_add_u32, pair, id, defined ? RelocationType::rel32_lo : RelocationType::gotpcrel32_lo,
-                 counter);
-    add_distance(Opcode::s_addc_u32, pair + 1, id, defined ? RelocationType::rel32_hi : RelocationType::gotpcrel32_hi,
-                 counter);
-  }
-
-  void add_distance(Opcode opcode, isa::Reg half, SymbolId id, RelocationType type, uint32_t counter) {
+  /// One half of the distance from the last s_getpc_b64 to a symbol, or to its entry in the GOT.
+  void emit_symbol_addition(const mir::Inst& inst) {
+    const SymbolId id = function_.uses(inst)[1].id;
+    const Symbol& symbol = function_.program->symbols[id];
+    const bool low = inst.opcode == Opcode::s_add_u32;
+    const RelocationType type = symbol.defined ? (low ? RelocationType::rel32_lo : RelocationType::rel32_hi)
+                                               : (low ? RelocationType::gotpcrel32_lo : RelocationType::gotpcrel32_hi);
     const uint32_t literal = position() + 1;
-    const uint32_t addend = 4 * (literal - counter);
+    const uint32_t addend = 4 * (literal - program_counter_);
     std::string text;
-    if (with_text_) {
-      text = fmt::format("{}{}+{}", operand_name(target_, function_.program->symbols[id], id),
-                         object::relocation_suffix(type), addend);
-    }
-    emit(make(opcode, {sgpr(half), sgpr(half), {.kind = Kind::symbol, .count = 1}}), text);
+    if (with_text_)
+      text = fmt::format("{}{}+{}", operand_name(target_, symbol, id), object::relocation_suffix(type), addend);
+    const isa::Operand half = convert(function_.defs(inst)[0], inst);
+    emit(make(inst.opcode, {half, half, {.kind = Kind::symbol, .count = 1}}), text);
     out_.relocations.push_back({uint64_t{4} * literal, type, id, addend});
-    settle_scalar_write();
   }
 
-  /// Chips with split counters have no firmware that ignores the request to preload.
   [[nodiscard]] bool needs_preload_prologue() const {
-    return function_.resources.preloaded_dwords != 0 && !target_.has(isa::Feature::split_counters);
+    return function_.resources.preloaded_dwords != 0 && target_.has(isa::Feature::preload_prologue);
   }
 
   void emit_preload_prologue() {
@@ -301,7 +292,8 @@ class Encoder {
     const mir::Resources& resources = function_.resources;
     const auto has = [&](Input input) { return (resources.inputs & input_bit(input)) != 0 ? 1U : 0U; };
     COMBER_ASSERT(has(Input::kernarg_ptr));
-    const unsigned arguments = 2 * (has(Input::dispatch_ptr) + has(Input::queue_ptr));
+    const unsigned arguments =
+        4 * has(Input::wave_scratch_offset) + 2 * (has(Input::dispatch_ptr) + has(Input::queue_ptr));
     const unsigned first = resources.user_sgprs - resources.preloaded_dwords;
     for (unsigned reg = first; reg < resources.user_sgprs;) {
       unsigned width = 8;
@@ -324,6 +316,7 @@ class Encoder {
   const mir::Function& function_;
   const isa::Target& target_;
   const BranchPlan& plan_;
+  const std::vector<bool>& padded_;  ///< By branch: an s_nop follows it. Empty if none needs one.
   bool with_text_;
   FunctionCode out_;
   std::vector<uint32_t> label_positions_;
@@ -334,20 +327,30 @@ class Encoder {
   uint32_t next_island_ = 0;
   uint32_t next_branch_ = 0;
   uint32_t clause_left_ = 0;
+  uint32_t program_counter_ = 0;  ///< What the last s_getpc_b64 gave, in dwords.
   uint32_t location_ = 0;
   bool in_assembly_ = false;
 };
+
+/// Nothing if a branch does not reach. Padding only lengthens distances, so no branch is padded twice.
+std::optional<FunctionCode> encode_with(const mir::Function& function, const BranchPlan& plan, bool with_text) {
+  for (std::vector<bool> padded;;) {
+    Encoder encoder(function, plan, padded, with_text);
+    if (!encoder.encode()) return std::nullopt;
+    if (!encoder.find_bad_distances(padded)) return encoder.take();
+  }
+}
 
 }  // namespace
 
 FunctionCode encode_function(const mir::Function& function, bool with_text) {
   const BranchPlan no_islands;
-  Encoder direct(function, no_islands, with_text);
-  if (direct.encode()) return direct.take();
+  if (auto code = encode_with(function, no_islands, with_text)) return std::move(*code);
+  const std::vector<bool> no_padding;
+  Encoder direct(function, no_islands, no_padding, false);
+  direct.encode();
   for (const uint32_t room : {1024U, 8192U, 28672U}) {
-    const BranchPlan plan = direct.route(branch_reach - room);
-    Encoder relaxed(function, plan, with_text);
-    if (relaxed.encode()) return relaxed.take();
+    if (auto code = encode_with(function, direct.route(branch_reach - room), with_text)) return std::move(*code);
   }
   fail("more than 7,000 different long branches pass one point");
 }

@@ -35,8 +35,8 @@ struct FunctionCode {
 /// Encodes a function.
 ///
 /// Requires  physical registers, and no pseudo instruction that an earlier pass removes.
-/// Ensures   every branch reaches its target; calls and symbol addresses are expanded; a kernel with preloaded
-///           arguments starts with the prologue that loads them under firmware that cannot.
+/// Ensures   every branch reaches its target; a kernel with preloaded arguments starts with the prologue that
+///           loads them under firmware that cannot.
 /// Cost      One sweep; more only if a branch is too long.
 FunctionCode encode_function(const mir::Function& function, bool with_text);
 

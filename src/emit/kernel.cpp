@@ -16,6 +16,7 @@ constexpr size_t prefetch_line_bytes = 128;
 
 void describe_inputs(const mir::Resources& total, KernelDescriptor& descriptor) {
   const auto has = [&](Input input) { return (total.inputs & input_bit(input)) != 0 ? 1U : 0U; };
+  descriptor.user_sgpr_private_segment_buffer = has(Input::wave_scratch_offset);
   descriptor.user_sgpr_dispatch_ptr = has(Input::dispatch_ptr);
   descriptor.user_sgpr_queue_ptr = has(Input::queue_ptr);
   descriptor.user_sgpr_kernarg_segment_ptr = has(Input::kernarg_ptr) | has(Input::implicitarg_ptr);
@@ -27,8 +28,9 @@ void describe_inputs(const mir::Resources& total, KernelDescriptor& descriptor) 
   descriptor.system_sgpr_workgroup_id_y = has(Input::workgroup_id_y);
   descriptor.system_sgpr_workgroup_id_z = has(Input::workgroup_id_z);
   descriptor.system_vgpr_workitem_id = has(Input::workitem_id_z) != 0 ? 2 : has(Input::workitem_id_y);
-  descriptor.enable_private_segment =
-      has(Input::wave_scratch_offset) != 0 || total.frame_bytes != 0 || total.dynamic_stack;
+  // The runtime takes a request for scratch without a size for the sign of a bad code object. The wave's offset is the
+  // last SGPR that hardware fills, so leaving it out moves no other.
+  descriptor.enable_private_segment = total.frame_bytes != 0 || total.dynamic_stack;
 }
 
 /// The counts cover the registers that hardware fills, whether or not the code reads them.
@@ -62,6 +64,8 @@ void require_within_limits(const isa::Target& target, const KernelDescriptor& de
     fail("the kernel needs {} SGPRs, and the limit on {} is {}", descriptor.next_free_sgpr, processor.name,
          processor.sgprs);
   }
+  if (target.tg_split && descriptor.group_segment_fixed_size != 0)
+    fail("the kernel uses LDS, which a workgroup that is split over compute units ('+tgsplit') does not have");
   if (descriptor.group_segment_fixed_size > processor.lds_bytes) {
     fail("the kernel needs {} bytes of LDS, and the limit on {} is {}", descriptor.group_segment_fixed_size,
          processor.name, processor.lds_bytes);
@@ -97,8 +101,7 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
                                  size_t code_bytes) {
   KernelDescriptor descriptor = object::default_descriptor(target);
   descriptor.group_segment_fixed_size = info.kernel.lds_bytes;
-  // Only the chips with clusters have the field.
-  if (target.has(Feature::clusters)) descriptor.named_barrier_count = divide_up(info.kernel.named_barriers, 4U);
+  if (target.has(Feature::named_barriers)) descriptor.named_barrier_count = divide_up(info.kernel.named_barriers, 4U);
   descriptor.private_segment_fixed_size = total.frame_bytes;
   descriptor.kernarg_size = info.kernel.kernarg_size;
   descriptor.uses_dynamic_stack = total.dynamic_stack;

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "emit/kernel.h"
-#include "isa/features.h"
-#include "isa/opcodes.h"
+#include "isa/chips.h"
 #include "object/assembly_text.h"
 
 namespace comber::emit {
@@ -19,10 +18,13 @@ unsigned alignment_of(const FunctionInfo& info) { return info.kind == FunctionKi
 
 EndPadding end_padding(const isa::Target& target) {
   constexpr uint32_t code_end_word = 0xbf9f0000;
-  if (target.has(isa::Feature::unified_agprs)) return {64, 16 * 64 / 4, nop_word};
-  if (!target.supports(isa::Opcode::s_code_end)) return {};
-  const unsigned line_bytes = target.processor->generation >= 11 ? 128 : 64;
-  return {line_bytes, 3 * line_bytes / 4, code_end_word};
+  using namespace isa::chips;
+  // Enough lines for the instruction prefetcher to run on into.
+  static constexpr isa::PerChip<EndPadding> paddings{{vega | gfx908, {}},
+                                                     {gfx90a | gfx94, {64, 16 * 64 / 4, nop_word}},
+                                                     {gfx10, {64, 3 * 64 / 4, code_end_word}},
+                                                     {gfx11 | gfx12, {128, 3 * 128 / 4, code_end_word}}};
+  return paddings[target.chip()];
 }
 
 object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
@@ -30,6 +32,8 @@ object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
   const bool function = symbol.kind == Symbol::Kind::function;
   object::OutputSymbol result{.name = symbol.name,
                               .type = function ? object::SymbolType::function : object::SymbolType::object};
+  // ROCr's loader takes every global symbol that has a type for a definition.
+  if (!symbol.defined) result.type = object::SymbolType::none;
   // The calling convention is Comber's own, so a linker must not hand a callable function to another compiler's code.
   const bool is_callable = function && symbol.defined && program.functions[symbol.index].kind == FunctionKind::callable;
   if (symbol.linkage == Linkage::internal || is_callable) return result;

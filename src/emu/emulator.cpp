@@ -58,10 +58,9 @@ void Scheduler::run_turn(Wave& wave) {
       step = &machine_.program.fetch(wave.pc, wave.register_window);
       wave.counters.check(wave, *step);
       wave.recent.append(wave, *step);
-      const uint64_t next = wave.pc += step->bytes;
+      wave.pc += step->bytes;
       step->run(wave, *step);
       ++machine_.report.instructions;
-      if (wave.pc != next) wave.recent.note_jump(*step);
       if (observed || !machine_.memory.warning.empty()) observe(wave, *step);
       if (machine_.report.instructions - last_end_ > options_.step_limit) {
         fail("stopped at the step limit: no wave has ended for {} instructions", options_.step_limit);
@@ -110,7 +109,10 @@ Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, co
                     const Options& options) {
   const Dispatch dispatch(device, kernel, launch);
   Memory memory(device.space);
-  Machine machine(kernel.target, memory, dispatch.code(), dispatch.register_limits());
+  Hazards hazards(device.code, kernel.target);
+  Program::Code code = dispatch.code();
+  code.hazards = &hazards;
+  Machine machine(kernel.target, memory, code, dispatch.register_limits());
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
 

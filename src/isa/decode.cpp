@@ -92,7 +92,8 @@ class Decoder {
   [[nodiscard]] Opcode numbered(unsigned space, unsigned number) const {
     const unsigned at = number_starts[space] + number;
     if (at >= number_starts[space + 1]) return Opcode::invalid;
-    return Opcode{numbered_opcodes[(static_cast<unsigned>(target_.chip()) * numbers_per_chip) + at]};
+    return Opcode{
+        numbered_opcodes[(static_cast<unsigned>(target_.processor->instruction_set) * numbers_per_chip) + at]};
   }
 
   /// The instruction that a pair of dwords with matrix scales belongs to, or else that pair's own opcode.

@@ -73,7 +73,7 @@ void Encoder::check_pair_banks(const Instruction& x, const Instruction& y, bool 
   }
   // From gfx12 on, the second of two moves reads through the third port.
   if (target_.processor->generation >= 12 && x.opcode == Opcode::v_mov_b32 && y.opcode == x.opcode) return;
-  const bool shares_reads = target_.has(Feature::vgpr_msb);
+  const bool shares_reads = target_.has(Feature::long_dual_issue);
   for (unsigned port = 0; port < port_count; ++port) {
     const Operand* first = port_read(x, port);
     const Operand* second = port_read(y, port);
@@ -99,7 +99,7 @@ Problem Encoder::add_pair(const Instruction& x, const Instruction& y) {
       encoder.refuse("the halves need different s_set_vgpr_msb bits");
     return encoder.problem_;
   };
-  if (!attempt(*this, false) || !target_.has(Feature::vgpr_msb)) return problem_;
+  if (!attempt(*this, false) || !target_.has(Feature::long_dual_issue)) return problem_;
   code_ = {};
   problem_ = {};
   literal_dwords_ = bus_count_ = 0;

@@ -266,7 +266,8 @@ struct Entry {
         opcode(which),
         row(isa::row(opcode)),
         signature(signatures[static_cast<unsigned>(opcode)]),
-        encoding(encodings[(static_cast<unsigned>(chip.chip()) * opcode_count) + static_cast<unsigned>(opcode)]),
+        encoding(encodings[(static_cast<unsigned>(chip.processor->instruction_set) * opcode_count) +
+                           static_cast<unsigned>(opcode)]),
         shape(shapes[encoding.shape]),
         format(encoding.format),
         form(asked) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "isa/chips.h"
 #include "isa/scanner.h"
 #include "isa/syntax.h"
 #include "isa/wait_counts.h"
@@ -11,14 +12,15 @@
 namespace comber::isa {
 namespace {
 
-/// Sets of chips, one bit per Chip.
-constexpr uint8_t gfx9 = 0x0f, gfx94 = 0x0c, gfx10 = 0x10, gfx11 = 0x20, gfx12 = 0xc0, gfx1250 = 0x80;
-constexpr uint8_t to_gfx10 = gfx9 | gfx10, to_gfx11 = to_gfx10 | gfx11, from_gfx11 = gfx11 | gfx12, all = 0xff;
+using namespace chips;
+
+constexpr ChipSet to_gfx10 = gfx9 | gfx10, to_gfx11 = before_gfx12, from_gfx11 = gfx11 | gfx12;
+static_assert(all == ChipSet::first(chip_count), "say which of these names the new chip has");
 
 struct Named {
   Name name;
   uint8_t value;
-  uint8_t chips = all;
+  ChipSet chips = all;
 };
 
 /// Without `HW_REG_`. The first name of a number is the one that is printed.
@@ -63,6 +65,7 @@ constexpr auto hardware_registers = std::to_array<Named>({
     {"WAVE_SCRATCH_BASE_HI", 21, gfx12},
     {"SCRATCH_BASE_HI", 21, gfx12},
     {"SQ_PERF_SNAPSHOT_DATA1", 22, gfx94},
+    {"XNACK_MASK", 22, rdna1},
     {"SQ_PERF_SNAPSHOT_PC_LO", 23, gfx94},
     {"WAVE_HW_ID1", 23, gfx12},
     {"HW_ID1", 23, gfx10 | from_gfx11},
@@ -74,7 +77,7 @@ constexpr auto hardware_registers = std::to_array<Named>({
     {"WAVE_SCHED_MODE", 26, gfx12},
     {"PERF_SNAPSHOT_DATA", 27, gfx11},
     {"IB_STS2", 28, gfx1250},
-    {"SHADER_CYCLES", 29, gfx10 | gfx11},
+    {"SHADER_CYCLES", 29, rdna2 | gfx11},
     {"SHADER_CYCLES_LO", 29, gfx12},
     {"SHADER_CYCLES_HI", 30, gfx12},
     {"WAVE_DVGPR_ALLOC_LO", 31, gfx12},
@@ -159,9 +162,7 @@ constexpr std::array<Name, dependency_count> dependency_names{"depctr_hold_cnt",
                                                               "depctr_va_sdst",  "depctr_va_ssrc", "depctr_va_vcc",
                                                               "depctr_vm_vsrc"};
 
-bool exists(const Target& target, const Named& named) {
-  return (named.chips >> static_cast<unsigned>(target.chip()) & 1) != 0;
-}
+bool exists(const Target& target, const Named& named) { return named.chips.has(target.chip()); }
 
 std::string_view name_of(const Target& target, std::span<const Named> table, unsigned value) {
   const auto found = std::ranges::find_if(table, [&](const Named& n) { return n.value == value && exists(target, n); });
@@ -207,10 +208,21 @@ void print_counts(const Target& target, uint16_t value, std::string& text) {
   }
 }
 
-void print_dependencies(uint16_t value, std::string& text) {
-  if ((value & ~no_dependency_wait) != 0) return;
+bool exists(const Target& target, Dependency dependency) {
+  return dependency != Dependency::hold_cnt || !chips::rdna1.has(target.chip());
+}
+
+/// The bits of the fields that the chip has.
+uint16_t dependency_bits(const Target& target) {
+  return exists(target, Dependency::hold_cnt) ? no_dependency_wait
+                                              : with_dependency_wait(no_dependency_wait, Dependency::hold_cnt, 0);
+}
+
+void print_dependencies(const Target& target, uint16_t value, std::string& text) {
+  if ((value & ~dependency_bits(target)) != 0) return;
   const size_t start = text.size();
   for (uint8_t index = 0; index < dependency_count; ++index) {
+    if (!exists(target, Dependency{index})) continue;
     const unsigned count = dependency_wait(value, Dependency{index});
     if (count != dependency_maximum(Dependency{index}))
       append_call(" ", start, dependency_names[index].view(), count, text);
@@ -273,12 +285,12 @@ std::optional<uint16_t> parse_counts(const Target& target, Scanner& scanner) {
   return found ? std::optional(pack_wait(target, Opcode::s_waitcnt, counts)) : std::nullopt;
 }
 
-std::optional<uint16_t> parse_dependencies(Scanner& scanner) {
-  uint16_t value = no_dependency_wait;
+std::optional<uint16_t> parse_dependencies(const Target& target, Scanner& scanner) {
+  uint16_t value = dependency_bits(target);
   const bool found = parse_calls(scanner, [&] {
     for (uint8_t index = 0; index < dependency_count; ++index) {
       const std::string_view name = dependency_names[index].view();
-      if (!scanner.take_call(name)) continue;
+      if (!exists(target, Dependency{index}) || !scanner.take_call(name)) continue;
       value = with_dependency_wait(value, Dependency{index},
                                    scanner.integer(name, 0, dependency_maximum(Dependency{index})));
       return true;
@@ -338,7 +350,7 @@ void print_immediate(const Target& target, Notation notation, uint16_t value, st
   const size_t start = text.size();
   switch (notation) {
     case Notation::counts: print_counts(target, value, text); break;
-    case Notation::dependencies: print_dependencies(value, text); break;
+    case Notation::dependencies: print_dependencies(target, value, text); break;
     case Notation::delay: print_delay(value, text); break;
     case Notation::hardware_register: print_hardware_register(target, value, text); break;
     case Notation::index_mode: print_index_mode(value, text); break;
@@ -362,7 +374,7 @@ std::optional<uint16_t> parse_immediate(const Target& target, Notation notation,
   };
   switch (notation) {
     case Notation::counts: return parse_counts(target, scanner);
-    case Notation::dependencies: return parse_dependencies(scanner);
+    case Notation::dependencies: return parse_dependencies(target, scanner);
     case Notation::delay: return parse_delay(target, scanner);
     case Notation::message: return when_called("sendmsg", parse_message);
     case Notation::hardware_register: return when_called("hwreg", parse_hardware_register);

@@ -10,10 +10,9 @@ namespace {
 
 using enum Field;
 
-constexpr unsigned generation_of(Chip chip) {
-  return chip < Chip::gfx1030 ? 9 : chip == Chip::gfx1030 ? 10 : chip == Chip::gfx1100 ? 11 : 12;
-}
-constexpr bool has_agpr_data(Chip chip) { return chip >= Chip::gfx90a && chip <= Chip::gfx950; }
+constexpr PerChip<unsigned> generations{{chips::gfx9, 9}, {chips::gfx10, 10}, {chips::gfx11, 11}, {chips::gfx12, 12}};
+constexpr unsigned generation_of(Chip chip) { return generations[chip]; }
+constexpr bool has_agpr_data(Chip chip) { return (chips::gfx90a | chips::gfx94).has(chip); }
 constexpr uint8_t null_code(Chip chip) { return generation_of(chip) == 10 ? 0x7d : 0x7c; }
 
 struct Placed {
@@ -99,7 +98,7 @@ constexpr Layout flat_memory(Chip chip, Format format) {
     layout.cache[4] = 25;
     layout.agpr_data = 55;
   }
-  if (chip != Chip::gfx942 && chip != Chip::gfx950) {
+  if (!chips::gfx94.has(chip)) {
     layout.high_number = {13, 1, 8};
   } else if (is_scratch) {
     layout.has_address = 13;
@@ -184,7 +183,7 @@ constexpr Layout negating(Layout layout, uint8_t first_bit) {
   return layout;
 }
 
-constexpr std::array<Layout, layout_count> layouts_for(Chip chip) {
+constexpr Layouts layouts_for(Chip chip) {
   return {
       Layout{},
       make(0xbe800000, 1, {8, 8}, {{src0, {0, 8}}, {dst, {16, 7}}}),
@@ -213,16 +212,23 @@ constexpr std::array<Layout, layout_count> layouts_for(Chip chip) {
   };
 }
 
+template <Chip Example>
+constexpr Layouts like = layouts_for(Example);
+
 }  // namespace
 
-constexpr std::array<std::array<Layout, layout_count>, chip_count> layouts{
-    layouts_for(Chip::gfx908),  layouts_for(Chip::gfx90a),  layouts_for(Chip::gfx942),  layouts_for(Chip::gfx950),
-    layouts_for(Chip::gfx1030), layouts_for(Chip::gfx1100), layouts_for(Chip::gfx1201), layouts_for(Chip::gfx1250)};
+constexpr PerChip<const Layouts*> layouts{{chips::vega | chips::gfx908, &like<Chip::gfx908>},
+                                          {chips::gfx90a, &like<Chip::gfx90a>},
+                                          {chips::gfx94, &like<Chip::gfx942>},
+                                          {chips::gfx10, &like<Chip::gfx1030>},
+                                          {chips::gfx11, &like<Chip::gfx1100>},
+                                          {chips::rdna4, &like<Chip::gfx1201>},
+                                          {chips::gfx1250, &like<Chip::gfx1250>}};
 
 bool dpp::is_valid_control(const Entry& entry, unsigned control) {
   const bool broadcasts = entry.target.has(Feature::dpp_row_broadcast);
   const unsigned group = control & ~15U;
-  if (group == row_share) return !broadcasts || entry.target.has(Feature::unified_agprs);
+  if (group == row_share) return entry.target.has(Feature::dpp_row_share);
   for (unsigned slot = 0; slot < entry.slot_count(); ++slot) {
     if (entry.usual_dwords(slot) > 1 && entry.row.slots[slot].type != ValueType::lane_mask) return false;
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "isa/chips.h"
 #include "isa/encoding.h"
 
 namespace comber::isa {
@@ -74,11 +75,12 @@ enum class Extra : uint8_t {
 };
 inline constexpr unsigned layout_count = static_cast<unsigned>(Extra::long_pair_y) + 1;
 
-extern const std::array<std::array<Layout, layout_count>, chip_count> layouts;
+using Layouts = std::array<Layout, layout_count>;
+extern const PerChip<const Layouts*> layouts;
 
 template <typename Kind>
 const Layout& layout_of(const Target& target, Kind kind) {
-  return layouts[static_cast<unsigned>(target.chip())][static_cast<unsigned>(kind)];
+  return (*layouts[target.chip()])[static_cast<unsigned>(kind)];
 }
 
 inline const Layout& layout_of(const Entry& entry) {

@@ -85,7 +85,7 @@ Accepts Entry::narrowed_accepts(unsigned slot) const {
     const bool is_packed = format == Format::vop3p;
     const bool is_fp8_dot = is_packed && row.slots[1].type == ValueType::b32;
     const bool takes_scalars =
-        place == Field::src2 ? !is_fp8_dot : place == Field::src1 && generation() >= 12 && !is_packed;
+        place == Field::src2 ? !is_fp8_dot : place == Field::src1 && target.has(Feature::dpp_scalar_src1) && !is_packed;
     return general & (takes_scalars ? ~Accepts::literal : vector_registers);
   }
   if (!is_first || is_dpp(form)) return general & vector_registers;
@@ -110,7 +110,17 @@ Opcode find_spelling(std::string_view mnemonic) {
   return found != all.end() && text_at(found->text) == mnemonic ? found->opcode : Opcode::invalid;
 }
 
-bool Target::supports(Opcode opcode) const { return (row(opcode).chips >> static_cast<unsigned>(chip()) & 1) != 0; }
+bool Target::supports(Opcode opcode) const {
+  return (row(opcode).instruction_sets >> static_cast<unsigned>(processor->instruction_set) & 1) != 0;
+}
+
+ChipSet chips_with(Opcode opcode) {
+  ChipSet chips;
+  for (const Processor& processor : processors()) {
+    if (Target{&processor}.supports(opcode)) chips = chips | processor.chip;
+  }
+  return chips;
+}
 
 std::string_view name(Opcode opcode) { return text_at(signatures[static_cast<unsigned>(opcode)].name); }
 
@@ -166,12 +176,6 @@ unsigned constant_bus_limit(const Target& target, Opcode opcode) {
   return is_long_shift ? 1 : target.processor->constant_bus_limit;
 }
 
-bool is_early_clobber(const Target& target, Opcode opcode) {
-  // On gfx11 the low half of a 64-bit product may be forwarded to the instruction's own sources.
-  const bool is_long_product = opcode == Opcode::v_mad_u64_u32 || opcode == Opcode::v_mad_i64_i32;
-  return row(opcode).has(Effect::early_clobber) || (is_long_product && target.processor->generation == 11);
-}
-
 unsigned matrix_passes(const Target& target, Opcode opcode, const Modifiers& modifiers) {
   const Entry entry(target, opcode, Form::native);
   const bool is_narrow = entry.signature.has(Quirk::formats) && modifiers.cbsz >= first_narrow_format &&
@@ -204,7 +208,8 @@ OffsetRange offset_range(const Target& target, Format format) {
     case Format::global: return {-flat_limit, flat_limit - 1};
     // Several chips mishandle a negative scratch offset: with an SGPR base (gfx9), or unaligned (gfx10 to gfx12).
     case Format::scratch: return {0, flat_limit - 1};
-    case Format::flat: return {generation < 12 ? 0 : -flat_limit, flat_limit - 1};
+    case Format::flat:
+      return {generation < 12 ? 0 : -flat_limit, target.has(Feature::flat_offsets) ? flat_limit - 1 : 0};
     case Format::mubuf:
     case Format::mtbuf: return {0, generation < 12 ? (1 << 12) - 1 : (1 << 23) - 1};
     default: return {0, 0};

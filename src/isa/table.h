@@ -101,7 +101,7 @@ COMBER_FLAGS(Effect)
 struct Row {
   Format format;  ///< On the oldest chip; a few vector opcodes move between VOP2 and VOP3, see `format_of`.
   Unit unit;
-  uint8_t chips;  ///< One bit per Chip.
+  uint16_t instruction_sets;  ///< One bit for each InstructionSet that has it.
   uint8_t def_count;
   uint8_t use_count;
   uint8_t access_bytes;  ///< Per lane and per address, for a memory instruction.
@@ -119,6 +119,8 @@ inline const Row& row(Opcode opcode) { return rows[static_cast<unsigned>(opcode)
 std::string_view name(Opcode opcode);
 std::optional<Opcode> find_opcode(std::string_view name);
 
+ChipSet chips_with(Opcode opcode);
+
 bool has_form(const Target& target, Opcode opcode, Form form);
 /// What slot `index` (results first) may hold on this chip in this form.
 Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index);
@@ -132,8 +134,6 @@ Format format_of(const Target& target, Opcode opcode);
 unsigned slot_dwords(const Target& target, Opcode opcode, unsigned index, const Modifiers& modifiers = {});
 /// Distinct SGPRs and literals that the opcode may read, counting an implicit vcc or m0.
 unsigned constant_bus_limit(const Target& target, Opcode opcode);
-/// `Effect::early_clobber`, or an erratum of this chip with the same consequence.
-bool is_early_clobber(const Target& target, Opcode opcode);
 /// The passes of a matrix instruction, as the chip's manual counts them. Narrow formats make f8f6f4 opcodes faster.
 unsigned matrix_passes(const Target& target, Opcode opcode, const Modifiers& modifiers = {});
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <initializer_list>
 
 #include "isa/features.h"
 #include "isa/table.h"
@@ -15,51 +14,12 @@ namespace {
 
 using enum Feature;
 
-constexpr uint64_t set_of(std::initializer_list<Feature> features) {
-  uint64_t bits = 0;
-  for (const Feature feature : features) bits |= uint64_t{1} << static_cast<unsigned>(feature);
-  return bits;
-}
-
-constexpr uint64_t cdna =
-    set_of({wave64, xnack, sramecc, agprs, sdwa, dpp_row_broadcast, zeroes_high_half, ieee_mode, software_wait_states});
-constexpr uint64_t cdna1 = cdna | set_of({gds});
-constexpr uint64_t cdna2 = cdna | set_of({unified_agprs, aligned_vgpr_tuples, packed_workitem_ids, kernarg_preload});
-constexpr uint64_t cdna3 =
-    cdna2 | set_of({architected_scratch, scratch_without_address, scratch_both_addresses, policy_sc});
-constexpr uint64_t cdna4 = cdna3 | set_of({ocp_fp8});
-constexpr uint64_t since_gfx10 =
-    set_of({wave32, null_register, vop3_literal, dpp8, scratch_without_address, store_counter});
-constexpr uint64_t since_gfx11 = since_gfx10 | set_of({vop3_dpp, true16, dual_issue, packed_workitem_ids,
-                                                       architected_scratch, scratch_both_addresses});
-constexpr uint64_t since_gfx12 =
-    since_gfx11 | set_of({workgroup_ids_in_ttmp, split_counters, split_barriers, policy_scopes, ocp_fp8});
-constexpr uint64_t rdna2 = since_gfx10 | set_of({wave64, wgp, gds, sdwa, ieee_mode, policy_dlc});
-constexpr uint64_t rdna3 = since_gfx11 | set_of({wave64, wgp, gds, ieee_mode, policy_dlc});
-constexpr uint64_t rdna3_padded = rdna3 | set_of({padded_user_sgprs});
-constexpr uint64_t rdna4 = since_gfx12 | set_of({wave64, wgp});
-constexpr uint64_t cdna5 = since_gfx12 | set_of({xnack, sramecc, aligned_vgpr_tuples, vgpr_msb, literal64,
-                                                 kernarg_preload, clusters, global_scratch, wide_buffer_records});
-
-constexpr uint32_t kib = 1024;
-
-// clang-format off
-constexpr std::array<Processor, 12> all_processors{{
-  // name     column         gen  ELF  wave waves bus user sgprs vgprs agprs file granule LDS      scratch   features
-  {"gfx908",  Chip::gfx908,   9, 0x30, 64,  10,   1,  16,  102,  256,  256,  256,  4,  64 * kib,  8387584, cdna1},
-  {"gfx90a",  Chip::gfx90a,   9, 0x3f, 64,   8,   1,  16,  102,  256,  256,  512,  8,  64 * kib,  8387584, cdna2},
-  {"gfx942",  Chip::gfx942,   9, 0x4c, 64,   8,   1,  16,  102,  256,  256,  512,  8,  64 * kib,  8387584, cdna3},
-  {"gfx950",  Chip::gfx950,   9, 0x4f, 64,   8,   1,  16,  102,  256,  256,  512,  8, 160 * kib,  8387584, cdna4},
-  {"gfx1030", Chip::gfx1030, 10, 0x36, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8387584, rdna2},
-  {"gfx1031", Chip::gfx1030, 10, 0x37, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8387584, rdna2},
-  {"gfx1100", Chip::gfx1100, 11, 0x41, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib,  8388352, rdna3_padded},
-  {"gfx1101", Chip::gfx1100, 11, 0x46, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib,  8388352, rdna3},
-  {"gfx1102", Chip::gfx1100, 11, 0x47, 32,  16,   2,  16,  106,  256,    0, 1024, 16,  64 * kib,  8388352, rdna3_padded},
-  {"gfx1200", Chip::gfx1201, 12, 0x48, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib, 67108608, rdna4},
-  {"gfx1201", Chip::gfx1201, 12, 0x4e, 32,  16,   2,  16,  106,  256,    0, 1536, 24,  64 * kib, 67108608, rdna4},
-  {"gfx1250", Chip::gfx1250, 12, 0x49, 32,  16,   2,  32,  106, 1024,    0, 1024, 16, 320 * kib, 67108608, cdna5},
-}};
-// clang-format on
+/// The other names that llc takes.
+constexpr auto unsupported_processors = std::to_array<std::string_view>(
+    {"gfx600",    "gfx601",    "gfx602", "gfx700",  "gfx701", "gfx702",   "gfx703",  "gfx704",  "gfx705",
+     "gfx801",    "gfx802",    "gfx803", "gfx805",  "gfx810", "gfx904",   "gfx1251", "bonaire", "carrizo",
+     "fiji",      "hainan",    "hawaii", "iceland", "kabini", "kaveri",   "mullins", "oland",   "pitcairn",
+     "polaris10", "polaris11", "stoney", "tahiti",  "tonga",  "tongapro", "verde"});
 
 /// Removes and returns the text before the first `separator`.
 std::string_view take_until(std::string_view& text, char separator) {
@@ -93,14 +53,14 @@ size_t distance(std::string_view name, std::string_view known) {
 }
 
 const Processor& find_processor(std::string_view name) {
-  for (const Processor& processor : all_processors) {
-    if (processor.name == name) return processor;
-  }
+  const auto found = std::ranges::find(processors(), name, &Processor::name);
+  if (found != processors().end()) return *found;
+  const std::string known = names_of(ChipSet::first(processors().size()));
+  if (std::ranges::find(unsupported_processors, name) != unsupported_processors.end())
+    fail("'{}' is an AMD GPU that Comber does not support. Supported: {}", name, known);
   const Processor& nearest =
-      *std::ranges::min_element(all_processors, {}, [&](const Processor& p) { return distance(name, p.name); });
-  std::string names;
-  for (const Processor& processor : all_processors) names.append(names.empty() ? "" : ", ").append(processor.name);
-  fail("unknown processor '{}'; did you mean '{}'? Supported: {}", name, nearest.name, names);
+      *std::ranges::min_element(processors(), {}, [&](const Processor& p) { return distance(name, p.name); });
+  fail("unknown processor '{}'; did you mean '{}'? Supported: {}", name, nearest.name, known);
 }
 
 void choose(const Target& target, Setting& setting, std::string_view name, bool on) {
@@ -130,6 +90,9 @@ void apply_attributes(Target& target, std::string_view attributes) {
       wave_sizes = on ? wave_sizes | size : wave_sizes & ~size;
     } else if (name == "cumode") {
       target.cu_mode = on || !target.has(wgp);
+    } else if (name == "tgsplit") {
+      if (on && !target.has(tg_split)) fail("{} does not support '+tgsplit'", target.processor->name);
+      target.tg_split = on;
     } else {
       Setting& setting = name == "xnack" ? target.xnack : target.sramecc;
       if (on || setting != Setting::unsupported) choose(target, setting, name, on);
@@ -153,7 +116,7 @@ unsigned simds_per_group(const Target& target) { return target.has(wgp) && targe
 
 }  // namespace
 
-std::span<const Processor> processors() { return all_processors; }
+bool Target::may_replay() const { return xnack == Setting::any || xnack == Setting::on || has(always_replays); }
 
 unsigned Target::waves_for_registers(unsigned vgprs, unsigned agprs, unsigned sgprs) const {
   const unsigned used = has(unified_agprs) && agprs != 0 ? align_up(vgprs, 4) + agprs : std::max(vgprs, agprs);

@@ -8,7 +8,7 @@ namespace comber::isa {
 namespace {
 
 // Each list is separated, begun and ended by spaces.
-constexpr std::string_view settings = " wavefrontsize32 wavefrontsize64 cumode xnack sramecc ";
+constexpr std::string_view settings = " wavefrontsize32 wavefrontsize64 cumode tgsplit xnack sramecc ";
 
 /// Without the ending `-insts`. Front ends list what the chip has; an instruction that it lacks is refused where it is
 /// needed. Comber cannot be told to avoid one.
@@ -33,7 +33,7 @@ constexpr std::string_view only_on =
     " unaligned-scratch-access vop3p vopd ";
 
 /// Modes that Comber does not have.
-constexpr std::string_view only_off = " tgsplit precise-memory dynamic-vgpr unsafe-ds-offset-folding ";
+constexpr std::string_view only_off = " precise-memory dynamic-vgpr unsafe-ds-offset-folding ";
 
 /// These choose among right outputs in LLVM.
 constexpr std::string_view tuning =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/chips.h"
 #include "isa/features.h"
 #include "isa/opcodes.h"
 
@@ -29,17 +30,13 @@ constexpr std::array<Opcode, counter_count> split_waits{
     Opcode::s_wait_asynccnt, Opcode::s_wait_tensorcnt};
 
 // clang-format off
-constexpr std::array<std::array<uint8_t, counter_count>, chip_count> maxima{{
-  // vm  vs exp lgkm km sample bvh x async tensor
-    {63,  0, 7, 15},                         // gfx908
-    {63,  0, 7, 15},                         // gfx90a
-    {63,  0, 7, 15},                         // gfx942
-    {63,  0, 7, 15},                         // gfx950
-    {63, 63, 7, 63},                         // gfx1030
-    {63, 63, 7, 63},                         // gfx1100
-    {63, 63, 7, 63, 31, 63, 7},              // gfx1201
-    {63, 63, 0, 63, 31,  0, 0, 63, 63, 63},  // gfx1250
-}};
+constexpr PerChip<std::array<uint8_t, counter_count>> maxima{
+  //                             vm  vs exp lgkm km sample bvh x async tensor
+  {chips::gfx9,                 {63,  0, 7, 15,  0,  0, 0,  0,  0,  0}},
+  {chips::gfx10 | chips::gfx11, {63, 63, 7, 63,  0,  0, 0,  0,  0,  0}},
+  {chips::rdna4,                {63, 63, 7, 63, 31, 63, 7,  0,  0,  0}},
+  {chips::gfx1250,              {63, 63, 0, 63, 31,  0, 0, 63, 63, 63}},
+};
 // clang-format on
 
 CountFields fields_of(unsigned generation, Opcode opcode) {
@@ -71,7 +68,7 @@ constexpr std::array<DependencyField, dependency_count> dependency_fields{
 }  // namespace
 
 unsigned counter_maximum(const Target& target, Counter counter) {
-  return maxima[static_cast<unsigned>(target.chip())][static_cast<unsigned>(counter)];
+  return maxima[target.chip()][static_cast<unsigned>(counter)];
 }
 
 Opcode wait_opcode(const Target& target, Counter counter) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "isa/opcodes.h"
 #include "linearise/plan.h"
 #include "mir/effects.h"
+#include "mir/hazards/errata.h"
 #include "support/error.h"
 
 namespace comber::linearise {
@@ -41,6 +43,10 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
   if (has_any(mir::effects_of(function, inst), needs_lanes) || has_any(inst.modifiers.flags, isa::Flag::gds)) {
     return must_skip;
   }
+  const bool is_perm_pk16 = inst.opcode == isa::Opcode::v_perm_pk16_b4_u4 ||
+                            inst.opcode == isa::Opcode::v_perm_pk16_b6_u4 ||
+                            inst.opcode == isa::Opcode::v_perm_pk16_b8_u4;
+  if (is_perm_pk16 && mir::has_erratum(function.target, mir::Erratum::perm_pk16)) return must_skip;
   switch (isa::row(inst.opcode).unit) {
     case Unit::salu:
     case Unit::valu: return 1;

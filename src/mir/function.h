@@ -27,7 +27,7 @@ struct Operand {
     high_constant,  ///< A 64-bit constant whose upper dword is `id`, and whose lower one is zero.
     undef,          ///< In a phi or a gather: any contents will do.
     block,          ///< A branch target.
-    symbol,         ///< A SymbolId.
+    symbol,         ///< A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64.
     argument,       ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
   };
 
@@ -81,14 +81,13 @@ enum class Pseudo : uint8_t {
   /// <- result registers: ends a kernel or leaves a function. Each function has at most one, in its last block. The
   /// `frame` pass makes it s_endpgm or s_setpc_b64.
   ret,
-  /// result registers <- target (a symbol or an SGPR pair), argument registers. Stays to the end, where a direct call
-  /// is emitted as s_getpc_b64, s_add_u32, s_addc_u32 and s_swappc_b64 through the return address's registers.
+  /// result registers <- target (a symbol or an SGPR pair), argument registers. (expand-calls)
   call,
-  symbol_address,  ///< SGPR pair <- symbol: s_getpc_b64 and two adds; of the GOT entry if undefined. Writes scc. (emit)
-  fence,           ///< Has one access. (memory-model)
-  barrier,         ///< The workgroup barrier. (memory-model)
-  wave_barrier,    ///< Keeps memory operations in order. (emits nothing)
-  sched_barrier,   ///< <- mask. (emits nothing)
+  symbol_address,       ///< SGPR pair <- symbol: of the GOT entry if it is undefined. Writes scc. (expand-calls)
+  fence,                ///< Has one access. (memory-model)
+  barrier,              ///< The workgroup barrier. (memory-model)
+  wave_barrier,         ///< Keeps memory operations in order. (emits nothing)
+  sched_barrier,        ///< <- mask. (emits nothing)
   sched_group_barrier,  ///< <- mask, size, group. (emits nothing)
   iglp_opt,             ///< <- strategy. (emits nothing)
   /// results, clobbered registers <- sources: a statement of inline assembly. `immediate` indexes Function::statements,
@@ -148,8 +147,10 @@ struct Block {
 
 /// The calling convention. Arguments and results go in v0 up, a dword each; scalar parameters go in s0 up.
 namespace abi {
+/// Four registers, on the chips that reach the stack through a buffer descriptor (mir/stack.h).
+inline constexpr isa::Reg stack_buffer = 0;
 inline constexpr isa::Reg return_address = 30;
-/// The first free scratch byte of a lane; the stack grows upwards. Reserved if Function::uses_stack_pointer.
+/// The first free byte of the stack, which grows upwards. Reserved if Function::uses_stack_pointer.
 inline constexpr isa::Reg stack_pointer = 32;
 /// The start of this function's frame. Reserved if Function::uses_frame_pointer; otherwise the frame starts at zero.
 inline constexpr isa::Reg frame_pointer = 33;
@@ -186,6 +187,8 @@ struct Function {
   Resources resources;
   bool uses_stack_pointer = false;
   bool uses_frame_pointer = false;
+  bool uses_stack_buffer = false;
+  isa::Reg stack_buffer = abi::stack_buffer;  ///< Where the descriptor is between calls.
 
   [[nodiscard]] const FunctionInfo& info() const { return program->functions[index]; }
 

@@ -115,11 +115,14 @@ void for_each_attribute(AnyFunction& function, AnyInfo& info, Visit visit) {
   visit("changes_mode", info.changes_mode);
   visit("address_taken", info.address_taken);
   visit("recursive", info.recursive);
+  visit("inputs", function.resources.inputs);
   visit("frame", function.resources.frame_bytes);
   visit("frame_alignment", function.resources.frame_alignment);
   visit("dynamic_stack", function.resources.dynamic_stack);
   visit("stack_pointer", function.uses_stack_pointer);
   visit("frame_pointer", function.uses_frame_pointer);
+  visit("stack_buffer", function.uses_stack_buffer);
+  visit("stack_buffer_at", function.stack_buffer);
 }
 
 /// The successors that a block's real branches and its fall-through imply; the text leaves them out.

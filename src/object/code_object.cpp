@@ -198,6 +198,7 @@ class ElfReader {
     if (kernel.target.has(isa::Feature::wave32) && kernel.target.has(isa::Feature::wave64)) {
       kernel.target.wave_size = kernel.descriptor.wavefront_size32 != 0 ? 32 : 64;
     }
+    kernel.target.tg_split = kernel.descriptor.tg_split != 0;
     if (kernel.target.has(isa::Feature::wgp)) kernel.target.cu_mode = kernel.descriptor.workgroup_processor_mode == 0;
     if (const auto found = metadata_.find(symbol.name); found != metadata_.end()) kernel.metadata = found->second;
     return kernel;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/chips.h"
 #include "isa/features.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -10,19 +11,12 @@
 namespace comber::object {
 namespace {
 
-using isa::Chip;
+using namespace isa::chips;
 
-constexpr uint8_t only(Chip chip) { return 1U << static_cast<unsigned>(chip); }
-constexpr uint8_t all = 0xff;
-constexpr uint8_t gfx1250 = only(Chip::gfx1250);
-constexpr uint8_t gfx12 = only(Chip::gfx1201) | gfx1250;
-constexpr uint8_t gfx11 = only(Chip::gfx1100);
-constexpr uint8_t gfx10 = only(Chip::gfx1030);
-constexpr uint8_t from_gfx10 = gfx10 | gfx11 | gfx12;
-constexpr uint8_t before_gfx12 = all ^ gfx12;
-constexpr uint8_t unified = only(Chip::gfx90a) | only(Chip::gfx942) | only(Chip::gfx950);
-constexpr uint8_t buffer_scratch = only(Chip::gfx908) | only(Chip::gfx90a) | gfx10;
-constexpr uint8_t xnack = only(Chip::gfx908) | unified | gfx1250;
+static_assert(all == isa::ChipSet::first(isa::chip_count), "say which fields the new chip has");
+constexpr isa::ChipSet unified = gfx90a | gfx94;
+constexpr isa::ChipSet buffer_scratch = vega | gfx908 | gfx90a | gfx10;
+constexpr isa::ChipSet xnack = gfx9 | rdna1 | gfx1250;
 
 constexpr int16_t rsrc3 = 352, rsrc1 = 384, rsrc2 = 416, properties = 448, derived = -1;
 
@@ -31,7 +25,7 @@ constexpr DescriptorField fields[] = {
     {FIELD(group_segment_fixed_size), all, 32, 0},
     {FIELD(private_segment_fixed_size), all, 32, 32},
     {FIELD(kernarg_size), all, 32, 64},
-    {FIELD(user_sgpr_count), all ^ gfx1250, 5, rsrc2 + 1},
+    {FIELD(user_sgpr_count), all - gfx1250, 5, rsrc2 + 1},
     {FIELD(user_sgpr_count), gfx1250, 6, rsrc2 + 1},
     {FIELD(user_sgpr_private_segment_buffer), buffer_scratch, 1, properties},
     {FIELD(user_sgpr_dispatch_ptr), all, 1, properties + 1},
@@ -44,7 +38,7 @@ constexpr DescriptorField fields[] = {
     {FIELD(user_sgpr_private_segment_size), all, 1, properties + 6},
     {FIELD(wavefront_size32), from_gfx10, 1, properties + 10},
     {FIELD(uses_dynamic_stack), all, 1, properties + 11},
-    {FIELD(enable_private_segment), all ^ buffer_scratch, 1, rsrc2},
+    {FIELD(enable_private_segment), all - buffer_scratch, 1, rsrc2},
     {"system_sgpr_private_segment_wavefront_offset", &KernelDescriptor::enable_private_segment, buffer_scratch, 1,
      rsrc2},
     {FIELD(system_sgpr_workgroup_id_x), all, 1, rsrc2 + 7},
@@ -67,7 +61,7 @@ constexpr DescriptorField fields[] = {
     {FIELD(ieee_mode), before_gfx12, 1, rsrc1 + 23},
     {FIELD(fp16_overflow), all, 1, rsrc1 + 26},
     {FIELD(tg_split), unified, 1, rsrc3 + 16},
-    {FIELD(workgroup_processor_mode), from_gfx10 ^ gfx1250, 1, rsrc1 + 29},
+    {FIELD(workgroup_processor_mode), from_gfx10 - gfx1250, 1, rsrc1 + 29},
     {FIELD(memory_ordered), from_gfx10, 1, rsrc1 + 30},
     {FIELD(forward_progress), from_gfx10, 1, rsrc1 + 31},
     {FIELD(shared_vgpr_count), gfx10 | gfx11, 4, rsrc3},
@@ -89,8 +83,8 @@ constexpr unsigned accum_granule = 4;
 
 /// The unit of the descriptor's VGPR count, which may be finer than the unit of allocation.
 unsigned vgpr_granule(const isa::Target& target, const KernelDescriptor& descriptor) {
-  if (target.has(isa::Feature::unified_agprs)) return 8;
-  const unsigned wave64_granule = target.has(isa::Feature::vgpr_msb) ? 8 : 4;
+  static constexpr isa::PerChip<uint8_t> granules{{unified | gfx1250, 8}, {vega | gfx908 | rdna, 4}};
+  const unsigned wave64_granule = granules[target.chip()];
   return descriptor.wavefront_size32 != 0 ? 2 * wave64_granule : wave64_granule;
 }
 
@@ -124,6 +118,7 @@ KernelDescriptor default_descriptor(const isa::Target& target) {
                           .float_denorm_mode_16_64 = 3,
                           .dx10_clamp = 1,
                           .ieee_mode = 1,
+                          .tg_split = target.tg_split,
                           .workgroup_processor_mode = !target.cu_mode,
                           .memory_ordered = 1,
                           .forward_progress = 1};

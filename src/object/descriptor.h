@@ -81,13 +81,11 @@ struct KernelDescriptor {
 struct DescriptorField {
   std::string_view name;  ///< Without `.amdhsa_`.
   uint32_t KernelDescriptor::* member;
-  uint8_t chips;  ///< One bit per Chip.
+  isa::ChipSet chips;
   uint8_t width;  ///< Bits.
   int16_t bit;    ///< Its place in the descriptor; negative if it is not stored as it stands.
 
-  [[nodiscard]] bool exists_on(const isa::Target& target) const {
-    return (chips >> static_cast<unsigned>(target.chip()) & 1) != 0;
-  }
+  [[nodiscard]] bool exists_on(const isa::Target& target) const { return chips.has(target.chip()); }
 };
 std::span<const DescriptorField> descriptor_fields();
 

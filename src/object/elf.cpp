@@ -9,6 +9,7 @@ namespace {
 constexpr uint32_t machine_mask = 0xff;
 constexpr unsigned xnack_shift = 8;
 constexpr unsigned sramecc_shift = 10;
+constexpr uint32_t generic_version = 1U << 24;  // The first set of members, for each generic target.
 static_assert(static_cast<unsigned>(isa::Setting::any) == 1 && static_cast<unsigned>(isa::Setting::on) == 3,
               "a Setting has the values of its two ELF flag bits");
 
@@ -16,7 +17,8 @@ static_assert(static_cast<unsigned>(isa::Setting::any) == 1 && static_cast<unsig
 
 uint32_t elf_flags(const isa::Target& target) {
   return target.processor->elf_machine | static_cast<uint32_t>(target.xnack) << xnack_shift |
-         static_cast<uint32_t>(target.sramecc) << sramecc_shift;
+         static_cast<uint32_t>(target.sramecc) << sramecc_shift |
+         (target.processor->is_generic() ? generic_version : 0);
 }
 
 isa::Target target_from_elf_flags(uint32_t flags, unsigned code_object_version) {

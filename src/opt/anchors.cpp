@@ -22,7 +22,7 @@ Anchors::Anchors(ir::Builder& builder, const isa::Target& target)
     : Matcher(builder.function()),
       b_(builder),
       uses_(count_uses(builder.function())),
-      lane_bits_(target.has(isa::Feature::wide_buffer_records) ? 31 : 32) {}
+      lane_bits_(target.has(isa::Feature::signed_lane_offsets) ? 31 : 32) {}
 
 Anchor Anchors::find(const FamilyMember& member, Family& family) {
   own_origin_.rest = no_value;

@@ -63,7 +63,7 @@ bool has_instruction(const isa::Target& target, const ir::Memory& memory) {
 bool works_on_this_memory(const isa::Target& target, const ir::Memory& memory) {
   const MemoryAccess& access = memory.access;
   if (memory.atomic <= AtomicOp::add || access.has(AccessFlag::no_fine_grained)) return true;
-  if (target.has(Feature::policy_sc) || target.has(Feature::policy_scopes)) {
+  if (target.has(Feature::scoped_atomics)) {
     return access.scope != Scope::system || access.has(AccessFlag::no_remote);
   }
   return !is_on_floats(memory.atomic) && access.has(AccessFlag::no_remote);
@@ -235,12 +235,9 @@ bool is_native_atomic(const ir::Function& function, const ir::PassContext& conte
       !has_instruction(target, memory))
     return false;
   if (access.space == Space::lds || access.space == Space::gds) return true;
-  // The first chips with float additions in memory flush denormals there, and the very first returns nothing.
-  const bool has_early_adder =
-      is_on_floats(memory.atomic) && target.has(Feature::agprs) && !target.has(Feature::policy_sc);
-  if (has_early_adder && !target.has(Feature::unified_agprs) && result_is_used) return false;
+  if (is_on_floats(memory.atomic) && result_is_used && !target.has(Feature::float_atomics_return)) return false;
   if (access.space == Space::buffer) return true;
-  if (has_early_adder && memory.atomic == AtomicOp::fadd && access.bytes == 4 &&
+  if (target.has(Feature::atomic_fadd_flushes) && memory.atomic == AtomicOp::fadd && access.bytes == 4 &&
       !access.has(AccessFlag::ignore_denormal_mode) &&
       context.program.functions[function.index].mode.denormals_f32 != 0) {
     return false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mir/budget.h"
+#include "mir/stack.h"
 #include "regalloc/assign.h"
 #include "regalloc/banks.h"
 #include "regalloc/checker.h"
@@ -110,8 +111,10 @@ class Allocator {
       const uint32_t shortage = spill(goal);
       if (shortage == 0 && colour(false)) return;
       const bool uses_frame_pointer = function_.uses_frame_pointer;
+      const bool uses_stack_buffer = function_.uses_stack_buffer;
       function_ = original;
       function_.uses_frame_pointer = uses_frame_pointer;
+      function_.uses_stack_buffer = uses_stack_buffer;
       if (shortage == 0 && goal.slack < most_slack) {
         goal.slack = std::max(2 * goal.slack, 1U);
       } else if (goal.pin_invariants) {
@@ -356,6 +359,9 @@ class ScalarAllocator final : Allocator {
     file_.limit(Bank::sgpr) = budget_.sgprs;
     if (function_.uses_stack_pointer) file_.reserve({mir::abi::stack_pointer, 1});
     if (function_.uses_frame_pointer) file_.reserve({mir::abi::frame_pointer, 1});
+    if (!function_.uses_stack_buffer) return;
+    file_.reserve({mir::abi::stack_buffer, 4});
+    file_.reserve({function_.stack_buffer, 4});
   }
 
   bool colour_at_best_occupancy() {
@@ -380,12 +386,14 @@ class ScalarAllocator final : Allocator {
     lanes_.vgprs = {isa::reg::v0 + first, std::min(wanted, std::max(limit, first) - first)};
     if (lanes_.vgprs.count == wanted || lanes_.temporaries != nowhere) return lanes_;
 
-    lanes_.temporaries = align_up<uint32_t>(std::max<uint32_t>(used.sgprs, first_free_after_frame), 2);
+    lanes_.temporaries =
+        align_up(std::max<uint32_t>({used.sgprs, first_free_after_frame, function_.stack_buffer + 4U}), 2);
     if (lanes_.temporaries + scratch_spill_temporaries > function_.target.processor->sgprs) {
       fail("no register is left for spilling SGPRs: the function may use only {} VGPRs", limit);
     }
     file_.reserve({lanes_.temporaries, scratch_spill_temporaries});
     function_.uses_frame_pointer = true;
+    function_.uses_stack_buffer = mir::stack_is_buffer(function_.target);
     use_whole_budget();
     return std::nullopt;
   }

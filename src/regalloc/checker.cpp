@@ -155,7 +155,8 @@ class Checker {
 
   [[nodiscard]] bool is_tracked(Location reg) const {
     return !(reg == mir::abi::stack_pointer && after_.uses_stack_pointer) &&
-           !(reg == mir::abi::frame_pointer && after_.uses_frame_pointer);
+           !(reg == mir::abi::frame_pointer && after_.uses_frame_pointer) &&
+           !(reg - after_.stack_buffer < 4 && after_.uses_stack_buffer);
   }
 
   void bind(const Operand& dword, Symbol symbol) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "isa/opcodes.h"
+#include "mir/stack.h"
 #include "regalloc/edits.h"
 #include "regalloc/inactive_lanes.h"
 #include "regalloc/spill_memory.h"
+#include "regalloc/stack_buffer.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -57,6 +59,7 @@ class FrameBuilder {
     const bool has_stack = calls_ || resources_.dynamic_stack || is_callable(function_);
     resources_.frame_bytes = align_up(resources_.frame_bytes, has_stack ? stack_alignment : 4);
 
+    code_.clear();
     if (is_callable(function_)) {
       write_prologue();
     } else {
@@ -99,9 +102,21 @@ class FrameBuilder {
         returns_.emplace_back(block, index);
       } else if (inst.pseudo == Pseudo::call) {
         calls_ = true;
+        pass_stack_buffer(block, index);
       }
     }
   }
+
+  void pass_stack_buffer(BlockId block, size_t call) {
+    for (const bool before : {true, false}) {
+      code_.clear();
+      copy_stack_buffer(function_, before, code_);
+      edits_.insert(block, before ? call : call + 1, code_, before ? Edits::Turn::last : Edits::Turn::first);
+    }
+  }
+
+  /// A number of bytes of each lane, in the unit of the stack and frame pointers.
+  [[nodiscard]] uint32_t scaled(uint32_t bytes) const { return bytes * mir::stack_scale(function_.target); }
 
   void borrow_results(const Inst& inst) {
     for (const Operand& def : function_.defs(inst)) {
@@ -119,25 +134,36 @@ class FrameBuilder {
   void write_kernel_prologue() {
     const bool uses_scratch = resources_.frame_bytes != 0 || resources_.dynamic_stack || calls_;
     if (!uses_scratch) return;
-    if (!function_.target.has(isa::Feature::architected_scratch)) set_up_flat_scratch();
+    if (mir::stack_is_buffer(function_.target)) set_up_scratch();
     if (function_.uses_frame_pointer) add(Opcode::s_mov_b32, {frame_pointer}, {Operand::constant(0)});
     if (function_.uses_stack_pointer) {
-      add(Opcode::s_mov_b32, {stack_pointer}, {Operand::constant(resources_.frame_bytes)});
+      add(Opcode::s_mov_b32, {stack_pointer}, {Operand::constant(scaled(resources_.frame_bytes))});
     }
   }
 
-  /// The wave's scratch starts at its offset from the address that the queue gives.
-  void set_up_flat_scratch() {
+  void add_wave_offset(Location sum, Location base, Operand offset) {
+    add(Opcode::s_add_u32, {Operand::reg(sum)}, {Operand::reg(base), offset});
+    add(Opcode::s_addc_u32, {Operand::reg(sum + 1)}, {Operand::reg(base + 1), Operand::constant(0)});
+  }
+
+  /// The wave's scratch starts at its offset from the address that the queue gives, in the descriptor and for
+  /// FLAT_SCRATCH. The offset is the last thing that the entry defines, and the latter address comes before it.
+  void set_up_scratch() {
     const Inst* entry = find_entry(function_);
     if (function_.info().kind != FunctionKind::kernel || entry == nullptr || entry->def_count < 2) {
       fail("only kernels and the functions that they call can use scratch on {}", function_.target.processor->name);
     }
     const Location base = function_.defs(*entry)[entry->def_count - 2].id;
     const Operand offset = Operand::reg(function_.defs(*entry).back().id);
+    add_wave_offset(mir::abi::stack_buffer, mir::abi::stack_buffer, offset);
+    copy_stack_buffer(function_, false, code_);
+    if ((resources_.inputs & input_bit(Input::flat_scratch_init)) != 0) set_up_flat_scratch(base, offset);
+  }
+
+  void set_up_flat_scratch(Location base, Operand offset) {
     const bool addressable = function_.target.processor->generation == 9;
     const Location sum = addressable ? isa::reg::flat_scratch : base;
-    add(Opcode::s_add_u32, {Operand::reg(sum)}, {Operand::reg(base), offset});
-    add(Opcode::s_addc_u32, {Operand::reg(sum + 1)}, {Operand::reg(base + 1), Operand::constant(0)});
+    add_wave_offset(sum, base, offset);
     if (addressable) return;
     constexpr uint32_t flat_scratch_lo = 20;
     constexpr uint32_t all_32_bits = 31U << 11;
@@ -149,10 +175,11 @@ class FrameBuilder {
   [[nodiscard]] bool has_frame() const { return resources_.frame_bytes != 0 || resources_.dynamic_stack; }
 
   void write_prologue() {
+    copy_stack_buffer(function_, false, code_);
     if (!has_frame()) return;
     add(Opcode::s_mov_b32, {Operand::reg(saved_frame_pointer)}, {frame_pointer});
     if (is_realigned(function_)) {
-      const uint32_t mask = resources_.frame_alignment - 1;
+      const uint32_t mask = scaled(resources_.frame_alignment) - 1;
       add(Opcode::s_mov_b32, {Operand::reg(saved_stack_pointer)}, {stack_pointer});
       add(Opcode::s_add_i32, {frame_pointer}, {stack_pointer, Operand::constant(mask)});
       add(Opcode::s_and_b32, {frame_pointer}, {frame_pointer, Operand::constant(~mask)});
@@ -160,7 +187,7 @@ class FrameBuilder {
       add(Opcode::s_mov_b32, {frame_pointer}, {stack_pointer});
     }
     if (calls_ || resources_.dynamic_stack) {
-      add(Opcode::s_add_i32, {stack_pointer}, {frame_pointer, Operand::constant(resources_.frame_bytes)});
+      add(Opcode::s_add_i32, {stack_pointer}, {frame_pointer, Operand::constant(scaled(resources_.frame_bytes))});
     }
     move_inactive_lanes(true);
   }
@@ -194,15 +221,16 @@ class FrameBuilder {
     const uint32_t count = is_realigned(function_) ? 3 : 2;
     COMBER_ASSERT(ret.use_count >= count);
     const auto saved = [&](uint32_t i) { return function_.uses(ret)[ret.use_count - count + i]; };
+    code_.clear();
     if (has_frame()) {
-      code_.clear();
       move_inactive_lanes(false);
       if (calls_ || resources_.dynamic_stack) {
         add(Opcode::s_mov_b32, {stack_pointer}, {is_realigned(function_) ? saved(2) : frame_pointer});
       }
       add(Opcode::s_mov_b32, {frame_pointer}, {saved(1)});
-      edits_.insert(block, index, code_, Edits::Turn::last);
     }
+    copy_stack_buffer(function_, true, code_);
+    edits_.insert(block, index, code_, Edits::Turn::last);
     ret = function_.make({.opcode = Opcode::s_setpc_b64, .location = ret.location}, {}, {saved(0)});
   }
 
@@ -236,6 +264,9 @@ uint32_t callee_vgprs(const mir::Function& function, const mir::PassContext& con
 
 void open_frame(mir::Function& function) {
   if (is_callable(function) || has_calls(function)) function.uses_stack_pointer = function.uses_frame_pointer = true;
+  if (mir::stack_is_buffer(function.target) && (function.uses_stack_pointer || function.resources.frame_bytes != 0))
+    function.uses_stack_buffer = true;
+  place_stack_buffer(function);
   if (!is_callable(function)) return;
   std::vector<Operand> kept = {Operand::reg(mir::abi::return_address, 2), Operand::reg(saved_frame_pointer)};
   if (is_realigned(function)) kept.push_back(Operand::reg(saved_stack_pointer));

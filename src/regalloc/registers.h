@@ -7,6 +7,7 @@
 #include "isa/features.h"
 #include "isa/table.h"
 #include "mir/function.h"
+#include "mir/hazards/errata.h"
 
 // What one run of the allocator may hand out, and the rules that operands obey.
 namespace comber::regalloc {
@@ -103,7 +104,7 @@ inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst)
   // The errata that add to the table's effect all concern wide results.
   return isa::row(inst.opcode).has(isa::Effect::early_clobber) ||
          (inst.def_count != 0 && function.operands[inst.first_operand].count > 1 &&
-          isa::is_early_clobber(function.target, inst.opcode));
+          mir::wide_result_clobbers_early(function.target, inst.opcode));
 }
 
 inline Overlap overlap_of(const mir::Function& function, const mir::Inst& inst) {

@@ -1,6 +1,7 @@
 #include "regalloc/spill_memory.h"
 
 #include "isa/opcodes.h"
+#include "mir/stack.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/short_lists.h"
@@ -23,7 +24,8 @@ constexpr std::array stores = {Opcode::scratch_store_dword, Opcode::scratch_stor
 constexpr Operand frame_pointer = Operand::reg(mir::abi::frame_pointer);
 
 uint32_t offset_reach(const isa::Target& target) {
-  return static_cast<uint32_t>(isa::offset_range(target, isa::Format::scratch).most) + 1;
+  const isa::Format format = mir::stack_is_buffer(target) ? isa::Format::mubuf : isa::Format::scratch;
+  return static_cast<uint32_t>(isa::offset_range(target, format).most) + 1;
 }
 
 /// `base` must supply all of `offset` but its remainder by the instruction's reach.
@@ -39,6 +41,13 @@ Inst make_access(mir::Function& function, bool is_store, Location reg, Operand b
                              .begin = static_cast<int32_t>(offset),
                              .end = static_cast<int32_t>(offset + 4)});
   const Operand data = Operand::reg(reg);
+  if (mir::stack_is_buffer(function.target)) {
+    const Operand buffer = mir::use_stack_buffer(function);
+    if (base.is_none()) base = Operand::constant(0);
+    inst.opcode = is_store ? Opcode::buffer_store_dword : Opcode::buffer_load_dword;
+    return is_store ? function.make(inst, {}, {Operand{}, buffer, base, data})
+                    : function.make(inst, {data}, {Operand{}, buffer, base});
+  }
   return is_store ? function.make(inst, {}, {Operand{}, base, data}) : function.make(inst, {data}, {Operand{}, base});
 }
 
@@ -51,7 +60,7 @@ uint32_t grow_frame(mir::Function& function, uint32_t bytes) {
 }
 
 void access_frame(mir::Function& function, bool is_store, Location vgpr, uint32_t offset, std::vector<Inst>& code) {
-  const uint32_t far = offset - offset % offset_reach(function.target);
+  const uint32_t far = (offset - offset % offset_reach(function.target)) * mir::stack_scale(function.target);
   const auto shift = [&](Opcode opcode) {
     if (far == 0) return;
     code.push_back(function.make({.opcode = opcode}, {frame_pointer}, {frame_pointer, Operand::constant(far)}));
@@ -85,11 +94,7 @@ SpillMemory::SpillMemory(mir::Function& function, Side side, uint32_t slots, Lan
       slots_(slots),
       lanes_(lanes),
       first_byte_(align_up(function.resources.frame_bytes, 4)),
-      reach_(slots == 0 ? 1 : offset_reach(function.target)) {
-  if (side == Side::vector && slots != 0 && !function.target.has(isa::Feature::scratch_without_address)) {
-    function.uses_frame_pointer = true;
-  }
-}
+      reach_(slots == 0 ? 1 : offset_reach(function.target)) {}
 
 void SpillMemory::store(uint32_t slot, const Operand& from, std::vector<Inst>& code) {
   if (side_ == Side::vector) return access_vector_slot(true, from.id, slot, code);
@@ -160,7 +165,7 @@ void SpillMemory::commit(Edits& edits) {
   for (uint32_t step = 0; step < far_bases_.size(); ++step) {
     if (far_bases_[step].is_none()) continue;
     // A kernel's frame starts at zero. If SGPRs run short, its constants are made again where they are read.
-    const Operand distance = Operand::constant(step * reach_);
+    const Operand distance = Operand::constant(step * reach_ * mir::stack_scale(function_.target));
     const Inst definition =
         function_.info().kind == FunctionKind::callable
             ? function_.make({.opcode = Opcode::s_add_u32}, {far_bases_[step]}, {frame_pointer, distance})

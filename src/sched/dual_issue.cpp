@@ -1,11 +1,13 @@
 #include "sched/dual_issue.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "isa/codec.h"
 #include "isa/features.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
+#include "mir/hazards/errata.h"
 #include "sched/window.h"
 
 namespace comber::sched {
@@ -78,7 +80,21 @@ class Pairer {
     x.form = Form::dual_x;
     y.form = Form::dual_y;
     return isa::has_form(target_, x.opcode, Form::dual_x) && isa::has_form(target_, y.opcode, Form::dual_y) &&
-           isa::can_encode_dual(target_, x, y);
+           !meets_erratum(x, y) && isa::can_encode_dual(target_, x, y);
+  }
+
+  [[nodiscard]] bool meets_erratum(const isa::Instruction& x, const isa::Instruction& y) const {
+    const auto is_vgpr = [](const isa::Operand& source) { return source.reg >= isa::reg::v0; };
+    if (mir::has_erratum(target_, mir::Erratum::dual_issue_parity)) {
+      for (unsigned i = 0; i < 2 && i < x.use_count && i < y.use_count; ++i) {
+        if (is_vgpr(x.use(i)) && is_vgpr(y.use(i)) && (x.use(i).reg ^ y.use(i).reg) % 2 == 0) return true;
+      }
+    }
+    const unsigned granule = target_.processor->vgpr_granule;
+    return x.def(0).count == 2 && mir::has_erratum(target_, mir::Erratum::dual_issue_last_vgpr) &&
+           std::ranges::any_of(y.uses(), [&](const isa::Operand& source) {
+             return is_vgpr(source) && (source.reg - isa::reg::v0 + source.count) % granule == 0;
+           });
   }
 
   [[nodiscard]] std::optional<Pairing> pair(const Inst& first, const Inst& second) const {

@@ -1,7 +1,7 @@
 #include "sched/reschedule.h"
 
 #include "isa/features.h"
-#include "mir/hazard_tracker.h"
+#include "mir/hazards/tracker.h"
 #include "sched/graph_builder.h"
 #include "sched/group_order.h"
 #include "sched/list_scheduler.h"

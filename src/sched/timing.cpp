@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "isa/chips.h"
 #include "isa/dot_products.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
@@ -10,22 +11,21 @@
 namespace comber::sched {
 namespace {
 
+using namespace isa::chips;
 using isa::Effect;
 using isa::Unit;
 
 // A slot is four cycles on gfx9, and one on later chips.
 // clang-format off
-constexpr std::array<Timing::Column, isa::chip_count> columns{{
-  // valu trans packed dot salu early scalar descriptor smem lds vmem pass after
-  {  1,   1,    1,     1,  1,   3,    1,     6,         40,  28, 160, 1,   3},  // gfx908
-  {  1,   1,    1,     4,  1,   3,    1,     6,         40,  28, 160, 1,   4},  // gfx90a
-  {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   4},  // gfx942
-  {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   5},  // gfx950
-  {  4,   8,    4,     4,  2,   4,    4,     8,         80,  64, 400, 4,   4},  // gfx1030
-  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1100
-  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1201
-  {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4},  // gfx1250
-}};
+constexpr isa::PerChip<Timing::Column> columns{
+  //                          valu trans packed dot salu early scalar descriptor smem lds vmem pass after
+  {vega | gfx908,           {  1,   1,    1,     1,  1,   3,    1,     6,         40,  28, 160, 1,   3}},
+  {gfx90a,                  {  1,   1,    1,     4,  1,   3,    1,     6,         40,  28, 160, 1,   4}},
+  {gfx942,                  {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   4}},
+  {gfx950 | gfx9_4_generic, {  1,   2,    2,     4,  1,   3,    3,     6,         40,  28, 160, 1,   5}},
+  {gfx10,                   {  4,   8,    4,     4,  2,   4,    4,     8,         80,  64, 400, 4,   4}},
+  {gfx11 | gfx12,           {  5,   9,    5,     5,  2,   5,    5,     8,         80,  64, 400, 4,   4}},
+};
 // clang-format on
 
 constexpr uint32_t any_alu = 0x1;
@@ -41,7 +41,7 @@ bool is_vector_alu(Kind kind) { return kind == Kind::valu || kind == Kind::trans
 
 bool mask_names(uint32_t mask, Kind kind) { return (mask & mask_bits[static_cast<unsigned>(kind)]) != 0; }
 
-Timing::Timing(const isa::Target& target) : target_(target), column_(columns[static_cast<unsigned>(target.chip())]) {}
+Timing::Timing(const isa::Target& target) : target_(target), column_(columns[target.chip()]) {}
 
 Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const {
   if (inst.pseudo == mir::Pseudo::assembly) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/stack.h"
 #include "select/lowering.h"
 #include "select/memory.h"
 #include "support/error.h"
@@ -37,20 +38,31 @@ void address_global(Selector& s, Value base, Value lane, int64_t offset, Address
   address.append(in_lane || rest == 0 ? s.sgpr(base) : s.copy_to(base_plus(s, base, rest), Bank::sgpr));
 }
 
+isa::Format stack_format(const isa::Target& target) {
+  return mir::stack_is_buffer(target) ? isa::Format::mubuf : isa::Format::scratch;
+}
+
+/// `start` is scalar, and in the unit of the stack pointer.
+void address_stack(Selector& s, Operand start, int64_t offset, Address& address) {
+  start = add(s, start, number(split_offset(s, stack_format(s.target), offset, address) * mir::stack_scale(s.target)));
+  address.append({});
+  if (mir::stack_is_buffer(s.target)) address.append(mir::use_stack_buffer(s.out));
+  if (is_number(start, 0)) return address.append(mir::stack_is_buffer(s.target) ? start : Operand{});
+  address.append(start.is_reg() ? start : s.copy_to(start, Bank::sgpr));
+}
+
 void address_scratch(Selector& s, Value base, int64_t offset, Address& address) {
+  if (s.is(base, Op::frame_address)) return address_frame(s, offset + s.slot_offsets[s.in[base].aux], address);
   Operand start = s.get(base);
-  if (s.is(base, Op::frame_address) && s.out.uses_frame_pointer) {
-    offset += s.slot_offsets[s.in[base].aux];
-    start = Operand::reg(mir::abi::frame_pointer);
-  } else if (start.is_constant()) {
-    offset += start.id;
-    start = number(0);
-  }
-  start = add(s, start, number(split_offset(s, isa::Format::scratch, offset, address)));
-  const bool vector = s.is_vector(start);
-  const bool needs_scalar = !vector && !(is_number(start, 0) && s.target.has(Feature::scratch_without_address));
-  address.append(vector ? start : Operand{});
-  address.append(!needs_scalar ? Operand{} : start.is_reg() ? start : s.copy_to(start, Bank::sgpr));
+  if (start.is_constant()) return address_stack(s, number(0), offset + start.id, address);
+  if (!mir::stack_is_buffer(s.target) && !s.is_vector(start)) return address_stack(s, start, offset, address);
+  // A scalar offset of the stack's buffer has another unit, so there even a uniform address goes in a VGPR.
+  start = add(s, start, number(split_offset(s, stack_format(s.target), offset, address)));
+  address.append(s.copy_to(start, Bank::vgpr));
+  if (!mir::stack_is_buffer(s.target)) return address.append({});
+  address.modifiers.flags |= isa::Flag::offen;
+  address.append(mir::use_stack_buffer(s.out));
+  address.append(number(0));
 }
 
 /// The range check covers the lane offset and the immediate but not the scalar offset, so nothing moves to that.
@@ -99,19 +111,23 @@ uint8_t known_cache_bits(const isa::Target& target, uint32_t policy) {
   const bool has_scopes = target.has(Feature::policy_scopes);
   const uint32_t known = has_scopes                        ? hint_mask | scope_mask
                          : target.has(Feature::policy_dlc) ? glc | slc | dlc
-                                                           : glc | slc | (target.has(Feature::unified_agprs) ? scc : 0);
+                                                           : glc | slc | (target.has(Feature::policy_scc) ? scc : 0);
   const uint32_t swizzled = has_scopes ? 64 : 8;  // It tells the compiler about the descriptor, and is not encoded.
   if (const uint32_t rest = policy & ~known & ~swizzled; rest != 0)
     fail("the cache policy has the bits {:#x}, which are not supported on {}", rest, target.processor->name);
   return policy & known;
 }
 
-Family family_of(Space space) {
+void address_frame(Selector& s, int64_t offset, Address& address) {
+  address_stack(s, s.out.uses_frame_pointer ? Operand::reg(mir::abi::frame_pointer) : number(0), offset, address);
+}
+
+Family family_of(const isa::Target& target, Space space) {
   switch (space) {
     case Space::flat: return Family::flat;
     case Space::global:
     case Space::constant: return Family::global;
-    case Space::scratch: return Family::scratch;
+    case Space::scratch: return mir::stack_is_buffer(target) ? Family::buffer : Family::scratch;
     case Space::buffer: return Family::buffer;
     case Space::lds:
     case Space::gds: return Family::ds;
@@ -123,11 +139,11 @@ Address select_address(Selector& s, Value value, uint32_t extra) {
   const ir::Memory& memory = s.in.memory[s.in[value].aux];
   const Value base = s.arg(value, 0);
   const int64_t offset = int64_t{memory.offset} + extra;
-  const Family family = family_of(memory.access.space);
+  const Family family = family_of(s.target, memory.access.space);
   COMBER_ASSERT(family == Family::global || family == Family::buffer || s.is_constant(s.arg(value, 1), 0));
   Address address;
   address.modifiers.cache = known_cache_bits(s.target, memory.cache);
-  switch (family) {
+  switch (memory.access.space == Space::scratch ? Family::scratch : family) {
     case Family::flat:
       address.append(s.copy_to(base_plus(s, base, split_offset(s, isa::Format::flat, offset, address)), Bank::vgpr));
       address.append({});

@@ -55,7 +55,7 @@ Opcode atomic_opcode(const Selector& s, const ir::Memory& memory, bool returns) 
     if (row.op != memory.atomic || 4 * row.dwords != memory.access.bytes) continue;
     const Opcode ds = returns || row.ds == invalid ? row.ds_returning : row.ds;
     const Opcode opcode = std::array{row.flat, row.global, invalid, row.buffer,
-                                     ds}[static_cast<unsigned>(family_of(memory.access.space))];
+                                     ds}[static_cast<unsigned>(family_of(s.target, memory.access.space))];
     if (opcode != invalid && s.supports(opcode)) return opcode;
   }
   fail("{} has no instruction for this atomic operation on {} bytes", s.target.processor->name, memory.access.bytes);

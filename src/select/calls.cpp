@@ -1,6 +1,8 @@
 // Calls, returns, the frame, and addresses that are known only when the code is loaded.
 #include <algorithm>
+#include <bit>
 
+#include "mir/stack.h"
 #include "select/lowering.h"
 #include "support/bits.h"
 
@@ -30,6 +32,11 @@ Operand aperture(Selector& s, Space space) {
 
 }  // namespace
 
+Operand lane_address_in(Selector& s, isa::Reg pointer) {
+  if (!mir::stack_is_buffer(s.target)) return Operand::reg(pointer);
+  return s.salu(s_lshr_b32, {Operand::reg(pointer), number(std::countr_zero(mir::stack_scale(s.target)))});
+}
+
 void lay_out_frame(Selector& s) {
   const FunctionInfo& info = s.out.info();
   mir::Resources& resources = s.out.resources;
@@ -58,9 +65,8 @@ void select_object_address(Selector& s, Value value) {
   switch (inst.op) {
     case Op::frame_address: {
       const Operand offset = number(s.slot_offsets[inst.aux]);
-      return s.define(value, s.out.uses_frame_pointer
-                                 ? s.salu(s_add_i32, {Operand::reg(mir::abi::frame_pointer), offset})
-                                 : offset);
+      if (!s.out.uses_frame_pointer) return s.define(value, offset);
+      return s.define(value, s.salu(s_add_i32, {lane_address_in(s, mir::abi::frame_pointer), offset}));
     }
     case Op::symbol_address: {
       const Operand address = s.fresh(Bank::sgpr, 2);

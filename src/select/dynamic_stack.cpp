@@ -3,8 +3,11 @@
 // Lanes allocate and release independently, so each keeps the top of its own stack in a dword of the frame. The wave's
 // stack pointer only tells callees where to start, and is at least every lane's top, waiting lanes included.
 #include <algorithm>
+#include <bit>
 
+#include "mir/stack.h"
 #include "select/intrinsics.h"
+#include "select/memory.h"
 #include "support/bits.h"
 
 namespace comber::select {
@@ -19,9 +22,9 @@ Operand round_up(Selector& s, Operand value, uint32_t alignment) {
   return bitwise(s, Op::bit_and, add(s, value, number(alignment - 1)), number(-alignment));
 }
 
-Operand address_in_frame(Selector& s, uint32_t offset) {
-  return s.out.uses_frame_pointer ? s.salu(s_add_i32, {Operand::reg(mir::abi::frame_pointer), number(offset)})
-                                  : s.copy_to(number(offset), Bank::sgpr);
+Operand stack_end(Selector& s) {
+  const Operand address = lane_address_in(s, mir::abi::stack_pointer);
+  return address.is_reg() ? s.salu(s_mov_b32, {address}) : address;
 }
 
 void attach_access(Selector& s, AccessFlag flag) {
@@ -29,16 +32,24 @@ void attach_access(Selector& s, AccessFlag flag) {
 }
 
 Operand load_top(Selector& s, uint32_t offset) {
-  const Operand address = address_in_frame(s, offset);
+  Address address;
+  address_frame(s, offset, address);
   const Operand top = s.fresh(Bank::vgpr);
-  s.emit({.opcode = scratch_load_dword}, {top}, {Operand{}, address});
+  s.emit({.opcode = mir::stack_is_buffer(s.target) ? buffer_load_dword : scratch_load_dword,
+          .modifiers = address.modifiers},
+         std::span(&top, 1), address.sources());
   attach_access(s, AccessFlag::load);
   return top;
 }
 
 void store_top(Selector& s, uint32_t offset, Operand top) {
   const Operand data = s.copy_to(top, Bank::vgpr);
-  s.emit({.opcode = scratch_store_dword}, {}, {Operand{}, address_in_frame(s, offset), data});
+  Address address;
+  address_frame(s, offset, address);
+  address.append(data);
+  s.emit({.opcode = mir::stack_is_buffer(s.target) ? buffer_store_dword : scratch_store_dword,
+          .modifiers = address.modifiers},
+         {}, address.sources());
   attach_access(s, AccessFlag::store);
 }
 
@@ -48,7 +59,9 @@ void move_top(Selector& s, uint32_t offset, Operand top, bool may_rise) {
   const bool has_calls = s.out.info().calls_indirectly || !s.out.info().callees.empty();
   const bool lanes_wait = s.in.blocks[s.block()].partial;
   if (!has_calls || (lanes_wait && !may_rise)) return;
-  const Operand highest = wave_maximum(s, top);
+  Operand highest = wave_maximum(s, top);
+  if (mir::stack_is_buffer(s.target))
+    highest = s.salu(s_lshl_b32, {highest, number(std::countr_zero(mir::stack_scale(s.target)))});
   s.set_register(mir::abi::stack_pointer, lanes_wait ? s.salu(s_max_u32, {stack_pointer, highest}) : highest);
 }
 
@@ -61,7 +74,7 @@ void open_dynamic_stack(Selector& s) {
   const uint32_t offset = align_up(s.out.resources.frame_bytes, 4);
   s.out.resources.frame_bytes = offset + 4;
   s.stack_top_offset = offset;
-  store_top(s, offset, s.salu(s_mov_b32, {stack_pointer}));
+  store_top(s, offset, stack_end(s));
 }
 
 void select_dynamic_stack(Selector& s, Value value) {
@@ -70,7 +83,7 @@ void select_dynamic_stack(Selector& s, Value value) {
     // Nothing is allocated, so the top never moves.
     if (inst.op == Op::stack_restore) return;
     s.out.uses_stack_pointer = true;
-    return s.define(value, s.salu(s_mov_b32, {stack_pointer}));
+    return s.define(value, stack_end(s));
   }
   const uint32_t offset = *s.stack_top_offset;
   if (inst.op == Op::stack_restore) return move_top(s, offset, s.get(s.arg(value, 0)), false);

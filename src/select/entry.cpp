@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/hazards/errata.h"
+#include "mir/stack.h"
 #include "select/lowering.h"
 #include "support/bits.h"
 
@@ -20,6 +22,11 @@ Operand copy_of(Selector& s, Operand registers) {
   const Operand copy = s.fresh(isa::bank_of(registers.id), registers.count);
   s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {registers});
   return copy;
+}
+
+bool may_lead_to_flat_stack_address(const ir::Inst& inst) {
+  return inst.op == Op::frame_address || inst.op == Op::stack_allocate || inst.op == Op::call ||
+         inst.op == Op::call_indirect;
 }
 
 class KernelEntry {
@@ -57,9 +64,10 @@ class KernelEntry {
     if (uses(Input::implicitarg_ptr)) enable(Input::kernarg_ptr);
     enable(Input::workitem_id_x);
     if (uses(Input::workitem_id_z)) enable(Input::workitem_id_y);
-    if (s.target.has(Feature::architected_scratch)) return;
-    enable(Input::flat_scratch_init);
+    if (!mir::stack_is_buffer(s.target)) return;
+    // Nobody knows yet whether anything will be spilled. The descriptor comes with this offset.
     enable(Input::wave_scratch_offset);
+    if (std::ranges::any_of(s.in.insts, may_lead_to_flat_stack_address)) enable(Input::flat_scratch_init);
   }
 
   void take_sgprs(Input input, unsigned count) {
@@ -83,11 +91,15 @@ class KernelEntry {
 
   /// The order is the hardware's.
   void lay_out_registers() {
+    if (uses(Input::wave_scratch_offset)) {
+      live_in_.push_back(Operand::reg(mir::abi::stack_buffer, 4));
+      next_sgpr_ = 4;
+    }
     for (const Input input :
          {Input::dispatch_ptr, Input::queue_ptr, Input::kernarg_ptr, Input::dispatch_id, Input::flat_scratch_init})
       take_sgprs(input, 2);
     preload_arguments();
-    if (s.target.has(Feature::padded_user_sgprs) && s.target.wave_size == 32) {
+    if (mir::has_erratum(s.target, mir::Erratum::padded_user_sgprs) && s.target.wave_size == 32) {
       // An erratum: the hardware must fill exactly 16 SGPRs.
       const unsigned ids = std::popcount(s.out.resources.inputs & (input_bit(Input::workgroup_id_x) * 7));
       next_sgpr_ = std::max(next_sgpr_, 16 - ids);
@@ -186,7 +198,8 @@ class KernelEntry {
 
 void select_parameters(Selector& s) {
   std::vector<Operand> homes;
-  unsigned next_scalar = isa::reg::s0;
+  const bool has_stack_buffer = s.out.info().kind == FunctionKind::callable && mir::stack_is_buffer(s.target);
+  unsigned next_scalar = has_stack_buffer ? mir::abi::stack_buffer + 4 : isa::reg::s0;
   unsigned next_vector = isa::reg::v0;
   for (const ir::Parameter& parameter : s.in.parameters) {
     unsigned& next = parameter.scalar ? next_scalar : next_vector;

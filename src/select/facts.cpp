@@ -76,11 +76,11 @@ Rule scalar_rule(const ir::Function& function, ir::Value value, const isa::Targe
     case Op::fshr: return rule_if(function[function.arg(value, 2)].op == Op::constant);
     case Op::icmp:
       return rule_if(source_type() == Type::b32 || static_cast<ir::IntPredicate>(inst.aux) <= ir::IntPredicate::ne);
+    case Op::fmin:
+    case Op::fmax: return rule_if(inst.type == Type::b32 && target.supports(isa::Opcode::s_min_num_f32));
     case Op::fadd:
     case Op::fsub:
     case Op::fmul:
-    case Op::fmin:
-    case Op::fmax:
     case Op::floor:
     case Op::ceil:
     case Op::ftrunc:

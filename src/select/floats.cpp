@@ -90,7 +90,7 @@ std::optional<MixedSources> mixed_sources(Selector& s, Value value) {
   if (inst.op != Op::fma && inst.op != Op::fadd && inst.op != Op::fsub && inst.op != Op::fmul) return {};
   const FloatMode& mode = s.out.info().mode;
   if (inst.type != Type::b32 || inst.has(ir::Flag::reads_mode | ir::Flag::needs_denormals) ||
-      mode.denormals_f16_f64 != ir::keeps_denormals || mode.dynamic_f16_f64)
+      mode.denormals_f16_f64 != ir::keeps_denormals || mode.dynamic_f16_f64 || !s.supports(v_fma_mix_f32))
     return {};
   MixedSources mixed;
   auto& sources = mixed.operands;

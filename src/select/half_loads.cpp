@@ -27,7 +27,9 @@ Value load_behind(const Selector& s, Value half) {
 
 void pair_half_loads(Selector& s) {
   // With ECC, a load always writes the whole register.
-  if (s.options.level == 0 || (s.target.has(Feature::sramecc) && s.target.sramecc != isa::Setting::off)) return;
+  if (s.options.level == 0 ||
+      (!s.target.has(Feature::half_loads_keep_other_half) && s.target.sramecc != isa::Setting::off))
+    return;
   for (const ir::Block& block : s.in.blocks) {
     for (const Value pack : block.insts) {
       if (!s.is(pack, Op::pack16)) continue;
@@ -50,7 +52,7 @@ bool select_half_load(Selector& s, Value value) {
   Address address = select_address(s, value);
   address.append(s.is_defined(other) ? s.part(other) : Operand::undef());
   const Operand result = s.fresh(Bank::vgpr);
-  s.emit({.opcode = (is_high ? high_loads : low_loads)[static_cast<unsigned>(family_of(access.space))],
+  s.emit({.opcode = (is_high ? high_loads : low_loads)[static_cast<unsigned>(family_of(s.target, access.space))],
           .modifiers = address.modifiers},
          std::span(&result, 1), address.sources());
   s.attach(access);

@@ -1,6 +1,7 @@
 // Intrinsics that are one instruction, as their recipes describe them.
 #include <algorithm>
 
+#include "mir/hazards/errata.h"
 #include "select/intrinsics.h"
 
 namespace comber::select {
@@ -115,7 +116,7 @@ class InstructionBuilder {
         mods_[1] |= mod(1, OperandMod::op_sel);
         break;
       case result_byte:
-        if (!s.target.has(Feature::sdwa)) return apply_immediate(selector, bits);
+        if (s.target.has(Feature::byte_select)) return apply_immediate(selector, bits);
         mods_[2] |= mod(0, OperandMod::op_sel);
         result_mods_ |= mod(1, OperandMod::op_sel);
         break;
@@ -132,7 +133,7 @@ class InstructionBuilder {
   }
 
   void pick_from_source(Role role, uint32_t part) {
-    if (part == 0) return;
+    if (part == 0 && (role != source_byte || !mir::has_erratum(s.target, mir::Erratum::fp8_needs_sdwa))) return;
     if (!isa::has_form(s.target, inst_.opcode, isa::Form::sdwa))
       return apply_immediate(role == source_byte ? selector : high0, part);
     inst_.form = isa::Form::sdwa;
@@ -155,7 +156,7 @@ class InstructionBuilder {
                                                    : Bank::sgpr;
   }
 
-  /// A zero accumulator needs no registers, except where its bank is forced: that chip misreads the constant.
+  /// A zero accumulator needs no registers, unless the chip misreads the constant.
   Operand matrix_source(Value argument, unsigned slot) {
     std::array<Operand, 32> parts;
     const unsigned count = isa::slot_dwords(s.target, inst_.opcode, slot, inst_.modifiers);
@@ -168,7 +169,8 @@ class InstructionBuilder {
     for (unsigned i = 0; i < count; ++i) parts[i] = s.part(argument, i);
     const bool zero =
         std::all_of(parts.begin(), parts.begin() + count, [](const Operand& part) { return is_number(part, 0); });
-    if (zero && !inst_.has(mir::InstFlag::tied) && has_all(accepts(slot), Accepts::inline_constant | Accepts::vgpr))
+    if (zero && !inst_.has(mir::InstFlag::tied) && has_any(accepts(slot), Accepts::inline_constant) &&
+        !mir::has_erratum(s.target, mir::Erratum::mfma_inline_accumulator))
       return number(0);
     return count == ir::dwords(s.in[argument].type) ? s.in_bank(argument, bank_for(slot))
                                                     : s.run(std::span(parts.data(), count), bank_for(slot));

@@ -35,9 +35,9 @@ const Recipe& choose_recipe(const Selector& s, Value value) {
       return recipe;
   }
   const std::string name = fmt::format("llvm.amdgcn.{}", ir::info(intrinsic).name);
-  auto chips = isa::row(choices.front().opcode).chips;
-  for (const Recipe& recipe : choices) chips |= isa::row(recipe.opcode).chips;
-  if ((chips >> static_cast<unsigned>(s.target.chip()) & 1) == 0) refuse_on_this_chip(s, name, chips);
+  isa::ChipSet chips;
+  for (const Recipe& recipe : choices) chips = chips | isa::chips_with(recipe.opcode);
+  if (!chips.has(s.target.chip())) refuse_on_this_chip(s, name, chips);
   fail("{} has no form with a {}-bit result on {} with waves of {} lanes", name, ir::bit_width(type),
        s.target.processor->name, s.target.wave_size);
 }

@@ -73,7 +73,7 @@ void select_ordered_count(Selector& s, Value value) {
   const bool swaps = intrinsic_of(s, value) == ir::Intrinsic::ds_ordered_swap;
   // Arguments 5 to 7: the counter's index, with its dwords from bit 24, then wave_release and wave_done.
   const uint32_t index = s.immediate(s.arg(value, 5));
-  const uint32_t dwords = s.target.has(Feature::wave32) ? std::clamp(index >> 24, 1U, 4U) - 1 : 0;
+  const uint32_t dwords = s.target.processor->generation >= 10 ? std::clamp(index >> 24, 1U, 4U) - 1 : 0;
   const uint32_t control =
       s.immediate(s.arg(value, 6)) | s.immediate(s.arg(value, 7)) << 1 | (swaps ? 1U : 0U) << 4 | dwords << 6;
   const Operand data = s.vgpr(s.arg(value, 1));

@@ -40,12 +40,8 @@ void select_trap(Selector& s, Value value) {
 
 }  // namespace
 
-void refuse_on_this_chip(const Selector& s, std::string_view what, unsigned chips) {
-  std::string names;
-  for (const isa::Processor& processor : isa::processors()) {
-    if ((chips >> static_cast<unsigned>(processor.chip) & 1) != 0)
-      names += fmt::format("{}{}", names.empty() ? "" : ", ", processor.name);
-  }
+void refuse_on_this_chip(const Selector& s, std::string_view what, isa::ChipSet chips) {
+  const std::string names = isa::names_of(chips);
   fail("{} is not available on {}; {}", what, s.target.processor->name,
        names.empty() ? "no chip has it" : "chips that have it: " + names);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "mir/hazards/errata.h"
+
 namespace comber::select {
 namespace {
 
@@ -64,6 +66,12 @@ bool takes_literal(const isa::Target& target, Opcode opcode, unsigned index, con
   const bool is_encoded_whole = target.has(Feature::literal64) && row.unit == isa::Unit::salu;
   return (!is_negative || is_encoded_whole) &&
          isa::fits_literal(target, opcode, row.def_count + index, constant.constant_bits());
+}
+
+bool is_misread(const isa::Target& target, ValueType type, const Operand& constant) {
+  return (type == ValueType::bf16 || type == ValueType::pk_bf16) && constant.id != 0 &&
+         mir::has_erratum(target, mir::Erratum::bf16_inline_constant) &&
+         isa::is_inline_constant(target, type, constant.constant_bits());
 }
 
 }  // namespace
@@ -247,6 +255,7 @@ void Legaliser::legalise(mir::Inst& inst, std::span<Operand> sources) {
     if (source.kind == Operand::Kind::undef && i + 1 == sources.size() && row.has(isa::Effect::tied_result)) continue;
     if (source.kind == Operand::Kind::undef && has_any(accepts, Accepts::inline_constant) && source.count <= 2)
       source.kind = Operand::Kind::constant;
+    if (source.is_constant() && is_misread(target, type, source)) source = copy_to(source, Bank::sgpr);
     if (source.is_constant()) {
       if (type == ValueType::field ||
           (has_any(accepts, Accepts::inline_constant) && isa::is_inline_constant(target, type, source.constant_bits())))

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/hazards/errata.h"
+#include "mir/stack.h"
 #include "select/lowering.h"
 #include "select/memory.h"
 
@@ -33,8 +35,12 @@ struct Piece {
 
 Piece next_piece(const Selector& s, const MemoryAccess& access, unsigned dwords) {
   dwords = std::min(dwords, 4U);
-  if (family_of(access.space) != Family::ds || access.is_atomic()) return {dwords};
   const unsigned alignment = 1U << access.align_log2;
+  if (access.space == Space::scratch && mir::stack_is_buffer(s.target)) return {1};
+  if (access.is_atomic()) return {dwords};
+  if (access.space == Space::flat && !s.target.cu_mode && mir::has_erratum(s.target, mir::Erratum::misaligned_flat_lds))
+    return {std::clamp(alignment / 4, 1U, dwords)};
+  if (family_of(s.target, access.space) != Family::ds) return {dwords};
   // A misaligned wide access is slow everywhere, and wrong when a workgroup spans two compute units.
   if (alignment < 4) return {s.target.has(Feature::wgp) ? 1 : dwords};
   if (dwords == 1 || alignment >= 4 * std::bit_ceil(dwords)) return {dwords};
@@ -120,7 +126,7 @@ void select_load(Selector& s, Value value) {
   if (s.is_scalar(value)) return select_scalar_load(s, value);
   const ir::Memory& memory = s.in.memory[s.in[value].aux];
   if (memory.access.bytes < 4 ? select_half_load(s, value) : select_lds_pair(s, value)) return;
-  const auto family = static_cast<unsigned>(family_of(memory.access.space));
+  const auto family = static_cast<unsigned>(family_of(s.target, memory.access.space));
   if (memory.access.bytes < 4) {
     const Operand result = load_piece(
         s, value, narrow_loads[memory.access.bytes - 1 + (memory.sign_extend ? 2 : 0)][family], 0, 1, memory.access);
@@ -142,7 +148,7 @@ void select_load(Selector& s, Value value) {
 void select_store(Selector& s, Value value) {
   if (select_lds_pair(s, value)) return;
   const ir::Memory& memory = s.in.memory[s.in[value].aux];
-  const auto family = static_cast<unsigned>(family_of(memory.access.space));
+  const auto family = static_cast<unsigned>(family_of(s.target, memory.access.space));
   const Value data = s.arg(value, memory.address_args());
   if (const unsigned bytes = memory.access.bytes; bytes < 4) {
     Operand source = s.part(data);

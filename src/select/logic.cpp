@@ -90,6 +90,7 @@ class LogicMatcher {
   /// `a op ~b`, and `~(a ^ b)`.
   Match match_not(Value a, Value b) {
     const bool scalar = s.is_scalar(value_);
+    if (op_ == Op::bit_xor && !scalar && !s.supports(v_xnor_b32)) return {};
     if (op_ == Op::bit_xor && is_number(dword(b), ~0U) && s.foldable(a, Op::bit_xor)) {
       return scalar ? s.salu(s_xnor_b32, {inner(a, 0), inner(a, 1)}) : s.valu(v_xnor_b32, {inner(a, 0), inner(a, 1)});
     }

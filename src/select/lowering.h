@@ -9,6 +9,8 @@ namespace comber::select {
 void select_instruction(Selector& s, Value value);
 void select_entry(Selector& s);
 void lay_out_frame(Selector& s);
+/// The private address at which the stack pointer or the frame pointer stands. It may be that register itself.
+Operand lane_address_in(Selector& s, isa::Reg pointer);
 void select_repacking(Selector& s, Value value);
 void select_integer(Selector& s, Value value);
 void select_logic(Selector& s, Value value);
@@ -52,8 +54,8 @@ Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset
 /// The bits of an intrinsic's cache policy that the chip has.
 uint8_t known_cache_bits(const isa::Target& target, uint32_t policy);
 
-/// Fails, saying which chips (one bit per isa::Chip) have `what`.
-[[noreturn]] void refuse_on_this_chip(const Selector& s, std::string_view what, unsigned chips);
+/// Fails, saying which chips have `what`.
+[[noreturn]] void refuse_on_this_chip(const Selector& s, std::string_view what, isa::ChipSet chips);
 
 /// A floating-point source, with negations and absolute values as modifiers.
 Operand float_source(Selector& s, Value value);

@@ -29,7 +29,7 @@ void select_transfer(Selector& s, ir::Value value);
 
 /// The columns of the tables of memory opcodes.
 enum class Family : uint8_t { flat, global, scratch, buffer, ds };
-Family family_of(Space space);
+Family family_of(const isa::Target& target, Space space);
 
 /// The operands and modifiers that address a vector memory instruction, with room for its data.
 struct Address {
@@ -43,6 +43,9 @@ struct Address {
 
 /// The address of a memory instruction plus `extra` bytes. What the immediate cannot hold is added to a register.
 Address select_address(Selector& s, ir::Value value, uint32_t extra = 0);
+
+/// Fills in the address of a byte of the function's frame.
+void address_frame(Selector& s, int64_t offset, Address& address);
 
 /// The memory operand of `bytes` at `offset` inside a wider access.
 MemoryAccess slice(MemoryAccess access, uint32_t offset, unsigned bytes);

@@ -58,7 +58,7 @@ void select_cycle_counter(Selector& s, Value value) {
     s.last().flags |= mir::InstFlag::verbatim;
     return result;
   };
-  if (!s.target.has(Feature::split_counters)) return s.define(value, read(low_register, 20), number(0));
+  if (!s.target.has(Feature::wide_cycle_counter)) return s.define(value, read(low_register, 20), number(0));
   // If the upper half moved on between the reads, the moment when it did is a time within them.
   const Operand before = read(high_register, 32);
   const Operand low = read(low_register, 32);

@@ -1,4 +1,5 @@
 // Repacking of dwords and halves, and arithmetic on packed pairs.
+#include "mir/hazards/errata.h"
 #include "select/lowering.h"
 
 namespace comber::select {
@@ -116,7 +117,7 @@ Operand packed_halves(Selector& s, Value value, bool is_float) {
 }
 
 /// A source of a packed f32 instruction: a register pair, from which op_sel picks each float.
-Operand packed_floats(Selector& s, Value value) {
+Operand packed_floats(Selector& s, Value value, bool may_start_high = true) {
   OperandMod mods = OperandMod::none;
   for (; s.is(value, Op::pk_fneg); value = s.arg(value, 0)) mods ^= OperandMod::neg | OperandMod::neg_hi;
   std::array parts{s.part(value, 0), s.part(value, 1)};
@@ -134,7 +135,8 @@ Operand packed_floats(Selector& s, Value value) {
   if (low.is_value() && high.is_value()) {
     const unsigned low_side = s.origin(low).position % 2;
     const unsigned high_side = s.origin(high).position % 2;
-    if (low.id - low_side == high.id - high_side && ((low_side | high_side) != 0 || s.continues_after(low))) {
+    if (low.id - low_side == high.id - high_side && (low_side == 0 || may_start_high) &&
+        ((low_side | high_side) != 0 || s.continues_after(low))) {
       return with(Operand::value(low.id - low_side, 2),
                   mods | (low_side != 0 ? OperandMod::op_sel : OperandMod::none) |
                       (high_side != 0 ? OperandMod::op_sel_hi : OperandMod::none));
@@ -143,6 +145,15 @@ Operand packed_floats(Selector& s, Value value) {
   if (low == high) return with(s.run({low, Operand::undef()}, bank), mods);
   const bool as_defined = low == s.part(value, 0) && high == s.part(value, 1);
   return with(as_defined ? s.in_bank(value, bank) : s.run({low, high}, bank), mods | OperandMod::op_sel_hi);
+}
+
+/// Erratum::packed_f32_op_sel: only a first source, or both of a sum or product, may start with its high float.
+void avoid_op_sel(Selector& s, Value value, std::span<Operand> sources) {
+  const auto starts_high = [&](unsigned index) { return has_any(sources[index].mods, OperandMod::op_sel); };
+  if (starts_high(1) && !starts_high(0)) std::swap(sources[0], sources[1]);
+  for (unsigned i = 1; sources.size() == 3 && i < 3; ++i) {
+    if (starts_high(i)) sources[i] = packed_floats(s, s.arg(value, i), false);
+  }
 }
 
 struct PackedOperation {
@@ -217,6 +228,8 @@ void select_packed(Selector& s, Value value) {
   std::array<Operand, 3> sources;
   for (unsigned i = 0; i < inst.arg_count; ++i)
     sources[i] = floats ? packed_floats(s, s.arg(value, i)) : packed_halves(s, s.arg(value, i), row->is_float);
+  if (floats && mir::has_erratum(s.target, mir::Erratum::packed_f32_op_sel))
+    avoid_op_sel(s, value, std::span(sources).first(inst.arg_count));
   if (row->reversed) std::swap(sources[0], sources[1]);
   s.define(value, s.valu(floats ? row->floats : row->halves, std::span(sources.data(), inst.arg_count)));
 }

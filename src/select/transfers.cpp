@@ -42,7 +42,7 @@ Opcode transfer_opcode(const Selector& s, Value value, const ir::Memory& memory)
   }
   if (opcode == invalid || !s.supports(opcode)) {
     refuse_on_this_chip(s, fmt::format("llvm.amdgcn.{} of {} bytes", intrinsic, memory.access.bytes),
-                        isa::row(opcode).chips);
+                        isa::chips_with(opcode));
   }
   return opcode;
 }

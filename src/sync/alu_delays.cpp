@@ -34,11 +34,7 @@ class DelayInserter {
     cycle_ += trans_cycles;
     since_open_ = longest_skip + 1;
     for (const Inst& inst : block.insts) {
-      if (inst.pseudo == mir::Pseudo::none) {
-        step(inst);
-      } else if (inst.pseudo == mir::Pseudo::call || inst.pseudo == mir::Pseudo::symbol_address) {
-        since_open_ = longest_skip + 1;
-      }
+      if (inst.pseudo == mir::Pseudo::none) step(inst);
       output_.push_back(inst);
     }
     if (output_.size() != block.insts.size()) block.insts.swap(output_);
@@ -101,6 +97,7 @@ class DelayInserter {
       }
       since_open_ = longest_skip + 1;
     }
+    if (unit == Unit::branch) since_open_ = longest_skip + 1;
     if (unit != Unit::valu && unit != Unit::trans) return;
     const bool trans = unit == Unit::trans;
     const Result result{cycle_ - 1 + (trans ? trans_cycles : valu_cycles), (trans ? trans_count_ : valu_count_) - 1,

@@ -87,7 +87,7 @@ void BlockPlanner::step(const Inst& inst) {
     if (inst.pseudo == Pseudo::fence) return wait(in_flight_.drain_counts(static_cast<Drain>(immediate)));
     return wait(isa::unpack_wait(function_.target, inst.opcode, static_cast<uint16_t>(immediate)), true);
   }
-  if (inst.pseudo == Pseudo::call || inst.opcode == Opcode::s_swappc_b64) {
+  if (inst.opcode == Opcode::s_swappc_b64) {
     leave_function();
     return in_flight_.assume_foreign_stores();
   }

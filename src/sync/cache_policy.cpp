@@ -1,6 +1,6 @@
 #include "sync/cache_policy.h"
 
-#include "isa/features.h"
+#include "isa/chips.h"
 #include "isa/opcodes.h"
 
 // From the memory model tables of LLVM's AMDGPUUsage; tests compare the result with llc's for every scope and ordering.
@@ -23,10 +23,10 @@ constexpr CachePolicy cdna1{.cluster = cdna1_agent,
                             .system = cdna1_agent,
                             .volatile_load = glc,
                             .nontemporal_load = glc | slc,
-                            .nontemporal_store = glc | slc,
-                            .drains_before_barrier = true};
+                            .nontemporal_store = glc | slc};
 
-constexpr CachePolicy cdna2{.cluster = cdna1_agent,
+constexpr CachePolicy cdna2{.split_workgroup = cdna1_agent,
+                            .cluster = cdna1_agent,
                             .agent = cdna1_agent,
                             .system = distant(glc, 0, 0, {buffer_wbl2}, {buffer_invl2}, {buffer_wbinvl1_vol}),
                             .volatile_load = glc,
@@ -36,6 +36,7 @@ constexpr CachePolicy cdna2{.cluster = cdna1_agent,
 constexpr Coherence cdna3_agent = distant(sc1, sc1, 0, {buffer_wbl2, sc1}, {buffer_inv, sc1});
 constexpr CachePolicy cdna3{
     .compute_unit = {.load_bits = sc0, .store_bits = sc0},
+    .split_workgroup = distant(sc0, sc0, 0, {}, {buffer_inv, sc0}),
     .cluster = cdna3_agent,
     .agent = cdna3_agent,
     .system = distant(sc0 | sc1, sc0 | sc1, sc1, {buffer_wbl2, sc0 | sc1}, {buffer_inv, sc0 | sc1}),
@@ -48,7 +49,7 @@ constexpr CachePolicy cdna3{
 constexpr CachePolicy rdna(uint8_t misses_l1, uint8_t no_allocate) {
   const Coherence agent = distant(glc | misses_l1, 0, 0, {}, {buffer_gl1_inv}, {buffer_gl0_inv});
   return {.compute_unit = {.release_waits = true},
-          .workgroup_processor = distant(glc, 0, 0, {}, {buffer_gl0_inv}),
+          .split_workgroup = distant(glc, 0, 0, {}, {buffer_gl0_inv}),
           .cluster = agent,
           .agent = agent,
           .system = agent,
@@ -69,15 +70,14 @@ constexpr Coherence scoped(uint8_t scope, bool writes_back) {
 }
 
 constexpr CachePolicy rdna4{.compute_unit = {.release_waits = true},
-                            .workgroup_processor = scoped(engine_scope, false),
+                            .split_workgroup = scoped(engine_scope, false),
                             .cluster = scoped(device_scope, false),
                             .agent = scoped(device_scope, false),
                             .system = scoped(system_scope, true),
                             .volatile_load = system_scope,
                             .volatile_store = system_scope,
                             .nontemporal_load = nontemporal_hint,
-                            .nontemporal_store = nontemporal_hint,
-                            .drains_before_system_store = true};
+                            .nontemporal_store = nontemporal_hint};
 
 constexpr CachePolicy cdna5{.compute_unit = {.release_waits = true, .acquire_waits = true},
                             .cluster = scoped(engine_scope, false),
@@ -88,18 +88,19 @@ constexpr CachePolicy cdna5{.compute_unit = {.release_waits = true, .acquire_wai
                             .nontemporal_load = nontemporal_hint,
                             .nontemporal_store = nontemporal_hint};
 
-constexpr std::array<CachePolicy, isa::chip_count> policies{cdna1,        cdna2,        cdna3, cdna3,
-                                                            rdna(dlc, 0), rdna(0, dlc), rdna4, cdna5};
+namespace chips = isa::chips;
+constexpr isa::PerChip<CachePolicy> policies{
+    {chips::vega | chips::gfx908, cdna1}, {chips::gfx90a, cdna2}, {chips::gfx94, cdna3},  {chips::gfx10, rdna(dlc, 0)},
+    {chips::gfx11, rdna(0, dlc)},         {chips::rdna4, rdna4},  {chips::gfx1250, cdna5}};
 
 }  // namespace
 
-const CachePolicy& cache_policy(const isa::Target& target) { return policies[static_cast<unsigned>(target.chip())]; }
+const CachePolicy& cache_policy(const isa::Target& target) { return policies[target.chip()]; }
 
 const Coherence& coherence(const isa::Target& target, Scope scope) {
   const CachePolicy& policy = cache_policy(target);
   switch (scope) {
-    case Scope::workgroup:
-      return target.has(isa::Feature::wgp) && !target.cu_mode ? policy.workgroup_processor : policy.compute_unit;
+    case Scope::workgroup: return target.tg_split || !target.cu_mode ? policy.split_workgroup : policy.compute_unit;
     case Scope::cluster: return policy.cluster;
     case Scope::agent: return policy.agent;
     case Scope::system: return policy.system;

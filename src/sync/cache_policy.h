@@ -27,8 +27,8 @@ struct Coherence {
 };
 
 struct CachePolicy {
-  Coherence compute_unit;  ///< A workgroup in CU mode.
-  Coherence workgroup_processor;
+  Coherence compute_unit;     ///< A workgroup in CU mode.
+  Coherence split_workgroup;  ///< One that may span compute units: in WGP mode, or with tgsplit.
   Coherence cluster;
   Coherence agent;
   Coherence system;
@@ -36,8 +36,6 @@ struct CachePolicy {
   uint8_t volatile_store = 0;
   uint8_t nontemporal_load = 0;
   uint8_t nontemporal_store = 0;
-  bool drains_before_barrier = false;       ///< A wave must have nothing in flight when it waits at a barrier.
-  bool drains_before_system_store = false;  ///< A volatile store may otherwise overtake earlier operations.
 };
 
 const CachePolicy& cache_policy(const isa::Target& target);

@@ -4,7 +4,8 @@
 
 #include "isa/opcodes.h"
 #include "isa/wait_counts.h"
-#include "mir/hazard_tracker.h"
+#include "mir/hazards/tracker.h"
+#include "sync/guards.h"
 
 namespace comber::sync {
 namespace {
@@ -15,11 +16,8 @@ using mir::Gap;
 using mir::HazardTracker;
 using mir::Inst;
 using mir::Operand;
-using mir::Pseudo;
 
 constexpr unsigned longest_nop = 16;
-/// s_getpc_b64, two additions and s_swappc_b64.
-constexpr unsigned direct_call_length = 4;
 
 class HazardResolver {
  public:
@@ -62,14 +60,16 @@ class HazardResolver {
     for (uint32_t position = 0; position < insts.size() && (first || !tracker_.events().empty()); ++position) {
       const Inst& inst = insts[position];
       // The edge of a conditional branch does not pass the jump behind it, so that jump is no wait state.
-      if (inst.opcode == Opcode::s_branch && function_.blocks[block].succs.size() > 1) break;
+      if (inst.opcode == Opcode::s_branch && function_.blocks[block].succs.size() > 1 &&
+          function_.uses(inst)[0].kind == Operand::Kind::block)
+        break;
       const mir::Trait traits = tracker_.traits_of(inst);
       const Gap gap = gap_before(inst, traits);
       if (!gap.is_empty()) {
         insertions_.push_back({position, gap});
         tracker_.pass(gap);
       }
-      if (is_call(inst)) {
+      if (inst.opcode == Opcode::s_swappc_b64) {
         tracker_.assume_foreign_code();
       } else if (first) {
         tracker_.issue(inst, traits);
@@ -80,13 +80,8 @@ class HazardResolver {
     if (!insertions_.empty()) insert_gaps(insts);
   }
 
-  static bool is_call(const Inst& inst) { return inst.pseudo == Pseudo::call || inst.opcode == Opcode::s_swappc_b64; }
-
   [[nodiscard]] Gap gap_before(const Inst& inst, mir::Trait traits) const {
-    if (is_call(inst) || inst.opcode == Opcode::s_setpc_b64) {
-      return tracker_.gap_before_leaving(function_.uses(inst)[0].kind == Operand::Kind::symbol ? direct_call_length
-                                                                                               : 1);
-    }
+    if (leaves_function(inst)) return tracker_.gap_before_leaving();
     if (inst.form == isa::Form::dual_y) return {};
     const Gap gap = tracker_.gap_before(inst, traits);
     if (inst.form != isa::Form::dual_x) return gap;

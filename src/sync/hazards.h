@@ -6,7 +6,7 @@ struct Function;
 
 namespace comber::sync {
 
-/// Keeps instructions as far apart as mir/hazard_rules.h demands, with the fewest nops.
+/// Keeps instructions as far apart as mir/hazards/rules.h demands, with the fewest nops.
 ///
 /// Requires  physical registers, final instruction order, waits inserted.
 /// Ensures   every path has its distances. An existing s_nop counts and stays.

@@ -27,7 +27,7 @@ InFlight::InFlight(const mir::Function& function, Scoreboard& board)
       board_(board),
       store_queue_(target_.has(isa::Feature::store_counter) ? Queue::vector_store : Queue::vector_load),
       split_counters_(target_.has(isa::Feature::split_counters)),
-      replays_(target_.supports(Opcode::s_wait_xcnt) && target_.xnack != isa::Setting::off) {}
+      replays_(target_.supports(Opcode::s_wait_xcnt) && target_.may_replay()) {}
 
 void InFlight::assume_foreign_stores() {
   for (const Queue queue : {store_queue_, Queue::loose_vector}) {
@@ -71,8 +71,8 @@ WaitCounts InFlight::drain_counts(Drain kinds) const {
 void InFlight::need_operands(const Inst& inst, const isa::Row& row, WaitCounts& counts) const {
   QueueSet before_write = all_queues;
   if (row.unit == Unit::vmem || row.unit == Unit::flat) before_write &= ~set_of(Queue::vector_translation);
-  // Before gfx12, vector loads also write their registers in order.
-  if (row.unit == Unit::vmem && !split_counters_) before_write &= ~set_of(Queue::vector_load);
+  if (row.unit == Unit::vmem && target_.has(isa::Feature::loads_write_in_order))
+    before_write &= ~set_of(Queue::vector_load);
   for (const Operand& result : function_.defs(inst)) {
     if (result.is_reg()) board_.need_registers(result.id, result.count, before_write, counts);
   }

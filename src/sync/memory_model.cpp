@@ -6,6 +6,7 @@
 #include "isa/opcodes.h"
 #include "isa/table.h"
 #include "mir/function.h"
+#include "mir/hazards/errata.h"
 #include "sync/cache_policy.h"
 #include "sync/drain.h"
 
@@ -143,7 +144,7 @@ class MemoryModel {
   void expand_barrier(const Inst& inst) {
     if (one_wave_) return output_.push_back({.pseudo = Pseudo::wave_barrier, .location = inst.location});
     constexpr Drain everything = Drain::loads | Drain::stores | Drain::lds | Drain::transfers;
-    drain(inst, policy_.drains_before_barrier ? everything : Drain::lds_writes);
+    drain(inst, target_.has(isa::Feature::backs_off_barriers) ? Drain::lds_writes : everything);
     if (!target_.has(isa::Feature::split_barriers)) return add(inst, {Opcode::s_barrier});
     add(inst, {Opcode::s_barrier_signal}, {Operand::constant(workgroup_barrier_id)});
     add(inst, {Opcode::s_barrier_wait}, {Operand::constant(workgroup_barrier_id & 0xffff)});
@@ -160,7 +161,14 @@ class MemoryModel {
     return ordered.lds ? kinds | Drain::lds : kinds;
   }
 
+  [[nodiscard]] bool is_unordered(const CacheOperation& operation) const {
+    constexpr uint8_t device_scope = 2 << isa::cache::scope_shift;
+    return mir::has_erratum(target_, mir::Erratum::unordered_cache_operations) && operation.bits >= device_scope;
+  }
+
   void release(const Inst& origin, const Ordered& ordered) {
+    if (ordered.device_memory && is_unordered(ordered.coherence.write_back))
+      drain(origin, Drain::loads | Drain::stores);
     if (ordered.device_memory) add(origin, ordered.coherence.write_back);
     drain(origin, earlier_operations(ordered, ordered.coherence.release_waits));
   }
@@ -168,6 +176,7 @@ class MemoryModel {
   void invalidate(const Inst& origin, const Ordered& ordered) {
     if (!ordered.device_memory) return;
     for (const CacheOperation& operation : ordered.coherence.invalidate) add(origin, operation);
+    if (is_unordered(ordered.coherence.invalidate[0])) drain(origin, Drain::loads);
   }
 
   void expand_fence(const Inst& inst) {
@@ -214,10 +223,7 @@ class MemoryModel {
   }
 
   void expand_volatile(const Inst& inst, const MemoryAccess& access) {
-    if (access.has(AccessFlag::store)) {
-      if (policy_.drains_before_system_store) drain(inst, Drain::loads | Drain::stores);
-      drain_translations(inst);
-    }
+    if (access.has(AccessFlag::store)) drain_translations(inst);
     output_.push_back(inst);
     drain(inst, own_completion(inst, access));
   }

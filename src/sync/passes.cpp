@@ -3,6 +3,7 @@
 #include <array>
 
 #include "sync/alu_delays.h"
+#include "sync/calls.h"
 #include "sync/clauses.h"
 #include "sync/errata.h"
 #include "sync/hazards.h"
@@ -12,6 +13,7 @@
 #include "sync/sgpr_waits.h"
 #include "sync/vgpr_msb.h"
 #include "sync/waits.h"
+#include "sync/war_waits.h"
 
 namespace comber::sync {
 namespace {
@@ -25,10 +27,12 @@ constexpr auto all_passes = std::to_array<mir::Pass>({
     {"inline-assembly", without_context<expand_inline_assembly>},
     {"memory-model", without_context<apply_memory_model>},
     {"mode", without_context<settle_mode>},
+    {"expand-calls", without_context<expand_calls>},
     {"errata", without_context<work_around_errata>},
     {"waits", without_context<insert_waits>},
     {"hazards", without_context<resolve_hazards>},
     {"sgpr-waits", without_context<guard_sgprs>},
+    {"war-waits", without_context<guard_writes_after_reads>},
     {"alu-delays", without_context<insert_alu_delays>, 2},
     {"vgpr-msb", without_context<select_vgpr_msbs>},
     {"clauses", without_context<form_clauses>, 2},

@@ -1,12 +1,12 @@
 #include "sync/sgpr_waits.h"
 
-#include <array>
 #include <bitset>
 
 #include "isa/opcodes.h"
 #include "isa/table.h"
 #include "isa/wait_counts.h"
-#include "mir/function.h"
+#include "mir/hazards/errata.h"
+#include "sync/guards.h"
 
 namespace comber::sync {
 namespace {
@@ -14,15 +14,11 @@ namespace {
 using isa::Dependency;
 using isa::Opcode;
 using isa::Unit;
-using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 
 /// Which reads by the vector ALU expose a register.
-enum class Exposure : uint8_t { none, wave64_masks, all_reads };
-constexpr std::array<Exposure, isa::chip_count> exposures{Exposure::none,      Exposure::none, Exposure::none,
-                                                          Exposure::none,      Exposure::none, Exposure::wave64_masks,
-                                                          Exposure::all_reads, Exposure::none};
+enum class Exposure : uint8_t { wave64_masks, all_reads };
 
 constexpr unsigned guarded_registers = isa::reg::vcc + 2;
 using Registers = std::bitset<guarded_registers>;
@@ -46,37 +42,37 @@ struct State {
 
 class SgprGuard {
  public:
-  SgprGuard(mir::Function& function, Exposure exposure)
-      : function_(function), exposure_(exposure), entries_(function.blocks.size()) {}
+  SgprGuard(const mir::Function& function, Exposure exposure, State& state)
+      : function_(function), exposure_(exposure), state_(state) {}
 
-  void run() {
-    if (function_.info().kind == FunctionKind::callable) entries_[0].exposed.set();
-    std::vector<std::vector<Wait>> waits(entries_.size());
-    std::vector<bool> dirty(entries_.size(), true);
-    for (bool again = true; again;) {
-      again = false;
-      for (BlockId block = 0; block < entries_.size(); ++block) {
-        if (!dirty[block]) continue;
-        dirty[block] = false;
-        plan(block, waits[block]);
-        for (const BlockId succ : function_.blocks[block].succs) {
-          if (!entries_[succ].join(state_)) continue;
-          dirty[succ] = true;
-          again = again || succ <= block;
-        }
+  void plan(std::span<const Inst> insts, std::vector<Guard>& waits) {
+    for (uint32_t position = 0; position < insts.size(); ++position) {
+      const Inst& inst = insts[position];
+      const isa::Row& row = isa::row(inst.opcode);
+      const bool leaves = leaves_function(inst);
+      const bool vector = isa::is_vector_alu(row.unit);
+      const bool scalar = row.unit == Unit::salu || row.unit == Unit::branch;
+      if (inst.opcode == Opcode::s_waitcnt_depctr) finish(static_cast<uint16_t>(function_.uses(inst)[0].id));
+      // Hardware makes these two wait for all scalar results.
+      if (exposure_ == Exposure::all_reads && (row.unit == Unit::smem || row.format == isa::Format::mubuf)) finish(0);
+      if ((leaves || vector || scalar) && (state_.scalar_writes | state_.vector_writes).any()) {
+        Registers sources = leaves ? Registers().set() : sources_of(inst);
+        if (inst.form == isa::Form::dual_x) sources |= sources_of(insts[position + 1]);
+        const uint16_t immediate = wait_for(sources, leaves || vector || exposure_ == Exposure::wave64_masks);
+        if (immediate != isa::no_dependency_wait) waits.push_back({position, Opcode::s_waitcnt_depctr, immediate});
+        finish(immediate);
       }
-    }
-    for (BlockId block = 0; block < entries_.size(); ++block) {
-      if (!waits[block].empty()) rewrite(function_.blocks[block].insts, waits[block]);
+      if (leaves) {
+        state_.exposed.set();
+        continue;
+      }
+      if (vector) expose(inst);
+      if (vector || scalar)
+        (vector ? state_.vector_writes : state_.scalar_writes) |= scalars_in(function_.defs(inst)) & state_.exposed;
     }
   }
 
  private:
-  struct Wait {
-    uint32_t position;
-    uint16_t immediate;
-  };
-
   static Registers scalars_in(std::span<const Operand> operands) {
     Registers set;
     for (const Operand& operand : operands) {
@@ -122,65 +118,22 @@ class SgprGuard {
     return (late & ~vcc).any() ? isa::with_dependency_wait(immediate, Dependency::va_sdst, 0) : immediate;
   }
 
-  void plan(BlockId block, std::vector<Wait>& waits) {
-    state_ = entries_[block];
-    waits.clear();
-    const std::vector<Inst>& insts = function_.blocks[block].insts;
-    for (uint32_t position = 0; position < insts.size(); ++position) {
-      const Inst& inst = insts[position];
-      const isa::Row& row = isa::row(inst.opcode);
-      const bool leaves =
-          inst.pseudo == mir::Pseudo::call || inst.opcode == Opcode::s_setpc_b64 || inst.opcode == Opcode::s_swappc_b64;
-      const bool vector = isa::is_vector_alu(row.unit);
-      const bool scalar = row.unit == Unit::salu || row.unit == Unit::branch;
-      if (inst.opcode == Opcode::s_waitcnt_depctr) finish(static_cast<uint16_t>(function_.uses(inst)[0].id));
-      // Hardware makes these two wait for all scalar results.
-      if (exposure_ == Exposure::all_reads && (row.unit == Unit::smem || row.format == isa::Format::mubuf)) finish(0);
-      if ((leaves || vector || scalar) && (state_.scalar_writes | state_.vector_writes).any()) {
-        Registers sources = leaves ? Registers().set() : sources_of(inst);
-        if (inst.form == isa::Form::dual_x) sources |= sources_of(insts[position + 1]);
-        const uint16_t immediate = wait_for(sources, leaves || vector || exposure_ == Exposure::wave64_masks);
-        if (immediate != isa::no_dependency_wait) waits.push_back({position, immediate});
-        finish(immediate);
-      }
-      if (leaves) state_.exposed.set();
-      if (vector) expose(inst);
-      if (vector || scalar)
-        (vector ? state_.vector_writes : state_.scalar_writes) |= scalars_in(function_.defs(inst)) & state_.exposed;
-    }
-  }
-
-  void rewrite(std::vector<Inst>& insts, std::span<const Wait> waits) {
-    output_.clear();
-    auto copied = insts.begin();
-    for (const Wait& wait : waits) {
-      const auto next = insts.begin() + wait.position;
-      output_.insert(output_.end(), copied, next);
-      copied = next;
-      if (!output_.empty() && output_.back().opcode == Opcode::s_waitcnt_depctr) {
-        function_.uses(output_.back())[0].id &= wait.immediate;
-      } else {
-        output_.push_back(function_.make({.opcode = Opcode::s_waitcnt_depctr, .location = next->location}, {},
-                                         {Operand::constant(wait.immediate)}));
-      }
-    }
-    output_.insert(output_.end(), copied, insts.end());
-    insts.swap(output_);
-  }
-
-  mir::Function& function_;
+  const mir::Function& function_;
   const Exposure exposure_;
-  std::vector<State> entries_;
-  State state_;
-  std::vector<Inst> output_;
+  State& state_;
 };
 
 }  // namespace
 
 void guard_sgprs(mir::Function& function) {
-  const Exposure exposure = exposures[static_cast<unsigned>(function.target.chip())];
-  if (exposure == Exposure::all_reads || (exposure == Exposure::wave64_masks && function.target.wave_size == 64))
-    SgprGuard(function, exposure).run();
+  const bool all_reads = mir::has_erratum(function.target, mir::Erratum::sgpr_read);
+  if (!all_reads && !(mir::has_erratum(function.target, mir::Erratum::mask_write) && function.target.wave_size == 64))
+    return;
+  State initial;
+  if (function.info().kind == FunctionKind::callable) initial.exposed.set();
+  guard_all_paths(function, initial, [&](const mir::Block& block, State& state, std::vector<Guard>& guards) {
+    SgprGuard(function, all_reads ? Exposure::all_reads : Exposure::wave64_masks, state).plan(block.insts, guards);
+  });
 }
 
 }  // namespace comber::sync

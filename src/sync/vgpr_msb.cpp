@@ -59,7 +59,7 @@ class MsbSelector {
   }
 
   [[nodiscard]] VgprMsb needs_of(const Inst& inst) const {
-    if (mir::is_terminator(inst) || inst.pseudo == mir::Pseudo::call || sets_register(inst)) return all_zero;
+    if (mir::is_terminator(inst) || sets_register(inst)) return all_zero;
     if (inst.pseudo != mir::Pseudo::none) return {};
     VgprMsb needs = isa::needed_vgpr_msb(mir::to_instruction(function_, inst));
     if (inst.form != isa::Form::dual_x) return needs;

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from ..chips import chips
 from .campaign import BATCH, Finding, save, search, shrink
 from .generate import FEATURES
 from .program import to_ir
@@ -17,7 +18,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=200, help="how many seeds")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no batch after this long")
-    parser.add_argument("--chips", nargs="+", choices=CHIPS, default=list(CHIPS))
+    parser.add_argument("--chips", nargs="+", choices=list(chips()), default=list(CHIPS))
     parser.add_argument("--without", nargs="+", choices=FEATURES, default=[], help="features to leave out")
     parser.add_argument("--reduce", action="store_true", help="shrink the failures that are kept")
     parser.add_argument("--keep", type=Path, default=Path("build/fuzz"), help="gets the smallest failure of each kind")

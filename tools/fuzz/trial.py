@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..chips import chips as all_chips, families
 from .generate import LANES_MEET, Machine
 from .host import Host, inputs
 from .program import Program, to_ir
 
-CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
+CHIPS = tuple(families())
 # LLVM's passes make the input look like a front end's. Only the last may change which lanes meet.
 PIPELINES = ("verify", "mem2reg", "mem2reg", "sroa,early-cse,instcombine<no-verify-fixpoint>", "default<O2>")
 HEADING = 'target triple = "amdgcn-amd-amdhsa"\n'
@@ -49,7 +50,7 @@ class Setting:
         """Settings that differ only in Comber's flags, and so share the costly part of a trial. The first has none."""
         rng = random.Random(f"setting {seed}")
         chip = chips[int(rng.random() * len(chips))]
-        sizes = (64,) if chip.startswith("gfx9") else (32,) if chip == "gfx1250" else (32, 32, 64)
+        sizes = [size for size in (32, 32, 64) if size in all_chips()[chip].wave_sizes]
         wave_size, pipeline = rng.choice(sizes), rng.choice(PIPELINES)
         attributes = rng.choice(((), (), ("-xnack",) if chip.startswith("gfx9") else ("+cumode",)))
         return [Setting(chip, wave_size, pipeline, flags, attributes)
@@ -63,7 +64,8 @@ class Setting:
 
     @property
     def missing_features(self) -> frozenset[str]:
-        missing = {"matrix": not self.chip.startswith("gfx9"), "transfers": not self.chip.startswith(("gfx9", "gfx10"))}
+        facts = all_chips()[self.chip]
+        missing = {"matrix": facts.generation != 9 or facts.family == "gfx900", "transfers": facts.generation > 10}
         missing["matrix-in-branch"] = missing["matrix"] and not self.machine.wmma_dwords
         missing["denormals"] = self.pipeline not in PIPELINES[:3]  # LLVM folds `x * 1` in any mode.
         missing |= dict.fromkeys(LANES_MEET, self.pipeline == PIPELINES[-1])

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Iterable
 
+from .instruction_sets import GENERATIONS, UNIFIED_AGPRS
 from .modifier_sets import modifier_set
 from .reader import CHIPS, Column, DataError, Families, Spelt, read_encodings
 from .signature import BUFFER_FORMATS, KINDS, Signature, fill_slots, read_signature
@@ -146,7 +147,8 @@ class Tables:
         forms = [form for form in FORMS if form in column.facts or form == "native" and column.format != "none"]
         if name.startswith("v_bitop3"):  # Its table and a DPP control would both be Modifiers::immediate.
             forms = ["native"]
-        if chip == "908" and "dpp" in forms and name.startswith("v_cvt_f64"):  # It has no DPP for 64-bit operations.
+        is_early_gfx9 = GENERATIONS["gfx" + chip] == 9 and "gfx" + chip not in UNIFIED_AGPRS
+        if is_early_gfx9 and "dpp" in forms and name.startswith("v_cvt_f64"):  # No DPP for 64-bit operations.
             forms.remove("dpp")
         traits = [trait for fact, trait in TRAITS.items() if fact in column.facts]
         traits += [DUAL_TRAITS[place] for place in column.facts.get("dual", "::").split(":")[1]]
@@ -200,7 +202,8 @@ class Tables:
         names = "".join(f"  {name},\n" for name in ("invalid", *self.opcodes))
         return BANNER + "#pragma once\n\n#include <cstdint>\n\n" + in_namespace(
             f"enum class Opcode : uint16_t {{\n{names}}};\n"
-            f"inline constexpr unsigned opcode_count = {len(self.rows)};\n")
+            f"inline constexpr unsigned opcode_count = {len(self.rows)};\n\n"
+            f"enum class InstructionSet : uint8_t {braces('gfx' + chip.replace('-', '_') for chip in CHIPS)};\n")
 
 
 def in_namespace(text: str) -> str:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-CHIPS = ("908", "90a", "942", "950", "1030", "1100", "1201", "1250")
+from .instruction_sets import GENERATIONS
+
+CHIPS = tuple(name.removeprefix("gfx") for name in GENERATIONS)
 ModifierBits = dict[str, list[Optional[int]]]
 
 

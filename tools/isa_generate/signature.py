@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, Optional
 
+from .instruction_sets import UNIFIED_AGPRS
 from .reader import Column, DataError, Spelt
 
 FLAT_FORMATS = ("flat", "global", "scratch")
 BUFFER_FORMATS = ("mubuf", "mtbuf")
 MEMORY_FORMATS = ("smem", "ds", "other", *FLAT_FORMATS, *BUFFER_FORMATS)
 KINDS = {"s": "sgpr", "v": "vgpr", "a": "agpr", "c": "inline_constant", "l": "literal", "?": "absent"}
-UNIFIED_AGPR_CHIPS = ("90a", "942", "950")
 ASSEMBLY_ORDER = {
     **dict.fromkeys(("smem", *BUFFER_FORMATS), ("dst", "data0", "address", "base", "soffset")),
     **dict.fromkeys(("ds", *FLAT_FORMATS), ("dst", "address", "data0", "data1", "base")),
@@ -130,7 +130,7 @@ def fill_slots(name: str, signature: Signature, column: Column, chip: str) -> li
         if kinds == "c":  # A barrier's number may also come from m0.
             kinds = "sc"
         is_data = slot.field in ("dst", "data0", "data1") or name.startswith("ds_gws")
-        if column.format in MEMORY_FORMATS and is_data and "v" in kinds and chip in UNIFIED_AGPR_CHIPS:
+        if column.format in MEMORY_FORMATS and is_data and "v" in kinds and "gfx" + chip in UNIFIED_AGPRS:
             kinds += "a"
         filled.append(operand._replace(kinds=kinds))
     return filled

@@ -1,4 +1,4 @@
-"""Probes llvm-mc for the encodings of all chips, in about 20 seconds.
+"""Probes llvm-mc for the encodings of all chips, in about 40 seconds.
 
     python3 -m tools.isa_probe.probe src/isa/data/encodings.txt
 """
@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Iterable, Optional
 
+from ..isa_generate.instruction_sets import GENERATIONS, UNIFIED_AGPRS
 from .llvm_mc import WAVE64, WHOLE_REGISTERS, Answer, assemble, disassemble
 from .modifiers import Modifiers, probe_modifiers
 from .names import canonical, canonical_dual, without_suffix
-from .sweep import GENERATIONS, sweep, sweep_dual, syntax_options
+from .sweep import sweep, sweep_dual, syntax_options
 from .syntax import Text, dwords, register, split
 
 HEADER = """\
@@ -95,8 +96,7 @@ def probe_forms(chip: str, entries: list[Entry]) -> None:
     with_sources = [entry for entry in entries if split(entry.native.text).operands]
     short = [entry for entry in with_sources if entry.format in SHORT_FORMATS]
     wide = [entry for entry in with_sources if entry.is_wide]
-    shared_row = "row_newbcast:1" if GENERATIONS[chip] == 9 and chip != "gfx908" else "row_share:1"
-    control = "row_shl:1" if chip == "gfx908" else shared_row
+    control = "row_share:1" if GENERATIONS[chip] > 9 else "row_newbcast:1" if chip in UNIFIED_AGPRS else "row_shl:1"
     for kind, modifiers in (("sdwa", ()), ("dpp", (control,))):
         accepted = ask(chip, short, lambda entry: variant(entry.native, "_" + kind, *modifiers))
         for (entry, answer), found in zip(accepted, probe_modifiers(chip, kind, [answer for _, answer in accepted])):

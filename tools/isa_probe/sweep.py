@@ -3,10 +3,9 @@
 import re
 from typing import Iterator, NamedTuple
 
+from ..isa_generate.instruction_sets import GENERATIONS
 from .llvm_mc import HALVES, Answer, assemble, disassemble
 
-GENERATIONS = {"gfx908": 9, "gfx90a": 9, "gfx942": 9, "gfx950": 9, "gfx1030": 10, "gfx1100": 11, "gfx1201": 12,
-               "gfx1250": 12}
 GRAPHICS = re.compile("^v_interp_|_src2_")
 TO_LDS = 0x100
 SCALED = 0x100

@@ -133,6 +133,7 @@ const Step& Program::find_or_decode(uint64_t address, uint32_t window) {
   step.bytes = decoded.dwords * 4;
   if (decoded.count == 2) step.partner = &add_step(decoded.instructions[1], address, window);
   prepare(step);
+  if (code_.hazards != nullptr) step.hazards = code_.hazards->at(offset(step));
   *link = &step;
   return step;
 }

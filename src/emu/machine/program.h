@@ -11,6 +11,8 @@
 
 namespace comber::emu {
 
+class Hazards;
+
 /// The registers that a kernel's descriptor asks for.
 struct RegisterLimits {
   unsigned sgprs = 0;
@@ -25,6 +27,7 @@ class Program {
     std::span<const uint8_t> bytes;
     uint64_t address = 0;    ///< Of the first byte, in the emulator's memory.
     uint64_t load_bias = 0;  ///< Messages subtract it, to show the addresses that a disassembler does.
+    Hazards* hazards = nullptr;
   };
 
   /// Thrown by `fetch`, where there is no instruction that can run.

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
+#include "check/check.h"
 #include "isa/instruction.h"
 #include "isa/table.h"
 
@@ -94,8 +96,7 @@ struct Step {
   Order order = Order::unordered;
   uint32_t window = 0;  ///< The Wave::register_window under which its registers were numbered.
   std::array<RegisterUse, 12> registers;
-  /// Paths by which it was reached and found to have enough wait states.
-  mutable std::array<uint64_t, 2> checked_paths{~uint64_t{0}, ~uint64_t{0}};
+  std::span<const check::Hazard> hazards;  ///< Those that it is the consumer of.
 
   isa::Instruction instruction;
   LaneOp lanes;

@@ -9,8 +9,8 @@
 
 #include "emu/float_formats.h"
 #include "emu/machine/counters.h"
+#include "emu/machine/hazards.h"
 #include "emu/machine/step.h"
-#include "emu/machine/wait_states.h"
 
 namespace comber::emu {
 

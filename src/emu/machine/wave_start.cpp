@@ -74,7 +74,7 @@ void Dispatch::start_wave(Wave& wave, uint32_t seed) const {
 
   wave.state = Wave::State::running;
   wave.pc = code_.load_bias + kernel_.entry_address;
-  if (descriptor_.user_sgpr_kernarg_preload_length != 0 && wave.target.processor->generation < 12) {
+  if (descriptor_.user_sgpr_kernarg_preload_length != 0 && wave.target.has(Feature::preload_prologue)) {
     wave.pc += object::preload_prologue_bytes;
   }
   wave.register_window = 0;

@@ -398,10 +398,10 @@ void run_mixed(Wave& wave, const Step& step) {
     }
   }
   evaluation.compute(LaneType::f32);
-  if (step.name.starts_with("v_fma_mix_")) return evaluation.write(step.def(0), LaneType::f32);
+  if (contains(step.name, "_mix_")) return evaluation.write(step.def(0), LaneType::f32);
   evaluation.narrow_result(half);
   Operand result = step.def(0);
-  result.mods = step.name.starts_with("v_fma_mixhi") ? OperandMod::op_sel : OperandMod::none;
+  result.mods = contains(step.name, "_mixhi") ? OperandMod::op_sel : OperandMod::none;
   evaluation.write(result, half);
 }
 
@@ -459,8 +459,8 @@ bool bind_lane_op(const isa::Target& target, Step& step) {
   if (remove_prefix(name, "cmp_") || remove_prefix(name, "cmpx_")) {
     op = find_comparison(name);
     step.detail = relation::parse(take_word(name)).value_or(0);
-  } else if (name.starts_with("fma_mix")) {
-    op = find_float_op("fma_f32");
+  } else if (name.starts_with("fma_mix") || name.starts_with("mad_mix")) {
+    op = find_float_op(name.starts_with("fma") ? "fma_f32" : "mad_f32");
     step.run = run_mixed;
   } else if (name.starts_with("dot")) {
     op = find_dot_product(name);

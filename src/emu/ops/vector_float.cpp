@@ -143,6 +143,7 @@ constexpr auto aliases = std::to_array<Named<std::string_view>>({
     {"fmamk", "fma"},
     {"fmac_legacy", "fma_legacy"},
     {"mac", "mad"},
+    {"mac_legacy", "mad_legacy"},
     {"madak", "mad"},
     {"madmk", "mad"},
     {"rcp_iflag", "rcp"},

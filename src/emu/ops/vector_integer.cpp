@@ -143,6 +143,7 @@ constexpr auto other_ops = std::to_array<Entry>({
     {"lshl_or_b32", lanes([](U a, U b, U c) { return a << (b & 31) | c; })},
 
     {"mul_lo_u32", lanes([](U a, U b) { return a * b; })},
+    {"mul_lo_i32", lanes([](U a, U b) { return a * b; })},
     {"mul_hi_u32", lanes([](U a, U b) -> U { return U64{a} * b >> 32; })},
     {"mul_hi_i32", lanes([](I a, I b) -> I { return I64{a} * b >> 32; })},
     {"mul_u64", lanes([](U64 a, U64 b) { return a * b; })},

@@ -22,7 +22,7 @@ void require_flat_scratch(const Wave& wave) {
 
 /// Until gfx1250 the aperture is chosen before the instruction's offset is added.
 Location through_apertures(const Wave& wave, uint64_t base, int64_t offset, unsigned lane) {
-  const bool holds_lane = wave.target.has(isa::Feature::wide_buffer_records);
+  const bool holds_lane = wave.target.has(isa::Feature::global_scratch);
   const uint64_t aperture = (holds_lane ? base + offset : base) & ~low_mask(32);
   const auto inside = static_cast<uint32_t>(base + offset);
   if (aperture == shared_aperture) return {inside, Space::lds};
@@ -37,7 +37,7 @@ void locate(const Wave& wave, const Step& step, Locations& locations) {
   const int64_t offset = step.modifiers().immediate;
   const uint64_t scalar = wave.scalar(step.use(1));
   const bool is_offset = is_present(step.use(1)) || format == Format::scratch;
-  const bool is_signed = wave.target.has(isa::Feature::wide_buffer_records);
+  const bool is_signed = wave.target.has(isa::Feature::signed_lane_offsets);
   const uint64_t scale = step.has(isa::Flag::scale_offset) ? step.memory.bytes : 1;
   if (format == Format::scratch && wave.exec() != 0) require_flat_scratch(wave);
   for (const unsigned lane : EachLane{wave.exec()}) {
@@ -63,7 +63,7 @@ Lds::Access lds_access(Kind kind) {
 /// A flat instruction counts on two counters. Each one covers the lanes that went its way.
 void count_flat(Wave& wave, const Step& step, uint64_t lds_lanes, uint32_t lds_time) {
   const uint64_t other_lanes = wave.exec() & ~lds_lanes;
-  const bool in_order = wave.target.has(isa::Feature::store_counter);
+  const bool in_order = wave.target.has(isa::Feature::flat_counts_in_order);
   wave.counters.issue(static_cast<Counter>(step.detail),
                       {&step, other_lanes, 0, in_order || lds_lanes == 0 ? Order::vector_memory : Order::unordered});
   wave.counters.issue(Counter::lds,

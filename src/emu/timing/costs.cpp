@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "emu/ops/bind.h"
-#include "isa/features.h"
+#include "isa/chips.h"
 
 namespace comber::emu {
 namespace {
@@ -17,12 +17,21 @@ struct Rates {
   uint32_t vector_delay;  ///< Added before a dependent instruction.
   uint32_t scalar_delay;
   uint32_t f64_passes;
+  bool matrix_pipe;  ///< Without one, WMMA runs on the vector ALU itself.
+  bool trans_pipe;
 };
 
 Rates rates_of(const isa::Target& target) {
-  // CDNA's SIMDs have 16 lanes, and each is offered instructions every fourth cycle.
-  if (!target.has(isa::Feature::wave32)) return {4, 4, 0, 0, target.has(isa::Feature::unified_agprs) ? 1U : 2U};
-  return {1, target.wave_size / 32U, 4, 1, target.has(isa::Feature::wave64) ? 16U : 2U};
+  using namespace isa::chips;
+  // gfx9's SIMDs have 16 lanes, and each is offered instructions every fourth cycle.
+  static constexpr isa::PerChip<Rates> table{{vega - gfx906, {4, 4, 0, 0, 16, false, false}},
+                                             {gfx906 | gfx908, {4, 4, 0, 0, 2, true, false}},
+                                             {gfx90a | gfx94, {4, 4, 0, 0, 1, true, false}},
+                                             {rdna, {1, 1, 4, 1, 16, false, true}},
+                                             {gfx1250, {1, 1, 4, 1, 2, true, true}}};
+  Rates rates = table[target.chip()];
+  rates.vector_pass = rates.vector_pass * target.wave_size / target.processor->default_wave_size;
+  return rates;
 }
 
 uint32_t passes(const Step& step, const Rates& rates) {
@@ -41,9 +50,8 @@ void add_vector_cost(const isa::Target& target, const Step& step, const Rates& r
   cost.issue = cost.busy = rates.vector_pass * passes(step, rates);
   if (step.row->unit == Unit::matrix) {
     cost.busy = std::max(isa::matrix_passes(target, step.instruction.opcode, step.modifiers()), 1U) * 4;
-    // WMMA on the graphics chips runs on the vector ALU itself.
-    if (!target.has(isa::Feature::wgp)) cost.pipe = Pipe::matrix;
-  } else if (step.row->unit == Unit::trans && target.has(isa::Feature::wave32)) {
+    if (rates.matrix_pipe) cost.pipe = Pipe::matrix;
+  } else if (step.row->unit == Unit::trans && rates.trans_pipe) {
     cost.pipe = Pipe::trans;
     cost.issue = rates.vector_pass;
   }

@@ -169,6 +169,7 @@ TEST_P(Effects, EveryOtherInstructionIsImplemented) {
        // Barriers in LDS, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
        "barrier_arrive", "ds_gws", "gs_reg", "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition",
        "s_alloc_vgpr", "s_endpgm_", "s_rfe", "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
+       "get_waveid",
        // Rare arithmetic, and the halves of scaled matrix instructions on their own.
        "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "idx_gen", "32x16x128", "_ld_scale"});
   std::string missing;
@@ -183,9 +184,15 @@ TEST_P(Effects, EveryOtherInstructionIsImplemented) {
   EXPECT_EQ(missing, "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Chips, Effects,
-                         testing::Values("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201",
-                                         "gfx1250"));
+std::vector<const char*> families() {
+  std::vector<const char*> names;
+  for (const isa::Processor& processor : isa::processors()) {
+    if (processor.chip == processor.family) names.push_back(processor.name.data());
+  }
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Chips, Effects, testing::ValuesIn(families()));
 
 }  // namespace
 }  // namespace comber::emu

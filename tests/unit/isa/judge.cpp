@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <set>
 
 #include "isa/features.h"
 #include "isa/printer.h"
@@ -73,7 +74,10 @@ std::vector<Verdict> ask_llvm_mc(const Target& target, const std::vector<std::st
 
 std::vector<Target> all_targets() {
   std::vector<Target> targets;
-  for (const char* name : {"gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"}) {
+  std::set<InstructionSet> seen;
+  for (const Processor& processor : processors()) {
+    if (!seen.insert(processor.instruction_set).second) continue;
+    const std::string_view name = processor.name;
     const Target usual = parse_target(name);
     targets.push_back(usual);
     if (usual.wave_size == 32 && usual.has(Feature::wave64)) targets.push_back(parse_target(name, "+wavefrontsize64"));
@@ -81,7 +85,11 @@ std::vector<Target> all_targets() {
   return targets;
 }
 
-std::string label(const Target& target) { return fmt::format("{}_wave{}", target.processor->name, target.wave_size); }
+std::string label(const Target& target) {
+  std::string text = fmt::format("{}_wave{}", target.processor->name, target.wave_size);
+  std::ranges::replace(text, '-', '_');
+  return text;
+}
 
 std::string show(const Dwords& dwords) {
   std::string text;

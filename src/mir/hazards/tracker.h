@@ -8,8 +8,8 @@
 
 namespace comber::mir {
 
-enum class Cause : uint8_t;   // mir/hazard_rules.h
-enum class Trait : uint32_t;  // mir/hazard_rules.h
+enum class Cause : uint8_t;   // mir/hazards/rules.h
+enum class Trait : uint32_t;  // mir/hazards/rules.h
 struct ChipHazards;
 
 /// What must come before an instruction.
@@ -26,7 +26,7 @@ struct Gap {
   }
 };
 
-/// Follows instructions over physical registers, and tells how far the next one must be from them by hazard_rules.h.
+/// Follows instructions over physical registers, and tells how far the next one must be from them by rules.h.
 /// It keeps only the few events that can still matter, so each question takes constant time.
 class HazardTracker {
  public:
@@ -47,7 +47,7 @@ class HazardTracker {
   [[nodiscard]] Trait traits_of(const Inst& inst) const;
   [[nodiscard]] Gap gap_before(const Inst& inst, Trait traits) const;
   /// What must come before a jump to code that may start with anything. That code assumes `assume_foreign_code`.
-  [[nodiscard]] Gap gap_before_leaving(unsigned own_wait_states) const;
+  [[nodiscard]] Gap gap_before_leaving() const;
   void assume_foreign_code();
 
   /// Lets the instruction's time pass, without its events.

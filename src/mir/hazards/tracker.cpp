@@ -1,4 +1,4 @@
-#include "mir/hazard_tracker.h"
+#include "mir/hazards/tracker.h"
 
 #include <algorithm>
 
@@ -8,7 +8,8 @@
 #include "isa/table.h"
 #include "isa/wait_counts.h"
 #include "mir/effects.h"
-#include "mir/hazard_rules.h"
+#include "mir/hazards/errata.h"
+#include "mir/hazards/rules.h"
 #include "support/short_lists.h"
 
 namespace comber::mir {
@@ -31,6 +32,7 @@ struct ChipHazards {
     std::array<Rule, 8> rules{};
   };
   std::array<ByCause, cause_count> causes{};
+  bool waits_for_valu = false;  ///< Some rule has that remedy.
 };
 
 namespace {
@@ -51,7 +53,7 @@ constexpr std::array<ChipHazards, isa::chip_count> columns = [] {
   std::array<ChipHazards, isa::chip_count> chips{};
   for (unsigned chip = 0; chip < isa::chip_count; ++chip) {
     for (const HazardRule& rule : hazard_table::rules) {
-      const uint8_t distance = rule.distance[chip];
+      const uint8_t distance = rule.distance[static_cast<isa::Chip>(chip)];
       if (distance == 0) continue;
       ChipHazards::ByCause& cause = chips[chip].causes[static_cast<unsigned>(rule.first)];
       cause.rules.at(cause.count++) = {rule.then, rule.where, rule.remedy, distance};
@@ -59,6 +61,7 @@ constexpr std::array<ChipHazards, isa::chip_count> columns = [] {
       if (rule.where == Meeting::always || rule.where == Meeting::vcc || rule.where == Meeting::hardware_register)
         cause.then_without_operand |= rule.then;
       cause.remedy = rule.remedy;
+      chips[chip].waits_for_valu |= rule.remedy == Remedy::wait_for_valu;
       uint8_t& longest = counts_passes(distance) ? cause.longest_by_passes : cause.longest;
       longest = std::max(longest, distance);
     }
@@ -152,8 +155,10 @@ bool meets(const Function& function, std::span<const Event> events, const Event&
     case Meeting::other_accumulator: {
       const Operand& accumulator = sources[accumulator_of(inst)];
       if (!overlaps(event, accumulator)) return false;
-      const bool same = accumulator.id == event.first && accumulator.id + accumulator.count == event.end &&
-                        (inst.opcode == event.opcode || matrix_traits(inst.opcode) == matrix_traits(event.opcode)) &&
+      const bool forwards =
+          inst.opcode == event.opcode || (!has_erratum(function.target, Erratum::accumulator_needs_same_opcode) &&
+                                          matrix_traits(inst.opcode) == matrix_traits(event.opcode));
+      const bool same = accumulator.id == event.first && accumulator.id + accumulator.count == event.end && forwards &&
                         isa::matrix_passes(function.target, inst.opcode, inst.modifiers) == event.passes;
       return same == (where == Meeting::same_accumulator);
     }
@@ -178,13 +183,14 @@ void widen(Gap& gap, Remedy remedy, unsigned missing) {
   }
 }
 
-/// Whether the result may land anywhere but in the low bits of its dword. llc counts packed results too.
+/// Whether the result may be placed in a part of its dword. llc counts packed results too.
 bool places_result(const Function& function, const Inst& inst) {
   const isa::Row& row = isa::row(inst.opcode);
   const Operand& result = function.defs(inst)[0];
   if (result.select != isa::Select::dword || has_any(result.mods, isa::OperandMod::op_sel)) return true;
   if (row.format == isa::Format::vop3p) {
-    return inst.opcode == Opcode::v_fma_mixhi_f16 || has_any(function.uses(inst)[0].mods, isa::OperandMod::op_sel_hi);
+    return inst.opcode == Opcode::v_fma_mixhi_f16 || inst.opcode == Opcode::v_fma_mixlo_f16 ||
+           has_any(function.uses(inst)[0].mods, isa::OperandMod::op_sel_hi);
   }
   return row.format == isa::Format::vop3 && row.has(Effect::tied_result) && isa::name(inst.opcode).starts_with("v_cvt");
 }
@@ -210,7 +216,7 @@ void set_all(std::bitset<isa::reg::end>& set, std::span<const Operand> operands)
 HazardTracker::HazardTracker(const Function& function)
     : function_(function),
       chip_(columns[static_cast<unsigned>(function.target.chip())]),
-      replays_(function.target.xnack == isa::Setting::any || function.target.xnack == isa::Setting::on) {}
+      replays_(function.target.may_replay()) {}
 
 Trait HazardTracker::traits_of(const Inst& inst) const {
   if (inst.pseudo != Pseudo::none) return Trait::none;
@@ -254,11 +260,11 @@ Gap HazardTracker::gap_before(const Inst& inst, Trait traits) const {
   return gap;
 }
 
-Gap HazardTracker::gap_before_leaving(unsigned own_wait_states) const {
+Gap HazardTracker::gap_before_leaving() const {
   Gap gap;
   for (const Event& event : events_) {
     const Remedy remedy = chip_.causes[static_cast<unsigned>(event.cause)].remedy;
-    const unsigned age = event.age + (remedy == Remedy::nops ? own_wait_states : 0);
+    const unsigned age = event.age + (remedy == Remedy::nops ? 1 : 0);  // The jump is a wait state.
     if (event.lifetime <= age || event.cause == Cause::valu_writes_vector) continue;
     widen(gap, remedy, event.lifetime - age);
   }
@@ -299,13 +305,9 @@ void HazardTracker::pass(const Gap& gap) {
 }
 
 void HazardTracker::pass(const Inst& inst, Trait traits) {
-  if (inst.form == Form::dual_y) return;
-  if (inst.pseudo != Pseudo::none) {
-    if (inst.pseudo == Pseudo::symbol_address) age(3, 0);
-    return;
-  }
+  if (inst.form == Form::dual_y || inst.pseudo != Pseudo::none) return;
   if (inst.opcode == Opcode::s_nop) return age((function_.uses(inst)[0].id & 15) + 1, 0);
-  if (!events_.empty() && chip_.causes[static_cast<unsigned>(Cause::trans_writes)].remedy == Remedy::wait_for_valu) {
+  if (!events_.empty() && chip_.waits_for_valu) {
     const bool drains =
         has_any(traits, Trait::memory) ||
         (inst.opcode == Opcode::s_waitcnt_depctr &&
@@ -386,8 +388,9 @@ void HazardTracker::record(const Inst& inst, Trait traits) {
   const auto sources = function_.uses(inst);
   const bool is_buffer = row.format == isa::Format::mubuf || row.format == isa::Format::mtbuf;
   const size_t data = is_buffer ? 3 : 2;
-  if (data < sources.size() && sources[data].count > 2 && !(is_buffer && sources[2].is_reg()))
-    add(Cause::wide_store_reads, inst, sources[data]);
+  if (data < sources.size() && sources[data].count > 2)
+    add(is_buffer && sources[2].is_reg() ? Cause::wide_offset_store_reads : Cause::wide_store_reads, inst,
+        sources[data]);
 }
 
 void HazardTracker::record_valu(const Inst& inst, Trait traits) {
@@ -428,7 +431,8 @@ void HazardTracker::record_matrix(const Inst& inst, Trait traits) {
         name.starts_with("v_wmma") && (name.ends_with("iu8") || name.find("x128") != std::string_view::npos);
     add(slow ? Cause::slow_wmma_writes : Cause::wmma_writes, inst, result);
     for (unsigned i = 0; i < sources.size(); ++i) {
-      if (i != accumulator) add(slow ? Cause::slow_wmma_reads_factors : Cause::wmma_reads_factors, inst, sources[i]);
+      if (i != accumulator || sources[i].id != result.id || sources[i].count != result.count)
+        add(slow ? Cause::slow_wmma_reads : Cause::wmma_reads, inst, sources[i]);
     }
     return;
   }
