@@ -101,3 +101,90 @@ def test_whole_wave_value_is_not_copied_with_a_run_of_accesses(comber):
 
     assert is_guarded("add i32 %product, 1")
     assert not is_guarded("call i32 @llvm.amdgcn.strict.wwm(i32 %product)")
+
+
+POISON = {
+    "exact_quotient": "%poison = udiv exact i32 %x, 3",
+    "widened_product": """%product = mul nsw i32 %x, %x
+  %sum = add nsw i32 %product, %lane
+  %wide = sext i32 %sum to i64
+  %scaled = shl i64 %wide, 3
+  %p = getelementptr i8, ptr addrspace(1) %in, i64 %scaled
+  %address = ptrtoint ptr addrspace(1) %p to i64
+  %high = lshr i64 %address, 32
+  %poison = trunc i64 %high to i32""",
+    "merged_load": """%pair = getelementptr [2 x i32], ptr addrspace(1) %in, i32 %third
+  %next = getelementptr i32, ptr addrspace(1) %pair, i32 1
+  %first = load i32, ptr addrspace(1) %pair, !range !{i32 0, i32 1024}
+  %second = load i32, ptr addrspace(1) %next, !range !{i32 0, i32 1024}
+  %poison = xor i32 %first, %second""",
+    "counter": """br label %loop
+loop:
+  %i = phi i32 [%lane, %body], [%next, %loop]
+  %rounds = phi i32 [0, %body], [%rounds1, %loop]
+  %product = mul nsw i32 %i, 100000001
+  %poison = xor i32 %product, 5
+  %next = add nsw i32 %i, 1
+  %rounds1 = add i32 %rounds, 1
+  %more = icmp ult i32 %rounds1, 3
+  br i1 %more, label %loop, label %done
+done:""",
+}
+
+
+@pytest.mark.parametrize("name", POISON)
+def test_facts_stay_true_when_poison_is_replaced(comber, name):
+    body = POISON[name] + f"""
+  %shifted = lshr i32 %poison, 4
+  %never = icmp eq i32 %lane, {LANES}
+  %r = select i1 %never, i32 %shifted, i32 7"""
+    expect(comber, body, X, 7, flags=["--interpret"])
+
+
+def test_phi_that_moves_ahead_of_an_irreducible_loop_may_be_undefined(comber):
+    body = """%odd = trunc i32 %x to i1
+  %low = trunc i32 %lane to i1
+  br i1 %odd, label %either, label %left
+either:
+  br i1 %low, label %left, label %right
+left:
+  %a = phi i32 [%lane, %body], [%x, %either], [%again, %right]
+  store volatile i32 %a, ptr addrspace(1) %to
+  %a1 = load volatile i32, ptr addrspace(1) %to
+  br label %right
+right:
+  %b = phi i32 [%x, %either], [%a1, %left]
+  %b1 = lshr i32 %b, 8
+  store volatile i32 %b1, ptr addrspace(1) %to
+  %again = load volatile i32, ptr addrspace(1) %to
+  %more = icmp ugt i32 %b1, 0
+  br i1 %more, label %left, label %done
+done:
+  %r = add i32 %b1, 7"""
+    expect(comber, body, X, 7, flags=["--interpret"])
+
+
+def test_row_that_steps_from_an_access_is_not_defined_above_it(comber):
+    def rows(name):
+        return f"""{name}:
+  %{name}.first = mul nuw i32 %row, %stride
+  %{name}.p = getelementptr i32, ptr addrspace(1) %in, i32 %{name}.first
+  %{name}.a = load i32, ptr addrspace(1) %{name}.p
+  %{name}.below = add i32 %row, 1
+  %{name}.second = mul i32 %{name}.below, %stride
+  %{name}.q = getelementptr i32, ptr addrspace(1) %in, i32 %{name}.second
+  %{name}.b = load i32, ptr addrspace(1) %{name}.q
+  br label %join"""
+
+    body = f"""%group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %stride = add i32 %group, 2
+  %row = sub i32 %lane, 40
+  switch i32 %row, label %join [i32 0, label %left  i32 1, label %right]
+{rows("left")}
+{rows("right")}
+join:
+  %a = phi i32 [0, %body], [%left.a, %left], [%right.b, %right]
+  %b = phi i32 [0, %body], [%left.b, %left], [%right.a, %right]
+  %r = sub i32 %a, %b"""
+    want = np.select([LANE == 40, LANE == 41], [X[:1] - X[2:3], X[4:5] - X[2:3]], 0)
+    expect(comber, body, X, want, flags=["--interpret"])

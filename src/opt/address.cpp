@@ -40,6 +40,7 @@ class AddressLowering : ir::Matcher {
     for (const ir::Memory& each : f_.memory)
       first_base_ = std::max({first_base_, each.access.base + 1, each.lds.base + 1});
     rewriter_.reuse_across_blocks();
+    rewriter_.replaced.keep_known_bits();
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
         if (has_address(value)) classify(value);

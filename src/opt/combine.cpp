@@ -35,6 +35,7 @@ class Combiner : ir::Matcher {
     majorities_.pair_up();
     products_.sort();
     rewriter_.reuse_across_blocks();
+    rewriter_.replaced.keep_known_bits();
     bool changed = false;
     rewriter_.run([&](Value value) {
       const Value result = is(value, f_[value].op) ? rewrite(value) : no_value;

@@ -89,9 +89,20 @@ class Expansion {
       return needs_expansion(value) ? expand_one(rewriter.builder, value) : rewriter.keep(value);
     });
     if (function_.blocks.size() != blocks) ir::order_blocks(function_);
+    if (any_exact_quotient_) renew_known_bits();
   }
 
  private:
+  /// An inexact quotient was poison, and its product with an inverse has no bound.
+  void renew_known_bits() {
+    for (const ir::Block& block : function_.blocks) {
+      for (const Value value : block.insts) {
+        if (!is_computation(function_[value].op)) continue;
+        update_known_bits(function_.known[value], compute_known_bits(function_, value));
+      }
+    }
+  }
+
   /// Null if divisions may not branch.
   std::vector<GuardedDivision>* divisions_before(Value division) {
     if (!may_branch_) may_branch_ = context_.options.level > 0 && !has_whole_wave_code(function_);
@@ -139,6 +150,7 @@ class Expansion {
     b.set_ambient_flags(Flag::none);
     // The short sequence for a constant may be a value that the program computes too, and that is never poison.
     if (is_division && function_[function_.arg(value, 1)].op != Op::constant) b.claim(result, function_.known[value]);
+    any_exact_quotient_ |= is_division && inst.has(Flag::exact);
     return result;
   }
 
@@ -212,6 +224,7 @@ class Expansion {
   std::vector<GuardedDivision> divisions_;  ///< Of one block of the input.
   BlockId divisions_block_ = no_block;
   std::optional<bool> may_branch_;
+  bool any_exact_quotient_ = false;
   std::vector<uint32_t> uses_;  ///< Counted only in functions with atomics.
 };
 

@@ -27,7 +27,7 @@ class Hoister {
       if (f_.blocks[block].loop_header != header) continue;
       std::erase_if(f_.blocks[block].insts, [&](Value value) {
         if (!is_invariant(value, header) || !fits(value, used)) return false;
-        f_[value].block = preheader;
+        raise_to(f_, value, preheader);
         hoisted.push_back(value);
         return true;
       });

@@ -58,6 +58,7 @@ class Merger : ir::Matcher {
       for (const Value member : runs_[index].members) run_of[member] = index;
     }
     Rewriter rewriter(f_, context_);
+    rewriter.replaced.keep_known_bits();
     const auto first_new = static_cast<Value>(f_.insts.size());
     rewriter.run([&](Value value) {
       if (run_of[value] == none) {
@@ -65,7 +66,9 @@ class Merger : ir::Matcher {
         const Op op = f_[value].op;
         const bool reads_bits = kind(op) == OpKind::integer || op == Op::trunc16 || has_trait(op, Trait::extension);
         const bool reads_field = any_field_ && reads_bits && arg(value, 0) >= first_new;
-        return reads_field ? rewriter.builder.refold(value) : rewriter.keep(value);
+        // A promise must not spread to an equal instruction.
+        const bool promises = known(value).stated && !known(value).defined;
+        return reads_field && !promises ? rewriter.builder.refold(value) : rewriter.keep(value);
       }
       Run& run = runs_[run_of[value]];
       if (f_[value].op == Op::load) return load_part(rewriter.builder, run, value);

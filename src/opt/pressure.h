@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/known_bits.h"
 #include "ir/properties.h"
 #include "opt/rewriter.h"
 
@@ -26,6 +27,13 @@ Registers highest(std::span<const Registers> peaks);
 /// Whether an instruction may go to another block.
 inline bool can_move(const ir::Function& function, Value value) {
   return !is_floating(function[value].op) && !is_arrival(function[value].op) && ir::is_pure(function, value);
+}
+
+/// Gives a value a home that more lanes may reach. An operand may be poison in those, if only an access showed it not
+/// to be.
+inline void raise_to(ir::Function& function, Value value, BlockId block) {
+  function[value].block = block;
+  if (function.known[value].defined) function.known[value].defined = ir::compute_known_bits(function, value).defined;
 }
 
 /// Guesses where selection will keep each value, and how many registers each block needs.

@@ -16,6 +16,14 @@ Value Replacements::follow(Value value) {
   return last;
 }
 
+void Replacements::state_known_bits(ir::Function& function, Value user, Value old, Value now) {
+  const ir::KnownBits& before = function.known[old];
+  const ir::KnownBits& after = function.known[now];
+  const bool knows_less =
+      (before.zero & ~after.zero) != 0 || (before.one & ~after.one) != 0 || before.sign_bits > after.sign_bits;
+  if (knows_less && !before.defined && !function.known[user].defined) function.known[user].stated = true;
+}
+
 void Replacements::apply_to_phis(ir::Function& function) {
   if (!any_) return;
   for (BlockId block = 0; block < function.blocks.size(); ++block) {

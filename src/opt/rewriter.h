@@ -37,16 +37,24 @@ class Replacements {
   }
   void apply(ir::Function& function, Value user) {
     if (!any_) return;
-    for (Value& arg : function.args(user)) arg = (*this)(arg);
+    for (Value& arg : function.args(user)) {
+      const Value old = std::exchange(arg, (*this)(arg));
+      if (old != arg && keeps_known_bits_) state_known_bits(function, user, old, arg);
+    }
   }
+  /// For passes that do not derive users' known bits anew. Those that rested on a replaced value's poison become
+  /// promises of the user's own.
+  void keep_known_bits() { keeps_known_bits_ = true; }
   void apply_to_phis(ir::Function& function);
   void apply_everywhere(ir::Function& function);
 
  private:
   Value follow(Value value);
+  static void state_known_bits(ir::Function& function, Value user, Value old, Value now);
 
   std::vector<Value> by_;
   bool any_ = false;
+  bool keeps_known_bits_ = false;
 };
 
 /// Streams every block through a visitor that may replace each instruction.

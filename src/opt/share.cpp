@@ -76,7 +76,7 @@ class Sharer {
     const bool is_free = f_[twin].op == Op::concat && f_[twin].type > Type::b64 && f_[twin].divergent();
     if (!is_free && (block - first > max_blocks_apart || !reserve(first, block, pressure_.size(twin)))) return false;
     if (above != home) {
-      f_[twin].block = above;
+      raise_to(f_, twin, above);
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
     }
     // Equal instructions may have been promised different bits.

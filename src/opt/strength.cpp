@@ -29,6 +29,7 @@ class StrengthReduction : ir::Matcher {
           users_[operand] = {users_[operand].count + 1, users_[operand].mixed ^ value};
       }
     }
+    rewriter_.replaced.keep_known_bits();
     bool changed = false;
     for (header_ = 0; header_ < f_.blocks.size(); ++header_) {
       if (f_.blocks[header_].loop_header != header_) continue;
@@ -153,12 +154,14 @@ class StrengthReduction : ir::Matcher {
     if (step == no_value || next >= users_.size() || users_[phi].count + users_[next].count != 3) return false;
     const Value source = users_[phi].count == 2 ? phi : next;
     Value last = source;
+    ir::KnownBits promised;
     b_.set_block(f_.blocks[header_].preds[1 - back]);
     for (Value user = users_[source].mixed ^ phi ^ next ^ source; is_affine(user, last); user = users_[last].mixed) {
       const Value other = arg(user, arg(user, 0) == last ? 1 : 0);
       const bool scales = is(user, Op::mul) || is(user, Op::shl);
       first = b_.binary(scales ? f_[user].op : Op::add, first, other);
       if (scales) step = b_.binary(f_[user].op, step, other);
+      promised = known(user);
       drop_promises(user, scales ? f_[user].op : Op::add);
       last = user;
       if (users_[last].count != 1) break;
@@ -175,6 +178,7 @@ class StrengthReduction : ir::Matcher {
     f_[last].op = Op::add;
     f_.args(last)[0] = source;
     f_.args(last)[1] = b_.constant(type(last), 0);
+    f_.known[last] = promised;
     rewriter_.replaced.set(last, source);
     return true;
   }

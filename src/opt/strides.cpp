@@ -46,6 +46,7 @@ class StrideSearch : ir::Matcher {
     if (!any_step_) return;
     Rewriter rewriter(f_, context);
     rewriter.reuse_across_blocks();
+    rewriter.replaced.keep_known_bits();
     rewriter.run([&](Value value) {
       const Value stepped = member_of_[value] != none ? step(rewriter, value) : no_value;
       return stepped != no_value ? stepped : rewriter.keep(value);
