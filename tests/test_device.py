@@ -108,10 +108,25 @@ def test_mistakes(api, device, module):
         (api.Error, "not the start", lambda: device.free(module.handle)),
         (api.Error, "no variable 'sum'", lambda: module.variable("sum")),
         (api.Error, "limit of 16 GiB", lambda: device.allocate(1 << 40)),
-        (TypeError, "kernal", lambda: module.run([], kernal="add", **ONE)),
     ]:
         with pytest.raises(error, match=message):
             call()
     module.unload()
     with pytest.raises(ValueError, match="not loaded"):
         module.run([], kernel="add", **ONE)
+
+
+def test_warnings_need_not_be_errors(api):
+    """Two waves store different values in one word of LDS."""
+    code = api.compile(TRIPLE + """@word = addrspace(3) global i32 poison
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          store i32 %id, ptr addrspace(3) @word
+          store i32 7, ptr addrspace(1) %out
+          ret void }""", "gfx942")
+    out = np.zeros(1, np.int32)
+    with pytest.warns(api.LaunchWarning, match="race"):
+        api.run(code, [out], groups=1, group_size=128, fail_on_warning=False)
+    assert out[0] == 7
+    with pytest.raises(api.LaunchError, match="race"):
+        api.run(code, [out], groups=1, group_size=128)

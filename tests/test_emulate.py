@@ -35,11 +35,18 @@ def emulate(comber, *command, chip="gfx942", flags=(), **options):
 
 
 @pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
-@pytest.mark.parametrize("use, launches", [("list_through_all_kinds_of_memory", 2), ("rows", 0),
-                                           ("streams_in_threads", 8)])
+@pytest.mark.parametrize("use, launches", [("list_through_all_kinds_of_memory", "2 launches"), ("rows", "0 launches"),
+                                           ("streams_in_threads", "8 launches"), ("grid_barrier", "1 launch")])
 def test_a_right_program_passes(comber, program, use, launches, chip):
     done = emulate(comber, program, use, chip=chip)
-    assert done.stderr == f"comber: emulated {launches} launches on {chip}: 0 errors, 0 warnings\n"
+    assert done.stderr == f"comber: emulated {launches} on {chip}: 0 errors, 0 warnings\n"
+
+
+def test_a_program_that_llvm_compiled(comber, program, tmp_path):
+    run("clang++-22", "-xhip", "-O1", "--hip-link", *hip_program_flags(tmp_path), "--offload-arch=gfx90a:xnack-",
+        ROOT / "examples/hip/saxpy.cpp", "-o", tmp_path / "saxpy")
+    assert emulate(comber, tmp_path / "saxpy", chip="gfx90a").stdout == "0 of 1000 results are wrong\n"
+    assert "only for gfx90a:xnack-" in emulate(comber, tmp_path / "saxpy", chip="gfx90a:xnack+", status=1).stderr
 
 
 def test_a_module_is_loaded_from_a_file(comber, program, tmp_path):

@@ -39,6 +39,11 @@ def with_torch(comber_path, tmp_path):
             "COMBER_LIBRARY": str(library_beside(comber_path))}
 
 
+def test_the_example(with_torch):
+    done = run(triton_python(with_torch=True), ROOT / "examples/python/triton_softmax.py", env=with_torch)
+    assert (done.stdout, done.stderr) == ("the result is PyTorch's\n", "")
+
+
 @pytest.mark.parametrize("compiler", ["comber", "stock"])
 def test_launches_on_cpu_tensors(with_torch, compiler):
     done = run(triton_python(with_torch=True), "-m", "pytest", "-q", "--noconftest", "-pno:cacheprovider",

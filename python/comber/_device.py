@@ -6,11 +6,11 @@ import ctypes
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 from comber import _library
 from comber._compiler import Source, read
-from comber._emulator import Argument, Buffer, Extent, LaunchOptions, prepare, require_plain, settle
+from comber._emulator import Argument, Buffer, Extent, prepare, require_plain, settle
 from comber._library import encode, unsigned
 from comber._results import Error, Kernel, kernels_of, require_success
 
@@ -122,14 +122,28 @@ class Module:
         self.device._call("variable", self.handle, encode(name), ctypes.byref(address), ctypes.byref(size))
         return Buffer(address.value, size.value)
 
-    def run(self, args: Sequence[Argument] = (), *, groups: Extent, group_size: Extent, statistics: bool = False,
-            **options: Unpack[LaunchOptions]) -> Statistics | None:
+    def run(
+        self,
+        args: Sequence[Argument] = (),
+        *,
+        groups: Extent,
+        group_size: Extent,
+        kernel: str = "",
+        dynamic_lds: int = 0,
+        global_offset: Extent = 0,
+        stack: int = 0,
+        step_limit: int = 0,
+        cooperative: bool = False,
+        fail_on_warning: bool = True,
+        statistics: bool = False,
+    ) -> Statistics | None:
         """As `comber.run`, where an argument may also be a Buffer. Gives statistics if they are asked for."""
-        launch, _copies = prepare(args, groups, group_size, options)
+        launch, _copies = prepare(args, groups, group_size, kernel, dynamic_lds, global_offset, stack, step_limit,
+                                  cooperative)
         counts = _library.Statistics()
         with _library.invoke("device_launch", self.device._handle, self.handle, ctypes.byref(launch),
                              ctypes.byref(counts) if statistics else None) as result:
-            settle(result, options)
+            settle(result, fail_on_warning)
         return Statistics(counts.instructions, counts.cycles_low, counts.cycles_high) if statistics else None
 
     def unload(self) -> None:

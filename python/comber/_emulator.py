@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypedDict, Union, Unpack
+from typing import TYPE_CHECKING, Any, Union
 
 from comber import _library
 from comber._compiler import Source, read
@@ -42,16 +42,6 @@ class Buffer:
 
 Argument = Union["np.ndarray[Any, Any]", "np.generic", bytes, Local, Buffer, None]
 Extent = int | Sequence[int]
-
-
-class LaunchOptions(TypedDict, total=False):
-    kernel: str
-    dynamic_lds: int
-    global_offset: Extent
-    stack: int
-    step_limit: int
-    cooperative: bool
-    fail_on_warning: bool
 
 
 def _axes(name: str, extent: Extent, least: int, bits: int = 32) -> tuple[int, ...]:
@@ -91,49 +81,60 @@ def _convert(index: int, argument: Argument, copies: list[Any]) -> _library.Argu
     return _library.Argument(ArgumentKind.BUFFER, argument.ctypes.data, argument.nbytes)
 
 
-def prepare(args: Sequence[Argument], groups: Extent, group_size: Extent,
-            options: LaunchOptions) -> tuple[_library.Launch, list[Any]]:
+def prepare(args: Sequence[Argument], groups: Extent, group_size: Extent, kernel: str, dynamic_lds: int,
+            global_offset: Extent, stack: int, step_limit: int, cooperative: bool) -> tuple[_library.Launch, list[Any]]:
     """The list keeps alive what the launch points to."""
     import numpy as np
 
-    if unknown := options.keys() - LaunchOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument '{min(unknown)}'")
     if isinstance(args, np.ndarray):
         raise TypeError("args is a list of the kernel's arguments, not an array")
     copies: list[Any] = []
     arguments = [_convert(index, argument, copies) for index, argument in enumerate(args)]
     grid, group = _axes("groups", groups, 1), _axes("group_size", group_size, 1)
     launch = _library.Launch(
-        kernel=encode(options.get("kernel", "")),
+        kernel=encode(kernel),
         groups=grid,
         group_size=group,
-        global_offset=_axes("global_offset", options.get("global_offset", 0), 0, 64),
+        global_offset=_axes("global_offset", global_offset, 0, 64),
         dimensions=max(len(grid), len(group)),
-        dynamic_lds=unsigned("dynamic_lds", options.get("dynamic_lds", 0)),
-        stack=unsigned("stack", options.get("stack", 0)),
-        step_limit=unsigned("step_limit", options.get("step_limit", 0), 64),
+        dynamic_lds=unsigned("dynamic_lds", dynamic_lds),
+        stack=unsigned("stack", stack),
+        step_limit=unsigned("step_limit", step_limit, 64),
         arguments=(_library.Argument * len(arguments))(*arguments),
         argument_count=len(arguments),
-        cooperative=options.get("cooperative", False),
+        cooperative=cooperative,
     )
     return launch, copies
 
 
-def settle(result: _library.Result, options: LaunchOptions) -> None:
-    if result.status != Status.FINDINGS or options.get("fail_on_warning", True):
+def settle(result: _library.Result, fail_on_warning: bool) -> None:
+    if result.status != Status.FINDINGS or fail_on_warning:
         return require_success(result, LaunchError)
     for diagnostic in diagnostics_of(result):
         warnings.warn(str(diagnostic), LaunchWarning, stacklevel=3)
 
 
-def run(code: Source, args: Sequence[Argument] = (), *, groups: Extent, group_size: Extent,
-        **options: Unpack[LaunchOptions]) -> None:
+def run(
+    code: Source,
+    args: Sequence[Argument] = (),
+    *,
+    groups: Extent,
+    group_size: Extent,
+    kernel: str = "",
+    dynamic_lds: int = 0,
+    global_offset: Extent = 0,
+    stack: int = 0,
+    step_limit: int = 0,
+    cooperative: bool = False,
+    fail_on_warning: bool = True,
+) -> None:
     """Runs a kernel of a code object on the emulator; `kernel` may be left out if there is only one.
 
     An array is a pointer to its memory, and is changed in place; a read-only one is copied. A NumPy scalar or bytes are
     passed by value, Local is a pointer to LDS, and None a null pointer. Raises LaunchError for a fault, and for a
     warning unless `fail_on_warning` is false.
     """
-    launch, _copies = prepare(args, groups, group_size, options)
+    launch, _copies = prepare(args, groups, group_size, kernel, dynamic_lds, global_offset, stack, step_limit,
+                              cooperative)
     with _library.call("run", read(code)[0], launch) as result:
-        settle(result, options)
+        settle(result, fail_on_warning)

@@ -118,8 +118,8 @@ HIP_EXPORT Status hipDeviceSetLimit(unsigned kind, size_t value) {
 
 // AMD's GPUs offer no choice of cache and LDS, and their banks have four bytes.
 
-HIP_EXPORT Status hipDeviceSetCacheConfig(unsigned choice) {
-  return call([&](Runtime&) { require(choice <= 3); });
+HIP_EXPORT Status hipDeviceSetCacheConfig(unsigned /*choice*/) {
+  return call([](Runtime&) {});
 }
 
 HIP_EXPORT Status hipDeviceGetCacheConfig(unsigned* choice) {

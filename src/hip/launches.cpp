@@ -79,7 +79,9 @@ emu::Launch check_launch(Runtime& runtime, const Function& function, const Confi
     check(lanes <= Properties::largest_group, bad_shape, "a workgroup has more than 1024 lanes");
   }
   check(lanes <= largest_group(function), Status::launch_failure, "the workgroup exceeds its launch bounds");
-  check(given.dynamic_lds <= most_dynamic_lds(function), Status::invalid_value, "it needs more LDS than the chip has");
+  check(given.dynamic_lds <= most_dynamic_lds(function),
+        given.cooperative ? Status::cooperative_launch_too_large : Status::invalid_value,
+        "it needs more LDS than the chip has");
   check(!given.cooperative ||
             groups <= Properties::compute_units * emu::resident_groups(*function.kernel, lanes, given.dynamic_lds),
         Status::cooperative_launch_too_large, "the workgroups do not all fit at once");

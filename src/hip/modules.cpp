@@ -215,11 +215,17 @@ HIP_EXPORT Status hipModuleGetGlobal(void** pointer, size_t* size, Module* modul
 }
 
 HIP_EXPORT Status hipGetSymbolAddress(void** pointer, const void* symbol) {
-  return call([&](Runtime& runtime) { out(pointer) = pointer_to(runtime.modules.variable(symbol).address); });
+  return call([&](Runtime& runtime) {
+    require(pointer != nullptr);
+    *pointer = pointer_to(runtime.modules.variable(symbol).address);
+  });
 }
 
 HIP_EXPORT Status hipGetSymbolSize(size_t* size, const void* symbol) {
-  return call([&](Runtime& runtime) { out(size) = runtime.modules.variable(symbol).size; });
+  return call([&](Runtime& runtime) {
+    require(size != nullptr);
+    *size = runtime.modules.variable(symbol).size;
+  });
 }
 
 HIP_EXPORT const char* hipKernelNameRef(const Function* function) {

@@ -33,7 +33,8 @@ std::vector<Property> properties_of(const isa::Target& target) {
   using emu::Properties;
   const Properties chip(target);
   const uint64_t lds = target.processor->lds_bytes;
-  constexpr uint64_t kilohertz = 1'000'000;  // Nominal: programs divide by it.
+  // The emulator's clocks count instructions. At this rate, a kernel that waits for a second takes less than one.
+  constexpr uint64_t kilohertz = 1000;
   constexpr uint64_t atomics_doubles_votes_shuffles_fences_grids = 0x97ff;
   return {
       {84, {256, 288}, Properties::memory_bytes, 8},   // totalGlobalMem

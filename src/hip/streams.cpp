@@ -58,7 +58,10 @@ HIP_EXPORT Status hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 HIP_EXPORT Status hipStreamGetFlags(Stream* stream, unsigned* flags) {
-  return call([&](Runtime& runtime) { out(flags) = runtime.streams.get(stream).flags; });
+  return call([&](Runtime& runtime) {
+    require(stream != nullptr || Runtime::abi() >= 7);
+    out(flags) = runtime.streams.get(stream).flags;
+  });
 }
 HIP_PER_THREAD(hipStreamGetFlags);
 

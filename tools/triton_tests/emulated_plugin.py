@@ -4,11 +4,14 @@ import hashlib
 import json
 import os
 import re
+import signal
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 SETTINGS = json.loads(os.environ["COMBER_TRITON_TESTS"])
+CPU_SECONDS = 30
+TOO_LARGE = {"test_load_store_same_ptr"}  # A thousand launches of 65,536 workgroups.
 
 
 def pytest_configure(config: Any) -> None:
@@ -32,7 +35,7 @@ def _sample(names: list[str]) -> set[str]:
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
     only, done = (set(json.loads(Path(SETTINGS[key]).read_text())) for key in ("only", "done"))
-    wanted = (only or _sample([_name(item.nodeid) for item in items])) - done
+    wanted = (only or _sample([_name(item.nodeid) for item in items])) - done - TOO_LARGE
     items[:] = [item for item in items if _name(item.nodeid) in wanted]
 
 
@@ -42,7 +45,8 @@ def _note(node_id: str, **fields: str) -> None:
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:
-    _note(nodeid, outcome="failed", cause="the process ended")
+    _note(nodeid, outcome="failed", cause=f"the process ended, or used more than {CPU_SECONDS} s for this test")
+    signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
 
 
 def pytest_runtest_logreport(report: Any) -> None:

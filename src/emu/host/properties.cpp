@@ -11,7 +11,7 @@ namespace comber::emu {
 
 Properties::Properties(const isa::Target& chip)
     : major(chip.processor->generation),
-      minor(chip.processor->name.end()[-2] - '0'),
+      minor(chip.processor->is_generic() ? 0 : chip.processor->name.end()[-2] - '0'),
       lanes_per_unit(chip.processor->max_waves_per_simd * simds_per_unit * chip.wave_size),
       registers_per_unit(chip.processor->vgpr_file * simds_per_unit * chip.processor->default_wave_size) {}
 
@@ -19,7 +19,8 @@ bool runs_on(const isa::Target& code, const isa::Target& chip) {
   const auto agree = [](isa::Setting a, isa::Setting b) {
     return (a != isa::Setting::on || b != isa::Setting::off) && (a != isa::Setting::off || b != isa::Setting::on);
   };
-  return code.processor == chip.processor && agree(code.xnack, chip.xnack) && agree(code.sramecc, chip.sramecc);
+  return (code.processor == chip.processor || code.processor->members.has(chip.chip())) &&
+         agree(code.xnack, chip.xnack) && agree(code.sramecc, chip.sramecc);
 }
 
 void require_runs_on(const isa::Target& code, const isa::Target& chip) {

@@ -59,6 +59,21 @@ uint64_t HostServices::heap() {
   return heap_;
 }
 
+uint64_t HostServices::grid_barrier(uint64_t groups, uint32_t group_lanes) {
+  const struct {
+    uint64_t barrier_of_all_grids = 0;
+    uint32_t grid = 0;
+    uint32_t grids = 1;
+    uint64_t lanes_of_earlier_grids = 0;
+    uint64_t lanes;
+    uint64_t counters = 0;
+    uint64_t groups;
+  } state{.lanes = groups * group_lanes, .groups = groups};
+  const Allocation& memory = space_.allocate("the grid's barrier", sizeof state, {AddressSpace::Lifetime::launch});
+  std::memcpy(memory.bytes.data(), &state, sizeof state);
+  return memory.base;
+}
+
 uint64_t HostServices::printf_buffer() {
   const Allocation& buffer = space_.allocate("the printf buffer", records_bytes, {AddressSpace::Lifetime::launch});
   records_ = buffer.bytes;

@@ -20,6 +20,8 @@ class HostServices {
   /// `waves` is the most that run at once.
   uint64_t hostcall_buffer(uint64_t waves);
   uint64_t heap();
+  /// What cooperative groups know about the grid, with the counters of its barrier.
+  uint64_t grid_barrier(uint64_t groups, uint32_t group_lanes);
   uint64_t printf_buffer();
 
   /// Answers the hostcalls that are waiting.

@@ -99,6 +99,7 @@ uint64_t Dispatch::hidden_argument(std::string_view kind) const {
   if (kind == "hidden_private_base") return private_aperture >> 32;
   if (kind == "hidden_shared_base") return shared_aperture >> 32;
   if (kind == "hidden_heap_v1") return host_.heap();
+  if (kind == "hidden_multigrid_sync_arg" && is_cooperative()) return host_.grid_barrier(group_count(), group_lanes_);
   if (kind == "hidden_printf_buffer") return host_.printf_buffer();
   if (kind == "hidden_hostcall_buffer") {
     const uint64_t waves = divide_up(group_lanes_, kernel_.target.wave_size);

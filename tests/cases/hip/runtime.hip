@@ -32,6 +32,14 @@ __global__ void reverse(int* data) {
 }
 __global__ void __launch_bounds__(64) greet(int number) { printf("hello %d\n", number); }
 
+// Debian's headers are too old to have cooperative groups on these chips, so this calls the device library.
+extern "C" __device__ void __ockl_grid_sync();
+__global__ void rotate(int* data) {
+  data[blockIdx.x] = blockIdx.x;
+  __ockl_grid_sync();
+  data[gridDim.x + blockIdx.x] = data[(blockIdx.x + 1) % gridDim.x];
+}
+
 int* on_device(size_t count) {
   int* pointer = nullptr;
   OK(hipMalloc(&pointer, count * sizeof(int)));
@@ -104,6 +112,13 @@ void streams_in_threads() {
   for (std::thread& thread : threads) thread.join();
 }
 
+void grid_barrier() {
+  int* data = on_device(40);
+  void* arguments[] = {&data};
+  OK(hipLaunchCooperativeKernel(reinterpret_cast<void*>(rotate), 20, 1, arguments, 0, nullptr));
+  CHECK(read(data, 40)[20] == 1 && read(data, 40)[39] == 0);
+}
+
 void module() {
   hipModule_t module;
   hipFunction_t function;
@@ -171,6 +186,6 @@ void graph() {
 #define USE(name) {#name, name}
 int main(int, char** words) {
   const std::map<std::string, void (*)()> uses{USE(list_through_all_kinds_of_memory), USE(rows), USE(streams_in_threads),
-      USE(module), USE(properties), USE(errors), USE(overrun), USE(use_after_free), USE(graph)};
+      USE(grid_barrier), USE(module), USE(properties), USE(errors), USE(overrun), USE(use_after_free), USE(graph)};
   uses.at(words[1])();
 }
