@@ -42,6 +42,7 @@ def test_the_compiler_keeps_the_rule(comber, case, chip, wanted):
 @pytest.mark.parametrize("chip, call, wanted", [
     *((chip, "ds.gws.barrier(i32 %n, i32 0)", r"ds_gws_barrier v\d*[02468] gds\n\ts_waitcnt vmcnt.0. expcnt.0. lgkmcnt.0.")
       for chip in ("gfx900", "gfx90a", "gfx1030", "gfx1100")),
+    ("gfx908", "s.barrier()", r"s_waitcnt vmcnt.0. expcnt.0. lgkmcnt.0.\n\ts_barrier"),
     ("gfx1201", "s.sendmsg(i32 3, i32 0)", r"s_nop 0\n\ts_sendmsg"),
     ("gfx1250", "s.monitor.sleep(i16 32768)", r"s_monitor_sleep 0x7f"),
 ])
@@ -110,6 +111,7 @@ FOUND = [
     ("gfx1100", "v_mad_u64_u32 {}, null, v0, v1, 0", "v[0:1]", "v[2:3]", "overlap"),
     ("gfx908", ".long 0xd3c20000, {} ; v_mfma_f32_4x4x1f32", "0x02020300", "0x04020300", "constant accumulator"),
     ("gfx90a", kernel("", ".amdhsa_accum_offset 8\n.amdhsa_private_segment_fixed_size {}"), "4", "0", "asks for a stack"),
+    ("gfx906", "global_store_dword v0, v1, s[0:1]\n{}\ns_barrier", "", "s_waitcnt vmcnt(0)", "BackOffBarrier"),
     ("gfx906", "ds_gws_sema_v gds\n{}", "", "s_waitcnt 0", "GWS"),
     ("gfx900", "scratch_load_dword v0, off, s0 offset:{}", "-4", "4", "negative-scratch"),
     ("gfx1010", "scratch_load_ubyte v0, v0, off offset:{}", "-3", "-4", "negative-unaligned"),

@@ -78,6 +78,7 @@ class CounterAnalysis {
         target_(listing.target),
         pedantic_(options.pedantic),
         translates_(isa::counter_maximum(target_, Counter::x) != 0),
+        faults_block_barriers_(target_.may_replay() && !target_.has(isa::Feature::backs_off_barriers)),
         notes_(notes),
         lds_ranges_(find_lds_ranges(listing)),
         needed_(options.pedantic ? listing.steps.size() : 0) {}
@@ -194,7 +195,8 @@ class CounterAnalysis {
       return ticket.queue != Queue::unordered && flight.ticket.queue == ticket.queue && ++flight.younger >= most;
     });
     const Registers result = step.written().empty() || ticket.guards_sources ? Registers{} : step.written()[0];
-    if (result.count != 0 || pedantic_ || translates_ || writes_lds(step) || step.row().has(Effect::to_lds))
+    if (result.count != 0 || pedantic_ || translates_ || faults_block_barriers_ || writes_lds(step) ||
+        step.row().has(Effect::to_lds))
       flights.push_back({.step = index, .result = result, .result_sketch = sketch_of(result), .ticket = ticket});
   }
 
@@ -247,6 +249,8 @@ class CounterAnalysis {
         problem = Problem::missing_wait;
       } else if (barrier && writes_lds(producer)) {
         problem = Problem::lds_write_at_barrier;
+      } else if (barrier && faults_block_barriers_) {
+        problem = Problem::unsafe_replay;
       } else if (overlaps_transfer(index, flight)) {
         problem = Problem::transfer_overlap;
       }
@@ -277,6 +281,8 @@ class CounterAnalysis {
     } else if (problem == Problem::missing_wait) {
       isa::print_register(flight.result.first, flight.result.count, cause);
       cause += " may not have been loaded yet";
+    } else if (problem == Problem::unsafe_replay) {
+      cause = "with XNACK, this chip cannot leave a barrier to replay an access that is in flight (BackOffBarrier)";
     } else if (problem == Problem::lds_write_at_barrier) {
       cause = "a write to LDS may still be in flight at this barrier";
     } else {
@@ -293,6 +299,7 @@ class CounterAnalysis {
   const isa::Target& target_;
   bool pedantic_;
   bool translates_;  ///< The chip counts address translations.
+  bool faults_block_barriers_;
   bool report_ = false;
   std::vector<Note>& notes_;
   std::vector<std::array<LdsRange, 2>> lds_ranges_;

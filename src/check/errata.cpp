@@ -74,10 +74,12 @@ bool has_flat_offset(const Place& at) {
 
 bool sets_prefetch(const Place& at) { return at.is({s_inst_prefetch}); }
 
+/// The addend's upper half does not count: llc leaves it undefined where it wants only the lower half of the result.
 bool product_overlaps_source(const Place& at) {
-  return at.is({v_mad_u64_u32, v_mad_i64_i32}) && std::ranges::any_of(at.step().read(), [&](const Registers& source) {
-           return source.overlaps(at.step().written()[0]);
-         });
+  if (!at.is({v_mad_u64_u32, v_mad_i64_i32})) return false;
+  return std::ranges::any_of(at.step().read(), [&](const Registers& source) {
+    return source.count != 0 && at.step().written()[0].overlaps({source.first, 1});
+  });
 }
 
 bool relies_on_trap(const Place& at) {

@@ -145,6 +145,9 @@ class MemoryModel {
     if (one_wave_) return output_.push_back({.pseudo = Pseudo::wave_barrier, .location = inst.location});
     constexpr Drain everything = Drain::loads | Drain::stores | Drain::lds | Drain::transfers;
     drain(inst, target_.has(isa::Feature::backs_off_barriers) ? Drain::lds_writes : everything);
+    // Any access may meet a page fault, even one that no other wave could observe.
+    if (!target_.has(isa::Feature::backs_off_barriers) && target_.may_replay())
+      add(inst, {Opcode::s_waitcnt}, {Operand::constant(0)});
     if (!target_.has(isa::Feature::split_barriers)) return add(inst, {Opcode::s_barrier});
     add(inst, {Opcode::s_barrier_signal}, {Operand::constant(workgroup_barrier_id)});
     add(inst, {Opcode::s_barrier_wait}, {Operand::constant(workgroup_barrier_id & 0xffff)});

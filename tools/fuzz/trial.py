@@ -59,8 +59,8 @@ class Setting:
     @property
     def machine(self) -> Machine:
         descriptor_flags = 0x27000 if self.chip.startswith("gfx9") else 0 if self.chip == "gfx1250" else 0x31027000
-        wmma_dwords = {"gfx1100": 4, "gfx1201": 2}.get(self.chip, 0) if self.wave_size == 32 else 0
-        return Machine(self.wave_size, descriptor_flags, wmma_dwords)
+        wmma_dwords = {"gfx1100": 4, "gfx1151": 4, "gfx1201": 2}.get(all_chips()[self.chip].family, 0)
+        return Machine(self.wave_size, descriptor_flags, wmma_dwords if self.wave_size == 32 else 0)
 
     @property
     def missing_features(self) -> frozenset[str]:

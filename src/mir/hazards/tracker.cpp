@@ -136,8 +136,12 @@ bool meets(const Function& function, std::span<const Event> events, const Event&
            Meeting where) {
   const auto sources = function.uses(inst);
   const auto results = function.defs(inst);
+  // To llc, DPP reads the old value of its result even where no lane keeps it.
+  const auto reads_result_of = [&](const Event& other) {
+    return overlaps(other, sources) || (has_any(traits, Trait::dpp) && overlaps(other, results));
+  };
   const auto reads = [&] {
-    if (overlaps(event, sources)) return true;
+    if (reads_result_of(event)) return true;
     if (event.first >= isa::reg::v0) return false;
     return (has_any(traits, Trait::reads_m0) && overlaps(event, Operand::reg(isa::reg::m0))) ||
            (isa::row(inst.opcode).has(Effect::reads_vcc) && overlaps(event, Operand::reg(isa::reg::vcc, 2)));
@@ -163,9 +167,9 @@ bool meets(const Function& function, std::span<const Event> events, const Event&
       return same == (where == Meeting::same_accumulator);
     }
     case Meeting::beside_wave64_write:
-      return overlaps(event, sources) && std::any_of(events.begin(), events.end(), [&](const Event& other) {
+      return reads_result_of(event) && std::any_of(events.begin(), events.end(), [&](const Event& other) {
                const bool forwarded = other.cause == Cause::wave64_write || other.cause == Cause::write_before_exec;
-               return forwarded && other.first != event.first && other.age < 5 && overlaps(other, sources);
+               return forwarded && other.first != event.first && other.age < 5 && reads_result_of(other);
              });
     case Meeting::lane_select: return sources.size() > 1 && overlaps(event, sources[1]);
     case Meeting::vcc: return overlaps(event, Operand::reg(isa::reg::vcc, 2));
