@@ -24,7 +24,6 @@ from bench.compare import compare
 from bench.compilers import Compiler
 from bench.judges import Failed
 from bench.suites import build_standard_suites, read_suite
-from tools.chips import chips
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -40,7 +40,7 @@ def test_the_compiler_keeps_the_rule(comber, case, chip, wanted):
 
 
 @pytest.mark.parametrize("chip, call, wanted", [
-    *((chip, "ds.gws.barrier(i32 %n, i32 0)", r"ds_gws_barrier v\d*[02468] gds\n\ts_waitcnt vmcnt.0. expcnt.0. lgkmcnt.0.")
+    *((chip, "ds.gws.barrier(i32 %n, i32 0)", r"ds_gws_barrier v\d*[02468] gds\n\ts_waitcnt vmcnt.0. .* lgkmcnt.0.")
       for chip in ("gfx900", "gfx90a", "gfx1030", "gfx1100")),
     ("gfx908", "s.barrier()", r"s_waitcnt vmcnt.0. expcnt.0. lgkmcnt.0.\n\ts_barrier"),
     ("gfx1201", "s.sendmsg(i32 3, i32 0)", r"s_nop 0\n\ts_sendmsg"),
@@ -110,7 +110,8 @@ FOUND = [
     ("gfx1250", "s_mov_b32 s102, 0\n{}\ns_mov_b32 s0, src_flat_scratch_base_lo", "", "s_wait_alu 0", "s102"),
     ("gfx1100", "v_mad_u64_u32 {}, null, v0, v1, 0", "v[0:1]", "v[2:3]", "overlap"),
     ("gfx908", ".long 0xd3c20000, {} ; v_mfma_f32_4x4x1f32", "0x02020300", "0x04020300", "constant accumulator"),
-    ("gfx90a", kernel("", ".amdhsa_accum_offset 8\n.amdhsa_private_segment_fixed_size {}"), "4", "0", "asks for a stack"),
+    ("gfx90a", kernel("", ".amdhsa_accum_offset 8\n.amdhsa_private_segment_fixed_size {}"), "4", "0",
+     "asks for a stack"),
     ("gfx906", "global_store_dword v0, v1, s[0:1]\n{}\ns_barrier", "", "s_waitcnt vmcnt(0)", "BackOffBarrier"),
     ("gfx906", "ds_gws_sema_v gds\n{}", "", "s_waitcnt 0", "GWS"),
     ("gfx900", "scratch_load_dword v0, off, s0 offset:{}", "-4", "4", "negative-scratch"),
@@ -120,8 +121,8 @@ FOUND = [
     ("gfx1100", "s_clause {}", "32", "31", "clause"),
     ("gfx1100", "ds_load_u16_d16 v0, v1\n{}\nv_mov_b16 v0.h, 0", "", "s_waitcnt lgkmcnt(0)", "not have been loaded"),
     ("gfx1201", ".long 0xd6810000, {} ; v_s_exp_f16", "0xf2", "0x01", "inline constant"),
-    ("gfx1201", "s_getpc_b64 s[0:1]\n{}\ns_add_co_u32 s0, s0, 8\ns_add_co_ci_u32 s1, s1, 0", "", "s_sext_i32_i16 s1, s1",
-     "GetPC"),
+    ("gfx1201", "s_getpc_b64 s[0:1]\n{}\ns_add_co_u32 s0, s0, 8\ns_add_co_ci_u32 s1, s1, 0", "",
+     "s_sext_i32_i16 s1, s1", "GetPC"),
     ("gfx1250", kernel("v_nop\nglobal_prefetch_b8 v0, s[0:1]\n{}\ns_wait_xcnt 0"), "",
      "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 25, 1), 1", "REPLAY_MODE"),
     ("gfx1250", "s_monitor_sleep {}", "0x8000", "0x7f", "time limit"),

@@ -96,7 +96,7 @@ def test_guards_are_where_llc_puts_them(comber, tmp_path, chip, wave):
     assert rejected(guarded) == set()
     objections = rejected(bare)
     statements = [re.sub(r"\.LBB\w+", "on${:uid}", r"\0A".join(body)) for body in bodies(bare)]
-    module = "".join(f'define amdgpu_kernel void @k{i}() {{\n  call void asm sideeffect "{text}", ""()\n  ret void\n}}\n'
+    module = "".join(f'define amdgpu_kernel void @k{i}() {{\ncall void asm sideeffect "{text}", ""()\nret void\n}}\n'
                      for i, text in enumerate(statements))
     ours = bodies(comber.assembly(TRIPLE + module, target[1], chip=chip))
     assert len(ours) == len(cases)

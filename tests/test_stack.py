@@ -41,7 +41,7 @@ def callee(between):
 @pytest.mark.parametrize("chip, flags", WAVES)
 @pytest.mark.parametrize("between", ["", CLOBBER], ids=["plain", "s0 to s3 clobbered"])
 def test_frames_of_a_kernel_and_its_callee(comber, chip, flags, between):
-    call = f"{between}\n%called = call i32 @callee(i32 %x)\n{between}\nstore volatile i32 %called, ptr addrspace(5) %far"
+    call = f"{between}\n%got = call i32 @callee(i32 %x)\n{between}\nstore volatile i32 %got, ptr addrspace(5) %far"
     inner = from_frame(X)
     want = np.where(X & 3, 10 * (X & 3), inner) + 2 * inner
     # The kernel's slot is dynamic, and on gfx942 llc 22 scales its size as if for the descriptor.

@@ -70,7 +70,7 @@ void select_intrinsic(Selector& s, Value value) {
     case Sequence::formatted_access: return select_formatted_access(s, value, recipe.opcode);
     case Sequence::marker: return select_marker(s, value);
     case Sequence::named_barrier: return select_named_barrier(s, value, recipe.opcode);
-    case Sequence::export_ready: s.salu(recipe.opcode, {number(s.target.has(Feature::split_counters) ? 2 : 0)}); return;
+    case Sequence::export_ready: s.salu(recipe.opcode, {number(s.target.processor->generation >= 12 ? 2 : 0)}); return;
     case Sequence::trap: return select_trap(s, value);
     case Sequence::set_register: return select_set_register(s, value);
     case Sequence::set_rounding: return select_set_rounding(s, value);
