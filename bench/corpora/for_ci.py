@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench.corpora.programs.toolchain import run
 from bench.suites import TRITON_CHIPS, build_suite
-from tools.chips import families
+from tools.chips import chips
 
 ROOT = Path(__file__).resolve().parents[2]
 # Each chip takes every Nth program, so they mostly take different ones.
@@ -45,7 +45,7 @@ def main() -> None:
             build_suite(triton / chip, ROOT / "build/comber")
         if not any(triton.glob(f"{chip}/*.json")):
             sys.exit(f"{triton / chip} has no launches")
-    for chip in families():
+    for chip in chips():
         build_llc_output(out / "llc" / chip, triton)
     for chip in PIGLIT_STEPS:
         build_piglit(out / "piglit" / chip)

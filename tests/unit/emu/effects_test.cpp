@@ -113,7 +113,8 @@ class Effects : public testing::TestWithParam<const char*> {
   }
 
   isa::Target target_ = isa::parse_target(GetParam());
-  Memory memory_;
+  AddressSpace space_;
+  Memory memory_{space_};
   Machine machine_{target_, memory_, {}, {reg::vcc, 256, 0}};
   Group group_;
   Wave wave_{machine_, group_, 0};
