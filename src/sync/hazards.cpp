@@ -52,7 +52,7 @@ class HazardResolver {
     Gap gap;
   };
 
-  /// A later walk follows only the events of the block's entry.
+  /// A later walk follows only the events of the block's entry, and those that make a hazard together with them.
   void walk(BlockId block, bool first) {
     std::vector<Inst>& insts = function_.blocks[block].insts;
     tracker_.events() = entries_[block];
@@ -71,7 +71,7 @@ class HazardResolver {
       }
       if (inst.opcode == Opcode::s_swappc_b64) {
         tracker_.assume_foreign_code();
-      } else if (first) {
+      } else if (first || tracker_.awaits_second_event()) {
         tracker_.issue(inst, traits);
       } else {
         tracker_.pass(inst, traits);

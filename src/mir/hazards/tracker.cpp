@@ -132,6 +132,10 @@ bool overlaps_factor(const Event& event, const Inst& inst, std::span<const Opera
   return false;
 }
 
+bool is_forwarded_in_halves(const Event& event) {
+  return event.cause == Cause::wave64_write || event.cause == Cause::write_before_exec;
+}
+
 bool meets(const Function& function, std::span<const Event> events, const Event& event, const Inst& inst, Trait traits,
            Meeting where) {
   const auto sources = function.uses(inst);
@@ -168,8 +172,8 @@ bool meets(const Function& function, std::span<const Event> events, const Event&
     }
     case Meeting::beside_wave64_write:
       return reads_result_of(event) && std::any_of(events.begin(), events.end(), [&](const Event& other) {
-               const bool forwarded = other.cause == Cause::wave64_write || other.cause == Cause::write_before_exec;
-               return forwarded && other.first != event.first && other.age < 5 && reads_result_of(other);
+               return is_forwarded_in_halves(other) && other.first != event.first && other.age < 5 &&
+                      reads_result_of(other);
              });
     case Meeting::lane_select: return sources.size() > 1 && overlaps(event, sources[1]);
     case Meeting::vcc: return overlaps(event, Operand::reg(isa::reg::vcc, 2));
@@ -280,6 +284,8 @@ void HazardTracker::assume_foreign_code() {
   add(Cause::valu_writes_vector, {}, isa::reg::v0, isa::reg::end - isa::reg::v0);
   age(1, 0);
 }
+
+bool HazardTracker::awaits_second_event() const { return std::ranges::any_of(events_, is_forwarded_in_halves); }
 
 void HazardTracker::clear() {
   events_.clear();

@@ -55,6 +55,9 @@ class HazardTracker {
   void pass(const Gap& gap);
   void issue(const Inst& inst, Trait traits);
 
+  /// Whether an event can meet a later instruction only together with one that is yet to be issued.
+  [[nodiscard]] bool awaits_second_event() const;
+
   /// Forgets everything, as at a jump's target.
   void clear();
   std::vector<Event>& events() { return events_; }
