@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "emu/vectorise.h"
 #include "support/bits.h"
 
 namespace comber::emu {
@@ -32,7 +33,33 @@ uint32_t beyond_finite(const FloatFormat& format, uint32_t sign) {
   return sign | (largest_finite(format) + (format.specials == Specials::none ? 0 : 1));
 }
 
+/// Has no branches, so that it vectorises.
+[[gnu::always_inline]] inline void decode_many(FloatFormat format, std::span<const uint32_t> codes, uint32_t* upper) {
+  constexpr unsigned upper_fraction = double_fraction - 32;
+  const uint32_t sign = sign_bit(format);
+  const uint32_t largest = largest_finite(format);
+  const uint32_t fractions = low_mask(format.fraction_bits);
+  const unsigned shift = upper_fraction - format.fraction_bits;
+  const uint32_t rebias = (double_bias - format.bias) << upper_fraction;
+  // A denormal is an integer times a power of two, and conversion to float normalises that integer.
+  const uint32_t denormal_rebias = (double_bias - f32_format.bias + 1 - format.bias - format.fraction_bits)
+                                   << upper_fraction;
+  const uint32_t minus_zero = format.specials == Specials::nan_at_minus_zero ? 0x7ff80000 : 0x80000000;
+  for (size_t index = 0; index < codes.size(); ++index) {
+    const uint32_t magnitude = codes[index] & (sign - 1);
+    const bool negative = (codes[index] & sign) != 0;
+    const uint32_t denormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude))) >> 3;
+    uint32_t bits = magnitude > fractions ? (magnitude << shift) + rebias : denormal + denormal_rebias;
+    bits = magnitude > largest ? 0x7ff00000 | (magnitude & fractions) << shift : bits;
+    upper[index] = magnitude == 0 ? (negative ? minus_zero : 0) : bits | (negative ? 0x80000000 : 0);
+  }
+}
+
 }  // namespace
+
+void FloatFormat::decode_upper(std::span<const uint32_t> codes, uint32_t* upper) const {
+  with_wide_vectors([&] { decode_many(*this, codes, upper); });
+}
 
 double FloatFormat::decode(uint32_t code) const {
   const uint32_t magnitude = code & (sign_bit(*this) - 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace comber::emu {
 
@@ -24,6 +25,8 @@ struct FloatFormat {
   [[nodiscard]] constexpr unsigned bits() const { return 1U + exponent_bits + fraction_bits; }
   /// Exact; a NaN keeps its payload and whether it signals. Higher bits are ignored.
   [[nodiscard]] double decode(uint32_t code) const;
+  /// The same for many codes of at most 16 bits. It gives the upper dwords of the doubles; the lower ones are zero.
+  void decode_upper(std::span<const uint32_t> codes, uint32_t* upper) const;
   /// With `saturate`, a finite value that overflows becomes the largest finite one.
   [[nodiscard]] uint32_t encode(double value, Rounding rounding = Rounding::nearest_even, bool saturate = false) const;
 };

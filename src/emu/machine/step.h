@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -103,6 +104,7 @@ struct Step {
   MemoryOp memory;
   uint64_t (*scalar)(ScalarIo&) = nullptr;
   uint32_t detail = 0;  ///< Whatever else its handler needs.
+  std::shared_ptr<const void> plan;  ///< The same, where a number is not enough.
   bool zeroes_high_half = false;
 
   const isa::Row* row = nullptr;

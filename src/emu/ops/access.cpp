@@ -127,7 +127,7 @@ void transfer(const LaneAccess& access, const Step& step, std::span<const Operan
 /// Lanes load the rows of a tile, and then each takes a column. Gives the lane and the element that hold one row of it.
 std::pair<unsigned, unsigned> transposed_source(const Wave& wave, unsigned bits, unsigned count, unsigned lane,
                                                 unsigned row) {
-  if (bits == 6 || (wave.lane_count == 32 && bits != 16)) {
+  if (wave.lane_count == 32 && bits != 16) {
     // Two square tiles share the lanes, in alternating runs.
     const unsigned run = bits == 4 ? 8 : 4;
     return {lane - lane % (2 * count) + (row / run * 2 + lane / count % 2) * run + row % run, lane % count};

@@ -13,9 +13,20 @@ using U = uint32_t;
 /// In the `iu` forms, neg says that a source is signed.
 enum class Signs : uint8_t { none, both, by_modifier };
 
+bool has_selects(const Step& step) {
+  return step.row->format == isa::Format::vop3p && step.instruction.form < isa::Form::dual_x;
+}
+
+/// Where a source holds the 16-bit factor of the first or the second product.
+unsigned offset_of_half(const Step& step, unsigned source, bool second) {
+  if (!has_selects(step)) return second ? 16 : 0;
+  return has_mod(step.use(source), second ? OperandMod::op_sel_hi : OperandMod::op_sel) ? 16 : 0;
+}
+
 template <unsigned Bits, Signs Which>
 int64_t integer_sum(U a, U b, const Step& step) {
   const auto element = [&](U packed, unsigned source, unsigned offset) {
+    if (Bits == 16) offset = offset_of_half(step, source, offset != 0);
     const bool is_signed =
         Which == Signs::both || (Which == Signs::by_modifier && has_mod(step.use(source), OperandMod::neg));
     return is_signed ? extract_signed(packed, offset, Bits)
@@ -37,11 +48,8 @@ double with_sign_modifiers(double value, const isa::Operand& operand) {
 
 double half_of(U packed, const Step& step, unsigned source, bool high, const FloatFormat& format) {
   const isa::Operand& operand = step.use(source);
-  const bool is_dual = step.instruction.form >= isa::Form::dual_x;
-  if (step.row->format != isa::Format::vop3p || is_dual)
-    return with_sign_modifiers(format.decode(packed >> (high ? 16 : 0)), operand);
-  const double value =
-      format.decode(packed >> (has_mod(operand, high ? OperandMod::op_sel_hi : OperandMod::op_sel) ? 16 : 0));
+  const double value = format.decode(packed >> offset_of_half(step, source, high));
+  if (!has_selects(step)) return with_sign_modifiers(value, operand);
   return has_mod(operand, high ? OperandMod::neg_hi : OperandMod::neg) ? -value : value;
 }
 

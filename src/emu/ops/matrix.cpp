@@ -3,10 +3,12 @@
 // Products are summed in double and rounded once, except that f32 and f64 inputs make a chain of fused multiply-adds.
 // Hardware rounds somewhat more often, so the last bit of a float result may differ from a GPU's.
 #include <cmath>
-#include <vector>
+#include <cstring>
+#include <memory>
 
 #include "emu/ops/bind.h"
 #include "emu/ops/bit_math.h"
+#include "emu/ops/matrix_product.h"
 #include "emu/ops/packed_type.h"
 #include "support/error.h"
 
@@ -15,6 +17,9 @@ namespace {
 
 using isa::Operand;
 using isa::OperandMod;
+
+constexpr size_t most_factors = 32 * 128;
+constexpr size_t most_sums = 2 * 32 * 32;
 
 struct Shape {
   /// `replicated` is gfx11's WMMA, in which every 16 lanes hold all of A and B; `striped` is the later one.
@@ -28,6 +33,7 @@ struct Shape {
   unsigned scale_block = 0;  ///< How many values along K share a scale; zero if there are no scales.
   bool sparse = false;
   bool chooses_formats = false;
+  bool truncates = false;  ///< xf32 keeps ten bits of each factor's fraction.
   std::array<PackedType, 2> factors;
   PackedType addend;
   PackedType result;
@@ -36,6 +42,7 @@ struct Shape {
 bool parse_factors(const isa::Target& target, const Step& step, std::string_view name, Shape& shape) {
   constexpr std::array<std::string_view, 8> chosen{"fp8", "bf8", "fp6", "bf6", "fp4"};
   shape.chooses_formats = name == "f8f6f4";
+  shape.truncates = name == "xf32";
   const std::string_view first = take_word(name);
   std::array names{first, name.empty() ? first : name};
   if (shape.chooses_formats) names = {chosen[step.modifiers().cbsz & 7], chosen[step.modifiers().blgp & 7]};
@@ -72,7 +79,22 @@ std::optional<Shape> parse(const isa::Target& target, const Step& step) {
   if (shape.layout == Shape::Layout::mfma)
     shape.blocks = step.def(0).count * 32 / result->bits * 64 / (shape.m * shape.n);
   if (!parse_factors(target, step, name, shape)) return std::nullopt;
+  COMBER_ASSERT(shape.blocks * shape.m * shape.k <= most_factors && shape.blocks * shape.m * shape.m <= most_sums);
   return shape;
+}
+
+/// A row of a matrix has 4, 16 or 32 values.
+void copy_row(const double* from, double* to, unsigned size) {
+  if (size == 4) return void(std::memcpy(to, from, 4 * sizeof(double)));
+  std::memcpy(to, from, 16 * sizeof(double));
+  if (size == 32) std::memcpy(to + 16, from + 16, 16 * sizeof(double));
+}
+
+void round_to_floats(const double* __restrict sums, uint32_t* __restrict lanes, size_t count) {
+  for (size_t first = 0; first < count; first += 4) {
+    for (size_t lane = first; lane < first + 4; ++lane)
+      lanes[lane] = std::bit_cast<uint32_t>(static_cast<float>(sums[lane]));
+  }
 }
 
 class Multiplication {
@@ -93,11 +115,12 @@ class Multiplication {
   [[nodiscard]] unsigned expanded_element(unsigned lane, unsigned element, unsigned stored) const;
   [[nodiscard]] double scale(unsigned side, unsigned row, unsigned k) const;
   [[nodiscard]] bool negates(unsigned source, unsigned element) const;
-  [[nodiscard]] std::vector<double> read_factor(unsigned side) const;
-  [[nodiscard]] Place result_place(unsigned block, unsigned row, unsigned column) const;
-  [[nodiscard]] double read_addend(Place place) const;
+  void read_factor_element(unsigned side, unsigned element, LaneValues& values) const;
+  void read_factor(unsigned side, double* matrix) const;
+  [[nodiscard]] Place result_place(unsigned block, unsigned row) const;
+  void read_addends(double* sums) const;
   [[nodiscard]] uint64_t encode(double sum) const;
-  void accumulate(double factor, const double* row, std::span<double> sums) const;
+  void write_results(const double* sums) const;
 
   Wave& wave_;
   const Step& step_;
@@ -154,63 +177,95 @@ bool Multiplication::negates(unsigned source, unsigned element) const {
   return has_mod(step_.use(source), is_high ? OperandMod::neg_hi : OperandMod::neg);
 }
 
-/// Indexed by block, then K, then A's row or B's column.
-std::vector<double> Multiplication::read_factor(unsigned side) const {
-  const PackedType type = shape_.factors[side];
+void Multiplication::read_factor_element(unsigned side, unsigned element, LaneValues& values) const {
+  const std::span<double> lanes(values.data(), wave_.lane_count);
+  shape_.factors[side].decode(wave_, step_.use(side), element, values);
+  if (shape_.truncates) {
+    const Operand& source = step_.use(side);
+    for (unsigned lane = 0; lane < lanes.size(); ++lane)
+      lanes[lane] = shape_.factors[side].decode(read_element(wave_, source, lane, element, 32) & ~low_mask(13));
+  }
+  if (negates(side, element)) {
+    for (double& value : lanes) value *= -1.0;
+  }
+  if (is_mfma_ && (side == 0 ? step_.modifiers().cbsz | step_.modifiers().abid : step_.modifiers().blgp) != 0) {
+    const LaneValues own = values;
+    for (unsigned lane = 0; lane < lanes.size(); ++lane) lanes[lane] = own[source_lane(side, lane)];
+  }
+}
+
+/// `matrix` is indexed by block, then K, then A's row or B's column.
+void Multiplication::read_factor(unsigned side, double* matrix) const {
+  const unsigned size = shape_.m;
   const bool is_sparse = shape_.sparse && side == 0;
-  unsigned groups = shape_.layout == Shape::Layout::replicated ? 1 : wave_.lane_count / (shape_.m * shape_.blocks);
-  while (!is_mfma_ && shape_.k / groups * type.bits < 32)
+  unsigned groups = shape_.layout == Shape::Layout::replicated ? 1 : wave_.lane_count / (size * shape_.blocks);
+  while (!is_mfma_ && shape_.k / groups * shape_.factors[side].bits < 32)
     groups /= 2;  // Some lanes are idle, but no register is split.
   const unsigned per_lane = shape_.k / groups;
   const unsigned stored = is_sparse ? per_lane / 2 : per_lane;
   const unsigned run = run_length(side, per_lane);
-  const uint64_t kept_bits = step_.name.ends_with("xf32") ? ~low_mask(13) : ~uint64_t{0};
-  const std::array signs{negates(side, 0) ? -1.0 : 1.0, negates(side, 1) ? -1.0 : 1.0};
+  const auto k_of = [&](unsigned group, unsigned position) {
+    return run == per_lane ? group * run + position : (position / run * groups + group) * run + position % run;
+  };
+  if (is_sparse) std::fill_n(matrix, shape_.blocks * shape_.k * size, 0.0);
 
-  std::vector<double> values(size_t{shape_.blocks} * shape_.k * shape_.m);
-  for (unsigned lane = 0; lane < shape_.m * shape_.blocks * groups; ++lane) {
-    const unsigned row = lane % shape_.m;
-    const unsigned block = lane / shape_.m % shape_.blocks;
-    const unsigned group = lane / shape_.m / shape_.blocks;
-    const unsigned from = source_lane(side, lane);
-    for (unsigned element = 0; element < stored; ++element) {
-      const unsigned position = is_sparse ? expanded_element(lane, element, stored) : element;
-      const unsigned k =
-          run == per_lane ? group * run + position : (position / run * groups + group) * run + position % run;
-      const double value = type.decode(read_element(wave_, step_.use(side), from, element, type.bits) & kept_bits);
-      values[(block * shape_.k + k) * shape_.m + row] =
-          value * signs[element % 2] * (shape_.scale_block != 0 ? scale(side, row, k) : 1);
+  LaneValues values;
+  for (unsigned element = 0; element < stored; ++element) {
+    read_factor_element(side, element, values);
+    for (unsigned group = 0, lane = 0; group < groups; ++group) {
+      for (unsigned block = 0; block < shape_.blocks; ++block, lane += size) {
+        double* rows = matrix + block * shape_.k * size;
+        if (!is_sparse && shape_.scale_block == 0) {
+          copy_row(&values[lane], rows + k_of(group, element) * size, size);
+          continue;
+        }
+        for (unsigned row = 0; row < size; ++row) {
+          const unsigned k = k_of(group, is_sparse ? expanded_element(lane + row, element, stored) : element);
+          rows[k * size + row] = values[lane + row] * (shape_.scale_block != 0 ? scale(side, row, k) : 1);
+        }
+      }
     }
   }
-  return values;
 }
 
-Multiplication::Place Multiplication::result_place(unsigned block, unsigned row, unsigned column) const {
-  const unsigned groups = wave_.lane_count / shape_.n;
+/// Of a row's first column; the others follow in the next lanes.
+Multiplication::Place Multiplication::result_place(unsigned block, unsigned row) const {
+  // There are 2 to the power of this many groups of lanes, each as long as a row.
+  const unsigned shift = std::countr_zero(wave_.lane_count) - std::countr_zero(shape_.n);
+  const unsigned last_group = (1U << shift) - 1;
   if (shape_.layout == Shape::Layout::replicated) {
     const unsigned half = has_mod(step_.use(2), OperandMod::op_sel) ? 1 : 0;
-    return {column + row % groups * 16, shape_.result.bits == 16 ? row / groups * 2 + half : row / groups};
+    return {(row & last_group) * 16, shape_.result.bits == 16 ? (row >> shift) * 2 + half : row >> shift};
   }
-  if (shape_.layout == Shape::Layout::striped) {
-    return groups == 2 ? Place{column + row / 8 * 16, row % 8}
-                       : Place{column + row / 8 * 16 + row / 4 % 2 * 32, row % 4};
-  }
-  if (shape_.result.bits == 64 && shape_.m == 4) return {column + 4 * block + 16 * row, 0};
-  // Rows go in bands of four (one for f64) to successive groups of lanes, and then to later registers.
-  const unsigned height = shape_.result.bits == 64 ? 1 : 4;
-  const unsigned band = (block * shape_.m + row) / height;
-  return {column + band % groups * shape_.n, band / groups * height + row % height};
+  if (shape_.layout == Shape::Layout::striped)
+    return shift == 1 ? Place{row / 8 * 16, row % 8} : Place{row / 8 * 16 + row / 4 % 2 * 32, row % 4};
+  const unsigned line = block * shape_.m + row;
+  if (shape_.result.bits == 64)
+    return shape_.m == 4 ? Place{4 * block + 16 * row, 0} : Place{(line & last_group) * shape_.n, line >> shift};
+  // Rows go in bands of four to successive groups of lanes, and then to later registers.
+  return {(line / 4 & last_group) * shape_.n, (line / 4 >> shift) * 4 + line % 4};
 }
 
-double Multiplication::read_addend(Place place) const {
+void Multiplication::read_addends(double* sums) const {
   const Operand& addend = shape_.sparse ? step_.def(0) : step_.use(2);
-  const unsigned element = is_vector(addend) ? place.element : 0;
-  return shape_.addend.decode(read_element(wave_, addend, place.lane, element, shape_.addend.bits));
+  const unsigned elements = is_vector(addend) ? addend.count * 32U / shape_.addend.bits : 1;
+  std::array<LaneValues, most_sums / max_lanes> values;
+  for (unsigned element = 0; element < elements; ++element) shape_.addend.decode(wave_, addend, element, values[element]);
+  double* next = sums;
+  for (unsigned block = 0; block < shape_.blocks; ++block) {
+    for (unsigned row = 0; row < shape_.m; ++row, next += shape_.n) {
+      const Place place = result_place(block, row);
+      copy_row(&values[is_vector(addend) ? place.element : 0][place.lane], next, shape_.n);
+    }
+  }
+  if (shape_.sparse) return;
+  if (!is_mfma_ && has_mod(addend, OperandMod::neg_hi))
+    std::transform(sums, next, sums, [](double sum) { return std::abs(sum); });
+  if (negates(2, 0)) std::transform(sums, next, sums, std::negate());
 }
 
 uint64_t Multiplication::encode(double sum) const {
   if (shape_.result.bits == 64) return std::bit_cast<uint64_t>(sum);
-  if (shape_.result.format == &f32_format) return std::bit_cast<uint32_t>(static_cast<float>(sum));
   if (shape_.result.format != nullptr) {
     return shape_.result.format->encode(sum, Rounding::nearest_even, wave_.mode.has(Mode::f16_overflow));
   }
@@ -218,57 +273,48 @@ uint64_t Multiplication::encode(double sum) const {
   return step_.has(isa::Flag::clamp) ? saturate<int32_t>(whole) : whole;
 }
 
-void Multiplication::accumulate(double factor, const double* row, std::span<double> sums) const {
-  const unsigned bits = shape_.factors[0].bits;
-  if (bits == 64) {
-    for (double& sum : sums) sum = std::fma(factor, *row++, sum);
-  } else if (bits == 32) {
-    for (double& sum : sums)
-      sum = std::fmaf(static_cast<float>(factor), static_cast<float>(*row++), static_cast<float>(sum));
-  } else {
-    for (double& sum : sums) sum += factor * *row++;
+void Multiplication::write_results(const double* sums) const {
+  const Operand& result = step_.def(0);
+  for (unsigned block = 0; block < shape_.blocks; ++block) {
+    for (unsigned row = 0; row < shape_.m; ++row, sums += shape_.n) {
+      const Place place = result_place(block, row);
+      if (shape_.result.format == &f32_format) {
+        round_to_floats(sums, &wave_.vgpr(result.reg + place.element)[place.lane], shape_.n);
+        continue;
+      }
+      for (unsigned column = 0; column < shape_.n; ++column)
+        write_element(wave_, result, place.lane + column, place.element, shape_.result.bits, encode(sums[column]));
+    }
   }
 }
 
 void Multiplication::run() {
-  const std::vector<double> a = read_factor(0);
-  const std::vector<double> b = read_factor(1);
-  const unsigned size = shape_.m;
-  const bool negated = !shape_.sparse && negates(2, 0);
-  const bool absolute = !is_mfma_ && !shape_.sparse && has_mod(step_.use(2), OperandMod::neg_hi);
-  std::vector<double> sums(size_t{shape_.blocks} * size * size);
-  for (unsigned line = 0; line < shape_.blocks * size; ++line) {
-    const unsigned block = line / size;
-    const std::span<double> row(&sums[size_t{line} * size], size);
-    Place place = result_place(block, line % size, 0);
-    for (double& sum : row) {
-      sum = absolute ? std::abs(read_addend(place)) : read_addend(place);
-      if (negated) sum = -sum;
-      ++place.lane;
-    }
-    for (size_t k = size_t{block} * shape_.k; k < size_t{block + 1} * shape_.k; ++k) {
-      accumulate(a[k * size + line % size], &b[k * size], row);
-    }
+  alignas(64) std::array<std::array<double, most_factors>, 2> factors;
+  alignas(64) std::array<double, most_sums> sums;
+  for (unsigned side = 0; side < 2; ++side) read_factor(side, factors[side].data());
+  read_addends(sums.data());
+  const size_t size = shape_.m;
+  for (size_t block = 0; block < shape_.blocks; ++block) {
+    const size_t first = block * shape_.k * size;
+    accumulate({&factors[0][first], &factors[1][first], &sums[block * size * size], size, shape_.k},
+               shape_.factors[0].bits);
   }
-  for (unsigned line = 0; line < shape_.blocks * size; ++line) {
-    const Place place = result_place(line / size, line % size, 0);
-    for (unsigned column = 0; column < size; ++column) {
-      write_element(wave_, step_.def(0), place.lane + column, place.element, shape_.result.bits,
-                    encode(sums[line * size + column]));
-    }
-  }
+  write_results(sums.data());
 }
 
 void multiply(Wave& wave, const Step& step) {
-  const Shape shape = parse(wave.target, step).value_or(Shape{});
+  const Shape& shape = *static_cast<const Shape*>(step.plan.get());
   if (shape.layout == Shape::Layout::mfma || wave.exec() != 0) Multiplication(wave, step, shape).run();
 }
 
 }  // namespace
 
 bool bind_matrix(const isa::Target& target, Step& step) {
+  const std::optional<Shape> shape = step.row->unit == isa::Unit::matrix ? parse(target, step) : std::nullopt;
+  if (!shape) return false;
   step.run = multiply;
-  return step.row->unit == isa::Unit::matrix && parse(target, step).has_value();
+  step.plan = std::make_shared<Shape>(*shape);
+  return true;
 }
 
 }  // namespace comber::emu

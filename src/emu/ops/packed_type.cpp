@@ -2,9 +2,32 @@
 
 #include "emu/ops/bind.h"
 #include "emu/ops/bit_math.h"
+#include "emu/vectorise.h"
 #include "isa/features.h"
 
 namespace comber::emu {
+namespace {
+
+/// For elements that start `offset` bits into a register, and end in it.
+[[gnu::always_inline]] inline void decode_register(PackedType type, const Lanes& source, unsigned offset, size_t count,
+                                         LaneValues& values) {
+  if (type.format == &f32_format) {
+    for (size_t lane = 0; lane < count; ++lane) values[lane] = std::bit_cast<float>(source[lane]);
+  } else if (type.format != nullptr) {
+    Lanes codes;
+    Lanes upper;
+    for (size_t lane = 0; lane < count; ++lane) codes[lane] = source[lane] >> offset;
+    type.format->decode_upper({codes.data(), count}, upper.data());
+    for (size_t lane = 0; lane < count; ++lane) values[lane] = std::bit_cast<double>(uint64_t{upper[lane]} << 32);
+  } else if (const unsigned rest = 32 - type.bits; type.is_signed) {
+    for (size_t lane = 0; lane < count; ++lane)
+      values[lane] = static_cast<int32_t>(source[lane] << (rest - offset)) >> rest;
+  } else {
+    for (size_t lane = 0; lane < count; ++lane) values[lane] = source[lane] << (rest - offset) >> rest;
+  }
+}
+
+}  // namespace
 
 std::optional<PackedType> PackedType::named(const isa::Target& target, std::string_view name) {
   const bool ocp = target.has(isa::Feature::ocp_fp8);
@@ -32,6 +55,17 @@ double PackedType::decode(uint64_t code) const {
   if (format != nullptr) return format->decode(code);
   if (bits == 64) return std::bit_cast<double>(code);
   return static_cast<double>(is_signed ? sign_extend(code, bits) : static_cast<int64_t>(code & low_mask(bits)));
+}
+
+void PackedType::decode(const Wave& wave, const isa::Operand& operand, unsigned index, LaneValues& values) const {
+  const unsigned offset = index * bits % 32;
+  if (!is_vector(operand)) return values.fill(decode(read_element(wave, operand, 0, index, bits)));
+  if (offset + bits <= 32) {
+    const Lanes& source = wave.vgpr(operand.reg + index * bits / 32);
+    return with_wide_vectors([&] { decode_register(*this, source, offset, wave.lane_count, values); });
+  }
+  for (unsigned lane = 0; lane < wave.lane_count; ++lane)
+    values[lane] = decode(read_element(wave, operand, lane, index, bits));
 }
 
 uint64_t read_element(const Wave& wave, const isa::Operand& operand, unsigned lane, unsigned index, unsigned bits) {

@@ -4,7 +4,9 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <random>
+#include <vector>
 
 namespace comber::emu {
 namespace {
@@ -29,6 +31,18 @@ TEST(FloatFormats, EachGapRoundsInTheRightDirection) {
       ASSERT_EQ(format.encode(middle, Rounding::toward_zero), code);
       ASSERT_EQ(format.decode(format.encode(-middle, Rounding::down)), -format.decode(code + 1));
     }
+  }
+}
+
+TEST(FloatFormats, DecodingManyAgreesWithDecodingOne) {
+  std::vector<uint32_t> codes(1 << 17);
+  std::iota(codes.begin(), codes.end(), 0);
+  std::vector<uint32_t> upper(codes.size());
+  for (const FloatFormat& format : {f16_format, bf16_format, fp8_format, bf8_format, fp8_fnuz_format, bf8_fnuz_format,
+                                    fp6_format, bf6_format, fp4_format}) {
+    format.decode_upper(codes, upper.data());
+    for (const uint32_t code : codes)
+      ASSERT_EQ(uint64_t{upper[code]} << 32, std::bit_cast<uint64_t>(format.decode(code))) << code;
   }
 }
 
