@@ -20,6 +20,11 @@ def bits(kind, per_lane=1):
     return values.view(kind).reshape(LANES, per_lane).squeeze()
 
 
+def sixes(rows):
+    """Packs sixteen 6-bit values of each lane."""
+    return np.array([list(sum(x << 6 * at for at, x in enumerate(row)).to_bytes(12, "little")) for row in rows], u8)
+
+
 def clip(values, kind):
     return np.clip(values, np.iinfo(kind).min, np.iinfo(kind).max).astype(kind)
 
@@ -90,6 +95,11 @@ CASES = [
     ("gfx1100", "s_mov_b32 m0, 4096; v_lshlrev_b32 v14, 2, v0; ds_store_b32 v14, v2 gds;"
      "ds_cmpstore_b32 v14, v3, v2 gds; ds_add_rtn_u32 v10, v14, v2 gds; ds_load_b32 v11, v14 gds; WAIT", [A, B],
      [B, A + B]),
+    ("gfx1030", "v_dot2_u32_u16 v10, v2, v3, v4 op_sel:[1,0,0] op_sel_hi:[0,1,1]", [A, B, C],
+     [(A >> 16) * (B & 0xffff) + (A & 0xffff) * (B >> 16) + C]),
+    # Each lane stores sixteen 6-bit copies of its number, so a result names the lanes that it came from.
+    ("gfx950", "ds_write_b96 v1, v[2:4]; ds_read_b96_tr_b6 v[10:12], v1; WAIT",
+     [sixes([[lane] * 16 for lane in range(64)])], [sixes([range(lane & 48, (lane & 48) + 16) for lane in range(64)])]),
 ]
 
 

@@ -102,23 +102,17 @@ def test_unset_state_is_junk_but_may_be_read(comber, read):
     AssemblyKernel(comber, read).run(results=[np.full(64, np.nan, np.float32)], ulp=0)
 
 
-def test_overrun_of_a_tiny_buffer_is_a_warning(comber):
-    store = "global_store_dword v1, v2, s[6:7] offset:{}"
-    assert re.search("warning: .* out of bounds", AssemblyKernel(comber, store.format(16)).run(lanes=1).stderr)
-    assert "out of bounds" in AssemblyKernel(comber, store.format(256)).fault(lanes=1)
+def test_overrun_of_a_tiny_buffer_is_an_error(comber):
+    store = "global_store_dword v1, v2, s[6:7] offset:16"
+    assert "out of bounds, at offset 16 of argument 1 (16 bytes)" in AssemblyKernel(comber, store).fault(lanes=1)
 
 
-@pytest.mark.parametrize("offset, warns", [(-4, True), (-8, False), (0, False)])
-def test_buffer_offset_that_wraps_into_range_is_a_warning(comber, offset, warns):
+@pytest.mark.parametrize("offset, loaded, warns", [(-4, 0, True), (-8, 0, False), (0, 8, False)])
+def test_negative_buffer_offset_is_out_of_range(comber, offset, loaded, warns):
     body = f"s_mov_b32 s6, 64; s_mov_b32 s7, 0x27000; v_mov_b32 v14, {offset}; s_nop 4;" \
            "buffer_load_dword v10, v14, s[4:7], 0 offen offset:4; s_load_dwordx2 s[6:7], s[0:1], 8; WAIT"
-    assert ("negative vector offset" in AssemblyKernel(comber, body).run().stderr) == warns
-
-
-def test_scalar_load_of_written_memory_is_a_warning(comber):
-    body = "global_store_dword v1, v2, s[6:7]; WAIT; s_load_dword s8, s[6:7], {}; WAIT"
-    assert "scalar cache may hold an older value" in AssemblyKernel(comber, body.format(16)).run().stderr
-    assert AssemblyKernel(comber, body.format(4)).run().stderr == ""
+    done = AssemblyKernel(comber, body).run(inputs=[np.uint32([7]), np.uint32([8])], results=[np.uint32([loaded])])
+    assert ("negative vector offset" in done.stderr) == warns
 
 
 def test_endless_loop_stops(comber):
@@ -131,8 +125,8 @@ def test_endless_loop_stops(comber):
 def test_waves_and_groups_take_turns(comber, who, launch):
     """The first spins on a flag that the second sets."""
     body = f"""{who}; v_mov_b32 v14, 0; v_mov_b32 v10, 1; s_cmp_eq_u32 s8, 0; s_cbranch_scc1 spin
-               global_store_dword v14, v10, s[4:5]; s_endpgm
-               spin:; global_load_dword v10, v14, s[4:5]; WAIT; s_nop 0; s_nop 0; s_nop 0; s_nop 0
+               global_store_dword v14, v10, s[4:5] sc1; s_endpgm
+               spin:; global_load_dword v10, v14, s[4:5] sc1; WAIT; s_nop 0; s_nop 0; s_nop 0; s_nop 0
                v_cmp_eq_u32 vcc, 0, v10; s_cbranch_vccnz spin"""
     assert "1 passed, 0 failed" in AssemblyKernel(comber, body).run(**launch).stdout
 

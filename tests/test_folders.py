@@ -13,7 +13,7 @@ FRONT_DOORS = {"cli", "api", "hip", "gpu"}
 LLVM_PARTS = {
     "import": r"llvm/(?!CodeGen|MC/|Target/|Transforms/|Passes/).*",
     "ir": r"llvm/ADT/.*",
-    "object": r"llvm/(BinaryFormat|Support|ADT)/.*",
+    "object": r"llvm/(BinaryFormat|Demangle|Support|ADT)/.*",
 }
 
 

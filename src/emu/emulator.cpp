@@ -37,6 +37,7 @@ class Scheduler {
   HostServices& host_;
   const Options& options_;
   TimingModel* timing_;
+  std::list<Group> resident_;
   uint64_t started_groups_ = 0;
   uint64_t last_end_ = 0;  ///< The count of instructions when a wave last ended.
 };
@@ -44,15 +45,17 @@ class Scheduler {
 void Scheduler::observe(const Wave& wave, const Step& step) {
   if (options_.trace != nullptr) print_trace(options_.trace, wave, step);
   if (timing_ != nullptr) timing_->record(wave, step);
-  const std::string warning = std::exchange(machine_.memory.warning, {});
-  if (!warning.empty() && machine_.is_new_warning(step.id, step.id)) {
-    machine_.report.warnings.push_back(fmt::format("{}: {}", wave.describe(step), warning));
-  }
 }
 
 void Scheduler::run_turn(Wave& wave) {
   const bool observed = options_.trace != nullptr || timing_ != nullptr;
   const Step* step = nullptr;
+  Coherence& coherence = machine_.coherence;
+  if (coherence.is_full()) {
+    coherence.forget();
+    for (Group& group : resident_) Coherence::forget(group);
+  }
+  coherence.turn_start = coherence.history.now() + 1;
   try {
     for (unsigned count = 0; count < turn_length && wave.state == Wave::State::running; ++count) {
       step = &machine_.program.fetch(wave.pc, wave.register_window);
@@ -61,7 +64,7 @@ void Scheduler::run_turn(Wave& wave) {
       wave.pc += step->bytes;
       step->run(wave, *step);
       ++machine_.report.instructions;
-      if (observed || !machine_.memory.warning.empty()) observe(wave, *step);
+      if (observed) observe(wave, *step);
       if (machine_.report.instructions - last_end_ > options_.step_limit) {
         fail("stopped at the step limit: no wave has ended for {} instructions", options_.step_limit);
       }
@@ -83,23 +86,22 @@ void Scheduler::run_round(Group& group) {
 }
 
 void Scheduler::run() {
-  std::list<Group> resident;
   uint64_t last_start = 0;
-  while (dispatch_.is_cooperative() && started_groups_ < dispatch_.group_count()) start_next(resident.emplace_back());
-  while (!resident.empty() || started_groups_ < dispatch_.group_count()) {
+  while (dispatch_.is_cooperative() && started_groups_ < dispatch_.group_count()) start_next(resident_.emplace_back());
+  while (!resident_.empty() || started_groups_ < dispatch_.group_count()) {
     const uint64_t now = machine_.report.instructions;
-    const bool is_overdue = now - std::max(last_start, last_end_) > patience && resident.size() < most_resident_groups;
-    if (started_groups_ < dispatch_.group_count() && (resident.empty() || is_overdue)) {
-      start_next(resident.emplace_back());
+    const bool is_overdue = now - std::max(last_start, last_end_) > patience && resident_.size() < most_resident_groups;
+    if (started_groups_ < dispatch_.group_count() && (resident_.empty() || is_overdue)) {
+      start_next(resident_.emplace_back());
       last_start = now;
     }
-    for (Group& group : resident) {
+    for (Group& group : resident_) {
       run_round(group);
       if (group.live_waves != 0) continue;
       if (timing_ != nullptr) timing_->finish_group(group);
       if (started_groups_ < dispatch_.group_count()) start_next(group);
     }
-    resident.remove_if([](const Group& group) { return group.live_waves == 0; });
+    resident_.remove_if([](const Group& group) { return group.live_waves == 0; });
   }
 }
 
@@ -112,7 +114,7 @@ Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, co
   Hazards hazards(device.code, kernel.target);
   Program::Code code = dispatch.code();
   code.hazards = &hazards;
-  Machine machine(kernel.target, memory, code, dispatch.register_limits());
+  Machine machine(kernel.target, memory, code, dispatch.register_limits(), dispatch.grid());
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
 

@@ -63,7 +63,7 @@ struct Options {
 
 struct Report {
   uint64_t instructions = 0;          ///< Wave-instructions executed.
-  std::vector<std::string> warnings;  ///< LDS races, stale scalar loads and overruns of tiny buffers.
+  std::vector<std::string> warnings;  ///< Races, and other things that may be harmless.
   Statistics statistics;              ///< Only if asked for.
 };
 

@@ -45,6 +45,9 @@ UNDEFINED = {
     r"vstorea_half3_.*": "the device library writes an undefined fourth lane",
     r"v(load|store)a_half\d+_(local|private).*": "aligned vector access to an array aligned to 2 bytes",
 }
+# These kernels run past their own buffers, which a GPU's smallest allocation hides. They get that much.
+OVERRUNNING = {"v_bswap_v2u16", "v_clz_u16", "v_firstbit_u16", "constant_load_global_store_1", "opencl_pmk_kernel"}
+SMALLEST_ALLOCATION = 256
 
 
 class Skip(Exception):
@@ -139,6 +142,13 @@ def encode(folder: Path, parameter: str, given: Argument | None, expected: Argum
     return {f"i{8 * data.itemsize}": int(data.view(f"i{data.itemsize}")[0])}
 
 
+def pad(argument: Argument) -> None:
+    """Only the elements that the test names are compared."""
+    count = argument.data.size
+    argument.data = np.pad(argument.data, (0, max(SMALLEST_ALLOCATION // argument.data.itemsize - count, 0)))
+    argument.comparison |= {"stride": argument.data.size, "compare": count}
+
+
 def geometry(case: Section) -> Json:
     dimensions = int(case.get("dimensions", ["1"])[0])
 
@@ -173,6 +183,9 @@ def make_launch(case: Section, module: Path, kernels: dict[str, list[str]]) -> J
     for pattern, (item, value) in CORRECTIONS.items():
         if fnmatch(kernel, pattern):
             expected[0].data.reshape(int(case["global_size"][0].split()[0]), -1)[item] = value
+    for argument in [*given.values(), *expected.values()]:
+        if kernel in OVERRUNNING and argument.is_buffer:
+            pad(argument)
     launch = {"module": module.name, "kernel": kernel, **geometry(case), "dynamic_lds": 0}
     args = [encode(module.parent, p, given.get(i), expected.get(i)) for i, p in enumerate(kernels[kernel])]
     return launch | {"args": args}

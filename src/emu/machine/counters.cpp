@@ -22,7 +22,8 @@ const char* counter_name(const isa::Target& target, unsigned counter) {
 
 }  // namespace
 
-void Counters::reset(const isa::Target& target) {
+void Counters::reset(const isa::Target& target, History* history) {
+  history_ = history;
   for (auto& queue : queues_) queue.clear();
   writers_.fill(0);
   unfinished_results_ = 0;
@@ -43,7 +44,8 @@ void Counters::count_result(const Operation& operation, int change) {
 }
 
 void Counters::issue(Counter counter, const Operation& operation) {
-  if (operation.order == Order::unordered && !has_result(operation) && operation.lds_time == 0) return;
+  const bool has_events = operation.events.global != 0 || operation.events.lds != 0;
+  if (operation.order == Order::unordered && !has_result(operation) && !has_events) return;
   const auto index = static_cast<unsigned>(merged(counter));
   queues_[index].push_back(operation);
   count_result(operation, 1);
@@ -61,6 +63,9 @@ void Counters::wait(Counter counter, unsigned most_left) {
     const unsigned behind = operation.order == Order::unordered ? 0 : later[static_cast<unsigned>(operation.order)]++;
     if (behind >= most_left) {
       count_result(operation, -1);
+      for (const Time event : {operation.events.global, operation.events.lds}) {
+        if (event != 0) history_->finish(event, history_->now() + 1);
+      }
     } else {
       *--kept = operation;
     }
@@ -88,19 +93,25 @@ void Counters::check_lanes(const Wave& wave, const Step& step, const RegisterUse
   }
 }
 
-void Counters::list_lds_times(std::vector<uint32_t>& times) const {
-  times.clear();
-  for (const auto& queue : queues_) {
-    for (const Operation& operation : queue) {
-      if (operation.lds_time != 0) times.push_back(operation.lds_time);
-    }
-  }
+void Counters::wait_for_all() {
+  for (unsigned counter = 0; counter < counter_count; ++counter) wait(static_cast<Counter>(counter), 0);
 }
 
-bool Counters::is_unfinished(uint32_t lds_time) const {
-  return std::any_of(queues_.begin(), queues_.end(), [&](const auto& queue) {
-    return std::any_of(queue.begin(), queue.end(), [&](const Operation& entry) { return entry.lds_time == lds_time; });
-  });
+Time Counters::oldest_lds_change() const {
+  Time oldest = never;
+  for (const auto& queue : queues_) {
+    for (const Operation& operation : queue) {
+      if (operation.events.lds != 0 && operation.step->memory.kind != MemoryOp::Kind::load)
+        oldest = std::min(oldest, operation.events.lds);
+    }
+  }
+  return oldest;
+}
+
+void Counters::forget_events() {
+  for (auto& queue : queues_) {
+    for (Operation& operation : queue) operation.events = {};
+  }
 }
 
 }  // namespace comber::emu

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "emu/coherence/history.h"
 #include "emu/machine/step.h"
 
 namespace comber::emu {
@@ -12,11 +13,17 @@ namespace comber::emu {
 enum class Counter : uint8_t { load, store, lds, scalar, async, tensor };
 inline constexpr unsigned counter_count = 6;
 
+/// What a memory operation has added to the history, in each address space that it touches.
+struct Events {
+  Time global = 0;
+  Time lds = 0;
+};
+
 /// A memory operation that no wait has covered yet.
 struct Operation {
   const Step* step = nullptr;
-  uint64_t lanes = 0;     ///< Those in which it writes its result.
-  uint32_t lds_time = 0;  ///< Its time on the LDS clock; zero if it does not touch LDS.
+  uint64_t lanes = 0;  ///< Those in which it writes its result.
+  Events events;
   Order order = Order::unordered;
 };
 
@@ -25,7 +32,10 @@ struct Operation {
 /// Results are written at issue. That cannot be told from writing them last, because touching them earlier is a fault.
 class Counters {
  public:
-  void reset(const isa::Target& target);
+  /// `history` learns when events finish. Without one, operations must have none.
+  void reset(const isa::Target& target, History* history = nullptr);
+  /// As at the end of a wave.
+  void wait_for_all();
 
   /// The counter that this chip uses for the kind of operation that `counter` names.
   [[nodiscard]] Counter merged(Counter counter) const { return merged_[static_cast<unsigned>(counter)]; }
@@ -43,14 +53,15 @@ class Counters {
     if (writers != 0) check_lanes(wave, step, use);
   }
 
-  /// The times of the unfinished operations on LDS.
-  void list_lds_times(std::vector<uint32_t>& times) const;
-  [[nodiscard]] bool is_unfinished(uint32_t lds_time) const;
+  /// The oldest unfinished operation on LDS that is no plain read.
+  [[nodiscard]] Time oldest_lds_change() const;
+  void forget_events();
 
  private:
   void count_result(const Operation& operation, int change);
   void check_lanes(const Wave& wave, const Step& step, const RegisterUse& use) const;
 
+  History* history_ = nullptr;
   unsigned unfinished_results_ = 0;
   std::array<uint8_t, isa::reg::end> writers_{};
   std::array<std::vector<Operation>, counter_count> queues_;

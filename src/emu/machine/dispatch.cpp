@@ -28,6 +28,7 @@ Dispatch::Dispatch(const Surroundings& device, const object::Kernel& kernel, con
   const object::Section& text = *device.code.section_at(kernel_.entry_address);
   if (text.address + text.size > device.image.size) fail("the kernel's code lies outside the loadable segments");
   code_ = {device.image.bytes.subspan(text.address, text.size), device.image.base + text.address, device.image.base};
+  code_.object = &device.code;
   const uint64_t scratch =
       uint64_t{descriptor_.private_segment_fixed_size} + (descriptor_.uses_dynamic_stack != 0 ? launch.stack : 0);
   const isa::Processor& processor = *kernel.target.processor;

@@ -33,6 +33,7 @@ class Dispatch {
 
   [[nodiscard]] Program::Code code() const { return code_; }
   [[nodiscard]] RegisterLimits register_limits() const;
+  [[nodiscard]] Grid grid() const;
   [[nodiscard]] uint32_t scratch_bytes() const { return scratch_bytes_; }
   [[nodiscard]] uint32_t lds_bytes() const { return lds_bytes_; }
   [[nodiscard]] uint32_t group_lanes() const { return group_lanes_; }
@@ -53,7 +54,7 @@ class Dispatch {
   void write_packet();
   [[nodiscard]] uint32_t dimensions() const;
 
-  void start_wave(Wave& wave, uint32_t seed) const;
+  void start_wave(Wave& wave, uint32_t number) const;
   void set_user_sgprs(Wave& wave) const;
   void set_system_sgprs(Wave& wave) const;
   void set_workitem_ids(Wave& wave) const;

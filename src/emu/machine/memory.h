@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <unordered_map>
-#include <vector>
+#include <string_view>
 
 #include "emu/machine/address_space.h"
 
@@ -21,34 +20,23 @@ void fill_with_junk(std::span<uint8_t> bytes, uint32_t seed);
 /// bounds. Compilers widen aligned loads, so a read may run past the end up to the next multiple of its alignment.
 unsigned readable_bytes(uint64_t offset, unsigned size, uint64_t limit);
 
-/// The accesses of one launch to global memory.
+/// Global memory, as one launch sees it.
 class Memory {
  public:
   explicit Memory(const AddressSpace& space) : space_(space), latest_(&space.nearest(0)) {}
 
-  /// `lane` is for messages; a negative one means the whole wave.
-  void read(uint64_t address, unsigned size, uint8_t* data, int lane);
-  void write(uint64_t address, unsigned size, const uint8_t* data, int lane);
-  [[nodiscard]] uint8_t* writable(uint64_t address, unsigned size, int lane);
-  /// The scalar cache does not see vector stores, so this warns if the launch has written any of these bytes.
-  void check_unwritten(uint64_t address, unsigned size);
-
-  /// What the latest instruction did that is suspect but no fault.
-  std::string warning;
+  /// The allocation that holds an address, or else the nearest.
+  [[nodiscard]] const Allocation& region_at(uint64_t address) const {
+    if (!latest_->holds(address)) latest_ = &space_.nearest(address);
+    return *latest_;
+  }
+  /// Says why an access is not allowed. `who` names the lane and what it does.
+  [[noreturn]] void refuse(std::string_view who, uint64_t address, unsigned size) const;
+  [[nodiscard]] std::string describe_place(uint64_t address) const;
 
  private:
-  static constexpr uint64_t tiny_buffer = 128;
-  static constexpr uint64_t smallest_allocation = 256;
-
-  [[nodiscard]] const Allocation& region_at(uint64_t address) const;
-  /// Fails, except just beyond a tiny buffer: conformance tests overrun those, and the smallest allocation hides it
-  /// on a GPU. Then it warns, and gives the number of bytes that are in bounds.
-  unsigned overrun(const char* verb, uint64_t address, unsigned size, int lane);
-  [[nodiscard]] std::string describe(const char* verb, uint64_t address, unsigned size, int lane) const;
-
   const AddressSpace& space_;
   mutable const Allocation* latest_;
-  std::unordered_map<const Allocation*, std::vector<bool>> written_;
 };
 
 }  // namespace comber::emu

@@ -8,6 +8,7 @@
 #include "isa/codec.h"
 #include "isa/features.h"
 #include "isa/printer.h"
+#include "object/source_places.h"
 #include "support/error.h"
 
 namespace comber::emu {
@@ -153,6 +154,9 @@ std::string Program::text(const Step& step) const {
   return text;
 }
 
-std::string Program::describe(const Step& step) const { return fmt::format("`{}` at {:#x}", text(step), offset(step)); }
+std::string Program::describe(const Step& step) const {
+  const std::string place = code_.object != nullptr ? object::source_place(*code_.object, offset(step)) : "";
+  return fmt::format("`{}` at {:#x}{}", text(step), offset(step), place.empty() ? "" : " (" + place + ")");
+}
 
 }  // namespace comber::emu

@@ -9,6 +9,10 @@
 
 #include "emu/machine/step.h"
 
+namespace comber::object {
+struct CodeObject;
+}
+
 namespace comber::emu {
 
 class Hazards;
@@ -28,6 +32,7 @@ class Program {
     uint64_t address = 0;    ///< Of the first byte, in the emulator's memory.
     uint64_t load_bias = 0;  ///< Messages subtract it, to show the addresses that a disassembler does.
     Hazards* hazards = nullptr;
+    const object::CodeObject* object = nullptr;  ///< For the places in the source.
   };
 
   /// Thrown by `fetch`, where there is no instruction that can run.
@@ -51,7 +56,7 @@ class Program {
   /// The address that a disassembler shows.
   [[nodiscard]] uint64_t offset(const Step& step) const { return step.address - code_.load_bias; }
   [[nodiscard]] std::string text(const Step& step) const;
-  /// The instruction's text and address, for a message.
+  /// The instruction's text, address and place in the source, for a message.
   [[nodiscard]] std::string describe(const Step& step) const;
 
  private:

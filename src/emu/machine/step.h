@@ -103,7 +103,7 @@ struct Step {
   LaneOp lanes;
   MemoryOp memory;
   uint64_t (*scalar)(ScalarIo&) = nullptr;
-  uint32_t detail = 0;  ///< Whatever else its handler needs.
+  uint32_t detail = 0;               ///< Whatever else its handler needs.
   std::shared_ptr<const void> plan;  ///< The same, where a number is not enough.
   bool zeroes_high_half = false;
 

@@ -1,6 +1,7 @@
 #include "emu/machine/wave.h"
 
 #include "emu/machine/machine.h"
+#include "object/source_places.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -34,8 +35,8 @@ uint64_t Wave::special(const isa::Operand& operand) const {
 }
 
 std::string Wave::describe(const Step& step) const {
-  return fmt::format("{} in wave {} of workgroup ({}, {}, {})", machine.program.describe(step), index, group.id[0],
-                     group.id[1], group.id[2]);
+  return fmt::format("{} in {} of `{}`", machine.program.describe(step), machine.describe_wave(number),
+                     object::demangle(machine.grid.kernel));
 }
 
 std::string register_name(isa::Reg r) {

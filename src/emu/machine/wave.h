@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "emu/coherence/knowledge.h"
 #include "emu/float_formats.h"
 #include "emu/machine/counters.h"
 #include "emu/machine/hazards.h"
@@ -54,6 +55,7 @@ struct Wave {
   Group& group;
   const isa::Target& target;
   const uint32_t index;  ///< In its workgroup.
+  uint32_t number = 0;   ///< In the launch.
   const unsigned lane_count;
   const uint64_t all_lanes;
 
@@ -74,6 +76,7 @@ struct Wave {
   uint16_t lds_cycles = 0;
   uint16_t lds_conflicts = 0;
   Counters counters;
+  Knowledge knowledge;
   RecentSteps recent;
 
   [[nodiscard]] Lanes& vgpr(unsigned reg) const { return (*vgprs)[reg - isa::reg::v0]; }

@@ -46,31 +46,35 @@ RegisterLimits Dispatch::register_limits() const {
   return limits;
 }
 
+Grid Dispatch::grid() const {
+  return {kernel_.name, launch_.groups, divide_up<uint32_t>(group_lanes_, kernel_.target.wave_size), is_cooperative()};
+}
+
 void Dispatch::start(Machine& machine, Group& group, uint64_t number) const {
-  const auto& groups = launch_.groups;
-  group.id = {static_cast<uint32_t>(number % groups[0]), static_cast<uint32_t>(number / groups[0] % groups[1]),
-              static_cast<uint32_t>(number / groups[0] / groups[1])};
-  const unsigned waves = divide_up<unsigned>(group_lanes_, kernel_.target.wave_size);
+  group.id = machine.grid.group_id(number);
+  const unsigned waves = machine.grid.waves_per_group;
   while (group.waves.size() < waves) group.waves.emplace_back(machine, group, group.waves.size());
   group.live_waves = waves;
   group.arrived_waves = 0;
   group.released_barriers = 0;
   group.named_barriers.assign(size_t{4} * kernel_.descriptor.named_barrier_count, {});
-  group.lds.reset(lds_bytes_, waves, number);
+  group.arriving = group.released = {};
+  group.lds.bytes.resize(lds_bytes_);
+  emu::fill_with_junk(group.lds.bytes, number);
   for (Wave& wave : group.waves) start_wave(wave, number * waves + wave.index);
 }
 
-void Dispatch::start_wave(Wave& wave, uint32_t seed) const {
+void Dispatch::start_wave(Wave& wave, uint32_t number) const {
   const RegisterLimits& limits = wave.machine.program.limits();
-  fill_with_junk(wave.sgprs.data(), reg::flat_scratch + 4, seed);
-  fill_with_junk(&wave.vgpr(reg::v0), limits.vgprs, seed + 1);
-  fill_with_junk(&wave.vgpr(reg::a0), limits.agprs, seed + 2);
+  fill_with_junk(wave.sgprs.data(), reg::flat_scratch + 4, number);
+  fill_with_junk(&wave.vgpr(reg::v0), limits.vgprs, number + 1);
+  fill_with_junk(&wave.vgpr(reg::a0), limits.agprs, number + 2);
   wave.scratch.resize(size_t{scratch_bytes_} * wave.lane_count);
-  emu::fill_with_junk(wave.scratch, seed + 3);
+  emu::fill_with_junk(wave.scratch, number + 3);
   wave.sgprs[reg::null] = 0;
   wave.joined_barrier = 0;
   wave.named_barrier_complete = false;
-  wave.set_scc((seed & 1) == 0);
+  wave.set_scc((number & 1) == 0);
 
   wave.state = Wave::State::running;
   wave.pc = code_.load_bias + kernel_.entry_address;
@@ -81,7 +85,11 @@ void Dispatch::start_wave(Wave& wave, uint32_t seed) const {
   wave.mode = {initial_mode(descriptor_)};
   wave.scratch_address = scratch_base + scratch_offset(wave);
   wave.awaited_barrier = 0;
-  wave.counters.reset(wave.target);
+  History& history = wave.machine.coherence.history;
+  wave.number = number;
+  wave.counters.reset(wave.target, &history);
+  wave.knowledge = {};
+  wave.knowledge.lds_settled = history.now() + 1;
   wave.recent.reset();
   wave.set_pair(reg::exec, low_mask(std::min(group_lanes_ - wave.index * wave.lane_count, wave.lane_count)));
   set_user_sgprs(wave);

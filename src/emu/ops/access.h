@@ -6,24 +6,16 @@
 #include <span>
 #include <string_view>
 
-#include "emu/machine/wave.h"
+#include "emu/ops/accessor.h"
 
 // What the memory instructions share, once each format has worked out its addresses.
 namespace comber::emu {
 
-/// Where one lane's data lies.
-struct Location {
-  enum class Space : uint8_t { global, scratch, lds, gds };
-
-  uint64_t address;  ///< In scratch, from the start of the lane's own.
-  Space space;
-  uint8_t dwords_in_range = 15;  ///< A bit each. Outside a buffer's range, loads give zero and stores are dropped.
-};
 using Locations = std::array<Location, max_lanes>;
 
 /// Loads, stores or changes each lane's data. Values start `dword` registers into the result or the data operand.
-void access_memory(Wave& wave, const Step& step, const Locations& locations, uint64_t lanes,
-                   std::span<const isa::Operand> data, unsigned dword = 0);
+void access_memory(Accessor& memory, const Locations& locations, uint64_t lanes, std::span<const isa::Operand> data,
+                   unsigned dword = 0);
 
 /// Reads the kind of extension and the half register from a name such as `sbyte_d16_hi` or `u16_d16`.
 MemoryOp parse_data_type(std::string_view name, MemoryOp::Kind kind, unsigned bytes);

@@ -43,7 +43,7 @@ void release_if_complete(Group& group, int number) {
   NamedBarrier& barrier = group.named_barriers[number - 1];
   if (barrier.signals == 0 || barrier.signals != barrier.members) return;
   barrier.signals = 0;
-  group.lds.release();
+  barrier.released = barrier.arriving;
   for (Wave& wave : group.waves)
     wave.named_barrier_complete = wave.named_barrier_complete || wave.joined_barrier == number;
 }
@@ -57,7 +57,7 @@ void signal(Wave& wave, const Step& step) {
   } else if (NamedBarrier* barrier = with_members(wave, step)) {
     if (asks) wave.set_scc(barrier->signals == 0);
     ++barrier->signals;
-    wave.group.lds.arrive(wave);
+    wave.machine.coherence.arrive(wave, barrier->arriving);
     release_if_complete(wave.group, number);
   }
 }
@@ -65,7 +65,11 @@ void signal(Wave& wave, const Step& step) {
 void wait(Wave& wave, const Step& step) {
   const int number = barrier_number(wave, step);
   if (number == workgroup_barrier) return wave.group.await_barrier(wave);
-  if (number < 0 || wave.joined_barrier == 0 || std::exchange(wave.named_barrier_complete, false)) return;
+  if (number < 0 || wave.joined_barrier == 0) return;
+  if (std::exchange(wave.named_barrier_complete, false)) {
+    const NamedBarrier& barrier = wave.group.named_barriers[wave.joined_barrier - 1];
+    return wave.knowledge.leave_barrier(wave.machine.coherence.history, barrier.released);
+  }
   wave.pc -= step.bytes;
   wave.state = Wave::State::yielding;
 }

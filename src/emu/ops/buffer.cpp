@@ -83,19 +83,25 @@ Location in_scratch(const Wave& wave, const Descriptor& buffer, uint32_t offset,
   return {static_cast<uint32_t>(start / wave.lane_count + offset), Location::Space::scratch};
 }
 
+/// llc moves a constant from the vector offset to the immediate, as if their sum wrapped.
+void warn_of_negative_offset(const Wave& wave, const Step& step, unsigned lane, uint32_t lane_offset) {
+  if (!wave.machine.is_new_warning(step.id, step.id)) return;
+  wave.machine.report.warnings.push_back(
+      fmt::format("{}: lane {} has the negative vector offset {}, so it is out of range, whatever the immediate adds",
+                  wave.describe(step), lane, static_cast<int32_t>(lane_offset)));
+}
+
 }  // namespace
 
 void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Locations& locations) {
   const Descriptor buffer = read_descriptor(wave, step);
   const uint32_t scalar_offset = wave.scalar(step.use(2));
   const bool has_index = step.has(isa::Flag::idxen);
-  const bool wraps = !wave.target.has(isa::Feature::wide_buffer_records);
   for (const unsigned lane : EachLane{wave.exec()}) {
     const uint64_t from_registers = wave.lane_value(step.use(0), lane);
     const uint64_t index = (has_index ? static_cast<uint32_t>(from_registers) : 0) + (buffer.adds_lane ? lane : 0);
     const uint32_t lane_offset = step.has(isa::Flag::offen) ? from_registers >> (has_index ? 32 : 0) : 0;
-    const uint64_t sum = uint64_t{lane_offset} + static_cast<uint32_t>(step.modifiers().immediate);
-    const uint64_t offset = wraps ? sum & UINT32_MAX : sum;
+    const uint64_t offset = uint64_t{lane_offset} + static_cast<uint32_t>(step.modifiers().immediate);
     if (buffer.adds_lane && buffer.index_stride != 0) {
       locations[lane] = in_scratch(wave, buffer, offset, scalar_offset);
       continue;
@@ -107,11 +113,8 @@ void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Lo
     }
     locations[lane] = {buffer.base + scalar_offset + inside, Location::Space::global,
                        dwords_in_range(buffer, index, offset, scalar_offset, op)};
-    if (offset != sum && locations[lane].dwords_in_range != 0 && wave.machine.memory.warning.empty()) {
-      wave.machine.memory.warning = fmt::format(
-          "lane {} has the negative vector offset {}, and is in range only if the sum with the immediate wraps", lane,
-          static_cast<int32_t>(lane_offset));
-    }
+    if (offset > UINT32_MAX && dwords_in_range(buffer, index, offset & UINT32_MAX, scalar_offset, op) != 0)
+      warn_of_negative_offset(wave, step, lane, lane_offset);
   }
 }
 

@@ -1,6 +1,4 @@
 // DS instructions: LDS and GDS accesses, and the shuffles that go through the LDS's crossbar.
-#include <cstring>
-
 #include "emu/machine/machine.h"
 #include "emu/ops/access.h"
 #include "emu/ops/bind.h"
@@ -16,23 +14,17 @@ using Space = Location::Space;
 
 uint32_t offset_of(const Step& step) { return step.modifiers().immediate & 0xffff; }
 
-void finish(Wave& wave, const Step& step, uint32_t lds_time = 0) {
-  wave.counters.issue(Counter::lds, {&step, wave.exec(), lds_time, step.order});
+void finish(Wave& wave, const Step& step, Events events = {}) {
+  wave.counters.issue(Counter::lds, {&step, wave.exec(), events, step.order});
 }
 
-uint32_t begin(Wave& wave, const Step& step) {
+Accessor begin(Wave& wave, const Step& step) {
   wave.lds_cycles = wave.lds_conflicts = 0;
-  if (step.has(isa::Flag::gds)) return 0;
-  const Kind kind = step.memory.kind;
-  return wave.group.lds.begin(wave, step,
-                              kind == Kind::load    ? Lds::Access::read
-                              : kind == Kind::store ? Lds::Access::write
-                                                    : Lds::Access::atomic);
+  return {wave, step};
 }
 
-/// For GDS, M0 holds the base above the size.
-Location locate(const Wave& wave, const Step& step, uint32_t address, unsigned lane) {
-  if (!step.has(isa::Flag::gds)) return {address, Space::lds};
+/// M0 holds the base above the size.
+Location locate_in_gds(const Wave& wave, const Step& step, uint32_t address, unsigned lane) {
   const uint32_t size = wave.m0() & 0xffff;
   if (uint64_t{address} + step.memory.bytes > size) {
     fail("lane {} is out of bounds, at GDS address {}: M0 gives a size of {} bytes", lane, address, size);
@@ -40,72 +32,69 @@ Location locate(const Wave& wave, const Step& step, uint32_t address, unsigned l
   return {address + (wave.m0() >> 16), Space::gds};
 }
 
-void access(Wave& wave, const Step& step, const Lanes& bases, uint32_t offset, std::span<const isa::Operand> data,
-            unsigned dword) {
+void access(Accessor& memory, const Lanes& bases, uint32_t offset, std::span<const isa::Operand> data, unsigned dword) {
+  Wave& wave = memory.wave;
+  const Step& step = memory.step;
   Locations locations;
-  for (const unsigned lane : EachLane{wave.exec()}) locations[lane] = locate(wave, step, bases[lane] + offset, lane);
+  for (unsigned lane = 0; lane < wave.lane_count; ++lane) locations[lane] = {bases[lane] + offset, Space::lds};
+  for (const unsigned lane : EachLane{step.has(isa::Flag::gds) ? wave.exec() : 0})
+    locations[lane] = locate_in_gds(wave, step, bases[lane] + offset, lane);
   if (wave.machine.counts_lds_cycles) count_bank_cycles(wave, step, locations);
-  access_memory(wave, step, locations, wave.exec(), data, dword);
+  access_memory(memory, locations, wave.exec(), data, dword);
 }
 
 void run_one_address(Wave& wave, const Step& step) {
-  const uint32_t time = begin(wave, step);
-  access(wave, step, wave.vgpr(step.use(0).reg), offset_of(step), step.instruction.uses().subspan(1), 0);
+  Accessor memory = begin(wave, step);
+  access(memory, wave.vgpr(step.use(0).reg), offset_of(step), step.instruction.uses().subspan(1), 0);
   if (step.memory.transposed_bits != 0 && wave.exec() != 0) transpose_result(wave, step);
-  finish(wave, step, time);
+  finish(wave, step, memory.events());
 }
 
 /// Step::detail is the unit of the two offsets.
 void run_two_addresses(Wave& wave, const Step& step) {
-  const uint32_t time = begin(wave, step);
+  Accessor memory = begin(wave, step);
   const Lanes bases = wave.vgpr(step.use(0).reg);
   for (unsigned part = 0; part < 2; ++part) {
     const auto data =
         step.memory.kind == Kind::load ? std::span<const isa::Operand>{} : step.instruction.uses().subspan(1 + part, 1);
-    access(wave, step, bases, (offset_of(step) >> part * 8 & 0xff) * step.detail, data, part * step.memory.bytes / 4);
+    access(memory, bases, (offset_of(step) >> part * 8 & 0xff) * step.detail, data, part * step.memory.bytes / 4);
   }
-  finish(wave, step, time);
+  finish(wave, step, memory.events());
 }
 
 void run_by_lane(Wave& wave, const Step& step) {
-  const uint32_t time = begin(wave, step);
+  Accessor memory = begin(wave, step);
   Lanes bases;
   for (unsigned lane = 0; lane < max_lanes; ++lane) bases[lane] = (wave.m0() & 0xffff) + lane * 4;
-  access(wave, step, bases, offset_of(step), step.instruction.uses(), 0);
-  finish(wave, step, time);
+  access(memory, bases, offset_of(step), step.instruction.uses(), 0);
+  finish(wave, step, memory.events());
 }
 
 /// Applies one atomic for the whole wave; every lane gets the old value.
-void change_counter(Wave& wave, const Step& step, uint8_t* counter, AtomicOp op, uint32_t value) {
-  uint32_t old = 0;
-  std::memcpy(&old, counter, 4);
-  const uint32_t changed = apply_atomic(op, 4, old, value, 0);
-  std::memcpy(counter, &changed, 4);
-  for (const unsigned lane : EachLane{wave.exec()}) wave.vgpr(step.def(0).reg)[lane] = old;
+void change_counter(Accessor& memory, const Location& counter, AtomicOp op, uint32_t value) {
+  const Wave& wave = memory.wave;
+  const uint32_t old = memory.update(counter, 4, op, value, 0, std::countr_zero(wave.exec()));
+  for (const unsigned lane : EachLane{wave.exec()}) wave.vgpr(memory.step.def(0).reg)[lane] = old;
 }
 
-uint8_t* gds_counter(Wave& wave, uint32_t offset) {
-  const uint32_t address = ((wave.m0() >> 16) + offset) & ~3U;
-  if (address >= wave.machine.gds.size()) fail("it is out of bounds, at GDS address {}", address);
-  return &wave.machine.gds[address];
-}
+Location gds_counter(const Wave& wave, uint32_t offset) { return {((wave.m0() >> 16) + offset) & ~3U, Space::gds}; }
 
 template <AtomicOp Op>
 void count_lanes(Wave& wave, const Step& step) {
-  const uint32_t time = begin(wave, step);
+  Accessor memory = begin(wave, step);
   if (wave.exec() != 0) {
-    uint8_t* counter = step.has(isa::Flag::gds)
-                           ? gds_counter(wave, offset_of(step))
-                           : wave.group.lds.modify(wave.m0() + offset_of(step), 4, std::countr_zero(wave.exec()));
-    change_counter(wave, step, counter, Op, std::popcount(wave.exec()));
+    const Location counter = step.has(isa::Flag::gds) ? gds_counter(wave, offset_of(step))
+                                                      : Location{wave.m0() + offset_of(step), Space::lds};
+    change_counter(memory, counter, Op, std::popcount(wave.exec()));
   }
-  finish(wave, step, time);
+  finish(wave, step, memory.events());
 }
 
 /// Hardware serves waves in the order of their creation; here they are served as they come.
 void count_in_order(Wave& wave, const Step& step) {
   if (wave.exec() != 0) {
-    change_counter(wave, step, gds_counter(wave, offset_of(step) & 0xff),
+    Accessor memory(wave, step);
+    change_counter(memory, gds_counter(wave, offset_of(step) & 0xff),
                    (offset_of(step) >> 12 & 1) != 0 ? AtomicOp::swap : AtomicOp::add,
                    wave.lane_value(step.use(0), std::countr_zero(wave.exec())));
   }

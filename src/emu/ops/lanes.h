@@ -9,6 +9,7 @@
 
 #include "emu/machine/wave.h"
 #include "emu/ops/bit_math.h"
+#include "emu/vectorise.h"
 
 // Turns a function of one lane's values into a LaneOp. The function's types say how its operands are read; modifiers,
 // denormal modes and EXEC are applied around it, in vector_alu.cpp.
@@ -99,7 +100,7 @@ void store(LaneIo& io, unsigned lane, Flagged<T> result, bool clamp) {
 }
 
 template <typename Function, typename... Sources, size_t... Index>
-void run_lanes(LaneIo& __restrict io, std::index_sequence<Index...>) {
+[[gnu::always_inline]] inline void run_lanes(LaneIo& __restrict io, std::index_sequence<Index...>) {
   const bool clamp = io.step->has(isa::Flag::clamp);
   const unsigned count = io.wave->lane_count & (32 | 64);  // Tells the vectoriser that no lanes are left over.
   for (unsigned lane = 0; lane < count; ++lane) store(io, lane, Function{}(load<Sources>(io, Index, lane)...), clamp);
@@ -107,7 +108,16 @@ void run_lanes(LaneIo& __restrict io, std::index_sequence<Index...>) {
 
 template <typename Function, typename Result, typename... Sources>
 constexpr LaneOp make_lane_op(Result (Function::*)(Sources...) const) {
-  return {.kernel = [](LaneIo& io) { run_lanes<Function, Sources...>(io, std::index_sequence_for<Sources...>{}); },
+  const auto kernel = [](LaneIo& io) {
+    const auto run = [&] { run_lanes<Function, Sources...>(io, std::index_sequence_for<Sources...>{}); };
+    // Older hosts call the library for a fused multiply-add, or to round. Integers gain too little for a second copy.
+    if constexpr (std::is_floating_point_v<Result>) {
+      with_wide_vectors(run);
+    } else {
+      run();
+    }
+  };
+  return {.kernel = kernel,
           .sources = {lane_type<Sources>...},
           .result = lane_type<Result>,
           .has_flag = is_flagged<Result>};

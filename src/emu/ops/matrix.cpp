@@ -250,7 +250,8 @@ void Multiplication::read_addends(double* sums) const {
   const Operand& addend = shape_.sparse ? step_.def(0) : step_.use(2);
   const unsigned elements = is_vector(addend) ? addend.count * 32U / shape_.addend.bits : 1;
   std::array<LaneValues, most_sums / max_lanes> values;
-  for (unsigned element = 0; element < elements; ++element) shape_.addend.decode(wave_, addend, element, values[element]);
+  for (unsigned element = 0; element < elements; ++element)
+    shape_.addend.decode(wave_, addend, element, values[element]);
   double* next = sums;
   for (unsigned block = 0; block < shape_.blocks; ++block) {
     for (unsigned row = 0; row < shape_.m; ++row, next += shape_.n) {

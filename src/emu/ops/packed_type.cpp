@@ -10,7 +10,7 @@ namespace {
 
 /// For elements that start `offset` bits into a register, and end in it.
 [[gnu::always_inline]] inline void decode_register(PackedType type, const Lanes& source, unsigned offset, size_t count,
-                                         LaneValues& values) {
+                                                   LaneValues& values) {
   if (type.format == &f32_format) {
     for (size_t lane = 0; lane < count; ++lane) values[lane] = std::bit_cast<float>(source[lane]);
   } else if (type.format != nullptr) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "emu/machine/machine.h"
+#include "emu/ops/accessor.h"
 #include "emu/ops/bind.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -68,8 +69,7 @@ struct Tile {
 void transfer_tile(Wave& wave, const Step& step) {
   const Tile tile(wave, step);
   const bool loads = step.row->has(isa::Effect::to_lds);
-  Lds& lds = wave.group.lds;
-  const uint32_t time = lds.begin(wave, step, loads ? Lds::Access::transfer_in : Lds::Access::transfer_out);
+  Accessor memory(wave, step);
   std::array<uint64_t, dimensions> index{};
   // The bounds of LDS end a tile that is too large.
   for (uint32_t moved = 0; tile.is_valid && tile.sizes[0] != 0 && index.back() < tile.sizes.back();
@@ -82,22 +82,20 @@ void transfer_tile(Wave& wave, const Step& step) {
     }
     const uint32_t place = tile.lds + moved + (tile.pad_interval == 0 ? 0 : moved / tile.pad_interval * tile.pad_bytes);
     std::array<uint8_t, 8> element{};
-    if (loads) {
-      if (inside) wave.machine.memory.read(address, tile.element_bytes, element.data(), 0);
-      lds.write(place, tile.element_bytes, element.data(), 0);
-    } else {
-      lds.read(place, tile.element_bytes, element.data(), 0);
-      if (inside) wave.machine.memory.write(address, tile.element_bytes, element.data(), 0);
-    }
+    const Location global{address, Location::Space::global};
+    const Location lds{place, Location::Space::lds};
+    if (inside || !loads) memory.read(loads ? global : lds, tile.element_bytes, element.data(), 0);
+    if (inside || loads) memory.write(loads ? lds : global, tile.element_bytes, element.data(), 0);
     for (unsigned i = 0; ++index[i] == tile.sizes[i] && i + 1 < dimensions; ++i) index[i] = 0;
   }
-  wave.counters.issue(Counter::tensor, {.step = &step, .lds_time = time, .order = Order::tensor});
+  wave.counters.issue(Counter::tensor, {.step = &step, .events = memory.events(), .order = Order::tensor});
 }
 
 }  // namespace
 
 bool bind_tensor(Step& step) {
   if (!step.row->has(isa::Effect::to_lds | isa::Effect::from_lds)) return false;
+  step.memory.kind = step.row->has(isa::Effect::to_lds) ? MemoryOp::Kind::to_lds : MemoryOp::Kind::from_lds;
   step.run = transfer_tile;
   return true;
 }

@@ -108,6 +108,7 @@ using Record = std::array<uint32_t, 4>;
 struct TypedAccess {
   Wave& wave;
   const Step& step;
+  Accessor& memory;
   RecordFormat format = find_format(wave, step);
   unsigned count = step.name.size() - step.name.rfind('_') - 1;  ///< The name ends in x, xy, xyz or xyzw.
   unsigned register_bits = contains(step.name, "d16") ? 16 : 32;
@@ -128,10 +129,7 @@ struct TypedAccess {
 
   void load(unsigned lane, const Location& at) const {
     Record record{};
-    if (at.dwords_in_range != 0) {
-      wave.machine.memory.read(at.address, format.offset(4) / 8, reinterpret_cast<uint8_t*>(record.data()),
-                               static_cast<int>(lane));
-    }
+    if (at.dwords_in_range != 0) memory.read(at, format.offset(4) / 8, reinterpret_cast<uint8_t*>(record.data()), lane);
     for (unsigned index = 0; index < count; ++index) {
       write_element(wave, step.def(0), lane, first_element + index, register_bits, selected(record, index));
     }
@@ -146,15 +144,15 @@ struct TypedAccess {
       dword = insert_bits(dword, to_memory(format, value, format.bits[index], register_bits), format.offset(index) % 32,
                           format.bits[index]);
     }
-    wave.machine.memory.write(at.address, format.offset(4) / 8, reinterpret_cast<uint8_t*>(record.data()),
-                              static_cast<int>(lane));
+    memory.write(at, format.offset(4) / 8, reinterpret_cast<uint8_t*>(record.data()), lane);
   }
 };
 
 }  // namespace
 
 void run_typed_access(Wave& wave, const Step& step) {
-  const TypedAccess access{wave, step};
+  Accessor memory(wave, step);
+  const TypedAccess access{wave, step, memory};
   Locations locations;
   // Like an atomic, a record is in range as a whole or not at all.
   locate_in_buffer(wave, step,
@@ -163,7 +161,7 @@ void run_typed_access(Wave& wave, const Step& step) {
   for (const unsigned lane : EachLane{wave.exec()}) {
     step.memory.kind == MemoryOp::Kind::load ? access.load(lane, locations[lane]) : access.store(lane, locations[lane]);
   }
-  wave.counters.issue(static_cast<Counter>(step.detail), {&step, wave.exec(), 0, step.order});
+  wave.counters.issue(static_cast<Counter>(step.detail), {&step, wave.exec(), memory.events(), step.order});
 }
 
 }  // namespace comber::emu

@@ -172,11 +172,8 @@ void Evaluation::modify(const Operand& operand, LaneType type, Lanes& low, Lanes
   }
   if (flushes_input(type)) flush_denormals(type, low, high);
   if (is_half_float(type)) {
-    for (unsigned lane = 0; lane < count_; ++lane) {
-      const auto bits = std::bit_cast<uint64_t>(half_format(type).decode(low[lane]));
-      low[lane] = bits;
-      high[lane] = bits >> 32;
-    }
+    half_format(type).decode_upper({low.data(), count_}, high.data());
+    low.fill(0);
   } else if (is_half(type)) {
     for (uint32_t& bits : low) bits = type == LaneType::i16 ? sign_extend(bits, 16) : bits & 0xffff;
   }

@@ -54,20 +54,18 @@ void locate(const Wave& wave, const Step& step, Locations& locations) {
   }
 }
 
-Lds::Access lds_access(Kind kind) {
-  constexpr std::array accesses{Lds::Access::read, Lds::Access::write, Lds::Access::atomic, Lds::Access::transfer_in,
-                                Lds::Access::transfer_out};
-  return accesses[static_cast<unsigned>(kind)];
-}
-
 /// A flat instruction counts on two counters. Each one covers the lanes that went its way.
-void count_flat(Wave& wave, const Step& step, uint64_t lds_lanes, uint32_t lds_time) {
+void count_flat(Wave& wave, const Step& step, uint64_t lds_lanes, Events events) {
   const uint64_t other_lanes = wave.exec() & ~lds_lanes;
   const bool in_order = wave.target.has(isa::Feature::flat_counts_in_order);
   wave.counters.issue(static_cast<Counter>(step.detail),
-                      {&step, other_lanes, 0, in_order || lds_lanes == 0 ? Order::vector_memory : Order::unordered});
-  wave.counters.issue(Counter::lds,
-                      {&step, lds_lanes, lds_time, in_order || other_lanes == 0 ? Order::lds : Order::unordered});
+                      {&step,
+                       other_lanes,
+                       {.global = events.global},
+                       in_order || lds_lanes == 0 ? Order::vector_memory : Order::unordered});
+  wave.counters.issue(
+      Counter::lds,
+      {&step, lds_lanes, {.lds = events.lds}, in_order || other_lanes == 0 ? Order::lds : Order::unordered});
 }
 
 void run_access(Wave& wave, const Step& step) {
@@ -78,18 +76,18 @@ void run_access(Wave& wave, const Step& step) {
   for (const unsigned lane : EachLane{format == Format::flat ? wave.exec() : 0}) {
     if (locations[lane].space == Space::lds) lds_lanes |= uint64_t{1} << lane;
   }
-  const bool touches_lds = lds_lanes != 0 || step.memory.kind == Kind::to_lds || step.memory.kind == Kind::from_lds;
-  const uint32_t lds_time = touches_lds ? wave.group.lds.begin(wave, step, lds_access(step.memory.kind)) : 0;
-
-  access_memory(wave, step, locations, wave.exec(), step.instruction.uses().last(1));
+  Accessor memory(wave, step);
+  access_memory(memory, locations, wave.exec(), step.instruction.uses().last(1));
   if (step.memory.transposed_bits != 0 && wave.exec() != 0) transpose_result(wave, step);
-  if (format == Format::flat) return count_flat(wave, step, lds_lanes, lds_time);
-  wave.counters.issue(static_cast<Counter>(step.detail), {&step, wave.exec(), lds_time, step.order});
+  if (format == Format::flat) return count_flat(wave, step, lds_lanes, memory.events());
+  wave.counters.issue(static_cast<Counter>(step.detail), {&step, wave.exec(), memory.events(), step.order});
 }
 
-/// Memory is always coherent here, so cache control only counts.
-void count_only(Wave& wave, const Step& step) {
-  wave.counters.issue(static_cast<Counter>(step.detail), {.step = &step, .order = Order::vector_memory});
+void control_caches(Wave& wave, const Step& step) { wave.machine.coherence.control_caches(wave, step); }
+
+void control_caches_and_count(Wave& wave, const Step& step) {
+  const Time time = wave.machine.coherence.control_caches(wave, step);
+  wave.counters.issue(static_cast<Counter>(step.detail), {&step, 0, {.global = time}, Order::vector_memory});
 }
 
 constexpr auto atomics = std::to_array<Named<AtomicOp>>({
@@ -122,7 +120,7 @@ constexpr auto atomics = std::to_array<Named<AtomicOp>>({
 bool bind_cache_control(Step& step, std::string_view name) {
   const bool writes_back = name == "wb" || name == "wbinv" || name == "wbl2";
   step.detail = static_cast<uint32_t>(writes_back ? Counter::store : Counter::load);
-  step.run = writes_back || step.name == "global_inv" ? count_only : [](Wave&, const Step&) {};
+  step.run = writes_back || step.name == "global_inv" ? control_caches_and_count : control_caches;
   return true;
 }
 

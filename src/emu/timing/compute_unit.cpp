@@ -11,7 +11,7 @@ namespace {
 using Time = uint64_t;
 
 struct WaveClock {
-  std::span<const Event> events;  ///< Those still to come.
+  std::span<const Executed> events;  ///< Those still to come.
   Time now = 0;
   std::array<Time, isa::reg::end> register_ready{};
   std::array<std::deque<Time>, counter_count> completions;
@@ -119,7 +119,7 @@ void ComputeUnit::release_if_complete(size_t slot, Time time) {
 
 void ComputeUnit::issue(size_t index) {
   WaveClock& wave = waves_[index];
-  const Event event = wave.events[0];
+  const Executed event = wave.events[0];
   const Step& step = program_.step(event.step);
   const Cost& cost = costs_[event.step];
   Time& free = pipe_free(cost.pipe, index);

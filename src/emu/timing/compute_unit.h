@@ -13,13 +13,13 @@ namespace comber::emu {
 inline constexpr unsigned simds_per_unit = 4;
 
 /// An executed instruction.
-struct Event {
+struct Executed {
   uint32_t step;
   uint16_t lds_cycles;
   bool jumped;
 };
 /// The events of each wave.
-using GroupTrace = std::vector<std::vector<Event>>;
+using GroupTrace = std::vector<std::vector<Executed>>;
 
 /// The modelled cycles that one compute unit takes for these workgroups, holding `resident` of them at a time.
 /// Waves issue in order, and whichever is ready first gets a contested pipe first.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+/// What a report needs to speak of a kernel as its author does.
+namespace comber::object {
+
+struct CodeObject;
+
+/// `file:line:column` of the instruction at an address of a linked code object, from a line table of DWARF 2 to 5.
+/// Empty if no table says, or if it is damaged.
+std::string source_place(const CodeObject& code, uint64_t address);
+
+/// A symbol as C++ spells it; any other name is kept.
+std::string demangle(std::string_view name);
+
+}  // namespace comber::object
