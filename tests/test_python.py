@@ -171,9 +171,9 @@ def check_sweep(api, executor):
     jobs = [(SCALE, api.Options(chip)) for chip in CHIPS] + [BROKEN, MATMUL]
     *swept, refusal, last = api.compile_many(jobs, executor, mcpu="gfx942", return_errors=True)
     assert swept == [api.compile(SCALE, chip) for chip in CHIPS]
-    assert isinstance(refusal, api.CompileError) and str(refusal).startswith("<job 8>:3:3: error")
+    assert isinstance(refusal, api.CompileError) and str(refusal).startswith(f"<job {len(CHIPS)}>:3:3: error")
     assert last == api.compile(MATMUL, "gfx942")
-    with pytest.raises(api.CompileError, match="<job 8>"):
+    with pytest.raises(api.CompileError, match=f"<job {len(CHIPS)}>"):
         api.compile_many(jobs, executor, mcpu="gfx942")
 
 

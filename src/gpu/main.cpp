@@ -68,7 +68,8 @@ void run(const HipLibrary& hip, std::string bytes, const emu::Launch& launch) {
   if (launch.global_offset != std::array<uint64_t, 3>{}) fail("HIP cannot launch with a global offset");
 
   constexpr int stack_limit = 0;
-  if (kernel->descriptor.uses_dynamic_stack != 0) hip.call("hipDeviceSetLimit", stack_limit, size_t{launch.stack});
+  if (kernel->descriptor.uses_dynamic_stack != 0)
+    hip.call("hipDeviceSetLimit", stack_limit, size_t{launch.stack} + kernel->descriptor.private_segment_fixed_size);
   void* module = nullptr;
   void* function = nullptr;
   hip.call("hipModuleLoadData", &module, bytes.data());

@@ -8,6 +8,7 @@
 
 #define HIP_EXPORT extern "C" __attribute__((visibility("default")))
 /// A second name for a function of the same file.
+// NOLINTNEXTLINE(readability-identifier-naming)
 #define HIP_ALIAS(name, function) HIP_EXPORT decltype(function) name __attribute__((alias(#function)))
 /// The name that programs built with `-fgpu-default-stream=per-thread` call.
 #define HIP_PER_THREAD(function) HIP_ALIAS(function##_spt, function)

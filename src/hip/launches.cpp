@@ -59,11 +59,13 @@ std::vector<emu::Argument> convert(const Function& function, Arguments given) {
 
 /// `bad_shape` is the error for a grid or a workgroup that no kernel could have.
 emu::Launch check_launch(Runtime& runtime, const Function& function, const Configuration& given, Status bad_shape) {
+  // The limit on the stack includes the part whose size is fixed.
+  const size_t fixed = function.kernel->descriptor.private_segment_fixed_size;
   emu::Launch launch{.groups = {given.groups.x, given.groups.y, given.groups.z},
                      .group_size = {given.group_size.x, given.group_size.y, given.group_size.z},
                      .dimensions = 3,
                      .dynamic_lds = static_cast<uint32_t>(given.dynamic_lds),
-                     .stack = static_cast<uint32_t>(runtime.limits.stack),
+                     .stack = static_cast<uint32_t>(std::max(runtime.limits.stack, fixed) - fixed),
                      .cooperative = given.cooperative};
   // Programs seldom look at a launch's result, so each refusal is printed.
   const auto check = [&](bool condition, Status status, std::string_view cause) {
@@ -222,7 +224,7 @@ HIP_EXPORT Status hipExtModuleLaunchKernel(const Function* function, uint32_t la
   });
 }
 // Older headers declare it as C++.
-HIP_ALIAS(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,  // NOLINT
+HIP_ALIAS(_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j,
           hipExtModuleLaunchKernel);
 
 HIP_EXPORT Status hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* groups, const void* stub, int group_size,

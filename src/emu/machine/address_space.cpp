@@ -90,8 +90,10 @@ void AddressSpace::free(uint64_t base, std::string freed_by) {
 void AddressSpace::forget(uint64_t base) { allocations_.erase(starting_at(base).base); }
 
 void AddressSpace::end_launch() {
-  allocations_.erase(allocations_.lower_bound(of_launch_.start),
-                     allocations_.lower_bound(of_launch_.start + zone_bytes));
+  // Without a limit on its stack, a process has its mappings among these addresses.
+  auto entry = allocations_.lower_bound(of_launch_.start);
+  while (entry != allocations_.end() && entry->first < of_launch_.start + zone_bytes)
+    entry = entry->second.is_shared ? std::next(entry) : allocations_.erase(entry);
   of_launch_ = {of_launch_.start};
 }
 

@@ -53,7 +53,7 @@ class AddressSpace {
   [[nodiscard]] const Allocation& nearest(uint64_t address) const;
 
  private:
-  /// Half of the addresses below the host's heap and mappings.
+  /// Half of the addresses below those that the host usually has.
   struct Zone {
     uint64_t start;
     uint64_t count = 0;
