@@ -110,8 +110,7 @@ def prepare(args: Sequence[Argument], groups: Extent, group_size: Extent, kernel
 def settle(result: _library.Result, fail_on_warning: bool) -> None:
     if result.status != Status.FINDINGS or fail_on_warning:
         return require_success(result, LaunchError)
-    for diagnostic in diagnostics_of(result):
-        warnings.warn(str(diagnostic), LaunchWarning, stacklevel=3)
+    warnings.warn("\n".join(map(str, diagnostics_of(result))), LaunchWarning, stacklevel=3)
 
 
 def run(

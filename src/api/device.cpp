@@ -36,7 +36,7 @@ template <typename Body>
 const comber_result* on_device(comber_device* device, const Body& body, const void* input = nullptr, size_t size = 0) {
   const auto locked = [&](Call& call) {
     const std::scoped_lock lock(required(device, "the device").mutex);
-    call.name = "<device>";
+    call.name = {};
     body(call);
   };
   return perform_with(locked, input, size);

@@ -59,4 +59,4 @@ def pytest_runtest_logreport(report: Any) -> None:
 
 def pytest_warning_recorded(warning_message: Any, nodeid: str) -> None:
     if warning_message.category.__name__ == "LaunchWarning":
-        _note(nodeid, warning=str(warning_message.message))
+        _note(nodeid, warning=str(warning_message.message).partition("\n")[0])
