@@ -164,3 +164,46 @@ def test_matrix_instruction_is_skipped_by_a_wave_without_lanes(comber):
               %r = phi i32 [%x, %body], [%f, %product]"""
     in_all_lanes(comber, body, X, "gfx942")
     assert re.search(r"s_cbranch_execz.*v_mfma", comber.assembly(kernel(body, all_lanes=True)), re.S)
+
+
+@pytest.mark.parametrize("inactive, number", [
+    ("%fill = add i32 1000, 0", 1000),
+    ("%fill = load volatile i32, ptr addrspace(1) %in", X[0]),
+    ("%word = load volatile i32, ptr addrspace(1) %in\n%fill = xor i32 %word, 5", X[0] ^ 5)])
+def test_whole_wave_move_before_a_sum(comber, chip, inactive, number):
+    body = f"""{inactive}
+               %all = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 %fill)
+               %other = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %all, i32 177, i32 15, i32 15, i1 true)
+               %whole = call i32 @llvm.amdgcn.strict.wwm(i32 %other)
+               %r = add i32 %whole, %x"""
+    expect(comber, body, X, np.where(ACTIVE, X, np.int32(number))[LANE ^ 1] + X, chip)
+
+
+def test_whole_wave_value_through_a_load_is_refused(comber):
+    body = """%all = call i32 @llvm.amdgcn.set.inactive(i32 %lane, i32 0)
+              %p = getelementptr i32, ptr addrspace(1) %in, i32 %all
+              %loaded = load i32, ptr addrspace(1) %p
+              %r = call i32 @llvm.amdgcn.strict.wwm(i32 %loaded)"""
+    done = comber("compile", "-mcpu=gfx942", comber.source(kernel(body)), status=1)
+    assert "cannot run with all lanes on" in done.stderr
+
+
+def test_frozen_uniform_phi_is_one_value(comber, chip):
+    body = """%wave = call i32 @llvm.amdgcn.workgroup.id.x()
+              %never = icmp ne i32 %wave, 0
+              br i1 %never, label %read, label %join
+            read:
+              %word = load volatile i32, ptr addrspace(1) %in
+              br label %join
+            join:
+              %maybe = phi i32 [poison, %body], [%word, %read]
+              %frozen = freeze i32 %maybe
+              %index = and i32 %frozen, 63
+              %p = getelementptr i32, ptr addrspace(1) %in, i32 %index
+              %scalar = load i32, ptr addrspace(1) %p, !invariant.load !{}
+              store volatile i32 %index, ptr addrspace(1) %to
+              %again = load volatile i32, ptr addrspace(1) %to
+              %q = getelementptr i32, ptr addrspace(1) %in, i32 %again
+              %vector = load i32, ptr addrspace(1) %q
+              %r = sub i32 %scalar, %vector"""
+    expect(comber, body, X, 0, chip)

@@ -52,6 +52,8 @@ void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
           s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
       for (unsigned i = 0; i < ir::dwords(type); ++i) {
         Operand part = s.part(incoming, i);
+        // What an unwritten VGPR holds differs between lanes.
+        if (part.kind == Operand::Kind::undef && !s.in[value].divergent()) part = number(0);
         if (leaves_loop && part.is_value() && !s.is_vector(part)) part = s.copy_to(part, Bank::vgpr);
         fill(s.out.banks[s.out.defs(s.out.blocks[successor].insts[next])[0].id] == Bank::agpr ? s.agpr_behind(part)
                                                                                               : part);

@@ -88,20 +88,40 @@ bool is_whole_wave_value(const Selector& s, Value value) {
   return s.is(value, Op::intrinsic) && ir::info(intrinsic_of(s, value)).has(ir::IntrinsicTrait::turns_lanes_on);
 }
 
-/// The instructions without side effects that compute `root`, arguments first. set.inactive ends the search.
-std::vector<Value> slice_of(const Selector& s, Value root) {
+/// Whether `value` is computed from set.inactive, with no whole-wave value between.
+bool follows_set_inactive(const Selector& s, Value value) {
+  std::vector<bool> is_seen(s.in.insts.size());
+  for (std::vector<Value> work{value}; !work.empty();) {
+    const Value next = work.back();
+    work.pop_back();
+    if (is_set_inactive(s, next)) return true;
+    if (is_seen[next] || is_whole_wave_value(s, next)) continue;
+    is_seen[next] = true;
+    work.insert(work.end(), s.in.args(next).begin(), s.in.args(next).end());
+  }
+  return false;
+}
+
+/// The instructions without side effects that compute `root`, arguments first. set.inactive's first argument ends the
+/// search. `uniform` gets the uniform values that they read.
+std::vector<Value> slice_of(const Selector& s, Value root, std::vector<Value>& uniform) {
   std::vector<Value> slice;
   std::vector<std::pair<Value, unsigned>> path;
   const auto visit = [&](Value value) {
     const Op op = s.in[value].op;
     const bool repeatable = !is_floating(op) && !is_arrival(op) && kind(op) != ir::OpKind::address && op != Op::phi &&
                             ir::behaviour(s.in, value) <= ir::Behaviour::convergent;
+    if (!repeatable && !is_floating(op)) {
+      if (follows_set_inactive(s, value))
+        fail("a value from llvm.amdgcn.set.inactive passes through '{}', which cannot run with all lanes on", name(op));
+      if (!s.in[value].divergent() && s.in[value].type != Type::b1) uniform.push_back(value);
+    }
     if (!repeatable || std::find(slice.begin(), slice.end(), value) != slice.end()) return;
-    path.emplace_back(value, 0);
+    path.emplace_back(value, is_set_inactive(s, value) ? 1 : 0);
   };
   for (visit(root); !path.empty();) {
     const auto [value, next] = path.back();
-    if (next < s.in[value].arg_count && !(is_set_inactive(s, value) && next == 0)) {
+    if (next < s.in[value].arg_count) {
       ++path.back().second;
       visit(s.arg(value, next));
     } else {
@@ -132,8 +152,16 @@ void select_wave_reduction(Selector& s, Value value, Opcode opcode) {
 
 void select_whole_wave_value(Selector& s, Value value) {
   const Value root = s.arg(value, 0);
-  const std::vector<Value> slice = slice_of(s, root);
+  std::vector<Value> uniform;
+  const std::vector<Value> slice = slice_of(s, root, uniform);
+  // A VGPR holds a uniform value only in the lanes that were on.
+  std::vector<std::vector<Operand>> scalars(uniform.size());
+  for (size_t i = 0; i < uniform.size(); ++i) {
+    for (unsigned k = 0; k < ir::dwords(s.in[uniform[i]].type); ++k)
+      scalars[i].push_back(s.scalar(s.part(uniform[i], k)));
+  }
   const Operand active = s.begin_whole_wave();
+  for (size_t i = 0; i < uniform.size(); ++i) s.define_parts(uniform[i], scalars[i]);
   std::array<Operand, 32> parts;
   for (const Value step : slice) {
     if (!is_set_inactive(s, step)) {
@@ -149,6 +177,10 @@ void select_whole_wave_value(Selector& s, Value value) {
   const unsigned count = ir::dwords(s.in[value].type);
   for (unsigned i = 0; i < count; ++i) parts[i] = s.part(root, i);
   s.end_whole_wave(active);
+  // A user that took over a DPP move would run it with the lanes off again.
+  for (const Operand& part : std::span(parts).first(count)) {
+    if (part.is_value()) s.origin(part).single_use = false;
+  }
   s.define_parts(value, std::span(parts).first(count));
 }
 
