@@ -16,16 +16,38 @@ Compilation::Compilation(Source& source, std::span<const Step> steps, const Opti
       steps_(steps),
       options_(options),
       emits_(steps.back().kind == StepKind::emit),
-      starts_as_machine_ir_(!source.machine_functions.empty()),
-      groups_(group_functions(program_)),
-      group_needs_(groups_.size()),
-      finished_(program_.functions.size()),
-      published_(program_.functions.size()),
-      reports_(program_.functions.size()) {
-  source.machine_functions.resize(program_.functions.size());
+      starts_as_machine_ir_(!source.machine_functions.empty()) {}
+
+template <typename Action>
+void Compilation::in_function(uint32_t index, Action action) {
+  try {
+    action();
+  } catch (Error& error) {
+    if (error.diagnostic.function.empty())
+      error.diagnostic.function = program_.symbols[program_.functions[index].symbol].name;
+    throw;
+  }
+}
+
+/// A module pass can only follow reading, so what was read is shown and verified before it.
+void Compilation::run_module_pass(std::string& log) {
+  if (steps_.size() < 2 || steps_[1].module_pass == nullptr) return;
+  for (uint32_t index = 0; index < program_.functions.size(); ++index) {
+    if (!source_.module.functions[index].blocks.empty()) in_function(index, [&] { inspect(steps_[0], index, log); });
+  }
+  const Clock::time_point start = Clock::now();
+  steps_[1].module_pass->run(source_.module, source_.target, options_.passes);
+  module_pass_time_ = Clock::now() - start;
 }
 
 void Compilation::run_all(std::string& log) {
+  run_module_pass(log);
+  groups_ = group_functions(program_);
+  group_needs_.resize(groups_.size());
+  finished_.resize(program_.functions.size());
+  published_.resize(program_.functions.size());
+  reports_.resize(program_.functions.size());
+  source_.machine_functions.resize(program_.functions.size());
   const auto collect_logs = [&] {
     for (const Report& report : reports_) log += report.log;
   };
@@ -44,17 +66,6 @@ uint64_t Compilation::cost(uint32_t group) const {
   if (starts_as_machine_ir_) return instructions;
   for (const uint32_t index : groups_[group].functions) instructions += source_.module.functions[index].insts.size();
   return instructions;
-}
-
-template <typename Action>
-void Compilation::in_function(uint32_t index, Action action) {
-  try {
-    action();
-  } catch (Error& error) {
-    if (error.diagnostic.function.empty())
-      error.diagnostic.function = program_.symbols[program_.functions[index].symbol].name;
-    throw;
-  }
 }
 
 void Compilation::run(uint32_t number) {
@@ -87,7 +98,8 @@ void Compilation::compile_function(uint32_t index) {
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     run_step(step, index);
     if (timed) reports_[index].times.push_back(Clock::now() - start);
-    if (step.kind != StepKind::emit && (step.printed || options_.passes.verify)) inspect(step, index);
+    const bool is_past = step.kind == StepKind::import && module_pass_time_;
+    if (step.kind != StepKind::emit && !is_past) inspect(step, index, reports_[index].log);
   }
   if (!emits_) finished_[index].own.resources = source_.machine_functions[index].resources;
 }
@@ -97,7 +109,9 @@ void Compilation::run_step(const Step& step, uint32_t index) {
   const ir::PassContext context{source_.target, options_.passes, program_};
   switch (step.kind) {
     case StepKind::import: break;
-    case StepKind::ir: step.ir_pass->run(source_.module.functions[index], context); break;
+    case StepKind::ir:
+      if (step.ir_pass != nullptr) step.ir_pass->run(source_.module.functions[index], context);
+      break;
     case StepKind::select:
       machine = select::select_instructions(source_.module.functions[index], context);
       source_.module.functions[index] = {};
@@ -112,12 +126,12 @@ void Compilation::run_step(const Step& step, uint32_t index) {
   }
 }
 
-void Compilation::inspect(const Step& step, uint32_t index) {
+void Compilation::inspect(const Step& step, uint32_t index, std::string& log) {
   const bool machine_ir = step.stage == Stage::machine;
   if (step.printed) {
-    reports_[index].log += fmt::format("; *** after {} ***\n{}\n", step.name,
-                                       machine_ir ? mir::to_text(source_.machine_functions[index])
-                                                  : ir::print(source_.module.functions[index], program_));
+    log += fmt::format("; *** after {} ***\n{}\n", step.name,
+                       machine_ir ? mir::to_text(source_.machine_functions[index])
+                                  : ir::print(source_.module.functions[index], program_));
   }
   if (!options_.passes.verify) return;
   try {
@@ -160,6 +174,7 @@ std::string Compilation::text() const {
 
 std::vector<Clock::duration> Compilation::step_times() const {
   std::vector<Clock::duration> totals(steps_.size());
+  if (module_pass_time_) totals[1] = *module_pass_time_;
   for (const Report& report : reports_) {
     for (size_t step = 0; step < report.times.size(); ++step) totals[step] += report.times[step];
   }

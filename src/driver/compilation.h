@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,8 @@ namespace comber::driver {
 
 using Clock = std::chrono::steady_clock;
 
-/// Takes each function of a module through the steps after reading. Functions share nothing that changes, except that a
-/// caller reads what its finished callees need.
+/// Takes each function of a module through the steps after reading. After the module pass, functions share nothing
+/// that changes, except that a caller reads what its finished callees need.
 class Compilation : private GroupJob {
  public:
   Compilation(Source& source, std::span<const Step> steps, const Options& options);
@@ -36,9 +37,10 @@ class Compilation : private GroupJob {
 
   void run(uint32_t group) override;
   [[nodiscard]] uint64_t cost(uint32_t group) const override;
+  void run_module_pass(std::string& log);
   void compile_function(uint32_t index);
   void run_step(const Step& step, uint32_t index);
-  void inspect(const Step& step, uint32_t index);
+  void inspect(const Step& step, uint32_t index, std::string& log);
   void finish_function(uint32_t index, const mir::Resources& callees);
   template <typename Action>
   void in_function(uint32_t index, Action action);
@@ -49,6 +51,7 @@ class Compilation : private GroupJob {
   const Options& options_;
   bool emits_;
   bool starts_as_machine_ir_;
+  std::optional<Clock::duration> module_pass_time_;  ///< If one has run.
   std::vector<CallGroup> groups_;
   std::vector<mir::Resources> group_needs_;
   // Beside Program::functions.

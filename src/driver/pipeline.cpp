@@ -15,6 +15,14 @@ namespace {
 class StepList {
  public:
   void add(std::string_view name, StepKind kind) { steps.push_back({name, kind}); }
+  void add(std::span<const ir::ModulePass> passes) {
+    for (const ir::ModulePass& pass : passes)
+      steps.push_back({.name = pass.name,
+                       .kind = StepKind::ir,
+                       .least_level = pass.least_level,
+                       .required = false,
+                       .module_pass = &pass});
+  }
   void add(std::span<const ir::Pass> passes) {
     for (const ir::Pass& pass : passes)
       steps.push_back({pass.name, StepKind::ir, pass.least_level, &pass, nullptr, pass.required});
@@ -78,6 +86,7 @@ void add_lowerings(const std::vector<Step>& all, const Inspection& inspection, s
 std::vector<Step> whole_pipeline() {
   StepList list;
   list.add("import", StepKind::import);
+  list.add(opt::module_passes());
   list.add(opt::early_passes());
   list.add(flow::shape_passes());
   list.reach(Stage::shaped);
@@ -112,6 +121,7 @@ std::vector<Step> choose_steps(const Options& options, StepKind input) {
     if (machine_ir != (step.kind > StepKind::select)) {
       fail("pass '{}' works on the {} IR, which it is not given", step.name, machine_ir ? "mid-level" : "machine");
     }
+    if (step.module_pass != nullptr && &step != &steps[1]) fail("pass '{}' must come first", step.name);
     if (step.kind == StepKind::emit && &step != &steps.back()) fail("no pass can follow 'emit'");
     stage = step.stage = std::max(stage, step.stage);
   }

@@ -26,6 +26,7 @@ struct Step {
   /// In the whole pipeline, the stage that this step brings about; among chosen steps, the stage after it.
   Stage stage = Stage::unshaped;
   bool printed = false;
+  const ir::ModulePass* module_pass = nullptr;  ///< In place of `ir_pass`.
 };
 
 /// Every step, from `import` to `emit`.

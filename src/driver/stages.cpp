@@ -14,8 +14,9 @@ interpret::Stages record_stages(std::string_view input, std::string_view name, c
   bool knows_divergence = false;
   for (const Step& step : choose_steps(options, kind)) {
     if (step.kind > StepKind::ir) break;
+    if (step.module_pass != nullptr) step.module_pass->run(source.module, source.target, options.passes);
     for (ir::Function& function : source.module.functions) {
-      if (step.kind == StepKind::ir && !function.blocks.empty()) step.ir_pass->run(function, context);
+      if (step.ir_pass != nullptr && !function.blocks.empty()) step.ir_pass->run(function, context);
     }
     knows_divergence = knows_divergence || step.ir_pass == &flow::shape_passes().back();
     stages.add(step.name, source.module, source.target, knows_divergence);

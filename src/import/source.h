@@ -61,7 +61,7 @@ enum class Opcode : uint8_t {
   cmpxchg,          // (pointer, expected, value) [attachments]; the ordering covers failure too.
   fence,            // [attachments]
   call,             // (arguments, callee) [attachments] the function type.
-  br,               // ([condition]) [blocks]
+  br,               // ([condition]) [blocks] its `llvm.loop` plus one, or zero.
   switch_on,        // (value, cases) [default block, blocks]
   ret, unreachable,
 };
@@ -138,6 +138,8 @@ struct Attributes {
   bool read_only = false;  ///< Or `readnone`.
   bool write_only = false;
   bool strict_fp = false;
+  bool no_inline = false;  ///< Or `noduplicate`.
+  bool always_inline = false;
   bool no_undef = false;
   bool has_range = false;
   // Only our own readers fill in these three, for their checks.

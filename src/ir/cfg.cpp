@@ -195,6 +195,13 @@ void remove_edge(Function& function, BlockId from, BlockId to) {
   last.flags = Flag::none;
 }
 
+void redirect_edge(Function& function, BlockId from, BlockId old_target, BlockId new_target) {
+  function.blocks[old_target].preds[pred_index(function, old_target, from)] = no_block;
+  drop_dead_preds(function, old_target);
+  *std::ranges::find(function.blocks[from].succs, old_target) = new_target;
+  function.blocks[new_target].preds.push_back(from);
+}
+
 void renumber_blocks(Function& function, std::span<const BlockId> order) {
   std::vector<BlockId> number(function.blocks.size(), no_block);
   for (size_t i = 0; i < order.size(); ++i) number[order[i]] = static_cast<BlockId>(i);

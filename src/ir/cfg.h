@@ -59,6 +59,9 @@ BlockId split_block(Function& function, BlockId block, uint32_t position);
 /// Removes an edge. If `from` ended with a branch, it now ends with a jump.
 void remove_edge(Function& function, BlockId from, BlockId to);
 
+/// Makes an edge lead to another block, whose phis are left to the caller.
+void redirect_edge(Function& function, BlockId from, BlockId old_target, BlockId new_target);
+
 /// Gives `order[i]` the number i, also in Inst::block and Block::dominator. Blocks that are not listed go, with their
 /// edges and phi arguments; no listed block may lead to one.
 void renumber_blocks(Function& function, std::span<const BlockId> order);

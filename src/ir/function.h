@@ -74,10 +74,15 @@ struct InlineAssembly {
   bool side_effects = false;
 };
 
+/// What the input asks for a loop, and for the calls of a function.
+enum class Unrolling : uint8_t { usual, never, always };
+enum class Inlining : uint8_t { usual, never, always };
+
 struct Block {
   std::vector<Value> insts;  ///< Phis first, a terminator last.
   std::vector<BlockId> preds;
   std::vector<BlockId> succs;
+  Unrolling unrolling = Unrolling::usual;  ///< On a loop's header.
   // Valid from `shape` on.
   BlockId dominator = no_block;
   BlockId loop_header = no_block;  ///< Of the innermost loop; a header names itself.
@@ -94,12 +99,24 @@ struct Parameter {
   bool scalar = false;  ///< Arrives in SGPRs, so it is uniform.
 };
 
+/// What a kernel's argument points to.
+struct PointerArgument {
+  uint32_t offset = 0;
+  uint32_t object = 0;
+  bool invariant = false;
+};
+
 /// Block 0 is the entry, and has no predecessor. Every block is reachable, and comes after its dominator.
 /// A pass streams a block's list into a new one; an instruction that is in no list is dead.
 struct Function {
   uint32_t index = 0;  ///< Into Program::functions.
   std::vector<Parameter> parameters;
   uint32_t result_dwords = 0;  ///< What a callable function returns, even if it has no `ret`.
+  Inlining inlining = Inlining::usual;
+  bool discardable = false;  ///< Only direct calls can reach it.
+  /// It has kept plain variables in slots, or had calls inlined. The passes that other code has no use for ask this.
+  bool unoptimised = false;
+  std::vector<PointerArgument> pointer_arguments;  ///< Ascending; empty if it has no slots or calls to hide them.
   std::vector<Block> blocks;
   std::vector<Inst> insts;
   std::vector<KnownBits> known;  ///< Beside `insts`; the Builder fills it in.

@@ -246,6 +246,7 @@ class Parser {
     } else if (kind != "extern") {
       function_ = &module_.functions[symbol.index];
       visit(line, program_.functions[symbol.index]);
+      visit(line, *function_);
       if (program_.functions[symbol.index].address_taken)
         program_.indirect_inputs |= program_.functions[symbol.index].inputs;
       next_value_ = 0;
@@ -290,6 +291,8 @@ class Parser {
       visit(line, block);
     } else if (word == ".argument") {
       visit(line, info.kernel.arguments.emplace_back());
+    } else if (word == ".points_to") {
+      visit(line, function_->pointer_arguments.emplace_back());
     } else if (word == ".parameter") {
       line.flag("scalar", function_->parameters.emplace_back(Parameter{type_from(line.take())}).scalar);
     } else if (word == ".result") {

@@ -12,6 +12,7 @@ struct Target;
 namespace comber::ir {
 
 struct Function;
+struct Module;
 
 /// What a pass may know beyond its function.
 struct PassContext {
@@ -25,6 +26,13 @@ struct Pass {
   void (*run)(Function&, const PassContext&);
   uint8_t least_level = 0;           ///< The lowest -O level that runs it.
   bool required = least_level == 0;  ///< The code may be wrong without it, so it cannot be skipped.
+};
+
+/// An optional pass that sees all functions at once, and may renumber them.
+struct ModulePass {
+  const char* name;
+  void (*run)(Module&, const isa::Target&, const PassOptions&);
+  uint8_t least_level;
 };
 
 }  // namespace comber::ir

@@ -74,7 +74,8 @@ class FunctionPrinter {
       const Block& block = function_.blocks[id];
       out_ += fmt::format("b{}:", id);
       if (block.loop_header == id) out_ += fmt::format(" latch=b{}", block.loop_latch);
-      fields_.write(Block{.divergent_loop = block.divergent_loop, .partial = block.partial});
+      fields_.write(
+          Block{.unrolling = block.unrolling, .divergent_loop = block.divergent_loop, .partial = block.partial});
       out_ += '\n';
       for (const Value value : block.insts) print_instruction(value, block);
     }
@@ -89,6 +90,8 @@ class FunctionPrinter {
                        symbol_name(program_, info.symbol));
     if (info.symbol < program_.symbols.size()) fields_.write(program_.symbols[info.symbol]);
     fields_.write(info);
+    fields_.write(Function{
+        .inlining = function_.inlining, .discardable = function_.discardable, .unoptimised = function_.unoptimised});
     out_ += " {\n";
     const auto declare_each = [&](std::string_view directive, const auto& list) {
       for (const auto& entry : list) {
@@ -98,6 +101,7 @@ class FunctionPrinter {
       }
     };
     declare_each("  .argument", info.kernel.arguments);
+    declare_each("  .points_to", function_.pointer_arguments);
     for (const Parameter& parameter : function_.parameters) {
       out_ += fmt::format("  .parameter {}{}\n", name(parameter.type), parameter.scalar ? " scalar" : "");
     }

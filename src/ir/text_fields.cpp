@@ -32,6 +32,7 @@ constexpr auto access_words =
     words("volatile", "nontemporal", "invariant", "one_address_space", "known_range", "no_fine_grained", "no_remote",
           "ignore_denormal_mode", "not_scratch", "fences_only_lds", "fences_only_global");
 constexpr auto function_kinds = words("kernel", "callable", "shader");
+constexpr auto wishes = words("usual", "never", "always");
 constexpr auto linkages = words("internal", "external", "weak");
 constexpr auto visibilities = words("normal", "hidden", "protected");
 constexpr Fields::Style hex{.is_hex = true};
@@ -122,6 +123,18 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.text("vector_type_hint", kernel.vector_type_hint);
 }
 
+void visit(Fields& fields, Function& function) {
+  fields.number("inline", function.inlining, Inlining::usual, {wishes});
+  fields.flag("discardable", function.discardable);
+  fields.flag("unoptimised", function.unoptimised);
+}
+
+void visit(Fields& fields, PointerArgument& argument) {
+  fields.number("offset", argument.offset);
+  fields.number("object", argument.object);
+  fields.flag("invariant", argument.invariant);
+}
+
 void visit(Fields& fields, KernelArgument& argument) {
   fields.text("kind", argument.value_kind);
   fields.number("offset", argument.offset);
@@ -145,6 +158,7 @@ void visit(Fields& fields, StackSlot& slot) {
 }
 
 void visit(Fields& fields, Block& block) {
+  fields.number("unroll", block.unrolling, Unrolling::usual, {wishes});
   fields.flag("divergent_loop", block.divergent_loop);
   fields.flag("partial", block.partial);
 }

@@ -44,7 +44,10 @@ class Fields {
 void visit(Fields& fields, Symbol& symbol);
 void visit(Fields& fields, Variable& variable);
 void visit(Fields& fields, FunctionInfo& info);
+/// Those that stand on a function's first line.
+void visit(Fields& fields, Function& function);
 void visit(Fields& fields, KernelArgument& argument);
+void visit(Fields& fields, PointerArgument& argument);
 void visit(Fields& fields, StackSlot& slot);
 void visit(Fields& fields, Block& block);
 void visit(Fields& fields, Flag& flags);

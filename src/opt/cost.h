@@ -28,4 +28,21 @@ inline unsigned cost(const ir::Function& function, ir::Value value) {
   }
 }
 
+/// Roughly how many instructions it becomes, for the limits on growth.
+inline unsigned code_size(const ir::Function& function, ir::Value value) {
+  const ir::Inst& inst = function[value];
+  if (inst.op == ir::Op::call || inst.op == ir::Op::call_indirect) return 5 + inst.arg_count;
+  const bool is_free = inst.op == ir::Op::phi || is_arrival(inst.op) || is_lifetime_marker(inst.op) ||
+                       (inst.op == ir::Op::ptr_add && function[function.arg(value, 1)].op == ir::Op::constant);
+  return is_free || (is_computation(inst.op) && cost(function, value) == 0) ? 0 : 1;
+}
+
+inline uint64_t code_size(const ir::Function& function) {
+  uint64_t size = 0;
+  for (const ir::Block& block : function.blocks) {
+    for (const ir::Value value : block.insts) size += code_size(function, value);
+  }
+  return size;
+}
+
 }  // namespace comber::opt

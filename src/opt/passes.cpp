@@ -5,24 +5,39 @@
 #include "opt/address.h"
 #include "opt/combine.h"
 #include "opt/expand.h"
+#include "opt/forward.h"
 #include "opt/guard_indices.h"
+#include "opt/inline_calls.h"
 #include "opt/lower_calls.h"
 #include "opt/lower_pointers.h"
 #include "opt/merge.h"
+#include "opt/objects.h"
 #include "opt/place.h"
 #include "opt/promote.h"
 #include "opt/reduce_atomics.h"
+#include "opt/rotate.h"
 #include "opt/simplify.h"
 #include "opt/spaces.h"
 #include "opt/strength.h"
+#include "opt/thread_jumps.h"
+#include "opt/unroll.h"
 
 namespace comber::opt {
 namespace {
+
+constexpr std::array across{
+    ir::ModulePass{"inline", inline_calls, 1},
+};
 
 constexpr std::array early{
     ir::Pass{"lower-calls", lower_calls},
     ir::Pass{"promote", promote_slots, 1},
     ir::Pass{"spaces", infer_spaces, 1},
+    ir::Pass{"thread", thread_jumps, 1},
+    ir::Pass{"unroll", unroll_loops, 2},
+    ir::Pass{"objects", infer_objects, 1},
+    ir::Pass{"forward", forward_loads, 1},
+    ir::Pass{"rotate", rotate_loops, 2},
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
@@ -39,6 +54,8 @@ constexpr std::array late{
 };
 
 }  // namespace
+
+std::span<const ir::ModulePass> module_passes() { return across; }
 
 std::span<const ir::Pass> early_passes() { return early; }
 

@@ -68,6 +68,7 @@ class Promotion : ir::Matcher {
     cells_.resize(f_.slots.size());
     for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
       if (!is_worthwhile(f_.slots[slot], uses_.slots[slot])) continue;
+      f_.unoptimised |= uses_.slots[slot].variable_accesses == 0 && uses_.slots[slot].fixed_accesses != 0;
       const uint32_t bytes = uses_.slots[slot].only_pairs ? 8 : 4;
       cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
       current_.insert(current_.end(), cells_[slot].count, b_.undef(ir::dwords_type(bytes / 4)));

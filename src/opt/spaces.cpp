@@ -67,6 +67,8 @@ class SpaceInference : ir::Matcher {
       case Op::to_flat: return static_cast<Space>(aux(value)) == Space::lds ? Origin::lds : Origin::scratch;
       case Op::symbol_address: return Origin::global;
       case Op::kernel_argument: return is_buffer_argument(aux(value)) ? Origin::global : Origin::unknown;
+      case Op::load: return is_set_by_host(value) ? Origin::global : Origin::unknown;
+      case Op::extract: return is_set_by_host(arg(value, 0)) ? Origin::global : Origin::unknown;
       case Op::select: return meet(choice(arg(value, 1)), choice(arg(value, 2)));
       case Op::phi: {
         Origin result = Origin::unseen;
@@ -77,6 +79,11 @@ class SpaceInference : ir::Matcher {
       case Op::freeze: return origin_[arg(value, 0)] == Origin::unseen ? Origin::unknown : origin_[arg(value, 0)];
       default: return Origin::unknown;
     }
+  }
+
+  /// Only the host writes constant memory, and it has no addresses in LDS or scratch.
+  [[nodiscard]] bool is_set_by_host(Value value) const {
+    return is(value, Op::load) && f_.memory[aux(value)].access.space == Space::constant;
   }
 
   [[nodiscard]] bool is_buffer_argument(uint32_t offset) const {

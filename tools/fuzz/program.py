@@ -5,6 +5,7 @@ deleted, and any expression replaced by another of its type: that is all the red
 Lines that start with `;host` are comments to a GPU compiler and code on the host, which drops lines ending in `;gpu`.
 """
 import re
+import zlib
 from dataclasses import dataclass, field
 
 from .ir_types import I32, VOID, Type
@@ -221,8 +222,10 @@ class _Writer:
             opening = self.kernel_opening(function.attributes)
         else:
             parameters = "".join(f", {kind} %a{i}" for i, kind in enumerate(function.parameters))
-            opening = [f"define internal {function.result} @{self.program.name}.{function.name}"
-                       f"({CONTEXT}, {I32} %depth{parameters}) noinline {function.attributes} {{"]
+            name = f"{self.program.name}.{function.name}"
+            inlining = ("noinline", "noinline", "alwaysinline", "")[zlib.crc32(name.encode()) % 4]
+            opening = [f"define internal {function.result} @{name}"
+                       f"({CONTEXT}, {I32} %depth{parameters}) {inlining} {function.attributes} {{"]
         code = "\n".join(self.lines)
         numbers = set(re.findall(r"%v(\d+)", code))
         used = [(i, kind) for i, kind in enumerate(function.variables) if str(i) in numbers]

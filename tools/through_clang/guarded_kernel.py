@@ -131,13 +131,24 @@ class KernelWriter:
             counter = f"r{depth}"
             inner = (*counters, rng.choice((counter, counter, f"{counter} * w")))
             body = "\n    ".join(self.statement(inner, depth + 1) for _ in range(rng.randint(2, 3)))
-            return f"EACH({counter}, 0, {rng.choice(('m', 'm', '(y & 3) + 1'))}, 1) {{\n    {body}\n  }}"
+            heads = [f"EACH({counter}, 0, {end}, 1)" for end in ("m", "m", "(y & 3) + 1")]
+            head = rng.choice((*heads, f"for (int {counter} = 0; {counter} < {rng.randint(1, 4)}; ++{counter})"))
+            return f"{head} {{\n    {body}\n  }}"
         if kind < 0.36 / (1 + 3 * depth):
             arms = [self.statement(counters, depth + 1) for _ in range(2)]
             return f"if ({self.condition()}) {{ {arms[0]} }} else {{ {arms[1]} }}"
         if kind < 0.39 / (1 + 3 * depth):
             return f"if ((y >> 13 & 7) == {rng.randrange(8)}) return h;"
+        if kind < 0.43 / (1 + 3 * depth):
+            return self.chained_counters()
         return self.accesses(counters)
+
+    def chained_counters(self) -> str:
+        """A counter that starts from another one. Neither decides when its loop ends."""
+        rng = self.rng
+        start, term = (f"{rng.choice(('+', '*', '<<'))} {rng.randint(2, 7)}" for _ in range(2))
+        inner = f"EACH(column, 0, m, 1) {{ MIX(j {term}); j += {rng.choice(('1', '3', 'w'))}; }}"
+        return f"{{ u32 i = x; EACH(row, 0, m, 1) {{ u32 j = i {start}; {inner} i += {rng.choice(('1', 'w'))}; }} }}"
 
     def function(self) -> str:
         rng, element = self.rng, f"u{self.bits}"

@@ -11,7 +11,8 @@ import numpy as np
 from ..fuzz.trial import CHIPS, TIME_LIMIT
 
 HEADERS = Path(__file__).parent / "include"
-CLANG_LEVELS = ("-O2", "-O0", "-O3", "-O1", "-Os", "-Oz", "-Og")
+UNOPTIMISED = "-O3 -Xclang -disable-llvm-passes"
+CLANG_LEVELS = ("-O2", "-O0", UNOPTIMISED, "-O3", "-O1", UNOPTIMISED, "-Os", "-Oz", UNOPTIMISED, "-Og", UNOPTIMISED)
 COMBER_LEVELS = ("-O3", "-O3", "-O1", "-O3", "-O0", "-O3", "-O2", "-O3", "-O3")
 
 
@@ -75,7 +76,7 @@ class Workshop:
     def judge(self, seeds: list[int], setting: Setting, flags: list[str]) -> list[Verdict]:
         """Each seed's kernel is `kSEED`. If the module does not compile, they all fail."""
         self.clang("--target=amdgcn-amd-amdhsa", f"-mcpu={setting.chip}", "-nogpulib", "-ffreestanding",
-                   "-fvisibility=hidden", setting.clang_level, *flags, "-emit-llvm", "-c",
+                   "-fvisibility=hidden", *setting.clang_level.split(), *flags, "-emit-llvm", "-c",
                    "-o", self.folder / "module.bc")
         log = self.comber_error("compile", f"-mcpu={setting.chip}", setting.comber_level, "--verify", "module.bc",
                                 "-o", "module.hsaco")

@@ -59,7 +59,7 @@ Lowering::Signature Lowering::signature(TypeId function_type) const {
 
 void Lowering::define_argument(unsigned index, Parts value) {
   facts_.describe_argument(source_.attributes[global_.parameters[index].attributes], type_of(index), value);
-  const OffsetRange range = objects_.of(index) > Objects::launch_data ? OffsetRange{0, 0} : OffsetRange{};
+  const OffsetRange range = objects_.of(index) > ir::object::launch_data ? OffsetRange{0, 0} : OffsetRange{};
   values_[index] = {value.data(), static_cast<uint32_t>(value.size()), range};
 }
 
@@ -72,6 +72,8 @@ void Lowering::receive_kernel_arguments() {
       define_argument(i, packer_.one(low_bits(address, types_[type].width)));
       continue;
     }
+    if (const uint32_t object = objects_.of(i); object != ir::object::unknown && types_[type].width == 64)
+      function_.pointer_arguments.push_back({start, object, objects_.is_invariant(object)});
     const std::span<Part> result = packer_.allocate(types_[type].parts);
     types_.for_each_leaf({type, 0, start}, [&](const Member& leaf) {
       const TypeInfo& info = types_[leaf.type];

@@ -21,6 +21,17 @@ Type scalar_register(const TypeInfo& type, bool in_dwords) {
   return type.width > 32 && type.width <= 64 ? Type::b64 : Type::b32;
 }
 
+ir::Unrolling unrolling_asked(const source::Module& module, source::MetadataId loop) {
+  for (const source::MetadataId id : module.members(loop)) {
+    const std::span<const source::MetadataId> hint = module.members(id);
+    const std::string_view name = hint.empty() ? "" : module.text(hint[0]);
+    if (name == "llvm.loop.unroll.disable") return ir::Unrolling::never;
+    if (name == "llvm.loop.unroll.enable" || name == "llvm.loop.unroll.full") return ir::Unrolling::always;
+    if (name == "llvm.loop.unroll.count" && module.number(hint.back()) == 1) return ir::Unrolling::never;
+  }
+  return ir::Unrolling::usual;
+}
+
 /// Values from `low` to `high` that lead to one block.
 struct CaseRange {
   uint64_t low;
@@ -217,6 +228,11 @@ void Lowering::finish_phis() {
 void Lowering::lower_terminator(const Node& inst) {
   pack_incoming(block_);
   const std::span<const uint32_t> targets = source_.literals(inst);
+  if (inst.opcode == Opcode::br && inst.aux != 0) {
+    // Blocks are numbered in reverse post-order, so the header is the earliest target.
+    const BlockId header = std::min(first_block_[targets.front()], first_block_[targets.back()]);
+    function_.blocks[header].unrolling = unrolling_asked(source_, inst.aux - 1);
+  }
   if (inst.opcode == Opcode::ret) {
     lower_return(inst);
   } else if (inst.opcode == Opcode::unreachable) {

@@ -30,6 +30,8 @@ Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)
       values_(global_.nodes.size()),
       has_packed_f32_(target_.supports(isa::Opcode::v_pk_fma_f32)) {
   const source::Attributes& attributes = source_.attributes[global_.attributes];
+  if (info_.kind == FunctionKind::callable && attributes.always_inline) function.inlining = ir::Inlining::always;
+  if (info_.kind == FunctionKind::callable && attributes.no_inline) function.inlining = ir::Inlining::never;
   for (const auto& [key, value] : attributes.strings) {
     if (value != "true") continue;
     if (key == "no-nans-fp-math") function_float_flags_ |= Flag::no_nans;
@@ -57,6 +59,7 @@ bool Lowering::run(Coverage coverage) {
   if (coverage != Coverage::no_blocks) reach_[0] = Reach::reached;
   for (const uint32_t block : order_) lower_block(block);
   finish_phis();
+  if (function_.slots.empty() && callees_.empty()) function_.pointer_arguments.clear();
   if (may_have_dead_blocks_ || function_.blocks.size() > order_.size()) ir::order_blocks(function_);
   for (Ref ref = 0; ref < global_.names.size(); ++ref) {
     if (values_[ref].count == 0 || values_[ref].parts->is_undefined()) continue;

@@ -81,7 +81,7 @@ ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
   if (inst.is_volatile) access.flags |= AccessFlag::is_volatile;
   if (inst.one_address_space) access.flags |= AccessFlag::one_address_space;
   if (space == Space::constant || objects_.is_invariant(access.object)) access.flags |= AccessFlag::invariant;
-  if (space == Space::flat && access.object == Objects::device_memory) access.flags |= AccessFlag::not_scratch;
+  if (space == Space::flat && access.object == ir::object::device_memory) access.flags |= AccessFlag::not_scratch;
   if (inst.literal_count == 0) return memory;
   constexpr std::array<std::pair<Attachment, AccessFlag>, 5> marks{
       {{Attachment::nontemporal, AccessFlag::nontemporal},
@@ -144,7 +144,7 @@ Place Lowering::advanced(Place place, Value offset, unsigned step) {
 }
 
 OffsetRange Lowering::bounds(const Place& place) const {
-  if (place.memory.access.object != Objects::unknown) return place.range;
+  if (place.memory.access.object != ir::object::unknown) return place.range;
   if (place.memory.access.space != Space::lds) return {};
   const ir::KnownBits known = b_.known(place.args[0]);
   return OffsetRange{0, 0}.moved(static_cast<int64_t>(known.one), static_cast<int64_t>(ir::unsigned_max(known, 32)));

@@ -40,15 +40,10 @@ Outcome lower_one(ModulePlan& plan, uint32_t index) {
   return outcome;
 }
 
-/// By function: whether anything can call or launch it.
-std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> outcomes) {
+/// By function: whether anything but a direct call can reach it.
+std::vector<bool> find_roots(const ModulePlan& plan) {
   const Program& program = plan.program();
-  std::vector<bool> reached(outcomes.size());
-  std::vector<uint32_t> pending;
-  const auto reach = [&](uint32_t index) {
-    if (!reached[index]) pending.push_back(index);
-    reached[index] = true;
-  };
+  std::vector<bool> roots(program.functions.size());
   for (const Symbol& symbol : program.symbols) {  // Aliases too.
     if (symbol.kind != Symbol::Kind::function) continue;
     const FunctionInfo& info = program.functions[symbol.index];
@@ -56,19 +51,33 @@ std::vector<bool> find_reached(const ModulePlan& plan, std::span<const Outcome> 
     const bool is_inline =
         is_own && plan.source.globals[plan.functions[symbol.index]].linkage == source::Linkage::link_once;
     const bool is_exported = symbol.linkage != Linkage::internal && !is_inline;
-    if (is_exported || info.address_taken || info.kind != FunctionKind::callable) reach(symbol.index);
+    if (is_exported || info.address_taken || info.kind != FunctionKind::callable) roots[symbol.index] = true;
   }
   for (uint32_t list = 0; list < plan.globals.size(); ++list) {  // Such as llvm.used.
     if (plan.source.globals[list].linkage != source::Linkage::appending) continue;
     for (const uint32_t listed : plan.globals[list].references) {
       const SymbolId id = plan.globals[listed].symbol;
-      if (id != no_symbol && program.symbols[id].kind == Symbol::Kind::function) reach(program.symbols[id].index);
+      if (id != no_symbol && program.symbols[id].kind == Symbol::Kind::function)
+        roots[program.symbols[id].index] = true;
     }
+  }
+  return roots;
+}
+
+/// Adds to `reached` all that those functions call.
+std::vector<bool> with_callees(const ModulePlan& plan, std::vector<bool> reached, std::span<const Outcome> outcomes) {
+  std::vector<uint32_t> pending;
+  for (uint32_t index = 0; index < reached.size(); ++index) {
+    if (reached[index]) pending.push_back(index);
   }
   while (!pending.empty()) {
     const uint32_t caller = pending.back();
     pending.pop_back();
-    for (const uint32_t callee : outcomes[caller].callees) reach(program.symbols[plan.globals[callee].symbol].index);
+    for (const uint32_t callee : outcomes[caller].callees) {
+      const uint32_t index = plan.program().symbols[plan.globals[callee].symbol].index;
+      if (!reached[index]) pending.push_back(index);
+      reached[index] = true;
+    }
   }
   return reached;
 }
@@ -82,13 +91,15 @@ void lower_functions(ModulePlan& plan, Crew& crew) {
   for (const uint32_t global : plan.functions)
     sizes.push_back(plan.prints ? 0 : plan.source.globals[global].nodes.size());
   crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
-  const std::vector<bool> reached = find_reached(plan, outcomes);
+  const std::vector<bool> roots = find_roots(plan);
+  const std::vector<bool> reached = with_callees(plan, roots, outcomes);
   for (uint32_t index = 0; index < outcomes.size(); ++index) {
     if (!reached[index]) {
       in_function(plan, plan.functions[index], [&] { lower_body(plan, index, Coverage::no_blocks); });
     } else if (outcomes[index].failure) {
       std::rethrow_exception(outcomes[index].failure);
     }
+    plan.result.module.functions[index].discardable = !roots[index];
   }
 }
 

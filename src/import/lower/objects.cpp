@@ -2,6 +2,10 @@
 
 namespace comber::import {
 
+using ir::object::device_memory;
+using ir::object::dynamic_lds;
+using ir::object::launch_data;
+using ir::object::unknown;
 using source::Global;
 using source::Node;
 using source::Opcode;

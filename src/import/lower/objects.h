@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "import/plan/module_plan.h"
+#include "ir/objects.h"
 
 namespace comber::import {
 
@@ -16,15 +17,8 @@ class Objects {
   /// Whether nothing writes the object during a launch.
   [[nodiscard]] bool is_invariant(uint32_t object) const;
 
-  static constexpr uint32_t unknown = 0;
-  /// Writable global variables, and whatever a kernel's arguments without `noalias` point to.
-  static constexpr uint32_t device_memory = 1;
-  static constexpr uint32_t dynamic_lds = 2;
-  /// Kernel arguments and the dispatch packet.
-  static constexpr uint32_t launch_data = 3;
-
  private:
-  static constexpr uint32_t first_global = 4;
+  static constexpr uint32_t first_global = ir::object::first_numbered;
   static constexpr uint32_t undecided = ~uint32_t{0};
 
   [[nodiscard]] uint32_t local(source::Ref ref) const { return first_global + plan_->globals.size() + ref; }

@@ -25,7 +25,7 @@ OffsetRange Lowering::range_of(Ref pointer) {
   if (!source::is_constant(pointer)) return values_[pointer].range;
   const Node& constant = source_.constant(pointer);
   if (constant.opcode == Opcode::global)
-    return objects_.of(pointer) > Objects::device_memory ? OffsetRange{0, 0} : OffsetRange{};
+    return objects_.of(pointer) > ir::object::device_memory ? OffsetRange{0, 0} : OffsetRange{};
   if (constant.opcode != Opcode::gep && constant.opcode != Opcode::addrspacecast) return {};
   const OffsetRange outer = std::exchange(new_range_, {});
   lower(constant);

@@ -89,6 +89,8 @@ void add_keyword(Attributes& attributes, Keyword keyword) {
   if (keyword == writeonly) attributes.write_only = true;
   if (keyword == noundef) attributes.no_undef = true;
   if (keyword == strictfp) attributes.strict_fp = true;
+  if (keyword == noinline || keyword == noduplicate) attributes.no_inline = true;
+  if (keyword == alwaysinline) attributes.always_inline = true;
 }
 
 void add_keyword_with_number(Attributes& attributes, Keyword keyword, uint64_t number) {

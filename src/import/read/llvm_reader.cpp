@@ -291,6 +291,8 @@ class Describer {
                               .read_only = set.hasAttribute(A::ReadOnly) || set.hasAttribute(A::ReadNone),
                               .write_only = set.hasAttribute(A::WriteOnly),
                               .strict_fp = set.hasAttribute(A::StrictFP),
+                              .no_inline = set.hasAttribute(A::NoInline) || set.hasAttribute(A::NoDuplicate),
+                              .always_inline = set.hasAttribute(A::AlwaysInline),
                               .no_undef = set.hasAttribute(A::NoUndef),
                               .alignment = set.getAlignment() ? set.getAlignment()->value() : 0};
     if (set.getByValType() != nullptr) result.by_value = type(set.getByValType());
@@ -486,6 +488,7 @@ class Describer {
           operands_.push_back(constant(*entry.getCaseValue()));
         [[fallthrough]];
       case Opcode::br:
+        if (node.opcode == Opcode::br) node.aux = metadata(inst.getMetadata(llvm::LLVMContext::MD_loop)) + 1;
         for (unsigned i = 0; i < inst.getNumSuccessors(); ++i)
           literals_.push_back(locals_.lookup(inst.getSuccessor(i)));
         break;

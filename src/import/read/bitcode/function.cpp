@@ -149,6 +149,7 @@ void Parser::read_attachments(Global& function) {
       continue;
     }
     source::annotate(module_, *node, kind_rules_[kind], id);
+    if (node->opcode == Opcode::br && kind_names_[kind] == "llvm.loop") node->aux = id + 1;
     if (source::has_attachments(node->opcode) && attachment_kinds_[kind] < source::attachment_names().size())
       literals_.insert(literals_.end(), {attachment_kinds_[kind], id});
   }

@@ -453,6 +453,7 @@ bool Parser::read_suffixes(Node& node) {
       const auto kind = static_cast<uint32_t>(std::find(names.begin(), names.end(), name) - names.begin());
       const source::MetadataId id = read_attached_node();
       annotations_.emplace_back(source::annotation_rule(name), id);
+      if (node.opcode == Opcode::br && name == "llvm.loop") node.aux = id + 1;
       if (kind < names.size() && source::has_attachments(node.opcode)) literals_.insert(literals_.end(), {kind, id});
     } else {
       expect(node.opcode == Opcode::alloca && types_[node.type].address_space == 0 && in_.at("addrspace(") &&

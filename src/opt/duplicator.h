@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "opt/cloner.h"
+
+namespace comber::opt {
+
+/// Gives some of the edges into a region their own copy of it. That peels an iteration if the region is a loop,
+/// rotates a loop if it is the header, and threads a jump if the copy's branch folds. It never changes what a lane
+/// does.
+///
+/// Method    First every value that is used outside its region gets phis where the region is left, so that a copy only
+///           has to add arguments to those.
+class Duplicator {
+ public:
+  /// `regions` names for each block the first block of its region, or no_block. A region is a whole loop or a block
+  /// that does not return. The function needs its dominators, and a reducible graph in reverse post-order.
+  Duplicator(ir::Function& function, const ir::PassContext& context, std::vector<BlockId> regions);
+
+  /// Leads the edges from these predecessors of `first` to a new copy of its region.
+  void copy_for(BlockId first, std::span<const BlockId> entries);
+  /// The predecessors of `first` that lie outside its region.
+  [[nodiscard]] std::vector<BlockId> entries_of(BlockId first) const;
+
+  /// Drops what is no longer reached, and orders the blocks.
+  void finish();
+
+ private:
+  ir::Function& f_;
+  std::vector<BlockId> regions_;
+  std::vector<std::vector<BlockId>> members_;  ///< By first block.
+  ir::Builder b_;
+  Cloner cloner_;
+};
+
+/// Whether a second copy of the instruction is allowed. A callee may forbid it, and assembly may define a label.
+bool may_duplicate(const ir::Function& function, Value value);
+
+}  // namespace comber::opt

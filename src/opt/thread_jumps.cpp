@@ -1,0 +1,135 @@
+#include "opt/thread_jumps.h"
+
+#include <algorithm>
+
+#include "ir/evaluate.h"
+#include "ir/match.h"
+#include "ir/properties.h"
+#include "opt/cost.h"
+#include "opt/duplicator.h"
+#include "opt/natural_loops.h"
+#include "opt/simplify.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr unsigned max_rounds = 4;
+constexpr uint32_t max_block_size = 8;
+constexpr size_t max_preds = 64;
+
+/// Whether it matters in which iteration, or beside which lanes, the instruction runs. A lock that is taken and
+/// released in one iteration must stay so, or the lane that holds it would wait for those that spin.
+bool involves_other_lanes(const ir::Function& function, Value value) {
+  const ir::Inst& inst = function[value];
+  if (!is_memory(inst.op)) return kind(inst.op) == OpKind::call && !ir::is_pure(function, value);
+  const MemoryAccess& access = function.memory[inst.aux].access;
+  return (inst.op != Op::load && inst.op != Op::store) || access.is_atomic() || access.has(AccessFlag::is_volatile);
+}
+
+class Threader : ir::Matcher {
+ public:
+  explicit Threader(ir::Function& function) : Matcher(function), f_(function), loops_(function) {}
+
+  /// Whether it threaded any edge.
+  bool run(const ir::PassContext& context) {
+    if (!loops_.is_reducible()) return false;
+    std::vector<BlockId> regions(f_.blocks.size(), no_block);
+    std::vector<std::pair<BlockId, BlockId>> edges;
+    for (BlockId block = 1; block < f_.blocks.size(); ++block) {
+      if (!is_candidate(block)) continue;
+      for (uint32_t position = 0; position < f_.blocks[block].preds.size(); ++position) {
+        if (!may_thread(block, position)) continue;
+        regions[block] = block;
+        edges.emplace_back(f_.blocks[block].preds[position], block);
+      }
+    }
+    if (edges.empty()) return false;
+    Duplicator duplicator(f_, context, std::move(regions));
+    for (const auto& [pred, block] : edges) duplicator.copy_for(block, {&pred, 1});
+    duplicator.finish();
+    return true;
+  }
+
+ private:
+  [[nodiscard]] bool is_candidate(BlockId id) const {
+    const ir::Block& block = f_.blocks[id];
+    if (block.succs.size() != 2 || loops_.is_header(id) || block.preds.size() > max_preds) return false;
+    uint32_t size = 0;
+    for (const Value value : block.insts) {
+      const Op op = f_[value].op;
+      if (op != Op::phi && op != Op::branch && !is_lifetime_marker(op) && !ir::is_pure(f_, value)) return false;
+      size += code_size(f_, value);
+    }
+    return size <= max_block_size;
+  }
+
+  /// The bits of a value of the block, for lanes that come by one edge.
+  [[nodiscard]] std::optional<uint64_t> bits_on_edge(Value value, BlockId block, uint32_t position,
+                                                     unsigned depth) const {
+    if (is(value, Op::phi) && f_[value].block == block) {
+      const Value incoming = arg(value, position);
+      return is_constant(incoming) ? std::optional(bits(incoming)) : std::nullopt;
+    }
+    if (is_constant(value)) return bits(value);
+    const ir::Inst& inst = f_[value];
+    if (inst.block != block || kind(inst.op) != OpKind::integer || depth == 0) return std::nullopt;
+    ir::Calculation calculation{inst.op, inst.type, type(arg(value, 0)), inst.aux};
+    for (uint32_t i = 0; i < inst.arg_count; ++i) {
+      const std::optional<uint64_t> operand = bits_on_edge(arg(value, i), block, position, depth - 1);
+      if (!operand) return std::nullopt;
+      calculation.args[i] = *operand;
+    }
+    const std::optional<ir::Outcome> outcome = ir::evaluate(calculation);
+    return outcome ? std::optional(outcome->bits) : std::nullopt;
+  }
+
+  bool may_thread(BlockId block, uint32_t position) {
+    constexpr unsigned max_depth = 3;
+    return bits_on_edge(arg(f_.terminator(block), 0), block, position, max_depth) && keeps_lanes_together(block);
+  }
+
+  /// The blocks before an edge drop out of every loop that it then has to leave. That may be by this block's branch,
+  /// or by a later one that reads its values.
+  bool keeps_lanes_together(BlockId block) {
+    if (loops_.parent(block) == 0) return true;
+    if (sensitive_.empty()) study_loops();
+    for (BlockId loop = loops_.parent(block); loop != 0; loop = loops_.parent(loop)) {
+      const auto stays = [&](BlockId succ) { return loops_.contains(loop, succ); };
+      if (sensitive_[loop]) return !is_read_elsewhere_[block] && std::ranges::all_of(f_.blocks[block].succs, stays);
+    }
+    return true;
+  }
+
+  void study_loops() {
+    sensitive_.resize(f_.blocks.size());
+    is_read_elsewhere_.resize(f_.blocks.size());
+    for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
+      for (const Value value : f_.blocks[block].insts) {
+        if (involves_other_lanes(f_, value)) sensitive_[block] = true;
+        for (const Value operand : f_.args(value)) {
+          if (!is_floating(f_[operand].op) && f_[operand].block != block) is_read_elsewhere_[f_[operand].block] = true;
+        }
+      }
+      if (sensitive_[block]) sensitive_[loops_.parent(block)] = true;
+    }
+  }
+
+  ir::Function& f_;
+  NaturalLoops loops_;
+  std::vector<bool> sensitive_;          ///< By header: some instruction of the loop involves other lanes.
+  std::vector<bool> is_read_elsewhere_;  ///< By block: another block reads one of its values.
+};
+
+}  // namespace
+
+void thread_jumps(ir::Function& function, const ir::PassContext& context) {
+  if (!function.unoptimised) return;
+  simplify(function, context);
+  for (unsigned round = 0; round < max_rounds && function.blocks.size() > 1; ++round) {
+    ir::order_blocks(function);
+    if (!Threader(function).run(context)) break;
+    simplify(function, context);
+  }
+}
+
+}  // namespace comber::opt

@@ -1,0 +1,123 @@
+#include "opt/trip_count.h"
+
+#include <algorithm>
+
+#include "ir/evaluate.h"
+#include "ir/properties.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr size_t max_values = 24;
+constexpr uint32_t failed = ~uint32_t{0};
+
+/// The values that a loop's condition depends on, as a program that can be run.
+class Recurrence {
+ public:
+  Recurrence(const ir::Function& function, const NaturalLoops& loops, BlockId header)
+      : f_(function), loops_(loops), header_(header) {}
+
+  /// Whether the condition is such a program.
+  bool trace(Value condition) {
+    condition_ = add(condition, 0);
+    for (size_t i = 0; i < counters_.size() && condition_ != failed; ++i) {
+      const uint32_t next = add(incoming(cells_[counters_[i].cell].value, true), 0);
+      if (next == failed) return false;
+      counters_[i].next = next;
+    }
+    return condition_ != failed;
+  }
+
+  /// Gives the condition of one more iteration.
+  std::optional<bool> step() {
+    for (Cell& cell : cells_) {
+      const ir::Inst& inst = f_[cell.value];
+      if (inst.op == Op::constant || inst.op == Op::phi) continue;
+      ir::Calculation calculation{inst.op, inst.type, f_[f_.arg(cell.value, 0)].type, inst.aux};
+      for (uint32_t i = 0; i < inst.arg_count; ++i) calculation.args[i] = cells_[cell.args[i]].bits;
+      const std::optional<ir::Outcome> outcome = ir::evaluate(calculation);
+      if (!outcome) return std::nullopt;
+      cell.bits = outcome->bits;
+    }
+    const bool result = cells_[condition_].bits != 0;
+    for (Counter& counter : counters_) counter.carried = cells_[counter.next].bits;
+    for (const Counter& counter : counters_) cells_[counter.cell].bits = counter.carried;
+    return result;
+  }
+
+ private:
+  struct Cell {
+    Value value;
+    uint64_t bits = 0;
+    std::array<uint32_t, 3> args{};
+  };
+  struct Counter {
+    uint32_t cell;
+    uint32_t next = 0;
+    uint64_t carried = 0;
+  };
+
+  /// What a phi of the header gets on all edges from inside the loop, or on all from outside; no_value if they differ.
+  [[nodiscard]] Value incoming(Value phi, bool from_inside) const {
+    Value found = no_value;
+    for (uint32_t i = 0; i < f_[phi].arg_count; ++i) {
+      if (loops_.contains(header_, f_.blocks[header_].preds[i]) != from_inside) continue;
+      if (found != no_value && found != f_.arg(phi, i)) return no_value;
+      found = f_.arg(phi, i);
+    }
+    return found;
+  }
+
+  uint32_t add(Value value, size_t depth) {
+    if (value == no_value || cells_.size() + depth > max_values) return failed;
+    const auto known = std::ranges::find(cells_, value, &Cell::value);
+    if (known != cells_.end()) return static_cast<uint32_t>(known - cells_.begin());
+    const ir::Inst& inst = f_[value];
+    Cell cell{value};
+    if (inst.op == Op::constant) {
+      cell.bits = inst.bits();
+    } else if (inst.op == Op::phi) {
+      const Value start = inst.block == header_ ? incoming(value, false) : no_value;
+      if (start == no_value || f_[start].op != Op::constant) return failed;
+      cell.bits = f_[start].bits();
+      counters_.push_back({static_cast<uint32_t>(cells_.size())});
+    } else {
+      const bool is_plain = is_computation(inst.op) && kind(inst.op) != OpKind::real && inst.type <= Type::b64;
+      if (!is_plain || inst.arg_count == 0 || inst.arg_count > cell.args.size()) return failed;
+      for (uint32_t i = 0; i < inst.arg_count; ++i) {
+        cell.args[i] = add(f_.arg(value, i), depth + 1);
+        if (cell.args[i] == failed) return failed;
+      }
+    }
+    cells_.push_back(cell);
+    return static_cast<uint32_t>(cells_.size() - 1);
+  }
+
+  const ir::Function& f_;
+  const NaturalLoops& loops_;
+  BlockId header_;
+  std::vector<Cell> cells_;  ///< Each after its arguments.
+  std::vector<Counter> counters_;
+  uint32_t condition_ = failed;
+};
+
+}  // namespace
+
+uint32_t count_trips(const ir::Function& function, const NaturalLoops& loops, BlockId exiting, uint32_t limit) {
+  const BlockId header = loops.innermost(exiting);
+  const std::vector<BlockId>& succs = function.blocks[exiting].succs;
+  if (succs.size() != 2 || loops.contains(header, succs[0]) == loops.contains(header, succs[1])) return 0;
+  for (const BlockId pred : function.blocks[header].preds) {
+    if (loops.contains(header, pred) && !loops.dominators.dominates(exiting, pred)) return 0;
+  }
+  Recurrence recurrence(function, loops, header);
+  if (!recurrence.trace(function.arg(function.terminator(exiting), 0))) return 0;
+  const bool stays_if = loops.contains(header, succs[0]);
+  for (uint32_t trips = 1; trips <= limit; ++trips) {
+    const std::optional<bool> condition = recurrence.step();
+    if (condition != stays_if) return condition ? trips : 0;
+  }
+  return 0;
+}
+
+}  // namespace comber::opt

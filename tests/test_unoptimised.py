@@ -1,0 +1,138 @@
+"""Inlining and the passes for unoptimised input keep each program's meaning, and stay within their bounds."""
+
+import re
+
+import numpy as np
+import pytest
+from lane_kernel import ACTIVE, LANES, expect, inputs, kernel
+
+X = inputs(np.uint32)
+LANE = np.arange(LANES, dtype=np.uint32)
+CHECKED = ["--interpret", "--fail-on-warning"]
+
+
+def test_a_callees_noalias_lasts_for_one_call(comber):
+    extra = """define internal i32 @swap(ptr addrspace(1) noalias %p, i32 %new) {
+  %old = load i32, ptr addrspace(1) %p
+  store i32 %new, ptr addrspace(1) %p
+  ret i32 %old
+}
+define internal i32 @read(i32 %unused, ptr addrspace(1) noalias %p) {
+  %value = load i32, ptr addrspace(1) %p
+  ret i32 %value
+}"""
+    body = """%same = call ptr addrspace(1) asm "", "=v,0"(ptr addrspace(1) %from)
+  %old = call i32 @swap(ptr addrspace(1) %same, i32 %lane)
+  %new = call i32 @read(i32 0, ptr addrspace(1) %from)
+  %r = add i32 %old, %new"""
+    expect(comber, body, X, X + LANE, extra=extra)
+
+
+def test_a_callees_assumption_holds_only_where_it_is_called(comber):
+    extra = """define internal i32 @low_lane() {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %small = icmp ult i32 %id, 8
+  call void @llvm.assume(i1 %small)
+  ret i32 %id
+}"""
+    body = """%low = icmp ult i32 %lane, 8
+  br i1 %low, label %calls, label %join
+calls:
+  %id = call i32 @low_lane()
+  br label %join
+join:
+  %part = phi i32 [0, %body], [%id, %calls]
+  %high = lshr i32 %lane, 3
+  %r = add i32 %part, %high"""
+    expect(comber, body, X, np.where(LANE < 8, LANE, LANE >> 3), extra=extra, flags=CHECKED)
+
+
+def test_lanes_meet_again_after_an_inlined_call(comber):
+    extra = """define internal i32 @steps(i32 %x) convergent {
+entry:
+  br label %loop
+loop:
+  %n = phi i32 [0, %entry], [%next, %again]
+  %low = and i32 %x, 3
+  %found = icmp eq i32 %low, %n
+  br i1 %found, label %early, label %again
+early:
+  ret i32 %n
+again:
+  %next = add i32 %n, 1
+  %more = icmp ult i32 %next, 3
+  br i1 %more, label %loop, label %late
+late:
+  ret i32 100
+}"""
+    body = """%steps = call i32 @steps(i32 %x)
+  %mask = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  %wide = call i64 @llvm.ctpop.i64(i64 %mask)
+  %count = trunc i64 %wide to i32
+  %r = add i32 %steps, %count"""
+    expect(comber, body, X, np.where(X & 3 == 3, 100, X & 3) + ACTIVE.sum(), extra=extra, flags=CHECKED)
+
+
+def test_each_copy_has_its_own_slot(comber):
+    extra = """define internal i32 @keep(i32 %x, ptr addrspace(5) %outer) {
+  %own = alloca [64 x i32], addrspace(5)
+  %index = and i32 %x, 63
+  %at = getelementptr i32, ptr addrspace(5) %own, i32 %index
+  store volatile i32 %x, ptr addrspace(5) %at
+  %before = load volatile i32, ptr addrspace(5) %outer
+  %mine = load volatile i32, ptr addrspace(5) %at
+  %sum = add i32 %before, %mine
+  store volatile i32 %sum, ptr addrspace(5) %outer
+  ret i32 %sum
+}
+define internal i32 @twice(i32 %x) {
+  %total = alloca i32, addrspace(5)
+  store volatile i32 1, ptr addrspace(5) %total
+  %first = call i32 @keep(i32 %x, ptr addrspace(5) %total)
+  %second = call i32 @keep(i32 %first, ptr addrspace(5) %total)
+  ret i32 %second
+}"""
+    body = "%r = call i32 @twice(i32 %x)"
+    expect(comber, body, X, 2 * (X + 1), extra=extra, flags=CHECKED)
+    size = re.search(r"private_segment_fixed_size (\d+)", comber.assembly(extra + kernel(body)))
+    assert int(size[1]) < 2 * 256
+
+
+def call_tree(depth):
+    """Inlined whole, it would have 2**depth leaves."""
+    head = "define internal i32 @f{}(i32 %x) alwaysinline {{\n"
+    text = head.format(0) + "%a = mul i32 %x, %x\n%r = xor i32 %a, 5\nret i32 %r\n}\n"
+    for level in range(1, depth + 1):
+        text += (head.format(level) + f"%a = call i32 @f{level - 1}(i32 %x)\n"
+                 f"%r = call i32 @f{level - 1}(i32 %a)\nret i32 %r\n}}\n")
+    return text + kernel(f"%r = call i32 @f{depth}(i32 %x)")
+
+
+def test_growth_by_inlining_is_bounded(comber):
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=inline", comber.source(call_tree(40))).stdout
+    assert " call " in text and text.count("\n") < 1.1 * 2**20
+
+
+@pytest.mark.parametrize("trips, hint, is_unrolled", [
+    (8, "mustprogress", True), (500, "mustprogress", False), (500, "unroll.enable", True),
+    (8, "unroll.disable", False), (10**9, "unroll.full", False)])
+def test_unrolling_follows_the_pragma_within_its_bound(comber, trips, hint, is_unrolled):
+    module = f"""define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+entry:
+  %counter = alloca i32, addrspace(5)
+  store i32 0, ptr addrspace(5) %counter
+  br label %loop
+loop:
+  %i = load i32, ptr addrspace(5) %counter
+  store volatile i32 %i, ptr addrspace(1) %out
+  %next = add i32 %i, 1
+  store i32 %next, ptr addrspace(5) %counter
+  %more = icmp ult i32 %next, {trips}
+  br i1 %more, label %loop, label %done, !llvm.loop !0
+done:
+  ret void
+}}
+!0 = distinct !{{!0, !1}}
+!1 = !{{!"llvm.loop.{hint}"}}
+"""
+    assert comber.assembly(module).count("global_store") == (trips if is_unrolled else 1)
