@@ -51,11 +51,14 @@ Integer to_integer(double value) {
   return std::isnan(value) ? 0 : static_cast<Integer>(value < least ? least : value > most ? most : value);
 }
 
-/// To the nearest whole number, ties to even, whatever the host's rounding mode.
+/// To the nearest whole number, ties to even, whatever the host's rounding mode. Each step is exact, which the
+/// addition that compilers write for `std::round` is not.
 template <typename Float>
 Float round_to_even(Float value) {
-  const Float away = std::round(value);
-  return std::abs(value - away) == Float{0.5} ? std::round(value / 2) * 2 : away;
+  const Float whole = std::trunc(value);
+  const Float rest = std::abs(value - whole);
+  const bool is_odd = std::trunc(whole / 2) * 2 != whole;
+  return rest > Float{0.5} || (rest == Float{0.5} && is_odd) ? whole + std::copysign(Float{1}, value) : whole;
 }
 
 }  // namespace comber::emu

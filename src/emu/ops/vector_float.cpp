@@ -40,11 +40,11 @@ F fraction(F a, const Lane& at) {
 
 /// The argument counts turns. Reducing it to the first quarter keeps the zeros exact.
 double sine(double turns) {
-  const double centred = turns - std::round(turns);
+  const double centred = turns - round_to_even(turns);
   const double folded = std::abs(centred) > 0.25 ? std::copysign(0.5, centred) - centred : centred;
   return turns == 0 ? turns : std::sin(folded * 2 * std::numbers::pi);
 }
-double cosine(double turns) { return sine(0.25 - std::abs(turns - std::round(turns))); }
+double cosine(double turns) { return sine(0.25 - std::abs(turns - round_to_even(turns))); }
 
 template <typename F>
 constexpr auto arithmetic = std::to_array<Entry>({
