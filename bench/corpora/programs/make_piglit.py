@@ -46,7 +46,8 @@ UNDEFINED = {
     r"v(load|store)a_half\d+_(local|private).*": "aligned vector access to an array aligned to 2 bytes",
 }
 # These kernels run past their own buffers, which a GPU's smallest allocation hides. They get that much.
-OVERRUNNING = {"v_bswap_v2u16", "v_clz_u16", "v_firstbit_u16", "constant_load_global_store_1", "opencl_pmk_kernel"}
+OVERRUNNING = {"v_bswap_v2u16", "v_clz_u16", "v_firstbit_u16", "constant_load_global_store_1", "opencl_pmk_kernel",
+               "vload3_local_offset", "vload3_private_offset", "vload_half3_local_offset", "vload_half3_private_offset"}
 SMALLEST_ALLOCATION = 256
 
 
@@ -184,7 +185,7 @@ def make_launch(case: Section, module: Path, kernels: dict[str, list[str]]) -> J
         if fnmatch(kernel, pattern):
             expected[0].data.reshape(int(case["global_size"][0].split()[0]), -1)[item] = value
     for argument in [*given.values(), *expected.values()]:
-        if kernel in OVERRUNNING and argument.is_buffer:
+        if kernel in OVERRUNNING and argument.is_buffer and "stride" not in argument.comparison:
             pad(argument)
     launch = {"module": module.name, "kernel": kernel, **geometry(case), "dynamic_lds": 0}
     args = [encode(module.parent, p, given.get(i), expected.get(i)) for i, p in enumerate(kernels[kernel])]
