@@ -1,5 +1,6 @@
 """LLVM's own hazard passes must add nothing to Comber's code. `judges/llvm_hazards.cpp` runs them on code objects."""
 
+import random
 import re
 
 import pytest
@@ -39,3 +40,53 @@ def test_llvm_misses_the_guards_once_they_are_weakened(comber, tmp_path, chip, w
     (tmp_path / "bare.s").write_text(GUARD.sub("\ts_nop 0\n", assembly))  # Each function keeps its size.
     comber("as", attributes, tmp_path / "bare.s", "-o", tmp_path / "bare.hsaco")
     assert "before" in judge(comber, chip, wave, tmp_path / "bare.hsaco", status=1)
+
+
+# V, S and A stand for a register of that bank, and with a digit for so many. M is a lane mask. A chip gets those that
+# llvm-mc takes. Left out is what llc guards needlessly; docs/waits-and-hazards.md has the list.
+INSTRUCTIONS = """
+    v_mov_b32 V, V | v_add_f32 V, S, V | v_exp_f32 V, V | v_fma_f64 V2, V2, V2, V2 | v_swap_b32 V, V | v_nop | v_nop
+    v_cmp_eq_u32 M, V, V | v_cmpx_eq_u32 V, V | v_cmpx_ne_u32 V, V | v_cmpx_lt_u32 V, V | v_cmpx_eq_u32 vcc, V, V
+    v_cndmask_b32 V, V, V, M | v_add_co_u32 V, M, V, V | v_div_scale_f32 V, M, V, V, V | v_div_fmas_f32 V, V, V, V
+    v_readlane_b32 S, V, S | v_readfirstlane_b32 S, V | v_writelane_b32 V, S, 1 | v_mov_b32_dpp V, V row_shr:1
+    v_mov_b32_sdwa V, V dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE | v_pk_add_f16 V, V, V | v_fma_mixhi_f16 V, V, V, V
+    v_permlane16_b32 V, V, S, S | v_permlane64_b32 V, V | v_permlane16_swap_b32 V, V | v_permlane_xor_b32 V, V, S, S
+    v_accvgpr_read_b32 V, A | v_accvgpr_write_b32 A, V | v_mfma_f32_16x16x4f32 A4, V, V, A4
+    v_mfma_f64_4x4x4f64 V2, V2, V2, V2 | v_wmma_f32_16x16x16_f16 V8, V8, V8, V8 | v_wmma_f32_16x16x32_f16 V8, V8, V8, V8
+    s_mov_b32 S, S | s_mov_b32 m0, S | s_mov_b64 S2, exec | s_mov_b64 exec, S2 | s_movrels_b32 S, S | s_nop 0
+    s_getreg_b32 S, hwreg(HW_REG_MODE) | s_setreg_b32 hwreg(HW_REG_MODE, 0, 4), S | s_denorm_mode 3 | s_setprio 1
+    s_load_dword S, S2, 0 | global_load_dword V, V, S2 | global_store_dwordx4 V2, V4, off | flat_load_dword V, V2
+    global_atomic_fmax V2, V, off | buffer_store_dwordx4 V4, V, S4, S offen | ds_read_b32 V, V | ds_write_b32 V, V
+"""
+
+
+def random_instructions(rng, chip, wave):
+    def register(match):
+        bank, count = ("s", wave // 32) if match[1] == "M" else (match[1].lower(), int(match[2] or 1))
+        first = count * rng.randrange(4 if count == 1 else 2) + (8 if bank == "s" else 0)
+        return f"{bank}[{first}:{first + count - 1}]"
+
+    forms = re.split(r" \| |\n +", INSTRUCTIONS.strip())
+    lines = [re.sub(r"\b([VSAM])(\d?)\b", register, form) for form in forms * 12]
+    errors = run("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip}", f"-mattr=+wavefrontsize{wave}",
+                 "-filetype=null", input="\n".join(lines), status=None).stderr
+    refused = set(map(int, re.findall(r"^<stdin>:(\d+):\d+: error", errors, re.M)))
+    return [line for number, line in enumerate(lines, 1) if number not in refused]
+
+
+@pytest.mark.parametrize("chip, wave", TARGETS)
+def test_llvm_and_the_checker_accept_random_inline_assembly(comber, chip, wave):
+    rng = random.Random(1)
+    instructions = random_instructions(rng, chip, wave)
+
+    def statement():
+        lines = rng.choices(instructions, k=30)
+        if not any("mfma" in line for line in lines):  # At a join, llc mixes up the MFMAs of the two paths.
+            branch, label = sorted(rng.sample(range(len(lines)), 2))
+            lines[branch], lines[label] = "s_cbranch_scc0 on${:uid}", "on${:uid}:"
+        return r"\0A".join(lines)
+
+    module = "".join(f'define amdgpu_kernel void @k{i}() {{\ncall void asm sideeffect "{statement()}", ""()\n'
+                     "ret void\n}\n" for i in range(400))
+    code = comber.compile(module, f"-mattr=+wavefrontsize{wave}", chip=chip)
+    assert re.fullmatch(r"0 added to \d{5,} instructions\n", judge(comber, chip, wave, code, status=0))

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/opcodes.h"
+#include "isa/table.h"
 #include "isa/wait_counts.h"
 #include "mir/hazards/tracker.h"
 #include "sync/guards.h"
@@ -109,11 +110,20 @@ class HazardResolver {
       add(Opcode::s_nop, next, {}, {Operand::constant(std::min(missing, longest_nop) - 1)});
     }
     for (unsigned i = 0; i < gap.vector_nops; ++i) add(Opcode::v_nop, next, {}, {});
-    if (gap.vector_move) add(Opcode::v_mov_b32, next, {Operand::reg(isa::reg::v0)}, {Operand::reg(isa::reg::v0)});
     if (gap.wait_for_valu) {
       add(Opcode::s_waitcnt_depctr, next, {},
           {Operand::constant(isa::with_dependency_wait(isa::no_dependency_wait, isa::Dependency::va_vdst, 0))});
     }
+    if (!gap.vector_move) return;
+    const Operand moved = settled_register(next);
+    add(Opcode::v_mov_b32, next, {moved}, {moved});
+  }
+
+  /// A VGPR that nothing is still writing, because `next` reads it. A move of any other could undo a load.
+  [[nodiscard]] Operand settled_register(const Inst& next) const {
+    if (leaves_function(next)) return Operand::reg(isa::reg::v0);
+    const bool reads_result = isa::row(next.opcode).has(isa::Effect::tied_result);
+    return Operand::reg((reads_result ? function_.defs(next) : function_.uses(next))[0].id);
   }
 
   void insert_gaps(std::vector<Inst>& insts) {

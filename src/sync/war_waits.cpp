@@ -69,7 +69,7 @@ class WriteGuard {
     Registers read = scalars_in(function_.uses(inst), has_any(effects, Effect::reads_exec));
     if (row.has(Effect::reads_m0) || has_any(inst.modifiers.flags, isa::Flag::gds)) read[isa::reg::m0] = true;
     if (may_branch_anywhere_ || row.has(Effect::jumps)) state_.last_access_before_branch |= state_.last_access;
-    if (isa::is_vector_alu(row.unit)) return step_vector(written);
+    if (isa::is_vector_alu(row.unit)) return step_vector(inst, written);
 
     if (row.unit == Unit::lds || row.unit == Unit::vmem || row.unit == Unit::flat) {
       step_access(row);
@@ -92,13 +92,15 @@ class WriteGuard {
     if (dependency == Dependency::vm_vsrc) state_.read_by_vmem.reset();
   }
 
-  void step_vector(const Registers& written) {
+  void step_vector(const Inst& inst, const Registers& written) {
     if ((written & state_.read_by_smem).any()) {
       guards_.push_back({position_, Opcode::s_mov_b32, 0});
       state_.read_by_smem.reset();
     }
     if (state_.exec_is_read && (written[isa::reg::exec] || written[isa::reg::exec + 1])) wait_for(Dependency::sa_sdst);
-    state_.exec_is_read = state_.exec_is_read && written.none();
+    // To llc, the result of a lane read does not end the hazard.
+    if (written.any() && inst.opcode != Opcode::v_readlane_b32 && inst.opcode != Opcode::v_readfirstlane_b32)
+      state_.exec_is_read = false;
     state_.read_by_vmem.reset();
   }
 

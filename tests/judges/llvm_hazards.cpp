@@ -47,10 +47,15 @@ class PseudoNames {
         {"V_SUBBREV_CO_U32", "V_SUBBREV_U32"}};
     const StringRef full = instructions_.getName(encoded);
     std::string name = without_chip(full).str();
+    // From gfx10 on, v_cmpx writes only exec.
+    if (full.starts_with("V_CMPX") && full.contains("_gfx1") && name.find("_e32") != std::string::npos)
+      name.insert(name.find("_e32"), "_nosdst");
     for (const auto& [now, before] : renamed) {
       if (StringRef(name).starts_with(now)) name.replace(0, now.size(), before);
     }
-    for (const char* ending : {full.ends_with("_vcd") ? "_vgprcd_e64" : "", "", "_e64"}) {
+    // Without `_gfx9` a DS instruction is one that reads m0.
+    const char* special = full.ends_with("_vcd") ? "_vgprcd_e64" : full.starts_with("DS_") ? "_gfx9" : "";
+    for (const char* ending : {special, "", "_e64"}) {
       const auto found = opcodes_.find(name + ending);
       if (found != opcodes_.end() &&
           instructions_.get(found->second).getNumOperands() == instructions_.get(encoded).getNumOperands())

@@ -32,6 +32,7 @@ enum class Cause : uint8_t {
   wide_store_reads,         ///< More than two dwords of data, which are read late.
   wide_offset_store_reads,  ///< The same, in a buffer store with an SGPR offset.
   vector_atomic,
+  load_writes,       ///< Any vector result of a memory or LDS instruction.
   short_xdl_writes,  ///< XDL is a matrix product of types narrower than f32; a short one takes two passes.
   xdl_writes,
   sgemm_writes,
@@ -145,6 +146,8 @@ inline constexpr auto rules = std::to_array<HazardRule>({
   {valu_writes_vector,      T::dpp,                               source_or_result,    gfx9(2, 2, 2, 2, 2)},
   {valu_writes_vector,      T::reads_lane,                        source,              gfx9(0, 0, 0, 1, 1)},
   {valu_writes_vector,      T::swaps_lanes,                       source_or_result,    gfx9(0, 0, 0, 0, 2)},
+  // llc asks the same of any other writer.
+  {load_writes,             T::dpp,                               source_or_result,    gfx9(2, 2, 2, 2, 2)},
   // VALU writes SGPR or VCC, then VMEM, a lane select, v_div_fmas or VALU reads it (LLVM: VDecCoExecHazard).
   {valu_writes_sgpr,        T::vmem,                              source,              gfx9(5, 5, 5, 5, 5)},
   {valu_writes_sgpr,        T::reads_lane | T::writes_lane,       lane_select,         gfx9(4, 4, 4, 4, 4)},
@@ -197,7 +200,7 @@ inline constexpr auto rules = std::to_array<HazardRule>({
   {xdl_writes,              T::valu | T::memory,                  source,              gfx9(0, passes + 2, passes + 3, passes + 3, passes + 4)},
   {xdl_writes,              T::valu | T::memory,                  result,              gfx9(0, passes - 1, passes + 3, passes + 3, passes + 4)},
   // SGEMM write VGPR.
-  {sgemm_writes,            T::xdl,                               other_accumulator,   gfx9(0, 2, passes, passes, 0)},
+  {sgemm_writes,            T::xdl,                               other_accumulator,   gfx9(0, 2, passes, passes, passes)},
   {sgemm_writes,            T::sgemm,                             other_accumulator,   gfx9(0, 2, passes, passes, passes)},
   {sgemm_writes,            T::dgemm,                             other_accumulator,   gfx9(0, 0, passes + 1, passes, passes)},
   {sgemm_writes,            T::mfma,                              factor,              gfx9(0, 4, passes + 3, passes + 2, passes + 2)},
@@ -230,7 +233,7 @@ inline constexpr auto rules = std::to_array<HazardRule>({
   // FPAtomicToDenormModeHazard.
   {vector_atomic,           T::sets_denormals,                    always,              later(3, 3, 0, 0, 0, 0)},
   // VcmpxPermlaneHazard.
-  {valu_writes_exec,        T::permutes_lanes,                    always,              later(1, 0, 1, 1, 1, 1), Remedy::vector_move},
+  {valu_writes_exec,        T::permutes_lanes | T::swaps_lanes,   always,              later(1, 0, 1, 1, 1, 1), Remedy::vector_move},
   // VALUTransUseHazard.
   {trans_writes,            T::valu | T::wmma,                    source,              later(0, 0, 6, 0, 0, 0), Remedy::wait_for_valu},
   // VALUPartialForwardingHazard.

@@ -88,6 +88,11 @@ Trait opcode_traits(Opcode opcode) {
     case v_permlane16_b32:
     case v_permlanex16_b32:
     case v_permlane64_b32:
+    case v_permlane_bcast_b32:
+    case v_permlane_down_b32:
+    case v_permlane_up_b32:
+    case v_permlane_xor_b32:
+    case v_permlane_idx_gen_b32:
     case v_permlane16_var_b32:
     case v_permlanex16_var_b32: return Trait::permutes_lanes;
     case v_permlane16_swap_b32:
@@ -264,6 +269,8 @@ Gap HazardTracker::gap_before(const Inst& inst, Trait traits) const {
         widen(gap, rule.remedy, distance - event.age);
     }
   }
+  // The move is one more write and one more read, which could complete a hazard of forwarding.
+  if (gap.vector_move && chip_.waits_for_valu) gap.wait_for_valu = true;
   if (has_any(traits, clause_kind_) && gap.is_empty() && breaks_clause(inst)) gap.wait_states = 1;
   return gap;
 }
@@ -292,10 +299,14 @@ void HazardTracker::clear() {
   clause_kind_ = Trait::none;
 }
 
-void HazardTracker::age(unsigned wait_states, unsigned valus) {
+void HazardTracker::age(unsigned wait_states, unsigned valus, bool work) {
   if (wait_states != 0) clause_kind_ = Trait::none;
   for (Event* event = events_.data() + events_.size(); event-- != events_.data();) {
-    event->age += event->counts_valus ? valus : wait_states;
+    if (!event->counts_valus) {
+      event->age += wait_states;
+    } else if (work || chip_.causes[static_cast<unsigned>(event->cause)].remedy != Remedy::vector_move) {
+      event->age += valus;
+    }
     if (event->age < event->lifetime) continue;
     *event = events_.back();
     events_.pop_back();
@@ -311,7 +322,7 @@ void HazardTracker::drain_valu() {
 void HazardTracker::pass(const Gap& gap) {
   if (gap.is_empty()) return;
   if (gap.wait_for_valu) drain_valu();
-  age(gap.size(), gap.vector_nops + (gap.vector_move ? 1 : 0));
+  age(gap.size(), gap.vector_nops + (gap.vector_move ? 1 : 0), gap.vector_move);
 }
 
 void HazardTracker::pass(const Inst& inst, Trait traits) {
@@ -332,7 +343,7 @@ void HazardTracker::pass(const Inst& inst, Trait traits) {
       }
     }
   }
-  age(1, has_any(traits, vector_alu) ? 1 : 0);
+  age(1, has_any(traits, vector_alu) ? 1 : 0, inst.opcode != Opcode::v_nop);
 }
 
 void HazardTracker::issue(const Inst& inst, Trait traits) {
@@ -392,6 +403,7 @@ void HazardTracker::record(const Inst& inst, Trait traits) {
   if (has_any(traits, Trait::valu)) return record_valu(inst, traits);
   if (has_any(traits, vector_alu)) return record_matrix(inst, traits);
   if (!has_any(traits, Trait::memory | Trait::smem)) return record_scalar(inst, traits);
+  if (inst.def_count != 0 && !has_any(traits, Trait::smem)) add(Cause::load_writes, inst, function_.defs(inst)[0]);
   const isa::Row& row = isa::row(inst.opcode);
   if (!has_any(traits, Trait::vmem) || !row.has(Effect::stores) || row.has(Effect::to_lds | Effect::from_lds)) return;
   if (row.has(Effect::atomic)) add(Cause::vector_atomic, inst);

@@ -65,7 +65,8 @@ class HazardTracker {
   static bool join(std::vector<Event>& known, const std::vector<Event>& more);
 
  private:
-  void age(unsigned wait_states, unsigned valus);
+  /// `work` is whether any of the vector ALU instructions is no v_nop.
+  void age(unsigned wait_states, unsigned valus, bool work = false);
   void drain_valu();
   void record(const Inst& inst, Trait traits);
   void record_valu(const Inst& inst, Trait traits);
