@@ -60,6 +60,16 @@ GUARDED = {
         global_load_b32 v1, v[4:5], off
       + s_wait_xcnt 0x0
         v_mov_b32 v4, 0"""),
+    "return": ("gfx906", "missing-wait", """
+        global_load_dword v0, v[4:5], off
+      + s_waitcnt vmcnt(0)
+        s_setpc_b64 s[30:31]"""),
+    "halves_from_two_queues": ("gfx1151", "missing-wait", """
+        ds_load_u16_d16 v1, v0
+        ds_load_u16_d16_hi v1, v0 offset:8
+        global_load_d16_b16 v2, v[4:5], off
+      + s_waitcnt vmcnt(0)
+        ds_load_u16_d16_hi v2, v0"""),
     "barrier": ("gfx942", "lds-write-at-barrier", """
         ds_write_b32 v0, v1
       + s_waitcnt lgkmcnt(0)
@@ -97,6 +107,34 @@ GUARDED = {
         v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]
       + s_nop 3
         v_accvgpr_read_b32 v2, a0"""),
+    "denormal_mode_after_an_atomic": ("gfx1010", "missing-wait-states", """
+        global_atomic_fmax v[0:1], v2, off
+        v_mov_b32 v3, 0
+        s_denorm_mode 0
+        global_atomic_fmax v[0:1], v2, off
+        s_mov_b32 s0, 0
+      + s_nop 1
+        s_denorm_mode 0"""),
+    "vskip": ("gfx900", "missing-wait-states", """
+        s_setreg_b32 hwreg(HW_REG_MODE, 28, 1), s0
+      + s_nop 1
+        v_mov_b32 v0, 0"""),
+    "mode_after_setvskip": ("gfx900", "missing-wait-states", """
+        s_setvskip s0, 0
+      + s_nop 1
+        s_getreg_b32 s1, hwreg(HW_REG_MODE)"""),
+    "return_from_trap": ("gfx900", "missing-wait-states", """
+        s_setreg_b32 hwreg(HW_REG_TRAPSTS), s0
+      + s_nop 0
+        s_rfe_b64 s[2:3]"""),
+    "priority": ("gfx1201", "missing-wait-states", """
+        s_setprio 1
+      + s_nop 0
+        s_getreg_b32 s1, hwreg(HW_REG_STATUS)"""),
+    "two_partial_results": ("gfx942", "missing-wait-states", """
+        v_mov_b32_sdwa v0, v1 dst_sel:WORD_1 dst_unused:UNUSED_PAD
+      + s_nop 0
+        v_mov_b32_sdwa v0, v2 dst_sel:WORD_0 dst_unused:UNUSED_PRESERVE"""),
     "transcendental": ("gfx942", "missing-wait-states", """
         v_rcp_f32 v1, v0
       + s_nop 0

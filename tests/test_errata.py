@@ -110,6 +110,9 @@ FOUND = [
     ("gfx1250", "s_mov_b32 s102, 0\n{}\ns_mov_b32 s0, src_flat_scratch_base_lo", "", "s_wait_alu 0", "s102"),
     ("gfx1100", "v_mad_u64_u32 {}, null, v0, v1, 0", "v[0:1]", "v[2:3]", "overlap"),
     ("gfx908", ".long 0xd3c20000, {} ; v_mfma_f32_4x4x1f32", "0x02020300", "0x04020300", "constant accumulator"),
+    ("gfx908", "v_mov_b32 v0, 0\nv_accvgpr_read_b32 v3, a0\n{}\nds_write_b32 v1, v0", "", "s_nop 0", "AGPR move"),
+    ("gfx90a", "v_mov_b32 v0, 0\nv_mfma_f64_4x4x4f64 a[0:1], v[2:3], v[2:3], 0\n{}\nds_write_b32 v1, v0", "", "s_nop 0",
+     "f64 MFMA"),
     ("gfx90a", kernel("", ".amdhsa_accum_offset 8\n.amdhsa_private_segment_fixed_size {}"), "4", "0",
      "asks for a stack"),
     ("gfx906", "global_store_dword v0, v1, s[0:1]\n{}\ns_barrier", "", "s_waitcnt vmcnt(0)", "BackOffBarrier"),
@@ -145,8 +148,14 @@ def test_the_checker_finds_the_fault(comber, chip, text, broken, kept, word):
     assert word in cause
 
 
-def test_rules_that_llc_22_lacks_can_be_left_out(comber):
+@pytest.mark.parametrize("chip, code", [
+    ("gfx1100", "v_dual_sub_f32 v0, v10, v11 :: v_dual_sub_f32 v1, v12, v13"),
+    ("gfx900", "global_load_dword v4, v[0:1], off\n" + "global_load_dword v5, v[2:3], off\n" * 5
+     + "global_load_dword v0, v[2:3], off"),
+    ("gfx9-4-generic", "v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], 0\ns_nop 10\nv_mov_b32 v20, v3"),
+])
+def test_rules_that_llc_22_lacks_can_be_left_out(comber, chip, code):
     path = comber.folder / "code.s"
-    path.write_text("v_dual_sub_f32 v0, v10, v11 :: v_dual_sub_f32 v1, v12, v13\ns_endpgm\n")
-    comber("check", "-mcpu=gfx1100", path, status=1)
-    comber("check", "-mcpu=gfx1100", "--llc-22", path)
+    path.write_text(f"{code}\ns_endpgm\n")
+    comber("check", f"-mcpu={chip}", path, status=1)
+    comber("check", f"-mcpu={chip}", "--llc-22", path)

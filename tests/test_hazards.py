@@ -1,14 +1,19 @@
 """Wait states between pairs of instructions, against llc's hazard pass as a black box."""
 
+import functools
 import itertools
+import json
 import re
 
 import pytest
 from conftest import run
 
+from tools.chips import chips
+
 EXEC = ", implicit $exec"
 FLOAT = ", implicit $mode" + EXEC
 ALL = ["gfx908", "gfx90a", "gfx942", "gfx950"]  # Those with MFMA.
+GFX9 = [name for name, chip in chips().items() if chip.generation == 9]
 
 # Each instruction in our machine IR and in LLVM's; `llvm_registers` spells out the registers of the latter.
 FIRSTS = {
@@ -41,6 +46,8 @@ SECONDS = {
     "scalar_load": ("s[4:5] = s_load_dwordx2 s[8:9]", "s[4:5] = S_LOAD_DWORDX2_IMM s[8:9], 0, 0"),
     "fmas": ("v9 = v_div_fmas_f32 v8, v8, v8",
              "v9 = V_DIV_FMAS_F32_e64 0, v8, 0, v8, 0, v8, 0, 0, implicit $vcc" + FLOAT),
+    "fma_f64": ("v[40:41] = v_fma_f64 v[42:43], v[42:43], v[42:43]",
+                "v[40:41] = V_FMA_F64_e64 0, v[42:43], 0, v[42:43], 0, v[42:43], 0, 0" + FLOAT),
     "message": ("s_sendmsg 1", "S_SENDMSG 1, implicit $exec, implicit $m0"),
     "getreg": ("s9 = s_getreg_b32 1", "s9 = S_GETREG_B32 1, implicit $mode"),
     "agpr_read": ("v9 = v_accvgpr_read_b32 a0", "v9 = V_ACCVGPR_READ_B32_e64 a0" + EXEC),
@@ -78,6 +85,7 @@ def product(row, result, accumulator, factor="v"):
 
 
 def pairs(chip):
+    chip = chips()[chip].family
     plain = itertools.product(FIRSTS.values(), SECONDS.values())
     yield from (pair for pair in plain if chip in ALL or "accvgpr" not in str(pair))
     rows = [row for row in PRODUCTS if chip in row[4]]
@@ -91,17 +99,33 @@ def pairs(chip):
             yield product(row, 0, 64), product(other, 128, 128, factor="a")
 
 
+def llvm_kernels(cases):
+    """A module of machine IR, with a kernel for each list of instructions."""
+    heads = "".join(f"  define amdgpu_kernel void @k{i}() {{ ret void }}\n" for i in range(len(cases)))
+    functions = "".join(f"---\nname: k{i}\nbody: |\n  bb.0:\n    " + "\n    ".join(case) + "\n    S_ENDPGM 0\n...\n"
+                        for i, case in enumerate(cases))
+    return f"--- |\n{heads}...\n{llvm_registers(functions)}"
+
+
+def bodies(assembly):
+    texts = re.findall(r"^k\d+:(.*?)s_endpgm", assembly, re.S | re.M)
+    lines = [[line.partition(";")[0].strip() for line in text.splitlines()] for text in texts]
+    return [[line for line in body if line and not line.startswith("s_delay_alu")] for body in lines]
+
+
 def wait_states(text, separator):
     bodies = re.split(separator, text, flags=re.M)[1:]
     return [sum(int(count) + 1 for count in re.findall(r"s_nop (\d+)", body, re.I)) for body in bodies]
 
 
-def is_cautious(first, second):
+def is_cautious(chip, first, second):
     """Pairs for which the manuals ask for more than llc does, or for which one rule of ours covers several of its."""
+    if chip == "gfx9-4-generic" and "mfma" in first:
+        return True  # llc forgets that gfx950 is a member.
     return "mfma" in first and ("mfma" in second or "f64" in first) or "accvgpr" in first or "dwordx4" in first
 
 
-@pytest.mark.parametrize("chip", ["gfx900", *ALL])
+@pytest.mark.parametrize("chip", GFX9)
 def test_distances_equal_llc(comber, tmp_path, chip):
     cases = list(pairs(chip))
     source = tmp_path / "pairs.mir"
@@ -116,6 +140,45 @@ def test_distances_equal_llc(comber, tmp_path, chip):
     differences = [
         f"{a[0]} / {b[0]}: {mine}, llc {other}"
         for (a, b), mine, other in zip(cases, ours, theirs)
-        if mine < other or (mine > other and not is_cautious(a[0], b[0]))
+        if mine < other or (mine > other and not is_cautious(chip, a[0], b[0]))
     ]
     assert not differences, "\n".join(differences)
+
+
+# Pairs that llc keeps apart although no manual asks for it. The compiler follows llc, and the checker the manuals.
+ONLY_LLC = re.compile(r"v_cmpx.* / global_|v_cmp.* / v_addc|v_pk_|v_mov_b32_sdwa.* / v_mov_b32_e32 v0,"
+                      r"|v_accvgpr_write.* / v_accvgpr_write")
+
+
+@functools.cache
+def guarded_by_llc(chip):
+    return run("llc-22", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-x", "mir", "-start-before=post-RA-hazard-rec",
+               "-o", "-", input=llvm_kernels([(a[1], b[1]) for a, b in pairs(chip)])).stdout
+
+
+@pytest.mark.parametrize("chip", GFX9)
+def test_the_checker_accepts_the_compilers_distances(comber, chip):
+    statements = [rf"{first}\0A{second}" for first, *_, second in bodies(guarded_by_llc(chip))]
+    module = "".join(f'define amdgpu_kernel void @k{i}() #0 {{\ncall void asm sideeffect "{text}", ""()\nret void\n}}\n'
+                     for i, text in enumerate(statements))
+    module += 'attributes #0 = { "amdgpu-flat-work-group-size"="1,64" }\n'
+    assert len(bodies(comber.assembly(module, chip=chip))) == len(statements)  # Compiling runs the checker.
+
+
+@pytest.mark.parametrize("chip", GFX9)
+def test_the_checker_needs_the_last_of_llcs_wait_states(comber, tmp_path, chip):
+    guarded = guarded_by_llc(chip)
+
+    def rejected(assembly):
+        (tmp_path / "code.s").write_text(assembly)
+        report = comber("check", f"-mcpu={chip}", "--llc-22", "--json", tmp_path / "code.s", status=None).stdout
+        return {found["function"] for found in json.loads(report)["findings"] if found["kind"] != "missing-wait"}
+
+    assert rejected(guarded) == set()
+    short = {}
+    for i, (first, *nops, second) in enumerate(bodies(guarded)):
+        if nops and not ONLY_LLC.match(f"{first} / {second}"):
+            states = sum(int(nop.split()[1]) + 1 for nop in nops)
+            short[f"k{i}"] = "\n".join([first, *["s_nop 0"] * (states - 1), second])
+    objections = rejected("".join(f".type {k},@function\n{k}:\n{code}\ns_endpgm\n" for k, code in short.items()))
+    assert short and [code for name, code in short.items() if name not in objections] == []

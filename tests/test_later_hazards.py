@@ -10,7 +10,9 @@ import re
 
 import pytest
 from conftest import TRIPLE, run
-from test_hazards import EXEC, FLOAT, llvm_registers
+from test_hazards import EXEC, FLOAT, bodies, llvm_kernels
+
+from tools.chips import chips
 
 GUARD = re.compile(r"v_nop|s_nop|s_waitcnt_depctr|s_wait_alu|s_waitcnt_vscnt|s_mov_b32 null|v_mov_b32_e32 (v\d+), \1$")
 FILLER = "v30 = V_MOV_B32_e32 0" + EXEC
@@ -50,12 +52,14 @@ def matrix(chip):
     forms = {
         "gfx1100": ["F32_16X16X16_F16_twoaddr_w32 8, {a}, 8, v[48:55], 8, {d}, 0, 0"],
         "gfx1151": ["F32_16X16X16_F16_twoaddr_w32 8, {a}, 8, v[48:55], 8, {d}, 0, 0"],
+        "gfx1201": ["F32_16X16X16_F16_w32_twoaddr 8, {half_a}, 8, v[48:51], 8, {d}, 0, 0"],
         "gfx1250": ["F32_16X16X32_F16_w32_twoaddr 8, {a}, 8, v[48:55], 8, {d}, 0, 0, 0, 0",
                     "I32_16X16X64_IU8_w32_twoaddr 8, {a}, 8, v[48:55], {d}, 0, 0, 0, 0"],
     }
-    for form in forms.get(chip, []):
+    for form in forms.get(chips()[chip].family, []):
         def product(result, factor, form=form):
-            return f"{result} = V_WMMA_{form.format(a=factor, d=result)}" + EXEC
+            half = factor.replace("39]", "35]").replace("47]", "43]")
+            return f"{result} = V_WMMA_{form.format(a=factor, half_a=half, d=result)}" + EXEC
 
         seconds = [product("v[56:63]", "v[32:39]"), product("v[32:39]", "v[40:47]"), "v9 = V_MOV_B32_e32 v32" + EXEC,
                    *(f"v{number} = V_MOV_B32_e32 0" + EXEC for number in (32, 40, 9))]
@@ -63,28 +67,19 @@ def matrix(chip):
             yield [product("v[32:39]", "v[40:47]"), *[FILLER] * count, second]
 
 
-def bodies(assembly):
-    texts = re.findall(r"^k\d+:(.*?)s_endpgm", assembly, re.S | re.M)
-    lines = [[line.partition(";")[0].strip() for line in text.splitlines()] for text in texts]
-    return [[line for line in body if line and not line.startswith("s_delay_alu")] for body in lines]
-
-
 def guards(body):
     return sum(bool(GUARD.match(line)) for line in body)
 
 
-@pytest.mark.parametrize("chip, wave", [("gfx1010", 32), ("gfx1030", 32), ("gfx1100", 32), ("gfx1100", 64),
-                                        ("gfx1151", 32), ("gfx1151", 64), ("gfx1201", 32), ("gfx1250", 32)])
+@pytest.mark.parametrize("chip, wave", [(name, wave) for name, chip in chips().items() if chip.generation >= 10
+                                        for wave in chip.wave_sizes])
 def test_guards_are_where_llc_puts_them(comber, tmp_path, chip, wave):
     cases = [*common(wave), *(matrix(chip) if wave == 32 else [])]
-    heads = "".join(f"  define amdgpu_kernel void @k{i}() {{ ret void }}\n" for i in range(len(cases)))
-    functions = "".join(f"---\nname: k{i}\nbody: |\n  bb.0:\n    " + "\n    ".join(case) + "\n    S_ENDPGM 0\n...\n"
-                        for i, case in enumerate(cases))
     target = [f"-mcpu={chip}", f"-mattr=+wavefrontsize{wave}"]
 
     def llc(start):
         return run("llc-22", "-mtriple=amdgcn-amd-amdhsa", *target, "-x", "mir", start, "-o", "-",
-                   input=f"--- |\n{heads}...\n{llvm_registers(functions)}").stdout
+                   input=llvm_kernels(cases)).stdout
 
     def rejected(assembly):
         (tmp_path / "code.s").write_text(assembly)

@@ -61,6 +61,12 @@ bool may_synchronise(const Step& step) {
          (step.row().has(Effect::loads | Effect::stores) && step.instruction.modifiers.cache != 0);
 }
 
+bool shares_queue(const Flight& flight, const Tickets& tickets) {
+  return flight.ticket.queue != Queue::unordered &&
+         std::any_of(tickets.begin(), tickets.end(),
+                     [&](const Ticket& ticket) { return ticket.queue == flight.ticket.queue; });
+}
+
 std::string wait_text(const isa::Target& target, Opcode opcode, const isa::WaitCounts& counts) {
   isa::Instruction wait{.opcode = opcode, .use_count = isa::row(opcode).use_count};
   wait.operands[0] = {.kind = isa::Operand::Kind::reg, .count = 1, .reg = isa::reg::null};
@@ -93,7 +99,7 @@ class CounterAnalysis {
       }
       const Tickets tickets = tickets_of(target_, step);
       if (translates_) end_translations(step, tickets, flights);
-      if (!flights.empty()) inspect(index, tickets, flights);
+      if (!flights.empty()) inspect(index, tickets, returns(block, step), flights);
       if (is_call(step)) flights.clear();
       for (const Ticket& ticket : tickets) issue(index, ticket, flights);
     }
@@ -133,6 +139,13 @@ class CounterAnalysis {
  private:
   [[nodiscard]] isa::WaitCounts asked_by(const Step& step) const {
     return isa::unpack_wait(target_, step.instruction.opcode, step.instruction.use_count != 0 ? step.immediate() : 0);
+  }
+
+  /// Both llc and Comber keep the return address in s[30:31]. A tail call uses other registers.
+  [[nodiscard]] bool returns(const Block& block, const Step& step) const {
+    constexpr isa::Reg return_address = 30;
+    return step.instruction.opcode == Opcode::s_setpc_b64 && !listing_.is_kernel && block.successors[0] == nowhere &&
+           step.read()[0].first == return_address;
   }
 
   /// Scalar and vector accesses never translate at the same time.
@@ -202,17 +215,15 @@ class CounterAnalysis {
 
   /// Results of one queue arrive in order, so a later load may target a register that an earlier one does.
   [[nodiscard]] bool overwrites_in_order(const Flight& flight, const Tickets& tickets) const {
-    const bool in_order = flight.ticket.queue != Queue::unordered && (flight.ticket.queue != Queue::vector_memory ||
-                                                                      target_.has(isa::Feature::loads_write_in_order));
-    return in_order && std::any_of(tickets.begin(), tickets.end(),
-                                   [&](const Ticket& ticket) { return ticket.queue == flight.ticket.queue; });
+    return shares_queue(flight, tickets) &&
+           (flight.ticket.queue != Queue::vector_memory || target_.has(isa::Feature::loads_write_in_order));
   }
 
   [[nodiscard]] bool touches_result(const Step& step, const Tickets& tickets, const Flight& flight) const {
     const isa::Row& row = step.row();
     Registers held = flight.result;
-    if (isa::is_vector_alu(row.unit) && target_.has(isa::Feature::half_loads_hold_dword))
-      held = {held.first, held.count};
+    const bool may_clobber = isa::is_vector_alu(row.unit) || (row.has(Effect::loads) && !shares_queue(flight, tickets));
+    if (may_clobber && target_.has(isa::Feature::half_loads_hold_dword)) held = {held.first, held.count};
     const auto overlaps = [&](const Registers& registers) { return registers.overlaps(held); };
     // A load of half a register names it as a source only to say that it keeps the rest.
     const bool keeps_rest = row.has(Effect::tied_result) && row.has(Effect::loads) && !row.has(Effect::atomic);
@@ -231,12 +242,12 @@ class CounterAnalysis {
   }
 
   /// Reports what the step needs and has not waited for. That counts as finished afterwards, so each fault shows once.
-  void inspect(uint32_t index, const Tickets& tickets, Flights& flights) {
+  void inspect(uint32_t index, const Tickets& tickets, bool is_return, Flights& flights) {
     const Step& step = listing_.steps[index];
     const bool barrier = is_barrier(step);
     std::array<std::optional<std::pair<Flight, Problem>>, isa::counter_count> worst;
-    const bool only_registers =
-        !barrier && !pedantic_ && !translates_ && (lds_ranges_.empty() || step.row().unit != isa::Unit::lds);
+    const bool only_registers = !barrier && !is_return && !pedantic_ && !translates_ &&
+                                (lds_ranges_.empty() || step.row().unit != isa::Unit::lds);
     uint64_t touched = step.row().has(Effect::reads_vcc) ? sketch_of({isa::reg::vcc, 2}) : 0;
     for (const Registers& registers : step.registers) touched |= sketch_of(registers);
     for (const Flight& flight : flights) {
@@ -245,7 +256,7 @@ class CounterAnalysis {
       std::optional<Problem> problem;
       if (flight.ticket.guards_sources) {
         if (changes_source(step, tickets, producer)) problem = Problem::missing_wait;
-      } else if (flight.result.count != 0 && touches_result(step, tickets, flight)) {
+      } else if (flight.result.count != 0 && (is_return || touches_result(step, tickets, flight))) {
         problem = Problem::missing_wait;
       } else if (barrier && writes_lds(producer)) {
         problem = Problem::lds_write_at_barrier;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "check/analyses.h"
+#include "check/spacing_rules.h"
 #include "isa/chips.h"
 #include "isa/opcodes.h"
 #include "object/code_object.h"
@@ -48,6 +49,17 @@ struct Place {
 bool has_constant_accumulator(const Place& at) {
   return at.step().row().unit == isa::Unit::matrix && at.instruction().use(2).kind == isa::Operand::Kind::constant;
 }
+
+/// Whether an access reads a vector result, with only an instruction of this kind between them.
+bool reads_result_across(const Place& at, Trait between) {
+  if (at.index < 2 || !at.step().row().has(isa::Effect::loads | isa::Effect::stores)) return false;
+  const Step& producer = at.listing.steps[at.index - 2];
+  return has_any(traits_of(at.listing.steps[at.index - 1]), between) && has_any(traits_of(producer), Trait::valu) &&
+         are_linked(Link::reads_vector, producer, at.step());
+}
+
+bool reads_across_agpr_move(const Place& at) { return reads_result_across(at, Trait::agpr_read | Trait::agpr_write); }
+bool reads_across_dgemm(const Place& at) { return reads_result_across(at, Trait::dgemm); }
 
 bool shifts_by_last_vgpr(const Place& at) {
   return at.is({v_lshlrev_b64, v_lshrrev_b64, v_ashrrev_i64}) && at.is_last_vgpr(at.step().read()[0]);
@@ -258,6 +270,8 @@ constexpr auto errata = std::to_array<Erratum>({
     {gfx1250, lacks_replay_mode, true, "the kernel waits for xcnt, but has not set bit 25 of MODE (REPLAY_MODE)"},
     {gfx1250, sleeps_forever, false, "the sleep needs a time limit (no-sleep-forever)"},
     {gfx908, has_constant_accumulator, true, "a constant accumulator is misread (mfma-inline-literal-bug)"},
+    {gfx908, reads_across_agpr_move, true, "a vector result does not reach this access across an AGPR move; it needs an s_nop"},
+    {gfx90a, reads_across_dgemm, true, "a vector result does not reach this access across an f64 MFMA; it needs an s_nop"},
     {gfx90a, shifts_by_last_vgpr, true, "an amount in the wave's last VGPR is misread (Shift64HighRegBug)"},
     {gfx94, shifts_by_last_vgpr, false, "an amount in the wave's last VGPR is misread (Shift64HighRegBug)"},
     {gfx942, converts_without_sdwa, true, "this conversion needs SDWA (cvt-fp8-vop1-bug)"},

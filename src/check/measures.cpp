@@ -12,14 +12,19 @@ using isa::Dependency;
 
 int all_if(bool condition) { return condition ? whole_distance : 0; }
 
+int wait_states_of(const Step& step) {
+  return step.instruction.opcode == isa::Opcode::s_nop ? static_cast<int>(step.immediate() & 15) + 1 : 1;
+}
+
 }  // namespace
 
 int counts_as(Measure measure, const isa::Target& target, const Step& step, Trait traits) {
   constexpr unsigned most_tensor_transfers = 10;
   const int valus = has_any(traits, Trait::valu | Trait::mfma | Trait::wmma) ? 1 : 0;
   switch (measure) {
-    case Measure::wait_states:
-      return step.instruction.opcode == isa::Opcode::s_nop ? static_cast<int>(step.immediate() & 15) + 1 : 1;
+    case Measure::wait_states: return wait_states_of(step);
+    case Measure::states_or_valu:
+      return wait_states_of(step) + all_if(valus != 0 || isa::is_counter_wait(step.instruction.opcode));
     case Measure::valus: return valus;
     case Measure::working_valus: return has_any(traits, Trait::working_valu) ? 1 : 0;
     case Measure::valus_or_drain:

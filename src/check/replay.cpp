@@ -31,8 +31,8 @@ bool overwrites_source(const Step& writer, const Step& reader) {
 }
 
 /// A clause counts from its first result on. A long one is judged by its last instructions.
-void check_clauses(const Listing& listing, const Block& block, Clauses kinds, std::vector<Note>& notes) {
-  constexpr uint32_t longest_clause = 64;
+void check_clauses(const Listing& listing, const Block& block, Clauses kinds, uint32_t longest_clause,
+                   std::vector<Note>& notes) {
   uint32_t first = block.first;
   bool has_results = false;
   for (uint32_t index = block.first; index < block.end; ++index) {
@@ -72,7 +72,10 @@ bool reads_aligned_arguments(const Step& step, const object::Kernel* kernel) {
 void check_replay(const Listing& listing, const object::Kernel* kernel, const Options& options,
                   std::vector<Note>& notes) {
   if (!listing.target.may_replay()) return;
-  for (const Block& block : listing.blocks) check_clauses(listing, block, replayed[listing.target.chip()], notes);
+  // llc 22 has the rule, but remembers only five instructions.
+  const uint32_t longest_clause = options.as_llc22 ? 5 : 64;
+  for (const Block& block : listing.blocks)
+    check_clauses(listing, block, replayed[listing.target.chip()], longest_clause, notes);
   // llc allows this wherever it knows the load to be aligned to its size.
   for (uint32_t index = 0; !options.as_llc22 && index < listing.steps.size(); ++index) {
     const Step& step = listing.steps[index];

@@ -32,6 +32,9 @@ consteval isa::PerChip<Distance> only(isa::ChipSet affected, Distance distance) 
 // clang-format off
 constexpr auto rules = std::to_array<SpacingRule>({
     {"the hardware register was just set", setreg, setreg | getreg, same_hardware_register, gfx9(2)},
+    {"TRAPSTS was just set", sets_trap_status, returns_from_trap, always, gfx9(1)},
+    {"VSKIP was just set", setvskip, gets_mode, always, gfx9(2)},
+    {"VSKIP was just set", setreg_vskip, valu | mfma | memory, always, gfx9(2), Measure::wait_states, Llc22::lacks_it},
     {"a vector instruction just wrote vcc", writes_sgpr, div_fmas, first_writes_vcc, gfx9(4)},
     {"vccz lags behind a vector write of vcc", writes_sgpr, flag_reader, first_writes_vcc, gfx9(5)},
     {"execz lags behind a vector write of exec", writes_sgpr, flag_reader, first_writes_exec, gfx9(5)},
@@ -53,6 +56,8 @@ constexpr auto rules = std::to_array<SpacingRule>({
     {"a result is not forwarded to a lane read", valu, lane_read, reads_vector, cdna(no, no, n(1), n(1))},
     {"a result is not forwarded to a lane swap", valu, lane_swap, reads_vector, cdna(no, no, no, n(2))},
     {"a result in part of a register is not forwarded", partial_result, valu, reads_vector, cdna(no, no, n(1), n(1))},
+    {"a result in part of a register is not forwarded", partial_result, partial_result, writes_vector,
+     cdna(no, no, n(1), n(1))},
     {"a transcendental result is not forwarded", trans, not_trans, reads_vector, cdna(no, no, n(1), n(1))},
     {"a dot product is forwarded only to the same opcode's sum", dot, valu | memory, reads_as_other_opcode,
      cdna(no, n(3), n(3), n(3))},
@@ -80,13 +85,25 @@ constexpr auto rules = std::to_array<SpacingRule>({
     {"the accumulator is not ready", dgemm4, dgemm4, reads_same_accumulator, cdna(no, n(4), n(4), n(4))},
     {"only an identical accumulator is forwarded", xdl, mfma, reads_shifted_accumulator,
      cdna(n(2), passes(0), passes(1), passes(2, 3))},
-    {"only an identical accumulator is forwarded", sgemm, mfma, reads_shifted_accumulator,
+    {"only an identical accumulator is forwarded", sgemm, sgemm | dgemm, reads_shifted_accumulator,
      cdna(n(2), passes(0), passes(0), passes(0))},
+    {"only an identical accumulator is forwarded", sgemm, xdl, reads_shifted_accumulator, cdna(n(2), passes(0), no, no)},
+    {"only an identical accumulator is forwarded", xdl, xdl, reads_shifted_accumulator,
+     cdna(no, no, no, if_two_passes(4))},
+    {"only an identical accumulator is forwarded", xdl | sgemm, dgemm, reads_shifted_accumulator,
+     cdna(no, passes(1), no, no)},
+    {"only an identical accumulator is forwarded", dgemm4, sgemm, reads_shifted_accumulator, cdna(no, no, n(4), n(4))},
+    {"only an identical accumulator is forwarded", dgemm16, sgemm, reads_shifted_accumulator, cdna(no, no, n(9), n(17))},
     {"only an identical accumulator is forwarded", dgemm4, dgemm, reads_shifted_accumulator, cdna(no, n(4), n(4), n(4))},
     {"only an identical accumulator is forwarded", dgemm16, dgemm, reads_shifted_accumulator, cdna(no, n(9), n(9), n(17))},
+    {"the f64 unit is still busy with a matrix product", dgemm, fma_f64, always, cdna(no, n(2), n(2), n(2))},
     {"the matrix unit is still reading its accumulator", xdl, valu, overwrites_accumulator,
      cdna(passes(-3), passes(-1), passes(-1), passes(-1))},
     {"the matrix unit is still reading its accumulator", sgemm, valu, overwrites_accumulator, cdna(passes(-3), passes(-1), no, no)},
+
+    // In the CDNA3 manual, but not in llc.
+    {"only an identical accumulator is forwarded", sgemm, xdl, reads_shifted_accumulator,
+     only(chips::gfx94, passes(0)), Measure::wait_states, Llc22::lacks_it},
 
     // Found after llc 22.
     {"the store is still reading its data", wide_offset_store, valu | mfma, overwrites_store_data,
@@ -94,12 +111,14 @@ constexpr auto rules = std::to_array<SpacingRule>({
     {"a result in part of a register is not forwarded", mixes_low, valu, reads_vector,
      only(chips::gfx94, n(1)), Measure::wait_states, Llc22::lacks_it},
     {"only the same opcode's accumulator is forwarded", xdl, xdl, reads_foreign_accumulator,
-     cdna(no, no, passes(1), passes(2, 3)), Measure::wait_states, Llc22::lacks_it},
+     cdna(no, no, passes(1), passes(2)), Measure::wait_states, Llc22::lacks_it},
     {"only the same opcode's accumulator is forwarded", sgemm, sgemm, reads_foreign_accumulator,
      cdna(no, no, passes(0), passes(0)), Measure::wait_states, Llc22::lacks_it},
 
     // A separate AGPR file.
     {"a result is not forwarded to the matrix unit", valu, mfma | agpr_write, reads_factor, cdna(n(2), no, no, no)},
+    {"a vector write of exec is not forwarded to the matrix unit", writes_sgpr, agpr_write, first_writes_exec,
+     cdna(n(4), no, no, no)},
     {"the matrix result is not ready", mfma, agpr_read, reads_vector, cdna(passes(2), no, no, no)},
     {"the matrix result would land later", mfma, agpr_write, writes_vector, cdna(passes(-1), no, no, no)},
     {"the AGPR was just written", agpr_write, mfma, reads_vector, cdna(n(1), no, no, no)},
@@ -108,7 +127,9 @@ constexpr auto rules = std::to_array<SpacingRule>({
 
     // From gfx10 on.
     {"the atomic still needs the denormal mode (FPAtomicToDenormModeHazard)", float_atomic, sets_denormals, always,
-     only(chips::gfx10, n(1)), Measure::wait_states},
+     only(chips::gfx10, n(3)), Measure::states_or_valu},
+    {"the wave's status was just changed", sets_priority, getreg, always,
+     only(chips::gfx12, n(1)), Measure::wait_states, Llc22::lacks_it},
     {"a vector memory or LDS instruction has not read this SGPR yet (VMEMtoScalarWriteHazard)", memory, salu | smem,
      overwrites_source, only(chips::rdna1, n(1)), Measure::sources_read},
     {"a scalar load has not read this SGPR yet (SMEMtoVectorWriteHazard)", smem, writes_sgpr, overwrites_source,

@@ -55,6 +55,13 @@ enum class Trait : uint64_t {
   reads_scratch_base = 1ULL << 40,
   writes_half_vcc = 1ULL << 41,
   branches_on_vcc = 1ULL << 42,
+  fma_f64 = 1ULL << 43,
+  setvskip = 1ULL << 44,
+  setreg_vskip = 1ULL << 45,  ///< An s_setreg whose field holds that bit of MODE.
+  gets_mode = 1ULL << 46,
+  sets_trap_status = 1ULL << 47,
+  returns_from_trap = 1ULL << 48,
+  sets_priority = 1ULL << 49,  ///< Or halts.
 
   dgemm = dgemm4 | dgemm16,
   mfma = xdl | sgemm | dgemm,
@@ -93,6 +100,7 @@ bool are_linked(Link link, const Step& first, const Step& second);
 /// What a rule's distance is counted in.
 enum class Measure : uint8_t {
   wait_states,
+  states_or_valu,  ///< A vector ALU instruction or a wait for any counter is enough too.
   valus,
   working_valus,
   valus_or_drain,    ///< A memory instruction, a wait for va_vdst or two transcendental instructions are enough too.

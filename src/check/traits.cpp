@@ -45,6 +45,7 @@ Trait vector_traits(const Step& step) {
          when(opcode == v_readlane_b32 || opcode == v_readfirstlane_b32, Trait::lane_read) |
          when(opcode == v_permlane16_swap_b32 || opcode == v_permlane32_swap_b32, Trait::lane_swap) |
          when(opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64, Trait::div_fmas) |
+         when(opcode == v_fma_f64 || opcode == v_fmac_f64, Trait::fma_f64) |
          when(opcode == v_accvgpr_read_b32, Trait::agpr_read) | when(opcode == v_accvgpr_write_b32, Trait::agpr_write) |
          when(scalar_result, Trait::writes_sgpr) | when(reads_flag, Trait::flag_reader) |
          when(opcode == v_fma_mixlo_f16, Trait::mixes_low) | when(opcode != v_nop, Trait::working_valu) |
@@ -103,6 +104,32 @@ bool overwrites_source(const Step& first, const Step& second) {
          (row.has(Effect::reads_m0) && writes(second, {isa::reg::m0, 1}));
 }
 
+/// What an instruction does to the wave's hardware registers.
+Trait state_traits(const Step& step) {
+  constexpr uint64_t mode = 1;
+  constexpr uint64_t trap_status = 3;
+  constexpr uint64_t vskip_bit = 28;
+  switch (step.instruction.opcode) {
+    case s_denorm_mode: return Trait::sets_denormals;
+    case s_setvskip: return Trait::setvskip;
+    case s_setprio:
+    case s_sethalt: return Trait::sets_priority;
+    case s_rfe_b64:
+    case s_rfe_restore_b64: return Trait::returns_from_trap;
+    case s_getreg_b32:
+      return Trait::getreg | when((step.instruction.use(0).value & hardware_register_id) == mode, Trait::gets_mode);
+    case s_setreg_b32:
+    case s_setreg_imm32_b32: {
+      const uint64_t field = step.instruction.use(0).value;
+      const uint64_t id = field & hardware_register_id;
+      const bool holds_vskip = vskip_bit - (field >> 6 & 31) <= (field >> 11 & 31);
+      return Trait::setreg | when(id == mode, Trait::sets_mode) | when(id == mode && holds_vskip, Trait::setreg_vskip) |
+             when(id == trap_status, Trait::sets_trap_status);
+    }
+    default: return Trait::none;
+  }
+}
+
 Trait unit_traits(const Step& step) {
   const isa::Row& row = step.row();
   const isa::Opcode opcode = step.instruction.opcode;
@@ -121,9 +148,7 @@ Trait unit_traits(const Step& step) {
                                Trait::late_m0_reader);
     default:
       return when(row.unit == Unit::salu, Trait::salu) | when(row.unit == Unit::smem, Trait::smem) |
-             when(opcode == s_denorm_mode, Trait::sets_denormals) |
-             when(opcode == s_setreg_b32 || opcode == s_setreg_imm32_b32, Trait::setreg) |
-             when(opcode == s_getreg_b32, Trait::getreg) |
+             state_traits(step) |
              when(row.has(Effect::reads_m0) && row.has(Effect::message | Effect::indexes_registers),
                   Trait::late_m0_reader);
   }
@@ -134,13 +159,11 @@ Trait unit_traits(const Step& step) {
 Trait traits_of(const Step& step) {
   const Trait traits = unit_traits(step);
   const bool reads_exec = step.row().has(Effect::reads_exec) || any_overlaps(step.read(), exec);
-  const bool sets_mode = has_any(traits, Trait::setreg) && (step.instruction.use(0).value & hardware_register_id) == 1;
   const isa::Opcode opcode = step.instruction.opcode;
   const bool writes_half_vcc =
       !step.written().empty() && step.written()[0].count == 1 && writes(step, {isa::reg::vcc, 2});
   return traits | when(writes_half_vcc, Trait::writes_half_vcc) |
          when(opcode == s_cbranch_vccz || opcode == s_cbranch_vccnz, Trait::branches_on_vcc) |
-         when(sets_mode, Trait::sets_mode) |
          when(reads_exec && !isa::is_vector_alu(step.row().unit), Trait::reads_exec_elsewhere) |
          when(writes(step, {102, 2}), Trait::writes_s102) |
          when(any_overlaps(step.read(), {isa::reg::flat_scratch_base, 2}), Trait::reads_scratch_base);

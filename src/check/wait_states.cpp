@@ -30,7 +30,8 @@ std::string nops_text(int states) {
 
 std::string mend_for(Measure measure, int missing) {
   switch (measure) {
-    case Measure::wait_states: return nops_text(missing);
+    case Measure::wait_states:
+    case Measure::states_or_valu: return nops_text(missing);
     case Measure::valus: return missing == 1 ? "v_nop" : fmt::format(".rept {}; v_nop; .endr", missing);
     case Measure::working_valus: return "v_mov_b32 v0, v0";
     case Measure::valus_or_drain: return "s_waitcnt_depctr depctr_va_vdst(0)";
@@ -107,7 +108,9 @@ class WaitStateAnalysis {
   };
 
   [[nodiscard]] const Distance& distance_of(const SpacingRule& rule) const {
-    return rule.distances[listing_.target.chip()];
+    // llc 22 gives this generic target only gfx942's distances, although its code also runs on gfx950.
+    const isa::Chip chip = listing_.target.chip();
+    return rule.distances[options_.as_llc22 && chip == isa::Chip::gfx9_4_generic ? isa::Chip::gfx942 : chip];
   }
   [[nodiscard]] int distance_for(const SpacingRule& rule, int passes) const {
     const Distance& distance = distance_of(rule);
