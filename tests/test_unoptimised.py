@@ -9,6 +9,7 @@ from lane_kernel import ACTIVE, LANES, expect, inputs, kernel
 X = inputs(np.uint32)
 LANE = np.arange(LANES, dtype=np.uint32)
 CHECKED = ["--interpret", "--fail-on-warning"]
+NO_TRIPLE = 'target triple = ""\n'  # With AMDGPU's, LLVM's verifier demands addrspace(5) of an alloca.
 
 
 def test_a_callees_noalias_lasts_for_one_call(comber):
@@ -136,3 +137,59 @@ done:
 !1 = !{{!"llvm.loop.{hint}"}}
 """
     assert comber.assembly(module).count("global_store") == (trips if is_unrolled else 1)
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O3"])
+def test_an_alloca_may_have_a_flat_address(comber, level):
+    body = """%slot = alloca [4 x i32]
+  %index = and i32 %x, 3
+  %at = getelementptr i32, ptr %slot, i32 %index
+  store <4 x i32> <i32 1, i32 2, i32 3, i32 4>, ptr %slot, align 4
+  %r = load i32, ptr %at"""
+    expect(comber, body, X, (X & 3) + 1, extra=NO_TRIPLE, flags=[level, *CHECKED])
+
+
+def test_a_flat_alloca_becomes_values(comber):
+    module = """define amdgpu_kernel void @k(ptr addrspace(1) %out, float %x) {
+  %slot = alloca float
+  call void @llvm.lifetime.start(ptr %slot)
+  store float %x, ptr %slot
+  %v = load float, ptr %slot
+  store float %v, ptr addrspace(1) %out
+  ret void
+}"""
+    assert "private_segment_fixed_size 0" in comber.assembly(NO_TRIPLE + module)
+
+
+VIEW = """@other = internal addrspace(3) global [64 x i32] poison
+@shared = internal addrspace(3) global [72 x i32] poison
+@view = private addrspace(4) constant {ptr, i32} {
+  ptr getelementptr (i32, ptr addrspacecast (ptr addrspace(3) @shared to ptr), i64 8), i32 7}
+define internal i32 @through_view(i32 %lane) noinline {
+  %v = alloca {ptr, i32}, addrspace(5)
+  call void @llvm.memcpy(ptr addrspace(5) align 8 %v, ptr addrspace(4) align 8 @view, i64 LENGTH, i1 false)
+  %both = load {ptr, i32}, ptr addrspace(5) %v
+  %base = extractvalue {ptr, i32} %both, 0
+  %n = extractvalue {ptr, i32} %both, 1
+  %at = getelementptr i32, ptr %base, i32 %lane
+  %value = load i32, ptr %at
+  %r = add i32 %value, %n
+  ret i32 %r
+}
+"""
+USE_VIEW = """%mine = getelementptr [72 x i32], ptr addrspace(3) @shared, i32 0, i32 %lane
+  %past = getelementptr i32, ptr addrspace(3) %mine, i32 8
+  store i32 %x, ptr addrspace(3) %past
+  %beside = getelementptr i32, ptr addrspace(3) @other, i32 %lane
+  store volatile i32 0, ptr addrspace(3) %beside
+  %r = call i32 @through_view(i32 %lane)"""
+
+
+@pytest.mark.parametrize("level, attribute", [("-O0", "noinline"), ("-O3", "noinline"), ("-O3", "")])
+def test_a_local_is_initialised_with_an_lds_address(comber, level, attribute):
+    extra = VIEW.replace("LENGTH", "16").replace("noinline", attribute)
+    expect(comber, USE_VIEW, X, X + 7, extra=extra, flags=[level, *CHECKED])
+
+
+def test_part_of_an_initialiser_with_an_lds_address_is_refused(comber):
+    assert "'shared', in LDS" in comber.refusal(VIEW.replace("LENGTH", "12") + kernel(USE_VIEW))

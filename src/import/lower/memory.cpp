@@ -4,6 +4,7 @@
 #include "import/lower/lowering.h"
 #include "import/lower/margin.h"
 #include "import/lower/structured.h"
+#include "import/plan/lds_initialisers.h"
 #include "ir/match.h"
 #include "ir/pointers.h"
 #include "isa/features.h"
@@ -440,6 +441,8 @@ Parts Lowering::memory_intrinsic(const Callee& callee, const Node& call) {
     set_memory(to, parts(call, 1)[0], length);
   } else if (callee.kind == Builtin::memory_pattern) {
     set_pattern(to, call);
+  } else if (const Ref initialiser = copied_lds_initialiser(plan_, call); initialiser != source::no_ref) {
+    store(node(initialiser).type, parts(initialiser), to);
   } else {
     copy_memory(to, side(1), length, callee.kind == Builtin::memory_move);
   }

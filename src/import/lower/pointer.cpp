@@ -152,9 +152,11 @@ Parts Lowering::integer_to_pointer(const Node& inst) {
 void Lowering::mark_lifetime(const Node& call, bool starts) {
   const Ref pointer = operand(call, call.operand_count - 2);
   if (node(pointer).opcode != Opcode::alloca) return;
-  const Part address = parts(pointer)[0];
-  if (address.is_undefined() || function_[address.value].op != Op::frame_address) return;
-  const uint32_t slot = function_[address.value].aux;
+  const Part part = parts(pointer)[0];
+  if (part.is_undefined()) return;
+  const Value address = function_[part.value].op == Op::to_flat ? function_.arg(part.value, 0) : part.value;
+  if (function_[address].op != Op::frame_address) return;
+  const uint32_t slot = function_[address].aux;
   function_.slots[slot].object = objects_.of(pointer);
   b_.op(starts ? Op::lifetime_start : Op::lifetime_end, Type::none, {}, slot);
 }
@@ -170,21 +172,24 @@ Value Lowering::new_slot(uint64_t size, uint64_t alignment) {
 }
 
 Parts Lowering::lower_alloca(const Node& inst) {
-  if (types_[inst.type].address_space != address_space::scratch) {
-    fail("an alloca is in address space {}; it must be in addrspace(5), private memory",
-         types_[inst.type].address_space);
-  }
+  const uint32_t space = types_[inst.type].address_space;
+  if (space != address_space::scratch && space != address_space::flat)
+    fail("an alloca is in address space {}; it must be in addrspace(5), private memory", space);
   const uint64_t size = types_[inst.aux].size;
   const uint64_t alignment = uint64_t{1} << inst.align_log2;
   const Node& count = node(operand(inst, 0));
   new_range_ = {0, 0};
+  Value address = ir::no_value;
   if (block_ == 0 && count.opcode == Opcode::scalar) {
     uint64_t bytes = 0;
     if (__builtin_mul_overflow(size, count.bits(), &bytes)) bytes = ~uint64_t{0};
-    return packer_.one(low_bits(new_slot(bytes, alignment), 32));
+    address = new_slot(bytes, alignment);
+  } else {
+    const Value bytes = b_.mul(dword(inst, 0), b_.b32(static_cast<uint32_t>(size)));
+    address = b_.op(Op::stack_allocate, Type::b32, {bytes}, static_cast<uint32_t>(alignment));
   }
-  const Value bytes = b_.mul(dword(inst, 0), b_.b32(static_cast<uint32_t>(size)));
-  return packer_.one(low_bits(b_.op(Op::stack_allocate, Type::b32, {bytes}, static_cast<uint32_t>(alignment)), 32));
+  if (space == address_space::scratch) return packer_.one(low_bits(address, 32));
+  return packer_.one(low_bits(b_.op(Op::to_flat, Type::b64, {address}, static_cast<uint32_t>(Space::scratch)), 64));
 }
 
 Parts Lowering::make_descriptor(const Node& call) {

@@ -1,6 +1,7 @@
 // Live globals, symbols and the call graph.
 #include <algorithm>
 
+#include "import/plan/lds_initialisers.h"
 #include "import/plan/module_plan.h"
 #include "ir/intrinsics.h"
 
@@ -97,7 +98,11 @@ class SymbolPlanner {
     if (source_.attributes[function.attributes].strict_fp) plan_.globals[current_].mode_writes = ModeWrites::all;
     for (const Node& node : function.nodes) {
       std::span<const Ref> operands = source_.operands(node);
-      if (node.opcode == Opcode::call && scan_callee(operands)) operands = operands.first(operands.size() - 1);
+      if (node.opcode == Opcode::call && scan_callee(operands)) {
+        const Ref initialiser = copied_lds_initialiser(plan_, node);
+        if (initialiser != source::no_ref) scan_constant(initialiser);
+        operands = operands.first(initialiser != source::no_ref ? 1 : operands.size() - 1);
+      }
       for (const Ref operand : operands) {
         if (source::is_constant(operand) && source_.constant(operand).opcode != Opcode::scalar) scan_constant(operand);
       }
