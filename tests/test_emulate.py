@@ -42,6 +42,10 @@ def test_a_right_program_passes(comber, program, use, launches, chip):
     assert done.stderr == f"comber: emulated {launches} on {chip}: 0 errors, 0 warnings\n"
 
 
+def test_quiet_drops_the_summary(comber, program):
+    assert emulate(comber, program, "rows", flags=["-q"]).stderr == ""
+
+
 def test_a_program_that_llvm_compiled(comber, program, tmp_path):
     run("clang++-22", "-xhip", "-O1", "--hip-link", *hip_program_flags(tmp_path), "--offload-arch=gfx90a:xnack-",
         ROOT / "examples/hip/saxpy.cpp", "-o", tmp_path / "saxpy")
@@ -49,25 +53,42 @@ def test_a_program_that_llvm_compiled(comber, program, tmp_path):
     assert "only for gfx90a:xnack-" in emulate(comber, tmp_path / "saxpy", chip="gfx90a:xnack+", status=1).stderr
 
 
-def test_a_module_is_loaded_from_a_file(comber, program, tmp_path):
+def test_a_module_is_loaded_from_a_file_and_unloaded(comber, program, tmp_path):
     comber("extract", "-mcpu=gfx942", program, "-o", tmp_path / "code")
     module = next((tmp_path / "code").iterdir())
-    assert emulate(comber, program, "module", flags=["-q"], env={"MODULE": str(module)}).stderr == ""
+    report = emulate(comber, program, "module", env={"MODULE": str(module)}).stderr
+    assert "fails: invalid resource handle" in report and report.endswith("1 launch on gfx942: 0 errors, 1 warning\n")
 
 
 @pytest.mark.parametrize("chip, facts", [("gfx942", "9.4 64 64 65536"), ("gfx1100", "11.0 32 32 65536")])
 def test_properties_and_printf(comber, program, chip, facts):
-    assert emulate(comber, program, "properties", chip=chip).stdout == f"{chip} {facts}\nhello 42\n"
+    assert emulate(comber, program, "properties", chip=chip).stdout == f"{chip} {facts}\nhello 42\n(nil)|0x10  |\n"
 
 
 def test_refused_calls_are_warnings(comber, program):
     assert "has already been freed, by hipFree at runtime+0x" in emulate(comber, program, "errors").stderr
-    assert "0 errors, 4 warnings" in emulate(comber, program, "errors", flags=["--fail-on-warning"], status=1).stderr
+    assert "0 errors, 6 warnings" in emulate(comber, program, "errors", flags=["--fail-on-warning"], status=1).stderr
+
+
+def test_work_that_is_refused_is_named_as_the_program_called_it(comber, program):
+    report = emulate(comber, program, "work_that_is_not_done").stderr
+    assert re.findall(r"warning: (\w+) at runtime\+", report) == [
+        "hipLaunchKernel", "hipMemcpyToSymbol", "hipMemcpyDtoH", "hipMemcpy2D", "hipMemset2D", "hipMemsetD32",
+        "hipHostFree"]
+    assert "the stream does not exist" in report and "past the end of the variable" in report
+
+
+def test_a_race_is_reported_once_and_demangled(comber, program):
+    report = emulate(comber, program, "same_race_in_each_launch").stderr
+    assert "`last_one_wins(int*)`" in report and report.endswith("3 launches on gfx942: 0 errors, 1 warning\n")
+    assert "_Z" not in report + emulate(comber, program, "errors").stderr
 
 
 @pytest.mark.parametrize("use, chip, message", [
     ("overrun", "gfx942", r"out of bounds, at offset 400 of allocation \d, from hipMalloc at runtime\+0x\w+ \(400 b"),
     ("use_after_free", "gfx942", r"after free, at offset 8 of allocation \d, from hipMalloc .* freed by hipFree at"),
+    ("atomic_overrun", "gfx942", r"amd_hip_atomic.h:[\d:]+, after \S*runtime.hip:\d+"),
+    ("stack_overflow", "gfx942", "raise hipLimitStackSize"),
     ("graph", "gfx942", "hipGraphCreate at .*: the emulator does not implement this call"),
     ("use_after_free", "gfx90a", "there is no code for gfx90a, only for gfx1100, gfx942"),
 ])
@@ -84,7 +105,7 @@ def test_an_origin_leads_to_the_source(comber, program):
 
 def test_the_summary_covers_all_processes(comber, program):
     script = '"$0" overrun; "$0" properties; kill -SEGV $$'
-    assert "2 launches on gfx942: 1 error," in emulate(comber, "sh", "-c", script, program, status=1).stderr
+    assert "3 launches on gfx942: 1 error," in emulate(comber, "sh", "-c", script, program, status=1).stderr
 
 
 def test_manners(comber, tmp_path):

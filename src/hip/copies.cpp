@@ -1,4 +1,4 @@
-// Copying and filling memory.
+// Copying and filling memory. Reports name the call, so none is an alias of another or calls it.
 #include <algorithm>
 #include <cstring>
 
@@ -60,7 +60,8 @@ Box box_of(const Copy3D::Side& side, Extent extent) {
 
 const void* inside_symbol(Runtime& runtime, const void* symbol, size_t size, size_t offset) {
   const emu::Module::Variable variable = runtime.modules.variable(symbol);
-  require(offset <= variable.size && size <= variable.size - offset);
+  require(offset <= variable.size && size <= variable.size - offset, Status::invalid_value,
+          "it goes past the end of the variable");
   return pointer_to(variable.address + offset);
 }
 
@@ -72,13 +73,48 @@ template <typename T>
 void fill(Runtime& runtime, const Box& box, T value, Extent extent, Stream* stream) {
   runtime.streams.get(stream);
   if (is_empty(extent)) return;
-  require(runtime.memory.find(box.start) != nullptr || runtime.memory.is_on_device(box.start));
+  require(runtime.memory.find(box.start) != nullptr || runtime.memory.is_on_device(box.start), Status::invalid_value,
+          "the device cannot reach that memory");
   require(!__builtin_mul_overflow(extent.width, sizeof value, &extent.width));
   uint8_t* bytes = bytes_of(runtime, box, extent);
   for_each_row(extent, [&](auto offset) {
     for (size_t at = 0; at < extent.width; at += sizeof value)
       std::memcpy(bytes + offset(box) + at, &value, sizeof value);
   });
+}
+
+void copy_between_peers(Runtime& runtime, void* to, int to_device, const void* from, int from_device, size_t size,
+                        Stream* stream) {
+  require_device(to_device | from_device);
+  copy(runtime, to, from, size, CopyKind::by_address, stream);
+}
+
+void copy_rows(Runtime& runtime, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+               size_t height, CopyKind kind, Stream* stream) {
+  require(width <= std::min(to_pitch, from_pitch), Status::invalid_pitch);
+  copy(runtime, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind, stream);
+}
+
+void copy_slices(Runtime& runtime, const Copy3D* given, Stream* stream) {
+  const Extent extent = out(given).extent;
+  copy(runtime, box_of(given->destination, extent), box_of(given->source, extent), extent, given->kind, stream);
+}
+
+void copy_to_symbol(Runtime& runtime, const void* symbol, const void* from, size_t size, size_t offset, CopyKind kind,
+                    Stream* stream) {
+  require_direction(kind, CopyKind::host_to_device);
+  copy(runtime, inside_symbol(runtime, symbol, size, offset), from, size, kind, stream);
+}
+
+void copy_from_symbol(Runtime& runtime, void* to, const void* symbol, size_t size, size_t offset, CopyKind kind,
+                      Stream* stream) {
+  require_direction(kind, CopyKind::device_to_host);
+  copy(runtime, to, inside_symbol(runtime, symbol, size, offset), size, kind, stream);
+}
+
+void fill_slices(Runtime& runtime, PitchedPointer to, int value, Extent extent, Stream* stream) {
+  require(extent.width <= to.pitch && (extent.depth <= 1 || extent.height <= to.height));
+  fill(runtime, {to.pointer, to.pitch, to.height}, static_cast<uint8_t>(value), extent, stream);
 }
 
 /// The number that the stream waits for cannot change meanwhile, since no work runs in the background.
@@ -96,163 +132,167 @@ void wait_for_value(Runtime& runtime, Stream* stream, const void* pointer, T val
 }  // namespace
 
 HIP_EXPORT Status hipMemcpyAsync(void* to, const void* from, size_t size, CopyKind kind, Stream* stream) {
-  return call([&](Runtime& runtime) { copy(runtime, to, from, size, kind, stream); });
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, kind, stream); });
 }
 HIP_PER_THREAD(hipMemcpyAsync);
-HIP_ALIAS(hipMemcpyWithStream, hipMemcpyAsync);
+
+HIP_EXPORT Status hipMemcpyWithStream(void* to, const void* from, size_t size, CopyKind kind, Stream* stream) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, kind, stream); });
+}
 
 HIP_EXPORT Status hipMemcpy(void* to, const void* from, size_t size, CopyKind kind) {
-  return call([&](Runtime& runtime) { copy(runtime, to, from, size, kind, nullptr); });
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, kind, nullptr); });
 }
 HIP_PER_THREAD(hipMemcpy);
 
 HIP_EXPORT Status hipMemcpyDtoDAsync(void* to, const void* from, size_t size, Stream* stream) {
-  return call([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, stream); });
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, stream); });
 }
-HIP_ALIAS(hipMemcpyDtoHAsync, hipMemcpyDtoDAsync);
-HIP_ALIAS(hipMemcpyHtoDAsync, hipMemcpyDtoDAsync);
+
+HIP_EXPORT Status hipMemcpyDtoHAsync(void* to, const void* from, size_t size, Stream* stream) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, stream); });
+}
+
+HIP_EXPORT Status hipMemcpyHtoDAsync(void* to, const void* from, size_t size, Stream* stream) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, stream); });
+}
 
 HIP_EXPORT Status hipMemcpyDtoD(void* to, const void* from, size_t size) {
-  return call([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, nullptr); });
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, nullptr); });
 }
-HIP_ALIAS(hipMemcpyDtoH, hipMemcpyDtoD);
-HIP_ALIAS(hipMemcpyHtoD, hipMemcpyDtoD);
+
+HIP_EXPORT Status hipMemcpyDtoH(void* to, const void* from, size_t size) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, nullptr); });
+}
+
+HIP_EXPORT Status hipMemcpyHtoD(void* to, const void* from, size_t size) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, from, size, CopyKind::by_address, nullptr); });
+}
 
 HIP_EXPORT Status hipMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t size,
                                      Stream* stream) {
-  return call([&](Runtime& runtime) {
-    require_device(to_device | from_device);
-    copy(runtime, to, from, size, CopyKind::by_address, stream);
-  });
+  return submit([&](Runtime& runtime) { copy_between_peers(runtime, to, to_device, from, from_device, size, stream); });
 }
 
 HIP_EXPORT Status hipMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t size) {
-  return hipMemcpyPeerAsync(to, to_device, from, from_device, size, nullptr);
+  return submit(
+      [&](Runtime& runtime) { copy_between_peers(runtime, to, to_device, from, from_device, size, nullptr); });
 }
 
 HIP_EXPORT Status hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                                    size_t height, CopyKind kind, Stream* stream) {
-  return call([&](Runtime& runtime) {
-    require(width <= std::min(to_pitch, from_pitch), Status::invalid_pitch);
-    copy(runtime, {to, to_pitch}, {from, from_pitch}, {width, height, 1}, kind, stream);
-  });
+  return submit(
+      [&](Runtime& runtime) { copy_rows(runtime, to, to_pitch, from, from_pitch, width, height, kind, stream); });
 }
 HIP_PER_THREAD(hipMemcpy2DAsync);
 
 HIP_EXPORT Status hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                               size_t height, CopyKind kind) {
-  return hipMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, nullptr);
+  return submit(
+      [&](Runtime& runtime) { copy_rows(runtime, to, to_pitch, from, from_pitch, width, height, kind, nullptr); });
 }
 HIP_PER_THREAD(hipMemcpy2D);
 
 HIP_EXPORT Status hipMemcpy3DAsync(const Copy3D* given, Stream* stream) {
-  return call([&](Runtime& runtime) {
-    const Extent extent = out(given).extent;
-    copy(runtime, box_of(given->destination, extent), box_of(given->source, extent), extent, given->kind, stream);
-  });
+  return submit([&](Runtime& runtime) { copy_slices(runtime, given, stream); });
 }
 HIP_PER_THREAD(hipMemcpy3DAsync);
 
-HIP_EXPORT Status hipMemcpy3D(const Copy3D* given) { return hipMemcpy3DAsync(given, nullptr); }
+HIP_EXPORT Status hipMemcpy3D(const Copy3D* given) {
+  return submit([&](Runtime& runtime) { copy_slices(runtime, given, nullptr); });
+}
 HIP_PER_THREAD(hipMemcpy3D);
 
 HIP_EXPORT Status hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset,
                                          CopyKind kind, Stream* stream) {
-  return call([&](Runtime& runtime) {
-    require_direction(kind, CopyKind::host_to_device);
-    copy(runtime, inside_symbol(runtime, symbol, size, offset), from, size, kind, stream);
-  });
+  return submit([&](Runtime& runtime) { copy_to_symbol(runtime, symbol, from, size, offset, kind, stream); });
 }
 HIP_PER_THREAD(hipMemcpyToSymbolAsync);
 
 HIP_EXPORT Status hipMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset, CopyKind kind) {
-  return hipMemcpyToSymbolAsync(symbol, from, size, offset, kind, nullptr);
+  return submit([&](Runtime& runtime) { copy_to_symbol(runtime, symbol, from, size, offset, kind, nullptr); });
 }
 HIP_PER_THREAD(hipMemcpyToSymbol);
 
 HIP_EXPORT Status hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size, size_t offset, CopyKind kind,
                                            Stream* stream) {
-  return call([&](Runtime& runtime) {
-    require_direction(kind, CopyKind::device_to_host);
-    copy(runtime, to, inside_symbol(runtime, symbol, size, offset), size, kind, stream);
-  });
+  return submit([&](Runtime& runtime) { copy_from_symbol(runtime, to, symbol, size, offset, kind, stream); });
 }
 HIP_PER_THREAD(hipMemcpyFromSymbolAsync);
 
 HIP_EXPORT Status hipMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset, CopyKind kind) {
-  return hipMemcpyFromSymbolAsync(to, symbol, size, offset, kind, nullptr);
+  return submit([&](Runtime& runtime) { copy_from_symbol(runtime, to, symbol, size, offset, kind, nullptr); });
 }
 HIP_PER_THREAD(hipMemcpyFromSymbol);
 
 HIP_EXPORT Status hipMemsetAsync(void* to, int value, size_t size, Stream* stream) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, static_cast<uint8_t>(value), {size, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, static_cast<uint8_t>(value), {size, 1, 1}, stream); });
 }
 HIP_PER_THREAD(hipMemsetAsync);
 
 HIP_EXPORT Status hipMemset(void* to, int value, size_t size) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, static_cast<uint8_t>(value), {size, 1, 1}, nullptr); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, static_cast<uint8_t>(value), {size, 1, 1}, nullptr); });
 }
 HIP_PER_THREAD(hipMemset);
 
 HIP_EXPORT Status hipMemsetD8Async(void* to, uint8_t value, size_t count, Stream* stream) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
 }
 
 HIP_EXPORT Status hipMemsetD16Async(void* to, uint16_t value, size_t count, Stream* stream) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
 }
 
 HIP_EXPORT Status hipMemsetD32Async(void* to, int value, size_t count, Stream* stream) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, stream); });
 }
 
 HIP_EXPORT Status hipMemsetD8(void* to, uint8_t value, size_t count) {
-  return hipMemsetD8Async(to, value, count, nullptr);
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, nullptr); });
 }
 HIP_EXPORT Status hipMemsetD16(void* to, uint16_t value, size_t count) {
-  return hipMemsetD16Async(to, value, count, nullptr);
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, nullptr); });
 }
 HIP_EXPORT Status hipMemsetD32(void* to, int value, size_t count) {
-  return hipMemsetD32Async(to, value, count, nullptr);
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {count, 1, 1}, nullptr); });
 }
 
 HIP_EXPORT Status hipMemset3DAsync(PitchedPointer to, int value, Extent extent, Stream* stream) {
-  return call([&](Runtime& runtime) {
-    require(extent.width <= to.pitch && (extent.depth <= 1 || extent.height <= to.height));
-    fill(runtime, {to.pointer, to.pitch, to.height}, static_cast<uint8_t>(value), extent, stream);
-  });
+  return submit([&](Runtime& runtime) { fill_slices(runtime, to, value, extent, stream); });
 }
 HIP_PER_THREAD(hipMemset3DAsync);
 
 HIP_EXPORT Status hipMemset3D(PitchedPointer to, int value, Extent extent) {
-  return hipMemset3DAsync(to, value, extent, nullptr);
+  return submit([&](Runtime& runtime) { fill_slices(runtime, to, value, extent, nullptr); });
 }
 HIP_PER_THREAD(hipMemset3D);
 
 HIP_EXPORT Status hipMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, Stream* stream) {
-  return hipMemset3DAsync({to, pitch, width, height}, value, {width, height, 1}, stream);
+  return submit(
+      [&](Runtime& runtime) { fill_slices(runtime, {to, pitch, width, height}, value, {width, height, 1}, stream); });
 }
 HIP_PER_THREAD(hipMemset2DAsync);
 
 HIP_EXPORT Status hipMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
-  return hipMemset2DAsync(to, pitch, value, width, height, nullptr);
+  return submit(
+      [&](Runtime& runtime) { fill_slices(runtime, {to, pitch, width, height}, value, {width, height, 1}, nullptr); });
 }
 HIP_PER_THREAD(hipMemset2D);
 
 HIP_EXPORT Status hipStreamWriteValue32(Stream* stream, void* to, uint32_t value, unsigned /*flags*/) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, value, {1, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {1, 1, 1}, stream); });
 }
 
 HIP_EXPORT Status hipStreamWriteValue64(Stream* stream, void* to, uint64_t value, unsigned /*flags*/) {
-  return call([&](Runtime& runtime) { fill(runtime, {to}, value, {1, 1, 1}, stream); });
+  return submit([&](Runtime& runtime) { fill(runtime, {to}, value, {1, 1, 1}, stream); });
 }
 
 HIP_EXPORT Status hipStreamWaitValue32(Stream* stream, void* pointer, uint32_t value, unsigned test, uint32_t mask) {
-  return call([&](Runtime& runtime) { wait_for_value(runtime, stream, pointer, value, test, mask); });
+  return submit([&](Runtime& runtime) { wait_for_value(runtime, stream, pointer, value, test, mask); });
 }
 
 HIP_EXPORT Status hipStreamWaitValue64(Stream* stream, void* pointer, uint64_t value, unsigned test, uint64_t mask) {
-  return call([&](Runtime& runtime) { wait_for_value(runtime, stream, pointer, value, test, mask); });
+  return submit([&](Runtime& runtime) { wait_for_value(runtime, stream, pointer, value, test, mask); });
 }
 
 }  // namespace comber::hip

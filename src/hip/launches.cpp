@@ -1,10 +1,14 @@
 // Launching kernels, and asking about them.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <vector>
 
 #include "emu/host/properties.h"
 #include "hip/runtime.h"
+#include "object/source_places.h"
 
 namespace comber::hip {
 namespace {
@@ -67,9 +71,8 @@ emu::Launch check_launch(Runtime& runtime, const Function& function, const Confi
                      .dynamic_lds = static_cast<uint32_t>(given.dynamic_lds),
                      .stack = static_cast<uint32_t>(std::max(runtime.limits.stack, fixed) - fixed),
                      .cooperative = given.cooperative};
-  // Programs seldom look at a launch's result, so each refusal is printed.
   const auto check = [&](bool condition, Status status, std::string_view cause) {
-    if (!condition) runtime.refuse(status, fmt::format("kernel '{}': {}", function.name, cause));
+    if (!condition) runtime.refuse(status, fmt::format("kernel `{}`: {}", object::demangle(function.name), cause));
   };
   uint64_t lanes = 1;
   double groups = 1;
@@ -90,6 +93,27 @@ emu::Launch check_launch(Runtime& runtime, const Function& function, const Confi
   return launch;
 }
 
+/// The kernel and the instructions that a warning names, which stay the same from one launch to the next.
+std::string subject_of(const Function& function, std::string_view warning) {
+  constexpr std::string_view before_address = "` at 0x";
+  std::set<std::string_view> addresses;
+  for (size_t at = 0; (at = warning.find(before_address, at)) != std::string_view::npos;) {
+    at += before_address.size();
+    addresses.insert(warning.substr(at, warning.find_first_not_of("0123456789abcdef", at) - at));
+  }
+  return fmt::format("{} {:#x} {}", function.name, function.module->image().base, fmt::join(addresses, " "));
+}
+
+/// Adds what the emulator's report of a fault lacks.
+Diagnostic explained(const Function& function, Diagnostic fault) {
+  const auto mentions = [&](const std::string& words) { return fault.message.find(words) != std::string::npos; };
+  const std::string name = object::demangle(function.name);
+  if (!mentions('`' + name + '`')) fault.function = name;
+  if (function.kernel->descriptor.uses_dynamic_stack != 0 && mentions("at scratch address"))
+    fault.message += "; if the stack has overflowed, raise hipLimitStackSize with hipDeviceSetLimit";
+  return fault;
+}
+
 /// As on a GPU, the launch of a kernel that faults succeeds, and the next wait fails.
 void launch(Runtime& runtime, const Function& function, const Configuration& given, Arguments arguments,
             Status bad_shape = Status::invalid_configuration) {
@@ -99,11 +123,9 @@ void launch(Runtime& runtime, const Function& function, const Configuration& giv
   runtime.note(emu::journal::Event::launch);
   try {
     const emu::Report report = runtime.device.launch(*function.module, *function.kernel, launch, runtime.options);
-    for (const std::string& warning : report.warnings)
-      runtime.report({.severity = Severity::warning, .function = function.name, .message = warning});
-  } catch (Error& error) {
-    if (error.diagnostic.function.empty()) error.diagnostic.function = function.name;
-    runtime.report(error.diagnostic);
+    for (const std::string& warning : report.warnings) runtime.warn_once(subject_of(function, warning), warning);
+  } catch (const Error& error) {
+    runtime.report(explained(function, error.diagnostic));
     runtime.pending = Status::launch_failure;
   }
 }
@@ -168,7 +190,7 @@ HIP_EXPORT Status __hipPopCallConfiguration(Dim3* groups, Dim3* group_size, size
 
 HIP_EXPORT Status hipLaunchKernel(const void* stub, Dim3 groups, Dim3 group_size, void** arguments, size_t dynamic_lds,
                                   Stream* stream) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     launch(runtime, runtime.modules.function(stub), {groups, group_size, dynamic_lds, stream}, {arguments});
   });
 }
@@ -176,7 +198,7 @@ HIP_PER_THREAD(hipLaunchKernel);
 
 HIP_EXPORT Status hipExtLaunchKernel(const void* stub, Dim3 groups, Dim3 group_size, void** arguments,
                                      size_t dynamic_lds, Stream* stream, Event* start, Event* stop) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     between(runtime, start, stop, [&] {
       launch(runtime, runtime.modules.function(stub), {groups, group_size, dynamic_lds, stream}, {arguments});
     });
@@ -185,7 +207,7 @@ HIP_EXPORT Status hipExtLaunchKernel(const void* stub, Dim3 groups, Dim3 group_s
 
 HIP_EXPORT Status hipLaunchCooperativeKernel(const void* stub, Dim3 groups, Dim3 group_size, void** arguments,
                                              unsigned dynamic_lds, Stream* stream) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     launch(runtime, runtime.modules.function(stub), {groups, group_size, dynamic_lds, stream, true}, {arguments});
   });
 }
@@ -194,7 +216,7 @@ HIP_PER_THREAD(hipLaunchCooperativeKernel);
 HIP_EXPORT Status hipModuleLaunchKernel(const Function* function, unsigned groups_x, unsigned groups_y,
                                         unsigned groups_z, unsigned x, unsigned y, unsigned z, unsigned dynamic_lds,
                                         Stream* stream, void** arguments, void** extra) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     launch(runtime, runtime.modules.checked(function), {{groups_x, groups_y, groups_z}, {x, y, z}, dynamic_lds, stream},
            {arguments, extra}, Status::invalid_value);
   });
@@ -203,7 +225,7 @@ HIP_EXPORT Status hipModuleLaunchKernel(const Function* function, unsigned group
 HIP_EXPORT Status hipModuleLaunchCooperativeKernel(const Function* function, unsigned groups_x, unsigned groups_y,
                                                    unsigned groups_z, unsigned x, unsigned y, unsigned z,
                                                    unsigned dynamic_lds, Stream* stream, void** arguments) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     launch(runtime, runtime.modules.checked(function),
            {{groups_x, groups_y, groups_z}, {x, y, z}, dynamic_lds, stream, true}, {arguments}, Status::invalid_value);
   });
@@ -213,7 +235,7 @@ HIP_EXPORT Status hipModuleLaunchCooperativeKernel(const Function* function, uns
 HIP_EXPORT Status hipExtModuleLaunchKernel(const Function* function, uint32_t lanes_x, uint32_t lanes_y,
                                            uint32_t lanes_z, uint32_t x, uint32_t y, uint32_t z, size_t dynamic_lds,
                                            Stream* stream, void** arguments, void** extra, Event* start, Event* stop) {
-  return call([&](Runtime& runtime) {
+  return submit([&](Runtime& runtime) {
     const Dim3 size{std::min(x, lanes_x), std::min(y, lanes_y), std::min(z, lanes_z)};
     require(size.x != 0 && size.y != 0 && size.z != 0, Status::invalid_configuration);
     if (lanes_x % size.x != 0 || lanes_y % size.y != 0 || lanes_z % size.z != 0)

@@ -112,7 +112,7 @@ bool Memory::is_on_device(const void* pointer) const {
 }
 
 std::span<uint8_t> Memory::bytes(const void* pointer, uint64_t size) const {
-  require(pointer != nullptr);
+  require(pointer != nullptr, Status::invalid_value, "a pointer is null");
   const Block* block = find(pointer);
   const emu::Allocation& near = runtime_.device.space().nearest(address_of(pointer));
   // The host's memory goes on beyond a part that is registered.
@@ -131,6 +131,17 @@ namespace {
 void allocate(Runtime& runtime, void** pointer, Kind kind, size_t size, unsigned flags = 0) {
   out(pointer) = nullptr;
   *pointer = runtime.memory.allocate(kind, size, flags);
+}
+
+void allocate_pinned(Runtime& runtime, void** pointer, size_t size, unsigned flags) {
+  constexpr unsigned coherent_and_not = 0xc000'0000;
+  require((flags & coherent_and_not) != coherent_and_not);
+  allocate(runtime, pointer, Kind::pinned, size, flags);
+}
+
+void free_pinned(Runtime& runtime, void* pointer) {
+  if (runtime.memory.is_on_device(pointer)) runtime.refuse(Status::invalid_value, "the memory is the device's");
+  runtime.memory.free(pointer);
 }
 
 void allocate_rows(Runtime& runtime, void** pointer, size_t* pitch, Extent extent) {
@@ -246,20 +257,27 @@ HIP_EXPORT Status hipMalloc3D(PitchedPointer* memory, Extent extent) {
   });
 }
 
+// Reports name the call, so a synonym is a function of its own.
+
 HIP_EXPORT Status hipHostMalloc(void** pointer, size_t size, unsigned flags) {
-  constexpr unsigned coherent_and_not = 0xc000'0000;
-  return call([&](Runtime& runtime) {
-    require((flags & coherent_and_not) != coherent_and_not);
-    allocate(runtime, pointer, Kind::pinned, size, flags);
-  });
+  return call([&](Runtime& runtime) { allocate_pinned(runtime, pointer, size, flags); });
 }
-HIP_ALIAS(hipHostAlloc, hipHostMalloc);
-HIP_ALIAS(hipExtHostAlloc, hipHostMalloc);
+
+HIP_EXPORT Status hipHostAlloc(void** pointer, size_t size, unsigned flags) {
+  return call([&](Runtime& runtime) { allocate_pinned(runtime, pointer, size, flags); });
+}
+
+HIP_EXPORT Status hipExtHostAlloc(void** pointer, size_t size, unsigned flags) {
+  return call([&](Runtime& runtime) { allocate_pinned(runtime, pointer, size, flags); });
+}
 
 HIP_EXPORT Status hipMallocHost(void** pointer, size_t size) {
-  return call([&](Runtime& runtime) { allocate(runtime, pointer, Kind::pinned, size); });
+  return call([&](Runtime& runtime) { allocate_pinned(runtime, pointer, size, 0); });
 }
-HIP_ALIAS(hipMemAllocHost, hipMallocHost);
+
+HIP_EXPORT Status hipMemAllocHost(void** pointer, size_t size) {
+  return call([&](Runtime& runtime) { allocate_pinned(runtime, pointer, size, 0); });
+}
 
 HIP_EXPORT Status hipMallocManaged(void** pointer, size_t size, unsigned flags) {
   return call([&](Runtime& runtime) {
@@ -281,12 +299,12 @@ HIP_EXPORT Status hipFreeAsync(void* pointer, Stream* stream) {
 }
 
 HIP_EXPORT Status hipHostFree(void* pointer) {
-  return call([&](Runtime& runtime) {
-    require(!runtime.memory.is_on_device(pointer));
-    runtime.memory.free(pointer);
-  });
+  return call([&](Runtime& runtime) { free_pinned(runtime, pointer); });
 }
-HIP_ALIAS(hipFreeHost, hipHostFree);
+
+HIP_EXPORT Status hipFreeHost(void* pointer) {
+  return call([&](Runtime& runtime) { free_pinned(runtime, pointer); });
+}
 
 HIP_EXPORT Status hipHostRegister(void* pointer, size_t size, unsigned flags) {
   return call([&](Runtime& runtime) { runtime.memory.add_registered(pointer, size, flags); });

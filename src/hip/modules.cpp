@@ -47,7 +47,7 @@ const emu::Module& Modules::load_code(std::string_view image) {
     return runtime_.device.load(code_for(runtime_.chip, image), runtime_.options);
   } catch (const Error& error) {
     runtime_.report({.message = fmt::format("{} cannot load the code: {}", runtime_.site.describe(), error.what())});
-    throw Refusal{Status::no_binary};
+    throw Refusal{.status = Status::no_binary, .is_reported = true};
   }
 }
 

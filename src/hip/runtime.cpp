@@ -54,6 +54,8 @@ Status run_body(Runtime& runtime, void (*body)(Runtime&, const void*), const voi
 
 }  // namespace
 
+const char* describe(Status status) { return wording_of(status).text; }
+
 std::string Site::describe() const {
   Dl_info place{};
   if (::dladdr(caller, &place) == 0) return function;
@@ -97,25 +99,29 @@ void Runtime::note(emu::journal::Event event) const {
   std::ofstream(journal_, std::ios::app) << static_cast<char>(event);
 }
 
-void Runtime::report(const Diagnostic& diagnostic) {
+void Runtime::report(const Diagnostic& diagnostic) const {
   Diagnostic named = diagnostic;
   if (named.file.empty()) named.file = "comber";
   const std::string text = to_string(named) + '\n';
-  const bool is_error = diagnostic.severity == Severity::error;
-  if (!is_error && !warnings_.insert(text).second) return;
-  note(is_error ? emu::journal::Event::error : emu::journal::Event::warning);
+  note(diagnostic.severity == Severity::error ? emu::journal::Event::error : emu::journal::Event::warning);
   std::fflush(stdout);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void Runtime::warn_once(std::string subject, std::string message) {
+  if (warned_subjects_.insert(std::move(subject)).second)
+    report({.severity = Severity::warning, .message = std::move(message)});
+}
+
 void Runtime::refuse(Status status, std::string_view cause) {
-  report({.severity = Severity::warning, .message = fmt::format("{} fails: {}", site.describe(), cause)});
-  throw Refusal{status};
+  const std::string message = fmt::format("{} fails: {}", site.describe(), cause);
+  warn_once(message, message);
+  throw Refusal{.status = status, .is_reported = true};
 }
 
 void Runtime::synchronise() {
   const Status status = std::exchange(pending, Status::success);
-  require(status == Status::success, status);
+  if (status != Status::success) throw Refusal{.status = status, .is_reported = true};
 }
 
 Status perform(Site site, void (*body)(Runtime&, const void*), const void* context) noexcept {

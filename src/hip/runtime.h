@@ -18,10 +18,12 @@ namespace comber::hip {
 /// Thrown to end a call with an error that HIP's documentation provides for.
 struct Refusal {
   Status status;
+  const char* cause = nullptr;  ///< For a warning. Without one, that has HIP's words for the status.
+  bool is_reported = false;
 };
 
-inline void require(bool condition, Status status = Status::invalid_value) {
-  if (!condition) throw Refusal{status};
+inline void require(bool condition, Status status = Status::invalid_value, const char* cause = nullptr) {
+  if (!condition) throw Refusal{status, cause};
 }
 
 /// Where a call puts its result.
@@ -58,8 +60,10 @@ class Runtime {
   /// 5, 6 or 7: the version of the library that the program asked for.
   static int abi();
 
-  /// Prints a diagnostic, unless it is a warning that has been printed, and counts it for the summary.
-  void report(const Diagnostic& diagnostic);
+  /// Prints a diagnostic, and counts it for the summary.
+  void report(const Diagnostic& diagnostic) const;
+  /// Reports a warning, unless one with that subject has been.
+  void warn_once(std::string subject, std::string message);
   void note(emu::journal::Event event) const;
   /// Warns of a mistake of the program's, and ends the call.
   [[noreturn]] void refuse(Status status, std::string_view cause);
@@ -82,16 +86,31 @@ class Runtime {
   Runtime();
 
   std::string journal_;
-  std::unordered_set<std::string> warnings_;
+  std::unordered_set<std::string> warned_subjects_;
 };
 
 Status perform(Site site, void (*body)(Runtime&, const void*), const void* context) noexcept;
+const char* describe(Status status);
 
 /// Runs the body of one of HIP's functions under the lock, and turns what it throws into that function's result.
 template <typename Body>
 Status call(const Body& body, Site site = {__builtin_FUNCTION(), __builtin_return_address(0)}) {
   return perform(
       site, [](Runtime& runtime, const void* context) { (*static_cast<const Body*>(context))(runtime); }, &body);
+}
+
+/// The same for a launch, a copy or a fill. Programs seldom look at their results, so each refusal is a warning.
+template <typename Body>
+Status submit(const Body& body, Site site = {__builtin_FUNCTION(), __builtin_return_address(0)}) {
+  const auto warning = [&](Runtime& runtime) {
+    try {
+      body(runtime);
+    } catch (const Refusal& refusal) {
+      if (refusal.is_reported) throw;
+      runtime.refuse(refusal.status, refusal.cause != nullptr ? refusal.cause : describe(refusal.status));
+    }
+  };
+  return call(warning, site);
 }
 
 }  // namespace comber::hip

@@ -21,7 +21,7 @@ bool is_built_in(const Stream* stream) { return address_of(stream) <= 2; }
 const Stream& Streams::get(const Stream* stream) const {
   static constexpr Stream built_in;
   if (is_built_in(stream)) return built_in;
-  require(streams.has(stream), Status::context_destroyed);
+  require(streams.has(stream), Status::context_destroyed, "the stream does not exist, or no longer does");
   return *stream;
 }
 

@@ -54,6 +54,7 @@ class LineProgram {
   std::vector<Entry> read_entries();
   Effect execute(Row& row);
   [[nodiscard]] std::string spell(const Row& row) const;
+  [[nodiscard]] bool is_in_header(const Row& row) const;
 
   const CodeObject& code_;
   llvm::DataExtractor data_;
@@ -165,15 +166,25 @@ std::string LineProgram::spell(const Row& row) const {
   return row.column != 0 ? place + ":" + std::to_string(row.column) : place;
 }
 
+bool LineProgram::is_in_header(const Row& row) const {
+  const std::string_view path = files_[row.file].path;
+  return path.ends_with(".h") || path.ends_with(".hpp");
+}
+
 std::string LineProgram::find(uint64_t address) {
   std::optional<Row> previous;
+  std::optional<Row> own;  // The latest that is not in a header.
   for (Row row; has_more();) {
     const Effect effect = execute(row);
     if (effect == Effect::none) continue;
-    if (previous && previous->address <= address && address < row.address) return spell(*previous);
+    if (previous && previous->address <= address && address < row.address) {
+      const std::string place = spell(*previous);
+      return !place.empty() && own && is_in_header(*previous) ? place + ", after " + spell(*own) : place;
+    }
     previous = row;
+    if (row.line != 0 && row.file < files_.size() && !is_in_header(row)) own = row;
     if (effect != Effect::ends_sequence) continue;
-    previous.reset();
+    previous = own = std::nullopt;
     row = {};
   }
   return "";

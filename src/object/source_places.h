@@ -10,6 +10,7 @@ namespace comber::object {
 struct CodeObject;
 
 /// `file:line:column` of the instruction at an address of a linked code object, from a line table of DWARF 2 to 5.
+/// A place in a header, such as that of `atomicAdd`, is followed by the last one before it that is in none.
 /// Empty if no table says, or if it is damaged.
 std::string source_place(const CodeObject& code, uint64_t address);
 

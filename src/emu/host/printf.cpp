@@ -83,7 +83,7 @@ std::string convert(const Conversion& conversion, std::string_view bytes) {
   const uint64_t bits = number_in(bytes);
   if (letter == 's') return printed(conversion.prefix + 's', std::string(up_to_null(bytes)).c_str());
   if (letter == 'c') return printed(conversion.prefix + 'c', static_cast<int>(bits));
-  if (letter == 'p') return printed("%#lx", bits);
+  if (letter == 'p') return printed(conversion.prefix + 'p', std::bit_cast<void*>(bits));
   if (is_among("di")) return printed(conversion.prefix + "ld", sign_extend(bits, conversion.integer_bits));
   if (is_among("ouxX")) return printed(conversion.prefix + 'l' + letter, bits & low_mask(conversion.integer_bits));
   if (!is_among("aAeEfFgG")) return {};

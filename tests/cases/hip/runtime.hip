@@ -31,6 +31,14 @@ __global__ void reverse(int* data) {
   data[threadIdx.x] = shared[blockDim.x - 1 - threadIdx.x];
 }
 __global__ void __launch_bounds__(64) greet(int number) { printf("hello %d\n", number); }
+__global__ void print_pointers() { printf("%p|%-6p|\n", nullptr, reinterpret_cast<void*>(16)); }
+__global__ void last_one_wins(int* out) { *out = blockIdx.x; }
+__global__ void count_at(int* counters) { atomicAdd(counters + threadIdx.x, 1); }
+__device__ __noinline__ int descend(int depth) {
+  volatile int own = depth;
+  return depth == 0 ? 0 : descend(depth - 1) + own;
+}
+__global__ void recurse(int* out, int depth) { *out = descend(depth); }
 
 // Debian's headers are too old to have cooperative groups on these chips, so this calls the device library.
 extern "C" __device__ void __ockl_grid_sync();
@@ -144,6 +152,7 @@ void properties() {
   CHECK(small * 256 == chip.maxThreadsPerMultiProcessor && large >= 1 && large < small);
   std::printf("%s %d.%d %d %d %zu\n", chip.gcnArchName, chip.major, chip.minor, chip.warpSize, wave_size, chip.sharedMemPerBlock);
   greet<<<1, 1>>>(42);
+  print_pointers<<<1, 1>>>();
   OK(hipDeviceSynchronize());
 }
 
@@ -178,6 +187,28 @@ void use_after_free() {
   fill<<<1, 1>>>(data + 2, 0);
 }
 
+void atomic_overrun() { count_at<<<1, 5>>>(on_device(4)); }
+void stack_overflow() { recurse<<<1, 1>>>(on_device(1), 1000); }
+
+void same_race_in_each_launch() {
+  for (int round = 0; round < 3; ++round) last_one_wins<<<2 + round, 1>>>(on_device(1));
+}
+
+void work_that_is_not_done() {
+  int* data = on_device(4);
+  int host[8];
+  hipStream_t stream;
+  OK(hipStreamCreate(&stream));
+  OK(hipStreamDestroy(stream));
+  fill<<<1, 1, 0, stream>>>(data, 0);
+  hipMemcpyToSymbol(total, host, 8);
+  hipMemcpyDtoH(host, data, 20);
+  hipMemcpy2D(host, 4, data, 4, 8, 1, hipMemcpyDeviceToHost);
+  hipMemset2D(host, 4, 0, 4, 1);
+  hipMemsetD32(data, 0, 5);
+  hipHostFree(data);
+}
+
 void graph() {
   hipGraph_t graph;
   CHECK(hipGraphCreate(&graph, 0) == hipErrorNotSupported);
@@ -186,6 +217,7 @@ void graph() {
 #define USE(name) {#name, name}
 int main(int, char** words) {
   const std::map<std::string, void (*)()> uses{USE(list_through_all_kinds_of_memory), USE(rows), USE(streams_in_threads),
-      USE(grid_barrier), USE(module), USE(properties), USE(errors), USE(overrun), USE(use_after_free), USE(graph)};
+      USE(grid_barrier), USE(module), USE(properties), USE(errors), USE(overrun), USE(use_after_free), USE(graph),
+      USE(atomic_overrun), USE(stack_overflow), USE(same_race_in_each_launch), USE(work_that_is_not_done)};
   uses.at(words[1])();
 }
