@@ -1,5 +1,6 @@
 """Every chip against llc, and the guard against a chip that is only half described."""
 
+import json
 import re
 import shutil
 
@@ -10,6 +11,12 @@ from tools.chips import chips
 
 MATMUL = ROOT / "examples" / "matmul"
 EMPTY = "define amdgpu_kernel void @k() {\n  ret void\n}\n"
+USES_DYNAMIC_LDS = """@lds = external addrspace(3) global [0 x i32]
+define amdgpu_kernel void @k() {
+  store volatile i32 0, ptr addrspace(3) @lds
+  ret void
+}
+"""
 USES_97_VGPRS = """define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="1,64" {
   call void asm sideeffect "", "~{v96}"()
   ret void
@@ -36,9 +43,23 @@ def test_a_chip_that_only_llc_knows_is_named_as_such(comber):
     listing = run("llc-22", "-mtriple=amdgcn", "-mcpu=help").stderr.partition("Available features")[0]
     others = set(re.findall(r"^  (\S+) +- Select", listing, re.M)) - set(chips()) - {"generic", "generic-hsa"}
     assert "gfx803" in others
-    for name in others:
+    for name in [*others, "gfx940", "gfx1170"]:
         message = comber("compile", f"-mcpu={name}", comber.source(EMPTY), status=2).stderr
         assert "is an AMD GPU that Comber does not support" in message and "did you mean" not in message, name
+
+
+@pytest.mark.parametrize("name", ["generic", "native"])
+def test_a_name_that_is_no_chip_gets_no_spelling_hint(comber, name):
+    assert "names no chip" in comber("compile", f"-mcpu={name}", comber.source(EMPTY), status=2).stderr
+
+
+def test_the_checker_goes_on_after_code_for_another_chip(comber, tmp_path):
+    run("llc-22", "-mcpu=gfx803", "-filetype=obj", comber.source(EMPTY), "-o", tmp_path / "old.o")
+    code = comber.compile(EMPTY, chip="gfx11-generic")
+    done = comber("check", tmp_path / "old.o", code, status=1)
+    assert "old.o: error: the code object is for a chip" in done.stderr and "out.hsaco: 0 findings" in done.stdout
+    comber("check", "-mcpu=gfx1151", code)
+    assert "is for gfx11-generic, but -mcpu is gfx900" in comber("check", "-mcpu=gfx900", code, status=1).stderr
 
 
 def test_generic_code_runs_on_members_only(comber):
@@ -57,6 +78,16 @@ def test_tgsplit_is_in_the_descriptor_and_has_no_lds(comber):
     refusal = comber("compile", "-mcpu=gfx908", "-mattr=+tgsplit", comber.source(EMPTY), status=2).stderr
     assert "does not support '+tgsplit'" in refusal
     assert "uses LDS" in comber.refusal(MATMUL / "matmul.ll", "-mattr=+tgsplit")
+    assert "uses LDS" in comber.refusal(EMPTY.replace("()", "(ptr addrspace(3) %lds)"), "-mattr=+tgsplit")
+    assert "uses LDS" in comber.refusal(USES_DYNAMIC_LDS, "-mattr=+tgsplit")
+
+
+def test_a_split_workgroup_cannot_be_launched_with_lds(comber, tmp_path):
+    launch = {"module": comber.source(EMPTY).name, "kernel": "k", "groups": [1, 1, 1], "group_size": [64, 1, 1],
+              "dynamic_lds": 4, "args": []}
+    (tmp_path / "k.json").write_text(json.dumps(launch))
+    comber("run", "-mcpu=gfx942", tmp_path / "k.json")
+    assert "needs LDS" in comber("run", "-mcpu=gfx942", "-mattr=+tgsplit", tmp_path / "k.json", status=1).stderr
 
 
 NEW_RECORD = ('{"gfx1037", gfx1037, gfx1030, I::gfx1030, 10, 0x70, 32, 16, 2, 16, 106, 256, 0, 1024, 16, 64 * kib, '

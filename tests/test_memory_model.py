@@ -55,12 +55,12 @@ def test_equals_llc(comber, chip, attributes):
     module = run(sys.executable, GENERATOR).stdout
     # Keeps the two plain stores from being merged.
     module = module.replace("%out, i32 1\n", "%out, i32 64\n")
+    if attributes == "+tgsplit":  # A split workgroup has no LDS.
+        module = re.sub(r"^define [^\n]*addrspace\(3\).*?^}\n", "", module, flags=re.M | re.S)
     ours = kernels(comber.assembly(module, f"-mattr={attributes}", chip=chip), chip)
     assert len(ours) == module.count("define ")
     theirs = run("llc-22", "-O1", f"-mcpu={chip}", f"-mattr={attributes}", comber.source(module), "-o", "-").stdout
     for name, expected in kernels(theirs, chip).items():
-        if attributes == "+tgsplit" and name.startswith("local_"):
-            continue  # A split workgroup has no LDS.
         if re.match(r"local_\w*(monotonic|unordered|one_as|singlethread|wavefront)", name):
             # Nothing orders such an access with the global stores, so either scheduler may move it.
             assert sorted(event[:2] for event in ours[name]) == sorted(event[:2] for event in expected), name

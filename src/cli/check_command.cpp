@@ -20,8 +20,16 @@ class CheckCommand : public Command {
     const assembler::Options assembly = flags_.options();
     bool failed = false;
     for (const std::string& input : inputs_) {
-      const driver::CheckedFile checked = about_file(
-          input, [&] { return driver::check_file(read_file(input), display_name(input), assembly, options_); });
+      driver::CheckedFile checked;
+      try {
+        checked = about_file(
+            input, [&] { return driver::check_file(read_file(input), display_name(input), assembly, options_); });
+      } catch (const Error& error) {
+        // A library often holds code for one chip that is not supported, which must not hide the others.
+        report(error.diagnostic);
+        failed = true;
+        continue;
+      }
       failed = failed || checked.report.has_errors();
       json_ ? write_file("-", checked.json()) : print(checked);
     }

@@ -83,6 +83,11 @@ CheckedFile check_file(std::string_view bytes, std::string_view name, const asse
     object_bytes = object::write_relocatable(assembled.object);
   }
   object::CodeObject code = object::read_code_object(is_text ? object_bytes : bytes);
+  if (!assembly.cpu.empty()) {
+    const isa::Target wanted = isa::parse_target(assembly.cpu);
+    if (wanted.processor != code.target.processor && !code.target.processor->members.has(wanted.chip()))
+      fail("the file is for {}, but -mcpu is {}", code.target.id(), wanted.id());
+  }
   // Without a kernel descriptor, only the flags can tell the wave size.
   if (code.kernels.empty() && !assembly.attributes.empty())
     code.target = isa::parse_target(code.target.id(), assembly.attributes);

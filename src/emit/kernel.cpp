@@ -53,7 +53,14 @@ void describe_registers(const isa::Target& target, const mir::Resources& total, 
   }
 }
 
-void require_within_limits(const isa::Target& target, const KernelDescriptor& descriptor) {
+bool has_dynamic_lds(const KernelInterface& kernel) {
+  return std::ranges::any_of(kernel.arguments, [](const KernelArgument& argument) {
+    return argument.value_kind == "dynamic_shared_pointer" || argument.value_kind == "hidden_dynamic_lds_size";
+  });
+}
+
+void require_within_limits(const isa::Target& target, const KernelInterface& kernel,
+                           const KernelDescriptor& descriptor) {
   const isa::Processor& processor = *target.processor;
   const uint32_t scratch_limit = processor.max_scratch_per_wave / target.wave_size;
   if (descriptor.private_segment_fixed_size > scratch_limit) {
@@ -64,7 +71,7 @@ void require_within_limits(const isa::Target& target, const KernelDescriptor& de
     fail("the kernel needs {} SGPRs, and the limit on {} is {}", descriptor.next_free_sgpr, processor.name,
          processor.sgprs);
   }
-  if (target.tg_split && descriptor.group_segment_fixed_size != 0)
+  if (target.tg_split && (descriptor.group_segment_fixed_size != 0 || has_dynamic_lds(kernel)))
     fail("the kernel uses LDS, which a workgroup that is split over compute units ('+tgsplit') does not have");
   if (descriptor.group_segment_fixed_size > processor.lds_bytes) {
     fail("the kernel needs {} bytes of LDS, and the limit on {} is {}", descriptor.group_segment_fixed_size,
@@ -118,7 +125,7 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
   }
   describe_inputs(total, descriptor);
   describe_registers(target, total, descriptor);
-  require_within_limits(target, descriptor);
+  require_within_limits(target, info.kernel, descriptor);
   return descriptor;
 }
 

@@ -14,12 +14,15 @@ namespace {
 
 using enum Feature;
 
-/// The other names that llc takes.
+/// The other names that llc 22 takes, then those of earlier and later versions.
 constexpr auto unsupported_processors = std::to_array<std::string_view>(
-    {"gfx600",    "gfx601",    "gfx602", "gfx700",  "gfx701", "gfx702",   "gfx703",  "gfx704",  "gfx705",
-     "gfx801",    "gfx802",    "gfx803", "gfx805",  "gfx810", "gfx904",   "gfx1251", "bonaire", "carrizo",
-     "fiji",      "hainan",    "hawaii", "iceland", "kabini", "kaveri",   "mullins", "oland",   "pitcairn",
-     "polaris10", "polaris11", "stoney", "tahiti",  "tonga",  "tongapro", "verde"});
+    {"gfx600",          "gfx601",       "gfx602",  "gfx700",  "gfx701",   "gfx702",   "gfx703",
+     "gfx704",          "gfx705",       "gfx801",  "gfx802",  "gfx803",   "gfx805",   "gfx810",
+     "gfx904",          "gfx1251",      "bonaire", "carrizo", "fiji",     "hainan",   "hawaii",
+     "iceland",         "kabini",       "kaveri",  "mullins", "oland",    "pitcairn", "polaris10",
+     "polaris11",       "stoney",       "tahiti",  "tonga",   "tongapro", "verde",    "gfx940",
+     "gfx941",          "gfx1154",      "gfx1170", "gfx1171", "gfx1172",  "gfx1310",  "gfx11-7-generic",
+     "gfx12-5-generic", "gfx13-generic"});
 
 /// Removes and returns the text before the first `separator`.
 std::string_view take_until(std::string_view& text, char separator) {
@@ -58,6 +61,8 @@ const Processor& find_processor(std::string_view name) {
   const std::string known = names_of(ChipSet::first(processors().size()));
   if (std::ranges::find(unsupported_processors, name) != unsupported_processors.end())
     fail("'{}' is an AMD GPU that Comber does not support. Supported: {}", name, known);
+  if (name == "generic" || name == "generic-hsa" || name == "native")
+    fail("'{}' names no chip. Supported: {}", name, known);
   const Processor& nearest =
       *std::ranges::min_element(processors(), {}, [&](const Processor& p) { return distance(name, p.name); });
   fail("unknown processor '{}'; did you mean '{}'? Supported: {}", name, nearest.name, known);

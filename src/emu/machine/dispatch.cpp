@@ -41,6 +41,8 @@ Dispatch::Dispatch(const Surroundings& device, const object::Kernel& kernel, con
   put(queue, 64, shared_aperture >> 32, 4);
   put(queue, 68, private_aperture >> 32, 4);
   write_arguments();
+  if (lds_bytes_ != 0 && descriptor_.tg_split != 0)
+    fail("the launch needs LDS, which a workgroup that is split over compute units ('+tgsplit') does not have");
   if (lds_bytes_ > processor.lds_bytes) {
     fail("the launch needs {} bytes of LDS, but {} has {}", lds_bytes_, processor.name, processor.lds_bytes);
   }
