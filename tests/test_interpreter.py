@@ -53,6 +53,19 @@ def test_lanes_meet_after_an_irreducible_cycle(interpret):
     assert interpret(body, 64 + first + 8 * np.maximum(0, -((first - 71) // 8))) == ""
 
 
+def test_a_quotient_overflows_to_the_largest_number_when_rounding_toward_zero(interpret):
+    body = """
+      %bits = or i32 %id, 2130706432
+      %huge = bitcast i32 %bits to float
+      %tiny = bitcast i32 %id to float
+      call void @llvm.set.rounding(i32 0) strictfp
+      %q = call float @llvm.experimental.constrained.fdiv.f32(float %huge, float %tiny, metadata !"round.dynamic",
+                                                              metadata !"fpexcept.strict") strictfp
+      store float %q, ptr addrspace(1) %own
+      ret void"""
+    assert interpret(body, np.where(LANE == 0, 0x7f800000, 0x7f7fffff)) == ""
+
+
 def test_the_emulator_then_starts_from_the_given_buffers(interpret):
     assert interpret("%old = atomicrmw add ptr addrspace(1) %own, i32 %id monotonic\nret void", LANE) == ""
 

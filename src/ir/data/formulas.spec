@@ -168,4 +168,8 @@ def fix_quotient(ieee: FloatUnit, quotient: int, below: int, above: int, w: int)
     vanishes = exponent_field(below, w) > exponent_field(above, w) + exponent_bias(w) + fraction_bits(w)
     if vanishes or not is_ordinary(ieee, below, w) or not is_ordinary(ieee, above, w):
         return ieee.div(above, below)
-    return ieee.convert(min(quotient & mask(w - 1), infinity(w)) | (below ^ above) & sign_bit(w))
+    sign = (below ^ above) & sign_bit(w)
+    if quotient & mask(w - 1) >= infinity(w):
+        # An overflow, which a directed rounding may stop at the largest number.
+        return ieee.add(infinity(w) - 1 | sign, infinity(w) - 1 | sign)
+    return ieee.convert(quotient & mask(w - 1) | sign)
