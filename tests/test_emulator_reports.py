@@ -115,6 +115,14 @@ def test_negative_buffer_offset_is_out_of_range(comber, offset, loaded, warns):
     assert ("negative vector offset" in done.stderr) == warns
 
 
+@pytest.mark.parametrize("offset, warns", [(-8, True), (-1, False), (0x80000000, False)])
+def test_an_underrun_of_a_buffer_without_a_size_is_told_from_a_mask(comber, offset, warns):
+    body = f"s_mov_b32 s6, 0x7ffffffe; s_mov_b32 s7, 0x27000; v_mov_b32 v14, {offset}; s_nop 4;" \
+           "buffer_load_dword v10, v14, s[4:7], 0 offen; s_load_dwordx2 s[6:7], s[0:1], 8; WAIT"
+    done = AssemblyKernel(comber, body).run(inputs=[np.uint32([7])], results=[np.uint32([0])])
+    assert "drops its access to offset -8 of argument 0" in done.stderr if warns else done.stderr == ""
+
+
 def test_endless_loop_stops(comber):
     message = AssemblyKernel(comber, "again:; s_branch again").fault("--step-limit=1000")
     assert "step limit: no wave has ended for 1000 instructions" in message

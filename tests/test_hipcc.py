@@ -67,6 +67,11 @@ def check_saxpy(api, code):
     assert y.tolist() == (2 * x + 1).tolist()
 
 
+def test_a_file_for_the_host_alone_compiles_quietly(hipcc, tmp_path):
+    (tmp_path / "host.cpp").write_text("int twice(int x) { return 2 * x; }\n")
+    assert hipcc(*BARE, *ARCHES, "-c", "host.cpp").stderr == ""
+
+
 def test_an_object_holds_every_chip_and_has_a_dependency_file(api, hipcc, tmp_path):
     (tmp_path / "temporary").mkdir()
     done = hipcc(*BARE, *ARCHES, "-Werror", "-MD", "-c", "saxpy.hip", env={**os.environ, "TMPDIR": "temporary"})

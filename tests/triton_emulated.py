@@ -44,6 +44,15 @@ def test_an_overrun_names_the_argument():
         scale[(4,)](torch.ones(1001), torch.ones(1000), 0.5, 1001, BLOCK=256)
 
 
+def test_an_underrun_is_reported_though_the_hardware_drops_it():
+    @triton.jit
+    def shifted(out, by):
+        tl.store(out + by + tl.arange(0, 64), 1.0)
+
+    with pytest.warns(comber.LaunchWarning, match="offset -16 of the tensor of argument 'out'"):
+        shifted[(1,)](torch.zeros(64), -4)
+
+
 def test_the_autotuner_ranks_by_modelled_cycles_and_says_so():
     tuned = triton.autotune([triton.Config({"BLOCK": size}) for size in (8, 1024)], key=["n"])(scale)
     x, out = torch.rand(1024), torch.empty(1024)

@@ -159,7 +159,10 @@ class Runner {
     options.passes.verify = line_.verify;
     const driver::Result result = driver::compile(read_file(flag[1]), name, options);
     if (verbose_) fmt::print(stderr, "Comber {} compiled {} for {}\n", driver::version(), name, result.target);
-    for (const Diagnostic& warning : result.warnings) report_(warning);
+    for (const Diagnostic& warning : result.warnings) {
+      // Many files of a program are for the host alone.
+      if (!warning.message.ends_with("has no kernel")) report_(warning);
+    }
     if (line_.statistics)
       fmt::print(stderr, "{} for {}:\n{}", name, result.target, driver::statistics_table(result.kernels));
     write_file(output, result.output);

@@ -77,7 +77,7 @@ held:
   %more = add i32 %count, 1
   store i32 %more, DATA %slot
   {give}
-  %ignored = atomicrmw max ptr addrspace(1) %out, i32 %more syncscope("agent") monotonic
+  %ignored = atomicrmw max ptr addrspace(1) %out, i32 %more SCOPE monotonic
   ret void
 end:
   ret void"""
@@ -97,7 +97,7 @@ STORE_BUFFERING = """
   %other = select i1 %is_one, FLAG %flag2, FLAG %flag
   store atomic i32 1, FLAG %own SCOPE seq_cst, align 4
   %seen = load atomic i32, FLAG %other SCOPE seq_cst, align 4
-  %ignored = atomicrmw or ptr addrspace(1) %out, i32 %seen syncscope("agent") monotonic
+  %ignored = atomicrmw or ptr addrspace(1) %out, i32 %seen SCOPE monotonic
   ret void"""
 
 # The second party passes on what the first has told it, and adds something.

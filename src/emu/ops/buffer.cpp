@@ -83,6 +83,22 @@ Location in_scratch(const Wave& wave, const Descriptor& buffer, uint32_t offset,
   return {static_cast<uint32_t>(start / wave.lane_count + offset), Location::Space::scratch};
 }
 
+/// Triton gives a buffer no real size, and switches a lane off with the offset 2^31; others use -1. An offset a little
+/// below that is an index before the start of the array.
+bool is_underrun(const Descriptor& buffer, uint32_t lane_offset) {
+  constexpr uint32_t unbounded = 0x7fff'0000;
+  constexpr uint32_t lowest = 0xf000'0000;
+  return lane_offset >= lowest && lane_offset != UINT32_MAX && buffer.records >= unbounded &&
+         lane_offset >= buffer.records;
+}
+
+void warn_of_underrun(const Wave& wave, const Step& step, unsigned lane, uint64_t address) {
+  if (!wave.machine.is_new_warning(step.id, step.id)) return;
+  wave.machine.report.warnings.push_back(
+      fmt::format("{}: lane {} has a negative vector offset, so the range check drops its access to {}",
+                  wave.describe(step), lane, wave.machine.memory.describe_place(address)));
+}
+
 /// llc moves a constant from the vector offset to the immediate, as if their sum wrapped.
 void warn_of_negative_offset(const Wave& wave, const Step& step, unsigned lane, uint32_t lane_offset) {
   if (!wave.machine.is_new_warning(step.id, step.id)) return;
@@ -113,8 +129,12 @@ void locate_in_buffer(const Wave& wave, const Step& step, const MemoryOp& op, Lo
     }
     locations[lane] = {buffer.base + scalar_offset + inside, Location::Space::global,
                        dwords_in_range(buffer, index, offset, scalar_offset, op)};
-    if (offset > UINT32_MAX && dwords_in_range(buffer, index, offset & UINT32_MAX, scalar_offset, op) != 0)
+    if (locations[lane].dwords_in_range != 0) continue;
+    if (offset > UINT32_MAX && dwords_in_range(buffer, index, offset & UINT32_MAX, scalar_offset, op) != 0) {
       warn_of_negative_offset(wave, step, lane, lane_offset);
+    } else if (is_underrun(buffer, lane_offset)) {
+      warn_of_underrun(wave, step, lane, locations[lane].address - (uint64_t{1} << 32));
+    }
   }
 }
 
