@@ -23,7 +23,7 @@ from bench import checks, report
 from bench.compare import compare
 from bench.compilers import Compiler
 from bench.judges import Failed
-from bench.suites import build_standard_suites, read_suite
+from bench.suites import build_standard_suites, build_unoptimised_suites, read_suite
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,6 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3, help="take the least time of this many runs")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every N-th module")
     parser.add_argument("--llc-cache", type=Path, metavar="FOLDER", help="measure llc once, and keep the results here")
+    parser.add_argument("--unoptimised", action="store_true",
+                        help="take IR as the front end leaves it; `compare` runs opt -O3 before llc")
     parser.add_argument("--no-run", action="store_true", help="leave out the emulator's figures")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the comparison")
     parser.add_argument("--verbose", "-v", action="store_true", help="print every module")
@@ -46,10 +48,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
     comber = Compiler("comber", [str(options.comber), "compile"], "hsaco", work, options.runs)
-    llc = Compiler("llc", ["llc-22"], "obj", work, options.runs, options.llc_cache)
+    llc = Compiler("llc", ["llc-22"], "obj", work, options.runs, options.llc_cache, options.unoptimised)
     if options.command == "scaling":
         return checks.scaling(comber)
-    folders = options.folders or build_standard_suites(options.corpora, options.comber)
+    build_suites = build_unoptimised_suites if options.unoptimised else build_standard_suites
+    folders = options.folders or build_suites(options.corpora, options.comber)
     suites = [read_suite(folder, options.mcpu, options.flag, options.every) for folder in folders]
     modules = [module for suite in suites for module in suite.modules]
     if options.command == "encoding":

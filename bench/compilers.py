@@ -7,7 +7,7 @@ import json
 import os
 import resource
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from bench.judges import Code, Failed, describe, run
@@ -53,6 +53,8 @@ class Compiler:
     work: Path
     runs: int
     cache: Path | None = None
+    runs_opt: bool = False
+    """`opt -O3` goes first, and counts in the cost."""
 
     def command(self, module: Module, kind: str, output: Path) -> list[str]:
         flags = ["-O3", f"-mcpu={module.cpu}", f"-filetype={kind}", *module.flags]
@@ -63,8 +65,15 @@ class Compiler:
         run(*self.command(module, kind, output))
         return output
 
-    def cost(self, module: Module, runs: int | None = None) -> Cost:
-        return least_cost(self.command(module, self.binary_kind, self.work / "timed"), runs or self.runs)
+    def cost(self, module: Module, runs: int | None = None, output: Path | None = None) -> Cost:
+        first = Cost(0, 0)
+        if self.runs_opt:
+            optimised = self.work / "optimised.bc"
+            flags = ["-O3", f"-mcpu={module.cpu}", "-amdgpu-internalize-symbols"]
+            first = least_cost(["opt-22", *flags, str(module.path), "-o", str(optimised)], runs or self.runs)
+            module = replace(module, path=optimised)
+        last = least_cost(self.command(module, self.binary_kind, output or self.work / "timed"), runs or self.runs)
+        return Cost(first.seconds + last.seconds, max(first.mebibytes, last.mebibytes))
 
     def wall_times(self, module: Module, thread_counts: tuple[int, ...]) -> list[tuple[float, ...]]:
         """Those of all runs, for each number of threads. The runs alternate, so that noise falls on all alike."""
@@ -82,14 +91,15 @@ class Compiler:
 
     def sample(self, module: Module) -> Sample:
         """With a cache, a module is measured once and its output kept."""
-        key = hashlib.sha256(module.path.read_bytes() + repr((module.cpu, module.flags)).encode()).hexdigest()[:24]
+        settings = repr((module.cpu, module.flags, self.runs_opt))
+        key = hashlib.sha256(module.path.read_bytes() + settings.encode()).hexdigest()[:24]
         binary = self.cache / f"{key}.o" if self.cache else self.work / f"{self.name}.bin"
         record = binary.with_suffix(".json")
         if self.cache and record.exists():
             cost, code = json.loads(record.read_text())
             return Sample(Cost(**cost), Code(**code), binary)
         binary.parent.mkdir(parents=True, exist_ok=True)
-        cost = least_cost(self.command(module, self.binary_kind, binary), self.runs)
+        cost = self.cost(module, output=binary)
         code = describe(binary, module.cpu)
         record.write_text(json.dumps([asdict(cost), asdict(code)]))
         return Sample(cost, code, binary)

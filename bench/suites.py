@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,8 @@ from bench.corpora.programs.toolchain import CACHE
 from bench.judges import Failed
 from tools.chips import chips
 
-GENERATORS = Path(__file__).resolve().parent / "corpora"
+ROOT = Path(__file__).resolve().parents[1]
+GENERATORS = ROOT / "bench/corpora"
 TRITON_CHIPS = ["gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
 PROGRAM_CHIPS = ["gfx942", "gfx1100"]
 PROGRAMS = ["clblast", "darktable", "hashcat", "rocprim", "rocrand"]
@@ -86,7 +88,7 @@ def build_suite(folder: Path, comber: Path) -> None:
         raise Failed("the corpora need Triton and ROCm's device libraries from conda-forge: install micromamba")
     print(f"building {folder}", file=sys.stderr)
     for command in build_commands(folder, comber.resolve()):
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=GENERATORS.parent.parent)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=ROOT)
     marker.touch()
 
 
@@ -97,4 +99,19 @@ def build_standard_suites(out: Path, comber: Path) -> list[Path]:
     folders += [out / chip / program for chip in PROGRAM_CHIPS for program in PROGRAMS]
     for folder in folders:
         build_suite(folder, comber)
+    return folders
+
+
+def build_unoptimised_suites(out: Path, comber: Path) -> list[Path]:
+    """The same programs as clang's front end leaves them, in `out/unoptimised`, with the same launches."""
+    out = out.resolve()
+    folders = []
+    for chip, program in itertools.product(PROGRAM_CHIPS, PROGRAMS):
+        folders.append(folder := out / "unoptimised" / chip / program)
+        if (folder / ".complete").exists():
+            continue
+        build_suite(out / chip / program, comber)
+        make_corpus = build_commands(folder, comber)[0]
+        subprocess.run([*make_corpus, "--unoptimised"], check=True, stdout=subprocess.DEVNULL, cwd=ROOT)
+        shutil.copytree(out / chip / program, folder, ignore=shutil.ignore_patterns("*.bc"), dirs_exist_ok=True)
     return folders

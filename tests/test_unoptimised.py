@@ -193,3 +193,15 @@ def test_a_local_is_initialised_with_an_lds_address(comber, level, attribute):
 
 def test_part_of_an_initialiser_with_an_lds_address_is_refused(comber):
     assert "'shared', in LDS" in comber.refusal(VIEW.replace("LENGTH", "12") + kernel(USE_VIEW))
+
+
+def test_unused_hidden_functions_are_left_out_beside_a_kernel(comber):
+    functions = "".join(f"define {visibility} void @{name}() {{\nret void\n}}\n" for name, visibility in [
+        ("unused", "hidden"), ("twin", "protected"), ("listed", "hidden"), ("plain", "")])
+    functions += '@llvm.used = appending global [1 x ptr] [ptr @listed], section "llvm.metadata"\n'
+
+    def labels(module):
+        return set(re.findall(r"^(\w+):", comber.assembly(module), re.M))
+
+    assert labels(functions) >= {"unused", "twin", "listed", "plain"}
+    assert labels(functions + kernel("%r = add i32 %x, 1")) - {"test"} == {"listed", "plain"}

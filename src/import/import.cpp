@@ -9,8 +9,22 @@
 namespace comber::import {
 namespace {
 
+/// clang leaves hidden and protected functions for LLVM's optimiser to drop, such as a second copy of each OpenCL
+/// kernel. Nothing outside can call them, so beside a kernel they are internal.
+void internalise_functions(source::Module& module) {
+  if (std::ranges::count(module.globals, FunctionKind::kernel, &source::Global::convention) == 0) return;
+  for (source::Global& global : module.globals) {
+    if (global.kind == source::Global::Kind::function && global.convention == FunctionKind::callable &&
+        global.is_defined() && global.visibility != Visibility::normal) {
+      global.linkage = source::Linkage::internal;
+      global.visibility = Visibility::normal;
+    }
+  }
+}
+
 Imported lower_module(source::Module module, const Request& request, Crew& crew) {
   prepare_runtime_kernels(module);
+  internalise_functions(module);
   Imported result{.target = choose_target(module, request)};
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
   plan_symbols(plan);
