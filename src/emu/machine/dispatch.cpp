@@ -25,9 +25,17 @@ Dispatch::Dispatch(const Surroundings& device, const object::Kernel& kernel, con
       host_(device.host),
       buffer_addresses_(device.buffer_addresses) {
   check_geometry();
-  const object::Section& text = *device.code.section_at(kernel_.entry_address);
-  if (text.address + text.size > device.image.size) fail("the kernel's code lies outside the loadable segments");
-  code_ = {device.image.bytes.subspan(text.address, text.size), device.image.base + text.address, device.image.base};
+  // A callee may lie in a section of its own.
+  uint64_t begin = kernel_.entry_address;
+  uint64_t end = begin;
+  for (const object::Section& section : device.code.sections) {
+    if (!section.is_code()) continue;
+    if (section.address > device.image.size || section.size > device.image.size - section.address)
+      fail("the kernel's code lies outside the loadable segments");
+    begin = std::min(begin, align_up(section.address, 4));
+    end = std::max(end, section.address + section.size);
+  }
+  code_ = {device.image.bytes.subspan(begin, end - begin), device.image.base + begin, device.image.base};
   code_.object = &device.code;
   const uint64_t scratch =
       uint64_t{descriptor_.private_segment_fixed_size} + (descriptor_.uses_dynamic_stack != 0 ? launch.stack : 0);
