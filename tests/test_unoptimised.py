@@ -205,3 +205,65 @@ def test_unused_hidden_functions_are_left_out_beside_a_kernel(comber):
 
     assert labels(functions) >= {"unused", "twin", "listed", "plain"}
     assert labels(functions + kernel("%r = add i32 %x, 1")) - {"test"} == {"listed", "plain"}
+
+
+def test_an_array_that_a_pointer_walks_becomes_values(comber):
+    extra = """define internal void @fill(ptr %begin, i32 %x) {
+entry:
+  %end = getelementptr inbounds i32, ptr %begin, i64 40
+  br label %loop
+loop:
+  %at = phi ptr [%begin, %entry], [%next, %loop]
+  %value = phi i32 [%x, %entry], [%tripled, %loop]
+  store i32 %value, ptr %at
+  %tripled = mul i32 %value, 3
+  %next = getelementptr inbounds i32, ptr %at, i64 1
+  %done = icmp eq ptr %next, %end
+  br i1 %done, label %last, label %loop
+last:
+  ret void
+}
+define internal i32 @third(i32 %x) {
+  %slot = alloca [40 x i32], addrspace(5)
+  %flat = addrspacecast ptr addrspace(5) %slot to ptr
+  call void @fill(ptr %flat, i32 %x)
+  %at = getelementptr i32, ptr %flat, i64 2
+  %r = load i32, ptr %at
+  ret i32 %r
+}"""
+    body = "%r = call i32 @third(i32 %x)"
+    expect(comber, body, X, X * 9, extra=extra, flags=CHECKED)
+    assert "private_segment_fixed_size 0" in comber.assembly(extra + kernel(body))
+
+
+def test_llcs_object_runs_with_a_callee_in_its_own_section(comber):
+    extra = """$twice = comdat any
+define linkonce_odr hidden i32 @twice(i32 %x) noinline comdat {
+  %r = shl i32 %x, 1
+  ret i32 %r
+}"""
+    expect(comber, "%r = call i32 @twice(i32 %x)", X, X * 2, extra=extra, llc=True)
+
+
+def test_a_reference_to_the_lesser_of_two_locals_needs_no_stack(comber):
+    extra = """define internal ptr @min(ptr %a, ptr %b) {
+  %x = load i32, ptr %a
+  %y = load i32, ptr %b
+  %less = icmp ult i32 %y, %x
+  %r = select i1 %less, ptr %b, ptr %a
+  ret ptr %r
+}
+define internal i32 @capped(i32 %x) {
+  %a = alloca i32, addrspace(5)
+  %b = alloca i32, addrspace(5)
+  store i32 %x, ptr addrspace(5) %a
+  store i32 2000000000, ptr addrspace(5) %b
+  %flat_a = addrspacecast ptr addrspace(5) %a to ptr
+  %flat_b = addrspacecast ptr addrspace(5) %b to ptr
+  %least = call ptr @min(ptr %flat_a, ptr %flat_b)
+  %r = load i32, ptr %least
+  ret i32 %r
+}"""
+    body = "%r = call i32 @capped(i32 %x)"
+    expect(comber, body, X, np.minimum(X, 2000000000), extra=extra, flags=CHECKED)
+    assert "private_segment_fixed_size 0" in comber.assembly(extra + kernel(body))

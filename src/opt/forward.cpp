@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "ir/properties.h"
 #include "opt/natural_loops.h"
+#include "opt/plain_access.h"
 #include "support/bits.h"
 
 namespace comber::opt {
@@ -35,18 +35,10 @@ struct Content {
   Value data;
 };
 
-bool is_plain(const ir::Memory& memory) {
-  return !memory.access.is_atomic() && !memory.access.has(AccessFlag::is_volatile) &&
-         memory.access.space != Space::buffer && memory.cache == 0;
-}
-
 /// What an instruction may change, or make visible to this lane.
 Regions regions_changed(const ir::Function& function, Value value) {
-  const ir::Inst& inst = function[value];
-  if (inst.op == Op::store && is_plain(function.memory[inst.aux]))
-    return regions_of(function.memory[inst.aux].access.space);
-  if (is_terminator(inst.op) || is_lifetime_marker(inst.op)) return 0;
-  return is_action(inst.op) && ir::has_side_effects(function, value) ? all_regions : 0;
+  if (is_plain(function, value, Op::store)) return regions_of(function.memory[function[value].aux].access.space);
+  return may_change_anything(function, value) ? all_regions : 0;
 }
 
 class Forwarder {

@@ -7,6 +7,7 @@
 #include "opt/expand.h"
 #include "opt/forward.h"
 #include "opt/guard_indices.h"
+#include "opt/hoist_loads.h"
 #include "opt/inline_calls.h"
 #include "opt/lower_calls.h"
 #include "opt/lower_pointers.h"
@@ -38,6 +39,7 @@ constexpr std::array early{
     ir::Pass{"objects", infer_objects, 1},
     ir::Pass{"forward", forward_loads, 1},
     ir::Pass{"rotate", rotate_loops, 2},
+    ir::Pass{"hoist-loads", hoist_loads, 2},
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},

@@ -5,6 +5,7 @@
 
 #include "ir/cfg.h"
 #include "ir/match.h"
+#include "opt/chosen_slots.h"
 #include "opt/rewriter.h"
 #include "opt/slot_uses.h"
 #include "opt/spaces.h"
@@ -12,7 +13,7 @@
 namespace comber::opt {
 namespace {
 
-constexpr unsigned max_rounds = 4;
+constexpr unsigned max_rounds = 8;
 constexpr uint32_t max_fixed_bytes = 1024;
 constexpr uint32_t max_indexed_bytes = 128;
 constexpr uint32_t max_selects = 768;
@@ -68,7 +69,6 @@ class Promotion : ir::Matcher {
     cells_.resize(f_.slots.size());
     for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
       if (!is_worthwhile(f_.slots[slot], uses_.slots[slot])) continue;
-      f_.unoptimised |= uses_.slots[slot].variable_accesses == 0 && uses_.slots[slot].fixed_accesses != 0;
       const uint32_t bytes = uses_.slots[slot].only_pairs ? 8 : 4;
       cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
       current_.insert(current_.end(), cells_[slot].count, b_.undef(ir::dwords_type(bytes / 4)));
@@ -260,20 +260,40 @@ class Promotion : ir::Matcher {
   std::vector<std::vector<Phi>> phis_;  ///< By block.
 };
 
-}  // namespace
-
-void promote_slots(ir::Function& function, const ir::PassContext& context) {
+void promote(ir::Function& function, const ir::PassContext& context, bool unrolling_follows) {
   if (function.slots.empty()) return;
   remove_dead_code(function);
   for (unsigned round = 0; round < max_rounds; ++round) {
     infer_spaces(function, context);
+    split_loads_of_chosen_slots(function, context);
     SlotUses uses = find_slot_uses(function);
+    const auto is_chosen = [&](size_t slot) {
+      return Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
+    };
+    for (size_t slot = 0; slot < uses.slots.size(); ++slot) {
+      const SlotUses::Slot& use = uses.slots[slot];
+      function.unoptimised |= is_chosen(slot) && use.variable_accesses == 0 && use.fixed_accesses != 0;
+    }
     bool any = false;
-    for (size_t slot = 0; slot < uses.slots.size(); ++slot)
-      any |= Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
+    for (size_t slot = 0; slot < uses.slots.size(); ++slot) {
+      SlotUses::Slot& use = uses.slots[slot];
+      // Such a slot waits, as if it escaped.
+      use.escapes |= unrolling_follows && function.unoptimised && use.variable_accesses != 0;
+      any |= is_chosen(slot);
+    }
     if (!any) return;
     Promotion(function, context, std::move(uses)).run();
   }
+}
+
+}  // namespace
+
+void promote_slots(ir::Function& function, const ir::PassContext& context) {
+  promote(function, context, context.options.level >= 2 && function.blocks.size() > 1);
+}
+
+void promote_indexed_slots(ir::Function& function, const ir::PassContext& context) {
+  promote(function, context, false);
 }
 
 }  // namespace comber::opt

@@ -14,4 +14,8 @@ namespace comber::opt {
 /// Cost      Nothing without slots; otherwise linear in the code and the phis made, for a few rounds.
 void promote_slots(ir::Function& function, const ir::PassContext& context);
 
+/// From -O2, `promote_slots` leaves an unoptimised function's slots that have a variable index, which unrolling may
+/// make constant. This takes those too.
+void promote_indexed_slots(ir::Function& function, const ir::PassContext& context);
+
 }  // namespace comber::opt

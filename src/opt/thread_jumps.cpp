@@ -7,6 +7,7 @@
 #include "ir/properties.h"
 #include "opt/cost.h"
 #include "opt/duplicator.h"
+#include "opt/join_conditions.h"
 #include "opt/natural_loops.h"
 #include "opt/simplify.h"
 
@@ -127,7 +128,8 @@ void thread_jumps(ir::Function& function, const ir::PassContext& context) {
   simplify(function, context);
   for (unsigned round = 0; round < max_rounds && function.blocks.size() > 1; ++round) {
     ir::order_blocks(function);
-    if (!Threader(function).run(context)) break;
+    const bool has_joined = join_conditions(function, context);
+    if (!Threader(function).run(context) && !has_joined) break;
     simplify(function, context);
   }
 }

@@ -5,7 +5,8 @@
 namespace comber::opt {
 
 /// Simplifies an unoptimised function, and leads an edge past a branch that a phi's constant decides for it. Front ends
-/// write such branches for `&&` and `||`, and for leaving a scope that has clean-ups.
+/// write such branches for `&&` and `||`, and for leaving a scope that has clean-ups. Two tests in a row become one
+/// where `join_conditions` allows.
 ///
 /// Ensures   instructions that involve other lanes meet the same lanes: none is copied, and none is moved out of a
 ///           loop.

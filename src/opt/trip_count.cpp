@@ -4,6 +4,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/properties.h"
+#include "support/bits.h"
 
 namespace comber::opt {
 namespace {
@@ -25,14 +26,14 @@ class Recurrence {
       if (next == failed) return false;
       counters_[i].next = next;
     }
-    return condition_ != failed;
+    return condition_ != failed && (base_ == no_value || compares_pointers());
   }
 
   /// Gives the condition of one more iteration.
   std::optional<bool> step() {
     for (Cell& cell : cells_) {
       const ir::Inst& inst = f_[cell.value];
-      if (inst.op == Op::constant || inst.op == Op::phi) continue;
+      if (!cell.is_computed) continue;
       ir::Calculation calculation{inst.op, inst.type, f_[f_.arg(cell.value, 0)].type, inst.aux};
       for (uint32_t i = 0; i < inst.arg_count; ++i) calculation.args[i] = cells_[cell.args[i]].bits;
       const std::optional<ir::Outcome> outcome = ir::evaluate(calculation);
@@ -49,6 +50,7 @@ class Recurrence {
   struct Cell {
     Value value;
     uint64_t bits = 0;
+    bool is_computed = false;
     std::array<uint32_t, 3> args{};
   };
   struct Counter {
@@ -68,21 +70,44 @@ class Recurrence {
     return found;
   }
 
+  /// The bits of a value from outside the loop. One unknown pointer may stand at an address of our choice.
+  std::optional<uint64_t> fixed_bits(Value value) {
+    constexpr uint64_t base_address = 1 << 30;
+    if (value == no_value) return std::nullopt;
+    if (f_[value].op == Op::constant) return f_[value].bits();
+    const bool has_offset = f_[value].op == Op::ptr_add && f_[f_.arg(value, 1)].op == Op::constant;
+    const Value base = has_offset ? f_.arg(value, 0) : value;
+    if (base_ != no_value && base_ != base) return std::nullopt;
+    base_ = base;
+    return (base_address + (has_offset ? f_[f_.arg(value, 1)].bits() : 0)) & low_mask(bit_width(f_[value].type));
+  }
+
+  /// Then the choice of address does not matter.
+  [[nodiscard]] bool compares_pointers() const {
+    const ir::Inst& test = f_[cells_[condition_].value];
+    return test.op == Op::icmp && static_cast<ir::IntPredicate>(test.aux) <= ir::IntPredicate::ne &&
+           std::ranges::all_of(cells_, [&](const Cell& cell) {
+             return !cell.is_computed || &f_[cell.value] == &test || f_[cell.value].op == Op::ptr_add;
+           });
+  }
+
   uint32_t add(Value value, size_t depth) {
     if (value == no_value || cells_.size() + depth > max_values) return failed;
     const auto known = std::ranges::find(cells_, value, &Cell::value);
     if (known != cells_.end()) return static_cast<uint32_t>(known - cells_.begin());
     const ir::Inst& inst = f_[value];
     Cell cell{value};
-    if (inst.op == Op::constant) {
-      cell.bits = inst.bits();
-    } else if (inst.op == Op::phi) {
-      const Value start = inst.block == header_ ? incoming(value, false) : no_value;
-      if (start == no_value || f_[start].op != Op::constant) return failed;
-      cell.bits = f_[start].bits();
-      counters_.push_back({static_cast<uint32_t>(cells_.size())});
+    const bool is_counter = inst.op == Op::phi && inst.block == header_;
+    if (is_counter || is_floating(inst.op) || !loops_.contains(header_, inst.block)) {
+      const std::optional<uint64_t> bits =
+          inst.type <= Type::b64 ? fixed_bits(is_counter ? incoming(value, false) : value) : std::nullopt;
+      if (!bits) return failed;
+      cell.bits = *bits;
+      if (is_counter) counters_.push_back({static_cast<uint32_t>(cells_.size())});
     } else {
-      const bool is_plain = is_computation(inst.op) && kind(inst.op) != OpKind::real && inst.type <= Type::b64;
+      cell.is_computed = true;
+      const bool is_plain =
+          inst.op != Op::phi && is_computation(inst.op) && kind(inst.op) != OpKind::real && inst.type <= Type::b64;
       if (!is_plain || inst.arg_count == 0 || inst.arg_count > cell.args.size()) return failed;
       for (uint32_t i = 0; i < inst.arg_count; ++i) {
         cell.args[i] = add(f_.arg(value, i), depth + 1);
@@ -99,6 +124,7 @@ class Recurrence {
   std::vector<Cell> cells_;  ///< Each after its arguments.
   std::vector<Counter> counters_;
   uint32_t condition_ = failed;
+  Value base_ = no_value;
 };
 
 }  // namespace

@@ -114,7 +114,7 @@ class Unroller {
 }  // namespace
 
 void unroll_loops(ir::Function& function, const ir::PassContext& context) {
-  if (!function.unoptimised || function.blocks.size() == 1) return;
+  if (!function.unoptimised) return;
   ir::order_blocks(function);
   Unroller unroller(function, context);
   for (unsigned round = 0; round < max_rounds && unroller.run_round(); ++round) {
@@ -122,6 +122,7 @@ void unroll_loops(ir::Function& function, const ir::PassContext& context) {
     simplify(function, context);
     ir::order_blocks(function);
   }
+  promote_indexed_slots(function, context);
 }
 
 }  // namespace comber::opt

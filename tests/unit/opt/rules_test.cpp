@@ -185,7 +185,7 @@ TEST(Rules, EachFiresAndKeepsTheResult) {
     std::mt19937_64 random(number);
     const unsigned wanted = rule.method == Method::full ? 20 : 300;
     unsigned fired = 0;
-    for (unsigned trial = 0; fired < wanted && trial < (fired == 0 ? 100000 : 100 * wanted); ++trial) {
+    for (unsigned trial = 0; fired < wanted && trial < (fired == 0 ? 1000000 : 100 * wanted); ++trial) {
       Instance instance(rule.typings[trial % rule.typings.size()], random);
       const Value result = instance.rewrite(number);
       if (result == no_value) continue;
