@@ -278,6 +278,7 @@ HIP_EXPORT Status hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* groups
 HIP_EXPORT Status hipOccupancyMaxPotentialBlockSize(int* groups, int* group_size, const void* stub, size_t dynamic_lds,
                                                     int limit) {
   return call([&](Runtime& runtime) {
+    require(stub != nullptr || Runtime::abi() > 5);
     choose_group_size(groups, group_size, runtime.modules.function(stub), dynamic_lds, limit);
   });
 }

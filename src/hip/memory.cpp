@@ -135,6 +135,7 @@ void allocate(Runtime& runtime, void** pointer, Kind kind, size_t size, unsigned
 
 void allocate_pinned(Runtime& runtime, void** pointer, size_t size, unsigned flags) {
   constexpr unsigned coherent_and_not = 0xc000'0000;
+  out(pointer) = nullptr;
   require((flags & coherent_and_not) != coherent_and_not);
   allocate(runtime, pointer, Kind::pinned, size, flags);
 }

@@ -163,6 +163,9 @@ void errors() {
   CHECK(hipSetDevice(1) == hipErrorInvalidDevice && hipPeekAtLastError() == hipErrorInvalidDevice);
   CHECK(hipGetLastError() == hipErrorInvalidDevice && hipGetLastError() == hipSuccess);
   CHECK(hipMalloc(&pointer, size_t{1} << 50) == hipErrorOutOfMemory);
+  pointer = host;
+  CHECK(hipHostMalloc(&pointer, 4, hipHostMallocCoherent | hipHostMallocNonCoherent) != hipSuccess && !pointer);
+  CHECK(hipOccupancyMaxPotentialBlockSize(host, host + 1, static_cast<void*>(nullptr), 0, 0) == hipErrorInvalidValue);
   CHECK(hipMemcpy(host, data, 20, hipMemcpyDeviceToHost) == hipErrorInvalidValue);
   CHECK(hipMemcpyToSymbol(total, host, 8) == hipErrorInvalidValue);
   CHECK(hipMemcpyToSymbol(host, host, 4) == hipErrorInvalidSymbol);
