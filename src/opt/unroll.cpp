@@ -4,6 +4,7 @@
 
 #include "opt/cost.h"
 #include "opt/duplicator.h"
+#include "opt/forward.h"
 #include "opt/promote.h"
 #include "opt/simplify.h"
 #include "opt/trip_count.h"
@@ -119,6 +120,7 @@ void unroll_loops(ir::Function& function, const ir::PassContext& context) {
   Unroller unroller(function, context);
   for (unsigned round = 0; round < max_rounds && unroller.run_round(); ++round) {
     promote_slots(function, context);
+    forward_loads(function, context);
     simplify(function, context);
     ir::order_blocks(function);
   }
