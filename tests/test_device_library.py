@@ -21,7 +21,7 @@ def library(request, tmp_path_factory):
     chip, level = request.param
     rocm, module = debian("libamdhip64-dev") / "usr", tmp_path_factory.mktemp("library") / "module.bc"
     clang(["-x", "hip", "--cuda-device-only", f"--offload-arch={chip}", level, f"--rocm-path={rocm}", "-isystem",
-           f"{rocm}/include", "-include", f"{ROOT}/bench/corpora/programs/drivers/hip_compat.h"],
+           f"{rocm}/include", "-include", f"{ROOT}/examples/hip/debian12.h"],
           ROOT / "tests/cases/device_library.hip", module)
     return module
 

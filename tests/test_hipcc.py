@@ -169,7 +169,7 @@ def test_a_cmake_project_builds_under_ccache(api, hipcc, comber_path, tmp_path, 
     require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
     rocm, runtime = debian("libamdhip64-dev") / "usr", next(debian("libamdhip64-5").rglob("libamdhip64.so.5"))
     (tmp_path / "libamdhip64.so").symlink_to(runtime)
-    compatibility = ROOT / "bench/corpora/programs/drivers/hip_compat.h"
+    compatibility = ROOT / "examples/hip/debian12.h"
     monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "cache"))
     build = tmp_path / "build"
     flags = f"--rocm-path={rocm} -isystem {rocm}/include {device_libs_flag()} -w"
@@ -212,6 +212,6 @@ def test_the_device_runtime_compiles(hipcc, tmp_path, level):
     (tmp_path / "heap.hip").write_text("""#include <cassert>
     extern "C" __global__ void heap(void** p, int n) { assert(n > 0); free(*p); *p = malloc(n); printf("%d", n); }""")
     done = hipcc(f"--rocm-path={rocm}", "-isystem", rocm / "include", device_libs_flag(), "-w", *ARCHES, level, "-c",
-                 "-include", ROOT / "bench/corpora/programs/drivers/hip_compat.h", "--comber-verify", "--comber-stats",
+                 "-include", ROOT / "examples/hip/debian12.h", "--comber-verify", "--comber-stats",
                  "heap.hip")
     assert done.stderr.count(" heap\n") == len(BOTH)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from bench.corpora.programs.toolchain import Jobs, build_suites, clang, debian, opencl
+from bench.corpora.programs.toolchain import HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, opencl
 
 DRIVERS = Path(__file__).resolve().with_name("drivers")
 HASHCAT = {
@@ -62,7 +62,8 @@ def hip_flags(target: str, package: str) -> list[str]:
     runtime = debian("libamdhip64-dev") / "usr"
     flags = ["-x", "hip", "--cuda-device-only", f"--offload-arch={target}", f"--rocm-path={runtime}"]
     flags += ["-isystem", f"{runtime}/include", "-isystem", f"{debian(package)}/usr/include"]
-    return [*flags, "-include", "hip_compat.h", "-fuse-cuid=none", "-Wno-missing-template-arg-list-after-template-kw"]
+    flags += ["-include", str(HIP_COMPATIBILITY)]
+    return [*flags, "-fuse-cuid=none", "-Wno-missing-template-arg-list-after-template-kw"]
 
 
 def rocprim(target: str) -> Jobs:
