@@ -173,7 +173,10 @@ class Judge {
 
   void add_operands(const MachineInstrBuilder& built, const MCInst& inst) const {
     for (unsigned i = 0; i < built->getDesc().getNumOperands(); ++i) {
-      const MCOperand operand = i < inst.getNumOperands() ? inst.getOperand(i) : MCOperand();
+      // The disassembler drops a bit of the register that the second half of a pair accumulates into.
+      const int tied = built->getDesc().getOperandConstraint(i, MCOI::TIED_TO);
+      const unsigned from = tied >= 0 ? tied : i;
+      const MCOperand operand = from < inst.getNumOperands() ? inst.getOperand(from) : MCOperand();
       if (operand.isReg()) {
         built.addReg(names_.reg(operand.getReg()), getDefRegState(i < built->getDesc().getNumDefs()));
       } else {
