@@ -1,4 +1,7 @@
-"""python3 -m bench.triton_speed [--mcpu CHIP] [--only REGEX] [--runs N]: Triton's whole compile, stock and Comber's."""
+"""python3 -m bench.triton_speed [--mcpu CHIP] [--only REGEX] [--runs N] [--optimiser comber]
+
+Times Triton's whole compile, stock and Comber's.
+"""
 
 import os
 import subprocess

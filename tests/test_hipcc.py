@@ -81,11 +81,19 @@ def test_an_object_holds_every_chip_and_has_a_dependency_file(api, hipcc, tmp_pa
         check_saxpy(api, device_code(tmp_path / "saxpy.o", chip))
 
 
-@pytest.mark.parametrize("flags", [[], ["-O0"], ["-g"], ["-save-temps"], ["--comber-verify", "-ffp-contract=fast"]])
+@pytest.mark.parametrize("flags", [[], ["-O0"], ["-g"], ["-save-temps"], ["--comber-verify", "-ffp-contract=fast"],
+                                   ["--comber-optimiser=comber"]])
 def test_genco_writes_a_bundle(api, hipcc, tmp_path, flags):
     hipcc(*BARE, "--offload-arch=gfx90a:xnack-,gfx1201", "--genco", *flags, "saxpy.hip", "-o", "saxpy.co")
     for chip in ("gfx90a:xnack-", "gfx1201"):
         check_saxpy(api, device_code(tmp_path / "saxpy.co", chip))
+
+
+@pytest.mark.parametrize("optimiser", ["llvm", "comber"])
+def test_llvms_optimiser_runs_only_if_chosen(hipcc, optimiser):
+    done = hipcc(*BARE, ARCHES[0], "--genco", f"--comber-optimiser={optimiser}", "-Xclang", "-fdebug-pass-manager",
+                 "saxpy.hip", "-o", "saxpy.co")
+    assert ("InstCombinePass" in done.stderr) == (optimiser == "llvm")
 
 
 def test_response_files_nest_and_odd_names_stay_names(api, hipcc, tmp_path):
@@ -148,6 +156,8 @@ def test_opencl_with_the_device_libraries(api, hipcc, tmp_path):
     ("int x = ;", ARCHES, "bad.hip:1:9: error: expected expression"),
     ("", ["--offload-arch=gfx9999"], "unsupported HIP gpu architecture"),
     ("", ["--offload-arch=gfx803"], "gfx803"),
+    ("", [*ARCHES, "--comber-optimiser=gcc"], "must be 'llvm' or 'comber'"),
+    ("", [*ARCHES, "--comber-optimiser=comber", "-fpass-plugin=x.so"], "needs --comber-optimiser=llvm"),
     ("", [*ARCHES, "--offload-new-driver", "-fgpu-rdc"], "new offloading driver"),
     ('__attribute__((device, used)) void f() { asm("v_nonsense"); }', ARCHES, "v_nonsense"),
 ])

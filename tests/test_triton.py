@@ -23,9 +23,12 @@ def test_cache_assembly_hooks_and_autotuner(in_triton):
     assert "\nOK" in in_triton(ROOT / "tests/triton_behaviours.py").stderr
 
 
-@pytest.mark.parametrize("chip, only, least", [("gfx942", "", 41), ("gfx1100", "vec_add|softmax_f32", 2)])
-def test_the_generators_kernels_give_numpys_results(in_triton, comber, tmp_path, chip, only, least):
-    in_triton(GENERATOR / "through_comber.py", "--mcpu", chip, "--only", only, "--out", tmp_path)
+@pytest.mark.parametrize("chip, only, least, optimiser", [
+    ("gfx942", "", 41, "llvm"), ("gfx1100", "vec_add|softmax_f32", 2, "llvm"),
+    ("gfx942", "vec_add|softmax|gelu|cumsum|matmul_f32", 5, "comber")])
+def test_the_generators_kernels_give_numpys_results(in_triton, comber, tmp_path, chip, only, least, optimiser):
+    in_triton(GENERATOR / "through_comber.py", "--mcpu", chip, "--only", only, "--out", tmp_path,
+              "--optimiser", optimiser)
     launches = sorted((tmp_path / chip).glob("*.json"))
     assert len(launches) >= least
     runs = [comber("run", "--code", launch.with_suffix(".hsaco"), launch, status=None) for launch in launches]

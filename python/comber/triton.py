@@ -10,9 +10,11 @@ import functools
 import hashlib
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from triton import knobs
+from triton.backends.amd import compiler as amd_compiler
 from triton.backends.amd.compiler import HIPBackend
 from triton.runtime import driver
 from triton.runtime.errors import OutOfResources
@@ -23,6 +25,8 @@ from comber import _library
 __all__ = ["OutOfScratch", "install", "is_installed", "uninstall"]
 
 _STOCK = {name: vars(HIPBackend)[name] for name in ("make_amdgcn", "make_hsaco", "hash")}
+_LLVM = amd_compiler.llvm
+_LLVM_WITHOUT_OPTIMISER = SimpleNamespace(**{**vars(_LLVM), "optimize_module": lambda *_: None})
 _displaced: list[Any] = []  # The driver that the emulator's stands in for.
 
 
@@ -93,11 +97,12 @@ def _emulate(mcpu: str | None, fail_on_warning: bool) -> None:
 
 
 def install(*, max_scratch: int | None = None, verify: bool = False, emulate: str | None = None,
-            compiler: Literal["comber", "stock"] = "comber", fail_on_warning: bool = False) -> None:
+            compiler: Literal["comber", "stock"] = "comber", fail_on_warning: bool = False,
+            optimiser: Literal["llvm", "comber"] = "llvm") -> None:
     """Compiles all later kernels for AMD GPUs with Comber. A second call replaces the settings.
 
     A kernel that needs more than `max_scratch` bytes per lane raises OutOfScratch as soon as that is known.
-    `verify` checks every pass, and the result's waits.
+    `verify` checks every pass, and the result's waits. With `optimiser="comber"`, LLVM's optimiser does not run.
 
     `emulate` names a chip; kernels then run on the emulator, on CPU tensors. A fault raises `comber.LaunchError`, and
     so does a warning with `fail_on_warning`. With `compiler="stock"` it is Triton's own code that runs there.
@@ -106,21 +111,26 @@ def install(*, max_scratch: int | None = None, verify: bool = False, emulate: st
         _library.unsigned("max_scratch", max_scratch)
     if compiler not in ("comber", "stock"):
         raise ValueError(f"compiler is {compiler!r}, but must be 'comber' or 'stock'")
-    if compiler == "stock" and (emulate is None or verify or max_scratch is not None):
-        raise ValueError("compiler='stock' needs `emulate`, and takes neither `verify` nor `max_scratch`")
+    if optimiser not in ("llvm", "comber"):
+        raise ValueError(f"optimiser is {optimiser!r}, but must be 'llvm' or 'comber'")
+    if compiler == "stock" and (emulate is None or verify or max_scratch is not None or optimiser != "llvm"):
+        raise ValueError("compiler='stock' needs `emulate`, and takes no `verify`, `max_scratch` or `optimiser`")
     _emulate(emulate, fail_on_warning)
     # What the autotuner has stored for the emulator must not be used on a GPU.
-    key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}-{compiler}-{emulate}"
+    key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}-{compiler}-{optimiser}-{emulate}"
     _restore_stages()
     HIPBackend.hash = lambda backend: f"{_STOCK['hash'](backend)}-{key}"
     if compiler == "comber":
         HIPBackend.make_amdgcn = staticmethod(functools.partial(_make_assembly, max_scratch=max_scratch, verify=verify))
         HIPBackend.make_hsaco = staticmethod(_make_code_object)
+    if optimiser == "comber":
+        amd_compiler.llvm = _LLVM_WITHOUT_OPTIMISER
 
 
 def _restore_stages() -> None:
     for name, method in _STOCK.items():
         setattr(HIPBackend, name, method)
+    amd_compiler.llvm = _LLVM
 
 
 def uninstall() -> None:

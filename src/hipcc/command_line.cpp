@@ -131,6 +131,15 @@ CommandLine translate(Manner manner, std::span<const std::string> arguments) {
   }
   CommandLine line{.verify = std::erase(words, "--comber-verify") != 0,
                    .statistics = std::erase(words, "--comber-stats") != 0};
+  constexpr std::string_view optimiser_flag = "--comber-optimiser=";
+  const auto names_optimiser = [&](const std::string& word) { return word.starts_with(optimiser_flag); };
+  for (const std::string& word : words) {
+    if (!names_optimiser(word)) continue;
+    const std::string_view name = std::string_view(word).substr(optimiser_flag.size());
+    if (name != "llvm" && name != "comber") fail("the optimiser is '{}', but must be 'llvm' or 'comber'", name);
+    line.skips_llvm_optimiser = name == "comber";
+  }
+  std::erase_if(words, names_optimiser);
   // The new offloading driver generates code inside its linker wrapper, out of reach.
   Words defaults{"--no-offload-new-driver"};
   if (manner == Manner::hipcc) words = HipccTranslation(words).finish(defaults);

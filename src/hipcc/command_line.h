@@ -10,6 +10,7 @@ struct CommandLine {
   Words clang;  ///< The program, and the arguments that make it do the same.
   bool verify = false;
   bool statistics = false;
+  bool skips_llvm_optimiser = false;
 };
 
 CommandLine translate(Manner manner, std::span<const std::string> arguments);

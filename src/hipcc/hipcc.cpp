@@ -24,6 +24,8 @@ constexpr std::string_view help =
     "  --genco              Write only the device code\n"
     "  --comber-verify      Verify every pass, and check the result's waits\n"
     "  --comber-stats       Print each kernel's registers, occupancy and size\n"
+    "  --comber-optimiser=comber\n"
+    "                       Skip LLVM's optimiser, which is the default, llvm\n"
     "COMBER_CLANG names the clang to use; its --help lists all other options.\n\n"
     "Examples:\n"
     "  comber-hipcc --offload-arch=gfx942 --offload-arch=gfx1100 saxpy.hip -o saxpy\n"
@@ -89,6 +91,14 @@ uint8_t level_of(std::string_view flag) {
   return flag.empty() || flag == "0" ? 0 : flag == "1" ? 1 : flag == "2" ? 2 : 3;
 }
 
+void skip_llvm_optimiser(Words& job) {
+  for (const std::string_view pass : {"-fsanitize=", "-fprofile-instrument", "-fpass-plugin="}) {
+    const auto flag = std::ranges::find_if(job, [&](const std::string& word) { return word.starts_with(pass); });
+    if (flag != job.end()) fail("'{}' needs --comber-optimiser=llvm", *flag);
+  }
+  job.insert(std::ranges::find(job, "-cc1") + 1, "-disable-llvm-passes");
+}
+
 class Runner {
  public:
   Runner(const CommandLine& line, const Workshop& workshop, Reporter report)
@@ -125,6 +135,7 @@ class Runner {
     options.passes.level = level_of(value_joined(job, "-O"));
     if (value_joined(job, "-ffp-contract=") == "fast") options.passes.fp_contract = FpContract::fast;
     *std::ranges::find(job, has_word(job, "-S") ? "-S" : "-emit-obj") = "-emit-llvm-bc";
+    if (line_.skips_llvm_optimiser && options.passes.level != 0) skip_llvm_optimiser(job);
     return finish(job, job.back(), options);
   }
 

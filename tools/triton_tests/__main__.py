@@ -33,6 +33,7 @@ def run_tests(options: argparse.Namespace, compiler: str, only: list[str], work:
     tests = next(python.parents[1].glob("etc/conda/test-files/triton/*/python/test"))
     log = (options.logs or work) / f"{options.chip}-{compiler}.jsonl"
     settings = {"chip": options.chip, "compiler": compiler, "most": options.most, "seed": options.seed,
+                "optimiser": options.optimiser if compiler == "comber" else "llvm",
                 "log": str(log), "only": str(work / "only.json"), "done": str(work / "done.json")}
     environment = {**os.environ, "PYTHONPATH": f"{HERE}:{HERE.parents[1] / 'python'}", "TRITON_HOME": str(work),
                    "OMP_NUM_THREADS": "1", "COMBER_TRITON_TESTS": json.dumps(settings)}
@@ -62,6 +63,7 @@ def main() -> None:
     parser.add_argument("--file", default="unit/language/test_core.py", help="under Triton's python/test")
     parser.add_argument("--most", type=int, metavar="N", help="run at most N cases of each test function")
     parser.add_argument("--seed", type=int, default=0, help="chooses those cases")
+    parser.add_argument("--optimiser", default="llvm", choices=["llvm", "comber"], help="for Comber's side")
     parser.add_argument("-k", default="", metavar="EXPRESSION", help="as for pytest")
     parser.add_argument("--logs", type=lambda path: Path(path).resolve(), metavar="DIR",
                         help="keep the results there, and do not repeat the tests that it has")

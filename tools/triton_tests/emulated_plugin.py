@@ -17,7 +17,7 @@ TOO_LARGE = {"test_load_store_same_ptr"}  # A thousand launches of 65,536 workgr
 def pytest_configure(config: Any) -> None:
     import comber.triton
 
-    comber.triton.install(emulate=SETTINGS["chip"], compiler=SETTINGS["compiler"],
+    comber.triton.install(emulate=SETTINGS["chip"], compiler=SETTINGS["compiler"], optimiser=SETTINGS["optimiser"],
                           verify=SETTINGS["compiler"] == "comber")
 
 

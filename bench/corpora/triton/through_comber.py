@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from pathlib import Path
+from typing import Literal
 
 from triton import knobs
 
@@ -12,10 +13,12 @@ import build
 import cases
 import comber.triton
 
+Optimiser = Literal["llvm", "comber"]
 
-def write_launches(chosen: list[cases.Case], arch: str, out: Path) -> None:
+
+def write_launches(chosen: list[cases.Case], arch: str, out: Path, optimiser: Optimiser) -> None:
     (out / "data").mkdir(parents=True, exist_ok=True)
-    comber.triton.install(verify=True)
+    comber.triton.install(verify=True, optimiser=optimiser)
     for case in chosen:
         compiled = build.compile_case(case, arch)
         build.write(out, case, arch, compiled)
@@ -31,13 +34,13 @@ def uncached_time(case: cases.Case, arch: str) -> float:
         return time.process_time() - start
 
 
-def measure(chosen: list[cases.Case], arch: str, runs: int) -> None:
+def measure(chosen: list[cases.Case], arch: str, runs: int, optimiser: Optimiser) -> None:
     def least_times(case: cases.Case, runs: int) -> tuple[float, float]:
         stock = ours = math.inf
         for _ in range(runs):
             comber.triton.uninstall()
             stock = min(stock, uncached_time(case, arch))
-            comber.triton.install()
+            comber.triton.install(optimiser=optimiser)
             ours = min(ours, uncached_time(case, arch))
         return stock, ours
 
@@ -57,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mcpu", default="gfx942", choices=cases.ALL)
     parser.add_argument("--only", default="", metavar="REGEX")
+    parser.add_argument("--optimiser", default="llvm", choices=["llvm", "comber"])
     parser.add_argument("--runs", type=int, default=3, help="take the least time of this many runs")
     parser.add_argument("--out", type=Path, help="write launch files, assembly and code objects here, and time nothing")
     options = parser.parse_args()
@@ -64,10 +68,10 @@ def main() -> None:
     if not chosen:
         parser.error("no case is chosen")
     if options.out is None:
-        measure(chosen, options.mcpu, options.runs)
+        measure(chosen, options.mcpu, options.runs, options.optimiser)
         return
     with tempfile.TemporaryDirectory() as knobs.cache.dir:
-        write_launches(chosen, options.mcpu, options.out)
+        write_launches(chosen, options.mcpu, options.out, options.optimiser)
 
 
 if __name__ == "__main__":
