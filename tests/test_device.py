@@ -130,3 +130,24 @@ def test_warnings_need_not_be_errors(api):
     assert out[0] == 7
     with pytest.raises(api.LaunchError, match="race"):
         api.run(code, [out], groups=1, group_size=128)
+
+
+@pytest.mark.parametrize("chip", ["gfx90a", "gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"])
+@pytest.mark.parametrize("clock", ["readcyclecounter", "readsteadycounter"])
+def test_clocks_run_and_go_on_from_launch_to_launch(api, chip, clock):
+    module = api.Device(chip).load(api.compile(TRIPLE + f"""
+define amdgpu_kernel void @sleep(ptr addrspace(1) %out) {{
+  %start = call i64 @llvm.{clock}()
+  br label %wait
+wait:
+  %now = call i64 @llvm.{clock}()
+  %passed = sub i64 %now, %start
+  %is_over = icmp ugt i64 %passed, 1000
+  br i1 %is_over, label %end, label %wait
+end:
+  store i64 %start, ptr addrspace(1) %out
+  ret void
+}}""", chip))
+    starts = [np.zeros(1, np.int64) for _ in range(2)]
+    counts = [module.run([start], step_limit=1500, statistics=True, **ONE).instructions for start in starts]
+    assert starts[1] - starts[0] == counts[0] == counts[1] > 1000

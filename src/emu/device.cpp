@@ -160,7 +160,8 @@ Report Device::launch(const Module& module, const object::Kernel& kernel, const 
                       const Options& options) {
   const LaunchScope scope{space_, host_};
   const MappedBuffers buffers(space_, launch);
-  return run_dispatch({space_, host_, module.code(), module.image(), buffers.addresses()}, kernel, launch, options);
+  return run_dispatch({space_, host_, module.code(), module.image(), buffers.addresses(), clock_}, kernel, launch,
+                      options);
 }
 
 Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {

@@ -78,6 +78,7 @@ class Device {
   /// Runs the kernels that the metadata marks as `init` or `fini`.
   void run_all(const Module& module, std::string_view kind, const Options& options);
 
+  uint64_t clock_ = 0;
   AddressSpace space_;
   HostServices host_{space_};
   std::map<uint64_t, std::unique_ptr<Module>> modules_;  ///< By the base of their images.

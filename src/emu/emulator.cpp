@@ -39,7 +39,7 @@ class Scheduler {
   TimingModel* timing_;
   std::list<Group> resident_;
   uint64_t started_groups_ = 0;
-  uint64_t last_end_ = 0;  ///< The count of instructions when a wave last ended.
+  uint64_t last_end_ = machine_.report.instructions;  ///< The count of instructions when a wave last ended.
 };
 
 void Scheduler::observe(const Wave& wave, const Step& step) {
@@ -120,7 +120,10 @@ Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, co
 
   std::optional<TimingModel> timing;
   if (options.statistics) timing.emplace(machine, dispatch);
+  // The count of instructions is also the clock that kernels read, and that must not go back between launches.
+  machine.report.instructions = device.clock;
   Scheduler(dispatch, machine, device.host, options, timing ? &*timing : nullptr).run();
+  machine.report.instructions -= std::exchange(device.clock, machine.report.instructions);
   device.host.print_records(device.code.metadata_note);
   if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);

@@ -16,6 +16,7 @@ struct Surroundings {
   const object::CodeObject& code;
   const Allocation& image;
   std::span<const uint64_t> buffer_addresses;  ///< By argument.
+  uint64_t& clock;                             ///< The wave-instructions of all earlier launches.
 };
 
 /// Gives the waves of a launch their turns, until all have ended.

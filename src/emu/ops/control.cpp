@@ -32,7 +32,7 @@ void wait(Wave& wave, const Step& step) {
 }
 
 struct HardwareField {
-  static constexpr unsigned mode = 1, status = 2, memory_bases = 15, flat_scratch = 20;
+  static constexpr unsigned mode = 1, status = 2, memory_bases = 15, flat_scratch = 20, cycles = 29, cycles_high = 30;
 
   explicit HardwareField(uint64_t bits) : id(bits & 63), offset(bits >> 6 & 31), width((bits >> 11 & 31) + 1) {}
   /// Where the emulator keeps the register, if it does.
@@ -47,6 +47,13 @@ struct HardwareField {
   unsigned width;
 };
 
+/// SHADER_CYCLES, of the chips that have it: 20 bits, or 64 in two registers.
+uint32_t cycle_counter(const Wave& wave, unsigned id) {
+  const uint64_t clock = wave.machine.report.instructions;
+  if (wave.target.has(isa::Feature::wide_cycle_counter)) return id == HardwareField::cycles ? clock : clock >> 32;
+  return id == HardwareField::cycles && wave.target.processor->generation >= 10 ? clock & low_mask(20) : 0;
+}
+
 /// Registers that say where the wave runs read as zero.
 void get_register(Wave& wave, const Step& step) {
   const HardwareField field(step.use(0).value);
@@ -54,6 +61,8 @@ void get_register(Wave& wave, const Step& step) {
   uint32_t value = stored != nullptr ? *stored : 0;
   if (field.id == HardwareField::status && wave.scc()) value = 1;
   if (field.id == HardwareField::memory_bases) value = pack_halves(private_aperture >> 48, shared_aperture >> 48);
+  if (field.id == HardwareField::cycles || field.id == HardwareField::cycles_high)
+    value = cycle_counter(wave, field.id);
   wave.set_scalar(step.def(0), extract_unsigned(value, field.offset, field.width));
 }
 
