@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from ..chips import chips
+from ..chips import PROGRAM, chips
 from .campaign import BATCH, Finding, save, search, shrink
 from .generate import FEATURES
 from .program import to_ir
@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--without", nargs="+", choices=FEATURES, default=[], help="features to leave out")
     parser.add_argument("--reduce", action="store_true", help="shrink the failures that are kept")
     parser.add_argument("--keep", type=Path, default=Path("build/fuzz"), help="gets the smallest failure of each kind")
-    parser.add_argument("--comber", type=Path, default=Path("build/comber"))
+    parser.add_argument("--comber", type=Path, default=PROGRAM)
     parser.add_argument("--llc", action="store_true",
                         help="run llc's code instead, to test the fuzzer and the emulator")
     options = parser.parse_args()

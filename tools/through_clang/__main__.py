@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ..chips import PROGRAM
 from ..fuzz.trial import CHIPS
 from . import csmith, guarded
 from .toolchain import Workshop
@@ -18,7 +19,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=100, help="how many programs")
     parser.add_argument("--chips", nargs="+", choices=CHIPS, default=CHIPS)
     parser.add_argument("--keep", type=Path, help="gets the modules that fail; the default is build/KIND")
-    parser.add_argument("--comber", type=Path, default=Path("build/comber"))
+    parser.add_argument("--comber", type=Path, default=PROGRAM)
     options = parser.parse_args()
     if not options.comber.is_file():
         parser.error(f"{options.comber} does not exist; build it, or give --comber")
