@@ -267,3 +267,58 @@ define internal i32 @capped(i32 %x) {
     body = "%r = call i32 @capped(i32 %x)"
     expect(comber, body, X, np.minimum(X, 2000000000), extra=extra, flags=CHECKED)
     assert "private_segment_fixed_size 0" in comber.assembly(extra + kernel(body))
+
+
+@pytest.mark.parametrize("start, step, test", [
+    (0, 1, "slt"), (-9, 3, "sle"), (2**31 - 26, 1, "slt"), (-26, 1, "ult"), (-5, 2, "ne"), (2**31 - 9, 1, "ule"),
+    (7, -1, "sgt"), (-2**31 + 55, -2, "sge"), (30, -1, "ugt"), (3, -1, "ne")])
+def test_unrolling_by_four_keeps_each_lanes_count(comber, start, step, test):
+    extra = f"""@table = internal addrspace(1) global [2 x i32] [i32 5, i32 11]
+define internal i32 @sum(i32 %trips) {{
+entry:
+  %span = mul i32 %trips, {step}
+  %bound = add i32 %span, {start}
+  br label %loop
+loop:
+  %i = phi i32 [{start}, %entry], [%next, %loop]
+  %count = phi i32 [0, %entry], [%counted, %loop]
+  %sum = phi i32 [0, %entry], [%more, %loop]
+  %odd = and i32 %count, 1
+  %at = getelementptr i32, ptr addrspace(1) @table, i32 %odd
+  %term = load i32, ptr addrspace(1) %at
+  %more = add i32 %sum, %term
+  %counted = add i32 %count, 1
+  %next = add i32 %i, {step}
+  %again = icmp {test} i32 %next, %bound
+  br i1 %again, label %loop, label %done
+done:
+  ret i32 %more
+}}"""
+    body = "%low = urem i32 %lane, 23\n%trips = add i32 %low, 1\n%r = call i32 @sum(i32 %trips)"
+    trips = LANE % 23 + 1 + test.endswith(("le", "ge"))
+    expect(comber, body, X, trips // 2 * 16 + trips % 2 * 5, extra=extra, flags=CHECKED)
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-by-four", comber.source(extra + kernel(body))).stdout
+    assert text.count(" load ") == 1 + 5
+
+
+@pytest.mark.parametrize("attributes, is_known", [
+    ('"uniform-work-group-size"="true" !reqd_work_group_size !0', True), ('"uniform-work-group-size"="true"', False),
+    ("!reqd_work_group_size !0", False)])
+def test_the_group_size_is_known_if_it_is_required_and_whole(comber, attributes, is_known):
+    extra = """!0 = !{i32 64, i32 1, i32 1}
+define internal i32 @local_size() {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %count = load i32, ptr addrspace(4) %hidden
+  %group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %is_whole = icmp ult i32 %group, %count
+  %offset = select i1 %is_whole, i64 12, i64 18
+  %at = getelementptr i8, ptr addrspace(4) %hidden, i64 %offset
+  %short = load i16, ptr addrspace(4) %at
+  %size = zext i16 %short to i32
+  ret i32 %size
+}"""
+    body = "%r = call i32 @local_size()"
+    expect(comber, body, X, LANES, extra=extra, attributes=attributes, flags=CHECKED)
+    module = comber.source(extra + kernel(body, attributes=attributes))
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=simplify", module).stdout
+    assert ("implicitarg_ptr" not in text) == is_known

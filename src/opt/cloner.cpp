@@ -41,6 +41,13 @@ Value Cloner::copy_of(Value original) {
   return copies_[original] = inst.op == Op::constant ? b_.constant(inst.type, inst.bits()) : b_.undef(inst.type);
 }
 
+void Cloner::copy_body(BlockId block) {
+  for (size_t i = ir::phis(from_, block).size(); i + 1 < from_.blocks[block].insts.size(); ++i) {
+    const Value value = from_.blocks[block].insts[i];
+    if (from_[value].op != Op::parameter) set(value, copy_instruction(value));
+  }
+}
+
 void Cloner::copy(std::span<const BlockId> blocks) {
   for (const BlockId block : blocks.subspan(1)) blocks_[block].is_wanted = true;
   for (const BlockId block : blocks) {
@@ -48,10 +55,7 @@ void Cloner::copy(std::span<const BlockId> blocks) {
       if (blocks_[block].block == no_block) continue;
       open(block);
     }
-    for (size_t i = ir::phis(from_, block).size(); i + 1 < from_.blocks[block].insts.size(); ++i) {
-      const Value value = from_.blocks[block].insts[i];
-      if (from_[value].op != Op::parameter) set(value, copy_instruction(value));
-    }
+    copy_body(block);
     copy_terminator(block);
   }
   for (const auto& [phi, header] : loop_phis_) {

@@ -24,6 +24,11 @@ class Cloner {
   /// Says what stands for a parameter, or for a phi of the first block.
   void set(Value original, Value copy) { copies_[original] = copy; }
 
+  /// What now stands for a value. Within one function, that is the value itself until it is copied.
+  Value copy_of(Value original);
+
+  /// Copies all but a block's phis and terminator to the builder's block.
+  void copy_body(BlockId block);
   /// Copies `blocks`, which ascend, are reducible, and are entered only at the first. That one goes to the builder's
   /// block. An edge to it, or to any block outside the list, leads to the original: call `complete_phis` for those.
   void copy(std::span<const BlockId> blocks);
@@ -41,7 +46,6 @@ class Cloner {
     std::vector<uint32_t> positions;  ///< For each of its predecessors, the original's.
   };
 
-  Value copy_of(Value original);
   void open(BlockId original);
   void gather_incoming(Value phi, BlockId original);
   Value copy_instruction(Value original);

@@ -9,6 +9,7 @@
 #include "opt/guard_indices.h"
 #include "opt/hoist_loads.h"
 #include "opt/inline_calls.h"
+#include "opt/launch_facts.h"
 #include "opt/lower_calls.h"
 #include "opt/lower_pointers.h"
 #include "opt/merge.h"
@@ -22,6 +23,7 @@
 #include "opt/strength.h"
 #include "opt/thread_jumps.h"
 #include "opt/unroll.h"
+#include "opt/unroll_by_four.h"
 
 namespace comber::opt {
 namespace {
@@ -35,11 +37,13 @@ constexpr std::array early{
     ir::Pass{"promote", promote_slots, 1},
     ir::Pass{"spaces", infer_spaces, 1},
     ir::Pass{"thread", thread_jumps, 1},
+    ir::Pass{"launch-facts", fold_launch_facts, 1},
     ir::Pass{"unroll", unroll_loops, 2},
     ir::Pass{"objects", infer_objects, 1},
     ir::Pass{"forward", forward_loads, 1},
     ir::Pass{"rotate", rotate_loops, 2},
     ir::Pass{"hoist-loads", hoist_loads, 2},
+    ir::Pass{"unroll-by-four", unroll_by_four, 2},
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
