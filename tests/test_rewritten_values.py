@@ -188,3 +188,14 @@ join:
   %r = sub i32 %a, %b"""
     want = np.select([LANE == 40, LANE == 41], [X[:1] - X[2:3], X[4:5] - X[2:3]], 0)
     expect(comber, body, X, want, flags=["--interpret"])
+
+
+def test_a_word_that_is_loaded_with_and_without_a_range(comber):
+    body = """%promised = load i64, ptr addrspace(1) %from, !range !{i64 0, i64 6917529027641081856}
+  %plain = load i64, ptr addrspace(1) %from
+  %is_kept = icmp ult i64 %plain, 6917529027641081856
+  %flipped = xor i64 %promised, -9223372036854775808
+  %frozen = freeze i64 %flipped
+  %r = select i1 %is_kept, i64 %frozen, i64 0"""
+    x = inputs(np.uint64)
+    expect(comber, body, x, np.where(x < 3 << 61, x ^ np.uint64(1 << 63), 0), flags=["--interpret"])

@@ -62,11 +62,18 @@ class Sharer {
            std::equal(f_.args(a).begin(), f_.args(a).end(), f_.args(b).begin(), f_.args(b).end());
   }
 
+  /// Their users' known bits rest on those promises, so neither may be dropped.
+  [[nodiscard]] bool promise_differently(Value a, Value b) const {
+    const ir::KnownBits& x = f_.known[a];
+    const ir::KnownBits& y = f_.known[b];
+    return (x.stated || y.stated) && (x.zero != y.zero || x.one != y.one || x.sign_bits != y.sign_bits);
+  }
+
   bool share(Value value, BlockId block) {
     Entry& entry = entry_for(value);
     const Entry earlier = std::exchange(entry, {value, block});
     const Value twin = earlier.value;
-    if (twin == no_value || !are_equal(twin, value)) return false;
+    if (twin == no_value || !are_equal(twin, value) || promise_differently(twin, value)) return false;
     const BlockId home = f_[twin].block;
     const BlockId above = tree_.common_dominator(home, block);
     const BlockId loop = f_.blocks[above].loop_header;
@@ -79,7 +86,6 @@ class Sharer {
       raise_to(f_, twin, above);
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
     }
-    // Equal instructions may have been promised different bits.
     f_.known[twin] = either(f_.known[twin], f_.known[value]);
     f_[value].block = no_block;
     replaced_.set(value, twin);
