@@ -14,6 +14,15 @@ from tools.fuzz.trial import Setting
 GENERIC = [name for name, chip in chips().items() if chip.members]
 TARGETS = [(name, chips()[name].wave_sizes[0]) for name in CHIPS + GENERIC] + [("gfx1010", 64), ("gfx1100", 64)]
 GUARD = re.compile(r"^\t(s_nop|v_nop|s_wait_alu|s_waitcnt_depctr|s_waitcnt_vscnt)\b.*\n", re.M)
+LAST_CALL = """
+define i32 @inner(i32 %x) noinline {
+  ret i32 %x
+}
+define i32 @outer(i32 %x) {
+  %y = call i32 @inner(i32 %x)
+  ret i32 %y
+}
+"""
 
 
 def random_kernels(chip, wave):
@@ -29,6 +38,7 @@ def judge(comber, chip, wave, *files, status):
 def test_llvm_adds_nothing(comber, chip, wave):
     attributes = f"-mattr=+wavefrontsize{wave}"
     files = [comber.compile(random_kernels(chip, wave), attributes, "--stress-sgprs=24", chip=chip, name="r.hsaco"),
+             comber.compile(LAST_CALL, attributes, chip=chip, name="call.hsaco"),
              comber.compile(ROOT / "examples/matmul/matmul.ll", attributes, chip=chip)]
     assert re.fullmatch(r"0 added to \d{4,} instructions\n", judge(comber, chip, wave, *files, status=0))
 

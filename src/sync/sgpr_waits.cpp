@@ -64,6 +64,8 @@ class SgprGuard {
       }
       if (leaves) {
         state_.exposed.set();
+        // To llc, the write of the return address is still unfinished after the call.
+        if (exposure_ == Exposure::all_reads) state_.scalar_writes |= scalars_in(function_.defs(inst));
         continue;
       }
       if (vector) expose(inst);
