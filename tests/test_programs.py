@@ -41,9 +41,12 @@ def program(request, tmp_path_factory):
 
 @pytest.mark.parametrize("chip, flags", [
     ("gfx942", "-O0"), ("gfx942", "-O3 -g"), ("gfx1100", "-O0 -g"), ("gfx1201", "-Os"), ("gfx1030", "-O1"),
+    ("gfx942", "-O3 -Xclang -disable-llvm-passes"),
 ])
 def test_results_are_the_hosts(comber, program, chip, flags):
     source, launches = program
+    if "-disable-llvm-passes" in flags and "matrix_type" in source.read_text():
+        pytest.skip("only LLVM's optimiser lowers llvm.matrix")
     module = comber.folder / "module.bc"
     run("clang-22", *COMMON, *DEVICE, f"--offload-arch={chip}", *flags.split(), "-emit-llvm", "-c", source,
         "-o", module)

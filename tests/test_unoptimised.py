@@ -99,19 +99,27 @@ define internal i32 @twice(i32 %x) {
     assert int(size[1]) < 2 * 256
 
 
-def call_tree(depth):
+ARITHMETIC = "%a = mul i32 %x, %x\n%r = xor i32 %a, 5"
+NO_CODE = """%slot = alloca [2000 x i8], addrspace(5)
+  call void @llvm.lifetime.start(ptr addrspace(5) %slot)
+  call void @llvm.lifetime.end(ptr addrspace(5) %slot)
+  %r = add i32 %x, 0"""
+
+
+def call_tree(depth, leaf):
     """Inlined whole, it would have 2**depth leaves."""
     head = "define internal i32 @f{}(i32 %x) alwaysinline {{\n"
-    text = head.format(0) + "%a = mul i32 %x, %x\n%r = xor i32 %a, 5\nret i32 %r\n}\n"
+    text = head.format(0) + leaf + "\nret i32 %r\n}\n"
     for level in range(1, depth + 1):
         text += (head.format(level) + f"%a = call i32 @f{level - 1}(i32 %x)\n"
                  f"%r = call i32 @f{level - 1}(i32 %a)\nret i32 %r\n}}\n")
     return text + kernel(f"%r = call i32 @f{depth}(i32 %x)")
 
 
-def test_growth_by_inlining_is_bounded(comber):
-    text = comber("compile", "-mcpu=gfx942", "--stop-after=inline", comber.source(call_tree(40))).stdout
-    assert " call " in text and text.count("\n") < 1.1 * 2**20
+@pytest.mark.parametrize("leaf", [ARITHMETIC, NO_CODE], ids=["arithmetic", "no_code"])
+def test_growth_by_inlining_is_bounded(comber, leaf):
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=inline", comber.source(call_tree(40, leaf))).stdout
+    assert " call " in text and text.count("\n") < (1.6 if leaf == NO_CODE else 1.1) * 2**20  # Slots have lines too.
 
 
 @pytest.mark.parametrize("trips, hint, is_unrolled", [
@@ -322,3 +330,73 @@ define internal i32 @local_size() {
     module = comber.source(extra + kernel(body, attributes=attributes))
     text = comber("compile", "-mcpu=gfx942", "--stop-after=simplify", module).stdout
     assert ("implicitarg_ptr" not in text) == is_known
+
+
+HEAD_TO_BODY = """define internal i32 @f(i32 %x, i32 %trips) convergent {{
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%next, %step]
+  %sum = phi i32 [%x, %entry], [%more, %step]
+  {head}
+  %again = icmp ult i32 %i, %trips
+  br i1 %again, label %step, label %done
+step:
+  {body}
+  %more = add i32 %sum, %term
+  %next = add i32 %i, 1
+  br label %head, !llvm.loop !0
+done:
+  ret i32 %sum
+}}
+!0 = distinct !{{!0, !1}}
+!1 = !{{!"llvm.loop.{hint}"}}
+"""
+THREE_TRIPS = """%group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %trips = add i32 %group, 3
+  %r = call i32 @f(i32 %x, i32 %trips)"""
+
+
+def test_no_phi_comes_into_whole_wave_code(comber):
+    head = "%all = call i32 @llvm.amdgcn.set.inactive(i32 %sum, i32 7)"
+    body = """%first = call i32 @llvm.amdgcn.readlane(i32 %all, i32 0)
+  %term = call i32 @llvm.amdgcn.strict.wwm(i32 %first)"""
+    expect(comber, THREE_TRIPS, X, X + 21, extra=HEAD_TO_BODY.format(head=head, body=body, hint="mustprogress"))
+
+
+def test_a_result_too_wide_for_a_phi_is_not_copied(comber):
+    outputs = "{" + ", ".join(["i32"] * 40) + "}"
+    head = f'%all = call {outputs} asm "v_mov_b32 $39, $40", "{"=v," * 40}v"(i32 %i)'
+    body = f"%term = extractvalue {outputs} %all, 39"
+    expect(comber, THREE_TRIPS, X, X + 3, extra=HEAD_TO_BODY.format(head=head, body=body, hint="mustprogress"))
+
+
+@pytest.mark.parametrize("hint, loads", [("mustprogress", 5), ("unroll.disable", 1)])
+def test_a_rotated_loop_keeps_its_pragma(comber, hint, loads):
+    body = "%at = getelementptr i32, ptr addrspace(1) @table, i32 %i\n%term = load i32, ptr addrspace(1) %at"
+    extra = "@table = addrspace(1) global [64 x i32] zeroinitializer\n"
+    module = comber.source(extra + HEAD_TO_BODY.format(head="", body=body, hint=hint) + kernel(THREE_TRIPS))
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-by-four", module).stdout
+    assert text.count(" load ") == 1 + loads
+
+
+def test_assembly_that_defines_a_macro_is_not_copied(comber):
+    extra = r"""define internal i32 @f(i32 %x) {
+  %r = call i32 asm ".macro inc a, b\0Av_add_u32 \5Ca, 1, \5Cb\0A.endm\0Ainc $0, $1", "=v,v"(i32 %x)
+  ret i32 %r
+}"""
+    expect(comber, "%a = call i32 @f(i32 %x)\n%r = call i32 @f(i32 %a)", X, X + 2, extra=extra)
+
+
+def test_hundreds_of_copies_share_their_slots(comber):
+    extra = """define internal i32 @f(i32 %x) alwaysinline {
+  %slot = alloca [512 x i32], addrspace(5)
+  %index = and i32 %x, 511
+  %at = getelementptr i32, ptr addrspace(5) %slot, i32 %index
+  store volatile i32 %x, ptr addrspace(5) %at
+  %kept = load volatile i32, ptr addrspace(5) %at
+  %r = add i32 %kept, 1
+  ret i32 %r
+}"""
+    calls = "".join(f"%r{i + 1} = call i32 @f(i32 %r{i})\n" for i in range(199))
+    expect(comber, f"%r0 = add i32 %x, 0\n{calls}%r = call i32 @f(i32 %r199)", X, X + 200, extra=extra)

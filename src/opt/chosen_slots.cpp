@@ -43,7 +43,7 @@ void split_loads_of_chosen_slots(ir::Function& function, const ir::PassContext& 
     if (!chooses_between_slots(function, value)) return rewriter.keep(value);
     // What was known of the chosen address or value need not hold of the other.
     const ir::Memory& given = function.memory[function[value].aux];
-    ir::Memory load{.access = {.space = Space::scratch}};
+    ir::Memory load{.access = {.space = Space::scratch, .flags = AccessFlag::load}};
     load.access.bytes = given.access.bytes;
     load.access.align_log2 = given.access.align_log2;
     load.offset = given.offset;

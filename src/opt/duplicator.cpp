@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "ir/cfg.h"
+#include "opt/cost.h"
+#include "support/preorder.h"
 
 namespace comber::opt {
 namespace {
@@ -11,7 +13,16 @@ namespace {
 /// Makes every use of a region's value from outside it go through a phi.
 class RegionCloser {
  public:
-  RegionCloser(ir::Function& function, std::span<const BlockId> regions) : f_(function), regions_(regions) {}
+  RegionCloser(ir::Function& function, std::span<const BlockId> regions)
+      : f_(function),
+        regions_(regions),
+        order_(function.blocks.size(), [&](BlockId block) { return function.blocks[block].dominator; }) {
+    for (BlockId block = 1; block < f_.blocks.size(); ++block) {
+      const BlockId above = regions_[f_.blocks[block].dominator];
+      if (above != no_block && above != regions_[block]) exits_.emplace_back(key(above, order_.number(block)), block);
+    }
+    std::ranges::sort(exits_);
+  }
 
   void run() {
     for (const ir::Block& block : f_.blocks) {
@@ -44,18 +55,8 @@ class RegionCloser {
   }
 
   /// The dominator of `block` whose own dominator is in the region.
-  BlockId exit_above(BlockId block, BlockId region) {
-    path_.clear();
-    while (regions_[f_.blocks[block].dominator] != region) {
-      if (const auto known = exits_.find(key(region, block)); known != exits_.end()) {
-        block = known->second;
-        break;
-      }
-      path_.push_back(block);
-      block = f_.blocks[block].dominator;
-    }
-    for (const BlockId passed : path_) exits_.emplace(key(region, passed), block);
-    return block;
+  [[nodiscard]] BlockId exit_above(BlockId block, BlockId region) const {
+    return std::prev(std::ranges::upper_bound(exits_, std::pair(key(region, order_.number(block)), no_block)))->second;
   }
 
   Value phi_for(Value value, BlockId block) {
@@ -68,10 +69,10 @@ class RegionCloser {
 
   ir::Function& f_;
   std::span<const BlockId> regions_;
-  std::unordered_map<uint64_t, BlockId> exits_;
+  Preorder order_;                                   ///< Of the dominator tree.
+  std::vector<std::pair<uint64_t, BlockId>> exits_;  ///< Sorted by region, then in pre-order.
   std::unordered_map<uint64_t, Value> made_;
   std::vector<Value> phis_;
-  std::vector<BlockId> path_;
 };
 
 ir::Function& closed(ir::Function& function, std::span<const BlockId> regions) {
@@ -126,10 +127,26 @@ void Duplicator::finish() {
   ir::order_blocks(f_);
 }
 
+bool may_define_name(const ir::Function& function, Value value) {
+  if (function[value].op != Op::inline_asm) return false;
+  const std::string& text = function.assembly[function[value].aux].text;
+  return std::ranges::any_of(std::array{":", ".macro", ".equiv"},
+                             [&](const char* mark) { return text.find(mark) != std::string::npos; });
+}
+
 bool may_duplicate(const ir::Function& function, Value value) {
+  constexpr unsigned max_phi_dwords = 32;
   const ir::Inst& inst = function[value];
-  if (inst.op == Op::inline_asm) return function.assembly[inst.aux].text.find(':') == std::string::npos;
-  return inst.op != Op::call && inst.op != Op::call_indirect;
+  return inst.op != Op::call && inst.op != Op::call_indirect && ir::dwords(inst.type) <= max_phi_dwords &&
+         !may_define_name(function, value);
+}
+
+uint32_t copy_size(const ir::Function& function, BlockId block) {
+  constexpr uint32_t free_per_instruction = 8;
+  const std::vector<Value>& list = function.blocks[block].insts;
+  uint32_t size = 0;
+  for (const Value value : list) size += code_size(function, value);
+  return std::max(size, static_cast<uint32_t>(list.size()) / free_per_instruction);
 }
 
 }  // namespace comber::opt

@@ -16,7 +16,8 @@ namespace comber::opt {
 class Duplicator {
  public:
   /// `regions` names for each block the first block of its region, or no_block. A region is a whole loop or a block
-  /// that does not return. The function needs its dominators, and a reducible graph in reverse post-order.
+  /// that does not return. The function needs its dominators, a reducible graph in reverse post-order, and no
+  /// whole-wave code.
   Duplicator(ir::Function& function, const ir::PassContext& context, std::vector<BlockId> regions);
 
   /// Leads the edges from these predecessors of `first` to a new copy of its region.
@@ -35,7 +36,13 @@ class Duplicator {
   Cloner cloner_;
 };
 
-/// Whether a second copy of the instruction is allowed. A callee may forbid it, and assembly may define a label.
+/// Whether the instruction is assembly that may define a label or a macro, and so must appear only once.
+bool may_define_name(const ir::Function& function, Value value);
+
+/// Whether a region may hold the instruction. A callee may forbid a copy, and a result may be too wide for a phi.
 bool may_duplicate(const ir::Function& function, Value value);
+
+/// The size of a copy, for the limits on growth. Instructions that cost no code count a little, as they take memory.
+uint32_t copy_size(const ir::Function& function, BlockId block);
 
 }  // namespace comber::opt

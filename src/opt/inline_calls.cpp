@@ -28,6 +28,12 @@ uint64_t frame_bytes(const ir::Function& function) {
   return bytes;
 }
 
+uint64_t instruction_count(const ir::Function& function) {
+  uint64_t count = 0;
+  for (const ir::Block& block : function.blocks) count += block.insts.size();
+  return count;
+}
+
 /// Whether the callee's code means the same under the caller's float mode.
 bool has_compatible_mode(const FunctionInfo& caller, const FunctionInfo& callee) {
   const FloatMode& outer = caller.mode;
@@ -129,7 +135,7 @@ class Inliner {
     const std::vector<uint32_t> order = needed_functions(module_);
     for (const uint32_t index : order) {
       const ir::Function& function = module_.functions[index];
-      budget_ += growth_factor * code_size(function);
+      budget_ += growth_factor * instruction_count(function);
       count_calls(function);
     }
     for (const uint32_t index : order) {
@@ -149,6 +155,7 @@ class Inliner {
     bool is_prepared = false;
     bool may_copy = false;
     uint64_t size = 0;
+    uint64_t instructions = 0;
     uint64_t frame_bytes = 0;
   };
 
@@ -177,12 +184,12 @@ class Inliner {
     thread_jumps(callee, context_);
     ir::order_blocks(callee);
     const auto forbids_copy = [&](Value value) {
-      const Op op = callee[value].op;
-      return op == Op::stack_allocate ||
-             (op == Op::inline_asm && callee.inlining != ir::Inlining::always && !may_duplicate(callee, value));
+      return callee[value].op == Op::stack_allocate ||
+             (callee.inlining != ir::Inlining::always && may_define_name(callee, value));
     };
     notes.may_copy = NaturalLoops(callee).is_reducible() && !any_instruction(callee, forbids_copy);
-    notes.size = code_size(callee);
+    for (BlockId block = 0; block < callee.blocks.size(); ++block) notes.size += copy_size(callee, block);
+    notes.instructions = instruction_count(callee);
     notes.frame_bytes = frame_bytes(callee);
     return notes;
   }
@@ -190,7 +197,7 @@ class Inliner {
   bool should_inline(const ir::Function& caller, Value call) {
     ir::Function& callee = module_.functions[callee_of(caller[call])];
     const Notes& notes = prepared(callee);
-    if (!notes.may_copy || notes.size > budget_) return false;
+    if (!notes.may_copy || notes.instructions > budget_) return false;
     if (callee.inlining == ir::Inlining::always) return true;
     if (size_ + notes.size > caller_limit || (notes.frame_bytes != 0 && frame_bytes_ + notes.frame_bytes > frame_limit))
       return false;
@@ -214,7 +221,7 @@ class Inliner {
       if (!is_candidate(caller, value) || !should_inline(caller, value)) return rewriter.builder.refold(value);
       const ir::Function& callee = module_.functions[callee_of(caller[value])];
       const Notes& notes = notes_[callee.index];
-      budget_ -= notes.size;
+      budget_ -= notes.instructions;
       size_ += notes.size;
       frame_bytes_ += notes.frame_bytes;
       count_calls(callee);

@@ -5,6 +5,7 @@
 #include "opt/cost.h"
 #include "opt/duplicator.h"
 #include "opt/natural_loops.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -51,7 +52,7 @@ void separate_headers(ir::Function& function) {
 }  // namespace
 
 void rotate_loops(ir::Function& function, const ir::PassContext& context) {
-  if (!function.unoptimised || function.blocks.size() == 1) return;
+  if (!function.unoptimised || function.blocks.size() == 1 || has_whole_wave_code(function)) return;
   separate_headers(function);
   const NaturalLoops loops(function);
   if (!loops.is_reducible()) return;
@@ -63,6 +64,9 @@ void rotate_loops(ir::Function& function, const ir::PassContext& context) {
   if (headers.empty()) return;
   Duplicator duplicator(function, context, std::move(regions));
   for (const BlockId header : headers) {
+    for (const BlockId succ : function.blocks[header].succs) {
+      if (loops.contains(header, succ)) function.blocks[succ].unrolling = function.blocks[header].unrolling;
+    }
     const BlockId preheader = function.blocks[header].dominator;
     duplicator.copy_for(header, {&preheader, 1});
   }

@@ -12,14 +12,29 @@ namespace {
 /// One bit for each candidate.
 using SlotSet = uint64_t;
 constexpr size_t max_candidates = 64;
+constexpr size_t max_batches = 32;
+
+/// The slots whose lifetimes start somewhere, largest first.
+std::vector<uint32_t> slots_with_lifetimes(const ir::Function& function) {
+  std::vector<uint32_t> slots;
+  for (const ir::Block& block : function.blocks) {
+    for (const Value value : block.insts) {
+      const ir::Inst& inst = function[value];
+      if (inst.op == Op::lifetime_start && function.slots[inst.aux].size != 0) slots.push_back(inst.aux);
+    }
+  }
+  std::ranges::sort(slots, {}, [&](uint32_t slot) { return std::pair(~function.slots[slot].size, slot); });
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+  return slots;
+}
 
 class SlotSharing {
  public:
-  explicit SlotSharing(ir::Function& function) : f_(function), bits_(function.slots.size()) {}
+  SlotSharing(ir::Function& function, std::span<const uint32_t> candidates)
+      : f_(function), candidates_(candidates), bits_(function.slots.size()) {}
 
   void run() {
-    choose_candidates();
-    if (candidates_.size() < 2) return;
+    find_markers();
     find_clashes(find_alive());
     const std::vector<uint32_t> leaders = choose_leaders();
     if (std::ranges::any_of(candidates_, [&](uint32_t slot) { return leaders[slot] != slot; })) merge(leaders);
@@ -32,19 +47,15 @@ class SlotSharing {
     bool starts;
   };
 
-  void choose_candidates() {
+  void find_markers() {
+    for (size_t i = 0; i < candidates_.size(); ++i) bits_[candidates_[i]] = SlotSet{1} << i;
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value value : f_.blocks[block].insts) {
         const ir::Inst& inst = f_[value];
-        if (!is_lifetime_marker(inst.op) || f_.slots[inst.aux].size == 0) continue;
+        if (!is_lifetime_marker(inst.op) || bits_[inst.aux] == 0) continue;
         markers_.push_back({block, inst.aux, inst.op == Op::lifetime_start});
-        if (inst.op == Op::lifetime_start) candidates_.push_back(inst.aux);
       }
     }
-    std::ranges::sort(candidates_, {}, [&](uint32_t slot) { return std::pair(~f_.slots[slot].size, slot); });
-    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
-    candidates_.resize(std::min(candidates_.size(), max_candidates));
-    for (size_t i = 0; i < candidates_.size(); ++i) bits_[candidates_[i]] = SlotSet{1} << i;
   }
 
   [[nodiscard]] SlotSet after(const Marker& marker, SlotSet alive) const {
@@ -71,7 +82,7 @@ class SlotSharing {
   void find_clashes(std::vector<SlotSet> alive) {
     for (const Marker& marker : markers_) {
       SlotSet& now = alive[marker.block];
-      if (marker.starts && bits_[marker.slot] != 0) alive_at_start_[std::countr_zero(bits_[marker.slot])] |= now;
+      if (marker.starts) alive_at_start_[std::countr_zero(bits_[marker.slot])] |= now;
       now = after(marker, now);
     }
   }
@@ -127,13 +138,17 @@ class SlotSharing {
 
   ir::Function& f_;
   std::vector<Marker> markers_;                           ///< In the order of blocks and instructions.
-  std::vector<uint32_t> candidates_;                      ///< Largest first.
+  std::span<const uint32_t> candidates_;                  ///< Largest first.
   std::vector<SlotSet> bits_;                             ///< By slot; zero unless it is a candidate.
   std::array<SlotSet, max_candidates> alive_at_start_{};  ///< By candidate.
 };
 
 }  // namespace
 
-void share_slots(ir::Function& function) { SlotSharing(function).run(); }
+void share_slots(ir::Function& function) {
+  const std::vector<uint32_t> slots = slots_with_lifetimes(function);
+  for (size_t first = 0; first + 1 < slots.size() && first < max_batches * max_candidates; first += max_candidates)
+    SlotSharing(function, std::span(slots).subspan(first, std::min(max_candidates, slots.size() - first))).run();
+}
 
 }  // namespace comber::opt

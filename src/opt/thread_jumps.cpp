@@ -5,11 +5,11 @@
 #include "ir/evaluate.h"
 #include "ir/match.h"
 #include "ir/properties.h"
-#include "opt/cost.h"
 #include "opt/duplicator.h"
 #include "opt/join_conditions.h"
 #include "opt/natural_loops.h"
 #include "opt/simplify.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -33,7 +33,7 @@ class Threader : ir::Matcher {
 
   /// Whether it threaded any edge.
   bool run(const ir::PassContext& context) {
-    if (!loops_.is_reducible()) return false;
+    if (!loops_.is_reducible() || has_whole_wave_code(f_)) return false;
     std::vector<BlockId> regions(f_.blocks.size(), no_block);
     std::vector<std::pair<BlockId, BlockId>> edges;
     for (BlockId block = 1; block < f_.blocks.size(); ++block) {
@@ -55,13 +55,12 @@ class Threader : ir::Matcher {
   [[nodiscard]] bool is_candidate(BlockId id) const {
     const ir::Block& block = f_.blocks[id];
     if (block.succs.size() != 2 || loops_.is_header(id) || block.preds.size() > max_preds) return false;
-    uint32_t size = 0;
-    for (const Value value : block.insts) {
+    const auto may_copy = [&](Value value) {
       const Op op = f_[value].op;
-      if (op != Op::phi && op != Op::branch && !is_lifetime_marker(op) && !ir::is_pure(f_, value)) return false;
-      size += code_size(f_, value);
-    }
-    return size <= max_block_size;
+      return op == Op::phi || op == Op::branch || is_lifetime_marker(op) ||
+             (ir::is_pure(f_, value) && may_duplicate(f_, value));
+    };
+    return std::ranges::all_of(block.insts, may_copy) && copy_size(f_, id) <= max_block_size;
   }
 
   /// The bits of a value of the block, for lanes that come by one edge.

@@ -8,6 +8,7 @@
 #include "opt/promote.h"
 #include "opt/simplify.h"
 #include "opt/trip_count.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -80,9 +81,8 @@ class Unroller {
   }
 
   [[nodiscard]] Body measure(const NaturalLoops& loops, BlockId block) const {
-    Body body;
+    Body body{.size = copy_size(f_, block)};
     for (const Value value : f_.blocks[block].insts) {
-      body.size += code_size(f_, value);
       body.may_unroll = body.may_unroll && may_duplicate(f_, value);
       if (!has_address(f_[value].op)) continue;
       const Value address = f_.arg(value, 0);
@@ -118,7 +118,8 @@ void unroll_loops(ir::Function& function, const ir::PassContext& context) {
   if (!function.unoptimised) return;
   ir::order_blocks(function);
   Unroller unroller(function, context);
-  for (unsigned round = 0; round < max_rounds && unroller.run_round(); ++round) {
+  const unsigned rounds = has_whole_wave_code(function) ? 0 : max_rounds;
+  for (unsigned round = 0; round < rounds && unroller.run_round(); ++round) {
     promote_slots(function, context);
     forward_loads(function, context);
     simplify(function, context);
