@@ -364,7 +364,38 @@ def test_no_phi_comes_into_whole_wave_code(comber):
     expect(comber, THREE_TRIPS, X, X + 21, extra=HEAD_TO_BODY.format(head=head, body=body, hint="mustprogress"))
 
 
-def test_a_result_too_wide_for_a_phi_is_not_copied(comber):
+@pytest.mark.parametrize("trips", ["%trips", "3"], ids=["rotated", "unrolled"])
+def test_a_tuple_leaves_a_copied_region_in_dwords(comber, trips):
+    table = ", ".join(f"i32 {number}" for number in range(16))
+    extra = f"""@table = addrspace(1) global [16 x i32] [{table}]
+define internal <4 x i32> @f(i32 %stop, i32 %trips) {{
+entry:
+  br label %head
+head:
+  %i = phi i32 [0, %entry], [%next, %latch]
+  %at = getelementptr i32, ptr addrspace(1) @table, i32 %i
+  %four = load volatile <4 x i32>, ptr addrspace(1) %at, align 4
+  %again = icmp ult i32 %i, {trips}
+  br i1 %again, label %step, label %done
+step:
+  %stops = icmp eq i32 %i, %stop
+  br i1 %stops, label %done, label %latch
+latch:
+  %next = add i32 %i, 1
+  store volatile i32 0, ptr addrspace(1) @table
+  br label %head
+done:
+  ret <4 x i32> %four
+}}"""
+    body = """%stop = and i32 %x, 7
+  %group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %trips = add i32 %group, 3
+  %four = call <4 x i32> @f(i32 %stop, i32 %trips)
+  %r = call i32 @llvm.vector.reduce.add(<4 x i32> %four)"""
+    expect(comber, body, X, 4 * np.minimum(X & 7, 3) + 6, extra=extra, flags=["--interpret"])
+
+
+def test_a_result_too_wide_for_phis_is_not_copied(comber):
     outputs = "{" + ", ".join(["i32"] * 40) + "}"
     head = f'%all = call {outputs} asm "v_mov_b32 $39, $40", "{"=v," * 40}v"(i32 %i)'
     body = f"%term = extractvalue {outputs} %all, 39"

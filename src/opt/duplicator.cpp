@@ -10,7 +10,7 @@
 namespace comber::opt {
 namespace {
 
-/// Makes every use of a region's value from outside it go through a phi.
+/// Makes every use of a region's value from outside it go through a phi, or for a tuple through one per dword.
 class RegionCloser {
  public:
   RegionCloser(ir::Function& function, std::span<const BlockId> regions)
@@ -30,14 +30,18 @@ class RegionCloser {
     }
     // The new phis are users too, and the list grows.
     for (size_t i = 0; i < phis_.size(); ++i) close_uses(phis_[i]);
-    for (const Value phi : phis_) {
-      std::vector<Value>& list = f_.blocks[f_[phi].block].insts;
-      list.insert(list.begin(), phi);
+    for (const Value value : phis_) list_of(value).insert(list_of(value).begin(), value);
+    for (const Value value : concats_) {
+      const auto position = static_cast<ptrdiff_t>(ir::phis(f_, f_[value].block).size());
+      list_of(value).insert(list_of(value).begin() + position, value);
     }
+    for (const Value value : extracts_) list_of(value).insert(list_of(value).end() - 1, value);
   }
 
  private:
   static uint64_t key(uint32_t a, uint32_t b) { return uint64_t{a} << 32 | b; }
+
+  std::vector<Value>& list_of(Value value) { return f_.blocks[f_[value].block].insts; }
 
   [[nodiscard]] BlockId region_of(Value value) const {
     return is_floating(f_[value].op) ? no_block : regions_[f_[value].block];
@@ -62,9 +66,20 @@ class RegionCloser {
   Value phi_for(Value value, BlockId block) {
     const auto [entry, is_new] = made_.try_emplace(key(value, block));
     if (!is_new) return entry->second;
+    if (f_[value].type <= Type::b64) return entry->second = add_phi(value, block);
+    std::vector<Value> parts;
+    for (uint32_t i = 0; i < ir::dwords(f_[value].type); ++i) {
+      const ir::Inst extract{.op = Op::extract, .type = Type::b32, .aux = i, .block = f_[value].block};
+      extracts_.push_back(f_.add(extract, std::array{value}));
+      parts.push_back(add_phi(extracts_.back(), block));
+    }
+    concats_.push_back(f_.add({.op = Op::concat, .type = f_[value].type, .block = block}, parts));
+    return entry->second = concats_.back();
+  }
+
+  Value add_phi(Value value, BlockId block) {
     const std::vector<Value> incoming(f_.blocks[block].preds.size(), value);
-    phis_.push_back(f_.add({.op = Op::phi, .type = f_[value].type, .block = block}, incoming));
-    return entry->second = phis_.back();
+    return phis_.emplace_back(f_.add({.op = Op::phi, .type = f_[value].type, .block = block}, incoming));
   }
 
   ir::Function& f_;
@@ -72,7 +87,10 @@ class RegionCloser {
   Preorder order_;                                   ///< Of the dominator tree.
   std::vector<std::pair<uint64_t, BlockId>> exits_;  ///< Sorted by region, then in pre-order.
   std::unordered_map<uint64_t, Value> made_;
+  // In no block's list yet.
   std::vector<Value> phis_;
+  std::vector<Value> concats_;
+  std::vector<Value> extracts_;
 };
 
 ir::Function& closed(ir::Function& function, std::span<const BlockId> regions) {
@@ -135,9 +153,9 @@ bool may_define_name(const ir::Function& function, Value value) {
 }
 
 bool may_duplicate(const ir::Function& function, Value value) {
-  constexpr unsigned max_phi_dwords = 32;
+  constexpr unsigned max_concat_dwords = 32;
   const ir::Inst& inst = function[value];
-  return inst.op != Op::call && inst.op != Op::call_indirect && ir::dwords(inst.type) <= max_phi_dwords &&
+  return inst.op != Op::call && inst.op != Op::call_indirect && ir::dwords(inst.type) <= max_concat_dwords &&
          !may_define_name(function, value);
 }
 

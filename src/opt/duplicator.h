@@ -39,7 +39,7 @@ class Duplicator {
 /// Whether the instruction is assembly that may define a label or a macro, and so must appear only once.
 bool may_define_name(const ir::Function& function, Value value);
 
-/// Whether a region may hold the instruction. A callee may forbid a copy, and a result may be too wide for a phi.
+/// Whether a region may hold the instruction. A callee may forbid a copy, and a result may be too wide for phis.
 bool may_duplicate(const ir::Function& function, Value value);
 
 /// The size of a copy, for the limits on growth. Instructions that cost no code count a little, as they take memory.

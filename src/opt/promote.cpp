@@ -39,6 +39,22 @@ std::vector<std::vector<BlockId>> dominance_frontiers(const ir::Function& functi
   return frontiers;
 }
 
+/// For each block, the first one that it can reach, which may be itself.
+std::vector<BlockId> first_reachable_blocks(const ir::Function& function) {
+  std::vector<BlockId> firsts(function.blocks.size(), no_block);
+  std::vector<BlockId> work;
+  for (BlockId first = 0; first < firsts.size(); ++first) {
+    for (work.push_back(first); !work.empty();) {
+      const BlockId block = work.back();
+      work.pop_back();
+      if (firsts[block] != no_block) continue;
+      firsts[block] = first;
+      work.insert(work.end(), function.blocks[block].preds.begin(), function.blocks[block].preds.end());
+    }
+  }
+  return firsts;
+}
+
 class Promotion : ir::Matcher {
  public:
   Promotion(ir::Function& function, const ir::PassContext& context, SlotUses uses)
@@ -84,10 +100,10 @@ class Promotion : ir::Matcher {
 
   void place_phis() {
     std::vector<std::vector<BlockId>> stored_in(current_.size());
-    std::vector<uint8_t> crosses_blocks(current_.size());
+    std::vector<BlockId> last_reader(current_.size());  // The last block that reads what an earlier one left.
     const auto note = [&](uint32_t cell, BlockId block, bool reads, bool stores) {
       if (!stored_in[cell].empty() && stored_in[cell].back() == block) return;
-      crosses_blocks[cell] |= reads ? 1 : 0;
+      if (reads) last_reader[cell] = block;
       if (stores) stored_in[cell].push_back(block);
     };
     accessed_.resize(f_.memory.size());
@@ -111,14 +127,15 @@ class Promotion : ir::Matcher {
       }
     }
     const std::vector<std::vector<BlockId>> frontiers = dominance_frontiers(f_);
+    const std::vector<BlockId> first_reachable = first_reachable_blocks(f_);
     std::vector<uint32_t> last_cell(f_.blocks.size(), none);
     phis_.resize(f_.blocks.size());
     for (uint32_t cell = 0; cell < current_.size(); ++cell) {
-      for (std::vector<BlockId>& work = stored_in[cell]; crosses_blocks[cell] != 0 && !work.empty();) {
+      for (std::vector<BlockId>& work = stored_in[cell]; last_reader[cell] != 0 && !work.empty();) {
         const BlockId block = work.back();
         work.pop_back();
         for (const BlockId join : frontiers[block]) {
-          if (std::exchange(last_cell[join], cell) == cell) continue;
+          if (first_reachable[join] > last_reader[cell] || std::exchange(last_cell[join], cell) == cell) continue;
           const std::vector<Value> incoming(f_.blocks[join].preds.size(), current_[cell]);
           phis_[join].push_back({cell, f_.add({.op = Op::phi, .type = type(current_[cell]), .block = join}, incoming)});
           work.push_back(join);
