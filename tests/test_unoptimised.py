@@ -332,7 +332,7 @@ define internal i32 @local_size() {
     assert ("implicitarg_ptr" not in text) == is_known
 
 
-HEAD_TO_BODY = """define internal i32 @f(i32 %x, i32 %trips) convergent {{
+HEAD_TO_BODY = """define internal i32 @f(i32 %x, i32 %trips) convergent alwaysinline {{
 entry:
   br label %head
 head:
@@ -431,3 +431,39 @@ def test_hundreds_of_copies_share_their_slots(comber):
 }"""
     calls = "".join(f"%r{i + 1} = call i32 @f(i32 %r{i})\n" for i in range(199))
     expect(comber, f"%r0 = add i32 %x, 0\n{calls}%r = call i32 @f(i32 %r199)", X, X + 200, extra=extra)
+
+
+def test_whole_wave_code_does_not_reach_into_its_caller(comber):
+    extra = """define internal i32 @f(i32 %x) convergent {
+  %all = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 7)
+  %first = call i32 @llvm.amdgcn.readlane(i32 %all, i32 0)
+  %sum = add i32 %first, %x
+  %whole = call i32 @llvm.amdgcn.strict.wwm(i32 %sum)
+  ret i32 %whole
+}"""
+    body = "%first = call i32 @llvm.amdgcn.readfirstlane(i32 %lane)\n%r = call i32 @f(i32 %first)"
+    expect(comber, body, X, 7 + LANE[ACTIVE][0], extra=extra)
+
+
+def test_threading_keeps_a_uniform_value_uniform(comber):
+    extra = """define internal i1 @is_set(i32 %x, ptr addrspace(1) %at) {
+entry:
+  %odd = trunc i32 %x to i1
+  br i1 %odd, label %looks, label %known
+looks:
+  %value = load volatile i32, ptr addrspace(1) %at
+  %set = icmp ugt i32 %value, 2000000000
+  ret i1 %set
+known:
+  ret i1 true
+}"""
+    body = """%group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %set = call i1 @is_set(i32 %x, ptr addrspace(1) %from)
+  %uniform = xor i32 %group, 5
+  br i1 %set, label %adds, label %join
+adds:
+  %sum = call i32 asm "v_add_u32 $0, $1, $2", "=v,s,v"(i32 %uniform, i32 %x)
+  br label %join
+join:
+  %r = phi i32 [%sum, %adds], [%x, %body]"""
+    expect(comber, body, X, np.where((X & 1 == 0) | (X > 2000000000), X + 5, X), extra=extra)

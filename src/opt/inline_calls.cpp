@@ -9,6 +9,7 @@
 #include "opt/promote.h"
 #include "opt/thread_jumps.h"
 #include "opt/unused_functions.h"
+#include "opt/whole_wave.h"
 #include "support/error.h"
 
 namespace comber::opt {
@@ -187,7 +188,9 @@ class Inliner {
       return callee[value].op == Op::stack_allocate ||
              (callee.inlining != ir::Inlining::always && may_define_name(callee, value));
     };
-    notes.may_copy = NaturalLoops(callee).is_reducible() && !any_instruction(callee, forbids_copy);
+    // Whole-wave code would go on to compute the caller's arguments with all lanes on.
+    const bool keeps_lanes = callee.inlining == ir::Inlining::always || !has_whole_wave_code(callee);
+    notes.may_copy = keeps_lanes && NaturalLoops(callee).is_reducible() && !any_instruction(callee, forbids_copy);
     for (BlockId block = 0; block < callee.blocks.size(); ++block) notes.size += copy_size(callee, block);
     notes.instructions = instruction_count(callee);
     notes.frame_bytes = frame_bytes(callee);

@@ -12,7 +12,8 @@ namespace comber::opt {
 /// Method    Callees come first, and each is simplified once, before its first copy. A call is inlined if the callee
 ///           says `always`, if it is the only one of a discardable callee, or if the callee has at most 600
 ///           instructions; 8,000 if it is passed a stack address. These stay: `never`, recursion, another float mode or
-///           a change of it, dynamic allocas, irreducible graphs, and assembly that may define a name.
+///           a change of it, dynamic allocas, irreducible graphs; and unless it says `always`, whole-wave code and
+///           assembly that may define a name.
 /// Cost      A look at each function's heading if all callees say `never`; otherwise linear in the result.
 void inline_calls(ir::Module& module, const isa::Target& target, const PassOptions& options);
 

@@ -29,7 +29,16 @@ bool involves_other_lanes(const ir::Function& function, Value value) {
 
 class Threader : ir::Matcher {
  public:
-  explicit Threader(ir::Function& function) : Matcher(function), f_(function), loops_(function) {}
+  explicit Threader(ir::Function& function)
+      : Matcher(function), f_(function), loops_(function), is_read_elsewhere_(function.insts.size()) {
+    for (BlockId block = 1; block < f_.blocks.size(); ++block) {
+      for (const Value value : f_.blocks[block].insts) {
+        for (const Value operand : f_.args(value)) {
+          if (f_[operand].block != block) is_read_elsewhere_[operand] = true;
+        }
+      }
+    }
+  }
 
   /// Whether it threaded any edge.
   bool run(const ir::PassContext& context) {
@@ -60,7 +69,23 @@ class Threader : ir::Matcher {
       return op == Op::phi || op == Op::branch || is_lifetime_marker(op) ||
              (ir::is_pure(f_, value) && may_duplicate(f_, value));
     };
-    return std::ranges::all_of(block.insts, may_copy) && copy_size(f_, id) <= max_block_size;
+    return std::ranges::all_of(block.insts, may_copy) && copy_size(f_, id) <= max_block_size &&
+           !passes_on_own_value(id);
+  }
+
+  /// Whether another block reads a value that owes nothing to this one's phis. It may be uniform, which a phi of its
+  /// copies would not be.
+  [[nodiscard]] bool passes_on_own_value(BlockId block) const {
+    std::vector<Value> from_phis;
+    const auto is_from_phi = [&](Value value) { return std::ranges::count(from_phis, value) != 0; };
+    for (const Value value : f_.blocks[block].insts) {
+      if (is(value, Op::phi) || std::ranges::any_of(function_.args(value), is_from_phi)) {
+        from_phis.push_back(value);
+      } else if (is_read_elsewhere_[value]) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /// The bits of a value of the block, for lanes that come by one edge.
@@ -95,20 +120,19 @@ class Threader : ir::Matcher {
     if (sensitive_.empty()) study_loops();
     for (BlockId loop = loops_.parent(block); loop != 0; loop = loops_.parent(loop)) {
       const auto stays = [&](BlockId succ) { return loops_.contains(loop, succ); };
-      if (sensitive_[loop]) return !is_read_elsewhere_[block] && std::ranges::all_of(f_.blocks[block].succs, stays);
+      const auto is_passed_on = [&](Value value) -> bool { return is_read_elsewhere_[value]; };
+      if (sensitive_[loop])
+        return std::ranges::none_of(f_.blocks[block].insts, is_passed_on) &&
+               std::ranges::all_of(f_.blocks[block].succs, stays);
     }
     return true;
   }
 
   void study_loops() {
     sensitive_.resize(f_.blocks.size());
-    is_read_elsewhere_.resize(f_.blocks.size());
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
       for (const Value value : f_.blocks[block].insts) {
         if (involves_other_lanes(f_, value)) sensitive_[block] = true;
-        for (const Value operand : f_.args(value)) {
-          if (!is_floating(f_[operand].op) && f_[operand].block != block) is_read_elsewhere_[f_[operand].block] = true;
-        }
       }
       if (sensitive_[block]) sensitive_[loops_.parent(block)] = true;
     }
@@ -117,7 +141,7 @@ class Threader : ir::Matcher {
   ir::Function& f_;
   NaturalLoops loops_;
   std::vector<bool> sensitive_;          ///< By header: some instruction of the loop involves other lanes.
-  std::vector<bool> is_read_elsewhere_;  ///< By block: another block reads one of its values.
+  std::vector<bool> is_read_elsewhere_;  ///< By value: another block reads it.
 };
 
 }  // namespace
