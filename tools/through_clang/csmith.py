@@ -1,6 +1,7 @@
 """Csmith's programs, each run by one lane. The checksum must be the host's."""
 import itertools
 import random
+import signal
 import subprocess
 from collections.abc import Iterator
 
@@ -22,14 +23,24 @@ def options(seed: int) -> list[str]:
             "--max-array-len-per-dim", "6", *features]
 
 
+def host_checksum(workshop: Workshop) -> bytes:
+    """Empty if the program runs long or is undefined, as when Csmith points into a packed structure."""
+    try:
+        return workshop.run_on_host([*FLAGS, COUNT_BLOCKS, "-fsanitize=alignment"])
+    except subprocess.CalledProcessError as error:
+        if error.returncode != -signal.SIGILL:
+            raise
+        return b""
+
+
 def search(workshop: Workshop, first: int, count: int, chips: tuple[str, ...]) -> Iterator[Verdict]:
-    """Tries `count` programs from seed `first` on. Those that do not end soon on the host are not counted."""
+    """Tries `count` programs from seed `first` on. Those without a checksum are not counted."""
     def verdicts() -> Iterator[Verdict]:
         for seed in itertools.count(first):
             workshop.clear()
             subprocess.run(["csmith", *options(seed), "--output", workshop.source], cwd=workshop.folder.parent,
                            check=True)
-            if checksum := workshop.run_on_host([*FLAGS, COUNT_BLOCKS]):
+            if checksum := host_checksum(workshop):
                 workshop.add_launch(f"k{seed}", [], np.frombuffer(checksum, np.uint64))
                 yield from workshop.judge([seed], Setting.rotate(seed, chips), [*FLAGS, f"-DKERNEL=k{seed}"])
 

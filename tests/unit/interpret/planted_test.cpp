@@ -1,6 +1,8 @@
 // Faults planted in IR text, as if a pass had made them. Each must be found, and blamed on that pass.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include <cstring>
 #include <functional>
 
