@@ -467,3 +467,11 @@ adds:
 join:
   %r = phi i32 [%sum, %adds], [%x, %body]"""
     expect(comber, body, X, np.where((X & 1 == 0) | (X > 2000000000), X + 5, X), extra=extra)
+
+
+@pytest.mark.parametrize("hint, attributes, stays", [
+    ("", "", False), ("", '"amdgpu-no-queue-ptr"', True), ("alwaysinline", '"amdgpu-no-queue-ptr"', False)])
+def test_a_call_that_llvms_optimiser_left_stays(comber, hint, attributes, stays):
+    callee = f"define internal i32 @twice(i32 %x) {hint} {{\n%r = shl i32 %x, 1\nret i32 %r\n}}\n"
+    text = comber.assembly(callee + kernel("%r = call i32 @twice(i32 %x)", attributes=attributes))
+    assert ("s_swappc" in text) == stays

@@ -1,4 +1,5 @@
 // Lowers all of a module's functions, on several threads.
+#include <algorithm>
 #include <exception>
 
 #include "import/lower/lowering.h"
@@ -82,6 +83,16 @@ std::vector<bool> with_callees(const ModulePlan& plan, std::vector<bool> reached
   return reached;
 }
 
+/// LLVM's optimiser ends by listing the inputs that each kernel does without.
+bool is_optimised_by_llvm(const ModulePlan& plan) {
+  return std::ranges::any_of(plan.functions, [&](uint32_t index) {
+    const source::Global& function = plan.source.globals[index];
+    return function.convention == FunctionKind::kernel &&
+           std::ranges::any_of(plan.source.attributes[function.attributes].strings,
+                               [](const auto& attribute) { return attribute.first.starts_with("amdgpu-no-"); });
+  });
+}
+
 }  // namespace
 
 void lower_functions(ModulePlan& plan, Crew& crew) {
@@ -93,13 +104,17 @@ void lower_functions(ModulePlan& plan, Crew& crew) {
   crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
   const std::vector<bool> roots = find_roots(plan);
   const std::vector<bool> reached = with_callees(plan, roots, outcomes);
+  const bool keeps_calls = is_optimised_by_llvm(plan);
   for (uint32_t index = 0; index < outcomes.size(); ++index) {
     if (!reached[index]) {
       in_function(plan, plan.functions[index], [&] { lower_body(plan, index, Coverage::no_blocks); });
     } else if (outcomes[index].failure) {
       std::rethrow_exception(outcomes[index].failure);
     }
-    plan.result.module.functions[index].discardable = !roots[index];
+    ir::Function& function = plan.result.module.functions[index];
+    function.discardable = !roots[index];
+    const bool is_callable = plan.program().functions[index].kind == FunctionKind::callable;
+    if (keeps_calls && is_callable && function.inlining == ir::Inlining::usual) function.inlining = ir::Inlining::never;
   }
 }
 
