@@ -1,8 +1,8 @@
 // Addresses of LDS and GDS variables.
 #include <algorithm>
 
-#include "import/plan/module_plan.h"
 #include <charconv>
+#include "import/plan/module_plan.h"
 
 namespace comber::import {
 namespace {
