@@ -11,7 +11,6 @@ namespace comber::import {
 
 using ir::Flag;
 using ir::FloatPredicate;
-using ir::IntPredicate;
 using ir::Op;
 using ir::Type;
 using ir::Value;

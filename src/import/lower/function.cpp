@@ -11,7 +11,6 @@ using ir::Flag;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using source::Attachment;
 using source::Opcode;
 
 Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)

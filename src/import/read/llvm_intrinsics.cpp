@@ -55,16 +55,16 @@ bool is_plain(llvm::Intrinsic::ID id, llvm::StringRef name) {
     constexpr std::array marks{"f8f6f4", "chain", "init.exec", "whole.wave", "prefetch", "cooperative", "load.to.lds"};
     return std::ranges::none_of(marks, [&](const char* mark) { return name.contains(mark); });
   }
-  namespace I = llvm::Intrinsic;
+  namespace ids = llvm::Intrinsic;
   // clang-format off
-  static constexpr std::array<I::ID, 57> usual{
-      I::assume, I::expect, I::trap, I::debugtrap, I::is_constant, I::memcpy, I::memmove, I::memset, I::smin, I::smax,
-      I::umin, I::umax, I::abs, I::ctpop, I::ctlz, I::cttz, I::bitreverse, I::fshl, I::fshr, I::uadd_sat, I::usub_sat,
-      I::sadd_sat, I::ssub_sat, I::uadd_with_overflow, I::usub_with_overflow, I::umul_with_overflow,
-      I::sadd_with_overflow, I::ssub_with_overflow, I::smul_with_overflow, I::fabs, I::copysign, I::fma, I::fmuladd,
-      I::sqrt, I::minnum, I::maxnum, I::minimum, I::maximum, I::canonicalize, I::floor, I::ceil, I::trunc, I::rint,
-      I::nearbyint, I::round, I::roundeven, I::ldexp, I::frexp, I::exp, I::exp2, I::exp10, I::log, I::log2, I::log10,
-      I::sin, I::cos, I::pow};
+  static constexpr std::array<ids::ID, 57> usual{
+      ids::assume, ids::expect, ids::trap, ids::debugtrap, ids::is_constant, ids::memcpy, ids::memmove, ids::memset, ids::smin, ids::smax,
+      ids::umin, ids::umax, ids::abs, ids::ctpop, ids::ctlz, ids::cttz, ids::bitreverse, ids::fshl, ids::fshr, ids::uadd_sat, ids::usub_sat,
+      ids::sadd_sat, ids::ssub_sat, ids::uadd_with_overflow, ids::usub_with_overflow, ids::umul_with_overflow,
+      ids::sadd_with_overflow, ids::ssub_with_overflow, ids::smul_with_overflow, ids::fabs, ids::copysign, ids::fma, ids::fmuladd,
+      ids::sqrt, ids::minnum, ids::maxnum, ids::minimum, ids::maximum, ids::canonicalize, ids::floor, ids::ceil, ids::trunc, ids::rint,
+      ids::nearbyint, ids::round, ids::roundeven, ids::ldexp, ids::frexp, ids::exp, ids::exp2, ids::exp10, ids::log, ids::log2, ids::log10,
+      ids::sin, ids::cos, ids::pow};
   // clang-format on
   return std::ranges::find(usual, id) != usual.end();
 }
@@ -166,7 +166,7 @@ bool find_constant_arguments(llvm::Intrinsic::ID id, llvm::FunctionType* type, I
 }  // namespace
 
 std::vector<IntrinsicRules> check_intrinsics_with_llvm(const source::Module& module, const Request& request) {
-  namespace I = llvm::Intrinsic;
+  namespace ids = llvm::Intrinsic;
   std::vector<IntrinsicRules> rules(module.globals.size());
   std::unique_ptr<llvm::LLVMContext> context;
   std::optional<CallSampler> sampler;
@@ -174,15 +174,15 @@ std::vector<IntrinsicRules> check_intrinsics_with_llvm(const source::Module& mod
     const source::Global& global = module.globals[i];
     if (!source::is_intrinsic(global) || is_older_lifetime_marker(module.types, global)) continue;
     if (!context) context = std::make_unique<llvm::LLVMContext>();
-    const I::ID id = I::lookupIntrinsicID(global.name);
+    const ids::ID id = ids::lookupIntrinsicID(global.name);
     auto* type = llvm::cast<llvm::FunctionType>(llvm_type(module.types, global.type, *context));
     llvm::SmallVector<llvm::Type*> overloads;
-    expect(id != I::not_intrinsic && type->getNumParams() <= 32 && I::getIntrinsicSignature(id, type, overloads),
+    expect(id != ids::not_intrinsic && type->getNumParams() <= 32 && ids::getIntrinsicSignature(id, type, overloads),
            "an intrinsic is unknown, or has an older type");
     const bool is_free = find_constant_arguments(id, type, rules[i]);
-    if (id == I::lifetime_start || id == I::lifetime_end) {
+    if (id == ids::lifetime_start || id == ids::lifetime_end) {
       rules[i].first_argument = IntrinsicRules::Argument::slot;
-    } else if (id == I::experimental_noalias_scope_decl) {
+    } else if (id == ids::experimental_noalias_scope_decl) {
       rules[i].first_argument = IntrinsicRules::Argument::scope;
     } else if (!is_free || !is_plain(id, global.name)) {
       if (!sampler) sampler.emplace(module, *context);
