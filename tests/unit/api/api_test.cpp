@@ -70,10 +70,8 @@ TEST(Api, CompilesAndRuns) {
   EXPECT_EQ(own(comber_run(code->output, code->output_size, &launch))->status, COMBER_SUCCESS);
   EXPECT_EQ(data, (std::array<uint32_t, 4>{3, 6, 9, 12}));
 
-  // Just beyond a tiny buffer the emulator warns; further out the launch fails.
+  // One element beyond a tiny buffer is an error too.
   launch.group_size[0] = 5;
-  EXPECT_EQ(own(comber_run(code->output, code->output_size, &launch))->status, COMBER_FINDINGS);
-  launch.group_size[0] = 1024;
   EXPECT_EQ(own(comber_run(code->output, code->output_size, &launch))->status, COMBER_REFUSED);
 }
 
