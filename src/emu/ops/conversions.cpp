@@ -10,8 +10,21 @@ using U = uint32_t;
 using I = int32_t;
 using enum LaneType;
 
+/// Without the pragma, the host's compiler converts by a subtraction, which gives -0 for zero when rounding down.
+template <typename To>
+To from_unsigned(U value) {
+#pragma STDC FENV_ACCESS ON
+  return static_cast<To>(value);
+}
+
 template <typename From, typename To>
-constexpr LaneOp cast = lanes([](From value) { return static_cast<To>(value); });
+constexpr LaneOp cast = lanes([](From value) {
+  if constexpr (std::is_unsigned_v<From> && std::is_floating_point_v<To>) {
+    return from_unsigned<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+});
 template <typename From, typename To>
 constexpr LaneOp truncate = lanes([](From value) -> I { return to_integer<To>(value); });
 template <unsigned Byte>
