@@ -12,6 +12,7 @@
 #include "check/analyses.h"
 #include "check/queues.h"
 #include "isa/features.h"
+#include "isa/image.h"
 #include "isa/opcodes.h"
 #include "isa/printer.h"
 
@@ -32,7 +33,7 @@ struct Flight {
   uint8_t younger = 0;  ///< The fewest on any path.
   uint8_t younger_when_ended = 0;
 
-  [[nodiscard]] auto key() const { return std::tuple(step, ticket.counter, ended_by); }
+  [[nodiscard]] auto key() const { return std::tuple(step, ticket.counter, ended_by, result.first); }
 };
 using Flights = std::vector<Flight>;
 
@@ -211,12 +212,18 @@ class CounterAnalysis {
     if (result.count != 0 || pedantic_ || translates_ || faults_block_barriers_ || writes_lds(step) ||
         step.row().has(Effect::to_lds))
       flights.push_back({.step = index, .result = result, .result_sketch = sketch_of(result), .ticket = ticket});
+    if (ticket.queue != Queue::rays) return;
+    for (const Registers& more : step.written().subspan(1))
+      flights.push_back({.step = index, .result = more, .result_sketch = sketch_of(more), .ticket = ticket});
   }
 
   /// Results of one queue arrive in order, so a later load may target a register that an earlier one does.
-  [[nodiscard]] bool overwrites_in_order(const Flight& flight, const Tickets& tickets) const {
-    return shares_queue(flight, tickets) &&
-           (flight.ticket.queue != Queue::vector_memory || target_.has(isa::Feature::loads_write_in_order));
+  [[nodiscard]] bool overwrites_in_order(const Step& step, const Flight& flight, const Tickets& tickets) const {
+    if (!shares_queue(flight, tickets)) return false;
+    if (step.row().unit == isa::Unit::lds || flight.ticket.queue == Queue::lds) return true;
+    return target_.has(isa::Feature::loads_write_in_order) &&
+           isa::texture_path(target_, step.instruction.opcode) ==
+               isa::texture_path(target_, listing_.steps[flight.step].instruction.opcode);
   }
 
   [[nodiscard]] bool touches_result(const Step& step, const Tickets& tickets, const Flight& flight) const {
@@ -230,7 +237,8 @@ class CounterAnalysis {
     if (std::any_of(step.read().begin(), step.read().end() - (keeps_rest ? 1 : 0), overlaps)) return true;
     if (row.has(Effect::reads_vcc) && overlaps({isa::reg::vcc, static_cast<uint8_t>(target_.mask_dwords())}))
       return true;
-    return std::any_of(step.written().begin(), step.written().end(), overlaps) && !overwrites_in_order(flight, tickets);
+    return std::any_of(step.written().begin(), step.written().end(), overlaps) &&
+           !overwrites_in_order(step, flight, tickets);
   }
 
   [[nodiscard]] bool overlaps_transfer(uint32_t index, const Flight& flight) const {
@@ -249,7 +257,7 @@ class CounterAnalysis {
     const bool only_registers = !barrier && !is_return && !pedantic_ && !translates_ &&
                                 (lds_ranges_.empty() || step.row().unit != isa::Unit::lds);
     uint64_t touched = step.row().has(Effect::reads_vcc) ? sketch_of({isa::reg::vcc, 2}) : 0;
-    for (const Registers& registers : step.registers) touched |= sketch_of(registers);
+    for (const Registers& registers : step.operands()) touched |= sketch_of(registers);
     for (const Flight& flight : flights) {
       if (only_registers && (touched & flight.result_sketch) == 0) continue;
       const Step& producer = listing_.steps[flight.step];

@@ -4,6 +4,7 @@
 #include "check/analyses.h"
 #include "check/spacing_rules.h"
 #include "isa/chips.h"
+#include "isa/image.h"
 #include "isa/opcodes.h"
 #include "object/code_object.h"
 
@@ -244,6 +245,26 @@ bool lacks_replay_mode(const Place& at) {
   return false;
 }
 
+size_t address_runs(const Step& step) {
+  return isa::is_image(step.instruction.opcode) ? isa::image_addresses(step.instruction).size() : 0;
+}
+
+bool follows_long_image(const Place& at) {
+  const isa::Format format = at.step().row().format;
+  return (format == isa::Format::mubuf || format == isa::Format::mtbuf) &&
+         (at.instruction().modifiers.immediate & 6) != 0 && at.index != 0 &&
+         address_runs(at.listing.steps[at.index - 1]) > 5;
+}
+
+bool holds_scattered_address(const Place& at) {
+  return at.is({s_clause}) && std::ranges::any_of(at.later((at.step().immediate() & 63) + 1),
+                                                  [](const Step& step) { return address_runs(step) > 1; });
+}
+
+bool precedes_scattered_address(const Place& at) {
+  return at.is({v_writelane_b32}) && !at.later(1).empty() && address_runs(at.later(1)[0]) > 1;
+}
+
 struct Erratum {
   isa::ChipSet chips;
   bool (*applies)(const Place&);
@@ -278,6 +299,9 @@ constexpr auto errata = std::to_array<Erratum>({
     {gfx950 | gfx9_4_generic, has_bad_op_sel, false, "this op_sel may give a wrong low result (PkF32InvalidOpSel)"},
     {rdna1, branches_by_3f, true, "a branch over 0x3f dwords goes wrong (offset-3f-bug)"},
     {rdna1, has_flat_offset, true, "the offset of a flat access is ignored (flat-segment-offset-bug)"},
+    {rdna1, follows_long_image, true, "this offset needs a wait state after a scattered image address (nsa-to-vmem-bug)"},
+    {rdna1, holds_scattered_address, true, "a clause must not hold a scattered image address (nsa-clause-bug)"},
+    {rdna1, precedes_scattered_address, false, "a scattered image address directly after it may hang the wave"},
     {rdna1, sets_prefetch, true, "this instruction may hang the wave (inst-fwd-prefetch-bug)"},
     {gfx1100 | gfx1102 | gfx11_generic, fills_too_few_sgprs, true,
      "in wave32 the descriptor's user and system SGPRs must total 16 (user-sgpr-init16-bug)"},

@@ -36,6 +36,9 @@ struct Step {
   [[nodiscard]] std::span<const Registers> read() const {
     return {registers.data() + instruction.def_count, instruction.use_count};
   }
+  [[nodiscard]] std::span<const Registers> operands() const {
+    return {registers.data(), size_t{instruction.def_count} + instruction.use_count};
+  }
   /// The raw field of an instruction whose last source is one.
   [[nodiscard]] uint32_t immediate() const { return instruction.use(instruction.use_count - 1).value & 0xffff; }
 };

@@ -2,6 +2,7 @@
 #include "check/queues.h"
 
 #include "isa/features.h"
+#include "isa/image.h"
 #include "isa/opcodes.h"
 
 namespace comber::check {
@@ -16,6 +17,11 @@ Ticket vector_memory_ticket(const isa::Target& target, const Step& step) {
   if (row.has(Effect::asynchronous) && row.format == isa::Format::other) return {Counter::tensor, Queue::tensor};
   if (row.has(Effect::asynchronous))
     return {Counter::async, row.has(Effect::to_lds) ? Queue::asynchronous : Queue::unordered};
+  if (target.has(Feature::split_counters)) {
+    const isa::TexturePath path = isa::texture_path(target, step.instruction.opcode);
+    if (path == isa::TexturePath::sampler) return {Counter::sample, Queue::samples};
+    if (path == isa::TexturePath::ray) return {Counter::bvh, Queue::rays};
+  }
   const bool returns = row.has(Effect::to_lds) || (!step.written().empty() && step.written()[0].count != 0);
   const bool writes = row.has(Effect::stores) || step.instruction.opcode == isa::Opcode::global_wb ||
                       step.instruction.opcode == isa::Opcode::global_wbinv;

@@ -8,7 +8,18 @@
 namespace comber::check {
 
 /// Operations of one queue finish in the order of issue. Those of `unordered` finish in any order.
-enum class Queue : uint8_t { unordered, vector_memory, vector_stores, lds, gds, asynchronous, tensor, translation };
+enum class Queue : uint8_t {
+  unordered,
+  vector_memory,
+  vector_stores,
+  samples,
+  rays,
+  lds,
+  gds,
+  asynchronous,
+  tensor,
+  translation
+};
 
 /// An operation's place on one counter.
 struct Ticket {

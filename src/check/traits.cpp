@@ -55,7 +55,7 @@ Trait vector_traits(const Step& step) {
 
 Trait store_traits(const Step& step) {
   if (!step.row().has(Effect::stores) || step.read().empty() || step.read().back().count <= 2 ||
-      !step.read().back().is_vector())
+      !step.read().back().is_vector() || step.row().format == isa::Format::image)
     return Trait::none;
   const bool is_buffer = step.row().format == isa::Format::mubuf || step.row().format == isa::Format::mtbuf;
   return !is_buffer || step.read()[2].count == 0 ? Trait::wide_store : Trait::wide_offset_store;

@@ -11,6 +11,7 @@
 #include "isa/printer.h"
 #include "isa/table.h"
 #include "isa/wait_counts.h"
+#include "mir/effects.h"
 #include "mir/hazards/errata.h"
 #include "mir/text.h"
 #include "object/assembly_text.h"
@@ -150,7 +151,7 @@ class Encoder {
     isa::Instruction instruction{.opcode = inst.opcode,
                                  .form = inst.form,
                                  .def_count = static_cast<uint8_t>(inst.def_count),
-                                 .use_count = static_cast<uint8_t>(std::min<uint32_t>(inst.use_count, row.use_count)),
+                                 .use_count = static_cast<uint8_t>(mir::encoded_use_count(inst, row)),
                                  .modifiers = inst.modifiers};
     const unsigned count = instruction.def_count + instruction.use_count;
     COMBER_ASSERT(count <= isa::Instruction::max_operands);

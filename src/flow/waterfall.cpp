@@ -20,6 +20,7 @@ using ir::Value;
 unsigned scalar_arguments(const ir::Function& function, const ir::Inst& inst) {
   if (inst.op == Op::call_indirect) return 1;
   if (inst.op == Op::intrinsic) return ir::info(static_cast<ir::Intrinsic>(inst.aux)).scalar_operands;
+  if (is_image(inst.op)) return (1U << function.memory[inst.aux].descriptor_args()) - 1;
   if (!has_address(inst.op)) return 0;
   const ir::Memory& memory = function.memory[inst.aux];
   constexpr unsigned descriptor_and_scalar_offset = 0b101;

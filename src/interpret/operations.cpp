@@ -167,6 +167,8 @@ void run_operation(const Step& step) {
     case Op::arithmetic_fence:
     case Op::concat: return move_dwords(step, 0);
     case Op::extract: return move_dwords(step, step.inst.aux);
+    case Op::image_read:
+    case Op::image_write: fail("the interpreter has no images; run the compiled code on the emulator");
     case Op::fence: return;
     case Op::stack_allocate: return allocate(step);
     case Op::stack_save: return step.set_all(step.wave.stack.top());

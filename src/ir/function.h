@@ -8,6 +8,7 @@
 #include "ir/constraints.h"
 #include "ir/intrinsic_ids.h"
 #include "ir/op.h"
+#include "support/image_operation.h"
 #include "support/memory_access.h"
 #include "support/program.h"
 
@@ -56,7 +57,13 @@ struct Memory {
   bool indexed = false;
   bool asynchronous = false;
   bool cluster = false;  ///< A multicast transfer; its mask is one more argument.
+  ImageOperation image;
+  ImageControl image_control;
 
+  /// Of an image operation: how many arguments come before the address. The hardware takes them from SGPRs.
+  [[nodiscard]] unsigned descriptor_args() const {
+    return image.has_sampler() || image.kind == ImageKind::buffer_load ? 2 : 1;
+  }
   /// How many arguments the address takes.
   [[nodiscard]] unsigned address_args() const { return access.space != Space::buffer ? 2 : indexed ? 4 : 3; }
 };

@@ -34,6 +34,7 @@ constexpr bool is_commutative(Op op) { return has_trait(op, Trait::commutes); }
 constexpr bool is_terminator(Op op) { return kind(op) == OpKind::terminator; }
 /// Whether aux indexes Function::memory.
 constexpr bool is_memory(Op op) { return kind(op) == OpKind::memory; }
+constexpr bool is_image(Op op) { return op == Op::image_read || op == Op::image_write; }
 constexpr bool has_address(Op op) { return has_trait(op, Trait::has_address); }
 /// Constants and undefs are in no block.
 constexpr bool is_floating(Op op) { return kind(op) == OpKind::floating; }

@@ -13,7 +13,7 @@ Behaviour behaviour_of_special(const Function& function, const Inst& inst) {
   Behaviour result = info(inst.op).behaviour;
   if (inst.op == Op::intrinsic) {
     result = info(static_cast<Intrinsic>(inst.aux)).behaviour;
-  } else if (inst.op == Op::load) {
+  } else if (inst.op == Op::load || inst.op == Op::image_read) {
     const MemoryAccess& access = function.memory[inst.aux].access;
     if (access.has(AccessFlag::is_volatile) || access.ordering > Ordering::unordered) return Behaviour::writes;
   } else if (inst.op == Op::inline_asm) {
@@ -43,6 +43,7 @@ Uniformity uniformity(const Function& function, Value value) {
     case Op::stack_allocate:
     case Op::stack_save:
     case Op::atomic:
+    case Op::image_write:
     case Op::inline_asm:
     case Op::call:
     case Op::call_indirect: return Uniformity::divergent;

@@ -31,6 +31,11 @@ inline bool has_side_effects(const Function& function, Value value) {
   return behaviour(function, value) >= Behaviour::writes;
 }
 
+/// Whether it reads its address in the other lanes of its quad, which must have computed it and be on.
+inline bool takes_derivatives(const Function& function, Value value) {
+  return is_image(function[value].op) && function.memory[function[value].aux].image.takes_derivatives();
+}
+
 /// Whether lanes may get different results from equal arguments, never do, or neither. Phis follow their arguments.
 Uniformity uniformity(const Function& function, Value value);
 

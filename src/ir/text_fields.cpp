@@ -31,6 +31,15 @@ constexpr auto flag_words =
 constexpr auto access_words =
     words("volatile", "nontemporal", "invariant", "one_address_space", "known_range", "no_fine_grained", "no_remote",
           "ignore_denormal_mode", "not_scratch", "fences_only_lds", "fences_only_global");
+constexpr auto image_kinds = words("load", "store", "atomic", "sample", "gather", "lod_query", "size_query",
+                                   "fragment_load", "ray", "buffer_load");
+constexpr auto image_atomics =
+    words("none", "swap", "cmpswap", "add", "sub", "smin", "umin", "smax", "umax", "and", "or", "xor", "inc", "dec",
+          "fcmpswap", "fmin", "fmax", "fadd", "pk_add_f16", "pk_add_bf16");
+constexpr auto image_parts = words("texel_offset", "bias", "compare", "gradients", "level", "clamp", "level_zero",
+                                   "coarse", "g16", "packed", "sign", "horizontal", "wide_node", "two_nodes", "bvh8");
+constexpr auto image_dimensions = words("1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa");
+constexpr auto image_flags = words("unorm", "da", "r128", "a16", "d16", "tfe", "lwe");
 constexpr auto function_kinds = words("kernel", "callable", "shader");
 constexpr auto wishes = words("usual", "never", "always");
 constexpr auto linkages = words("internal", "external", "weak");
@@ -75,6 +84,18 @@ void visit_access(Fields& fields, MemoryAccess& access, AccessFlag implied, unsi
   fields.number("displacement", access.displacement);
   fields.number("alias", access.alias_scopes, 0, hex);
   fields.number("noalias", access.noalias_scopes, 0, hex);
+}
+
+/// Gives what the operation does to memory.
+AccessFlag visit_image(Fields& fields, ImageOperation& operation, ImageControl& control) {
+  fields.number("kind", operation.kind, ImageKind::load, {image_kinds});
+  fields.number("op", operation.atomic, ImageAtomic::none, {image_atomics});
+  visit_bits(fields, operation.parts, image_parts, ImagePart::offset);
+  fields.number("dim", control.dimension, ImageDimension::d1, {image_dimensions});
+  fields.number("dmask", control.dmask, 0, hex);
+  visit_bits(fields, control.flags, image_flags, ImageFlag::unnormalised);
+  return (operation.kind == ImageKind::store ? AccessFlag::none : AccessFlag::load) |
+         (operation.has_data() ? AccessFlag::store : AccessFlag::none);
 }
 
 }  // namespace
@@ -181,8 +202,8 @@ void visit(Fields& fields, InlineAssembly& assembly) {
 void visit(Fields& fields, Memory& memory, Op op, unsigned usual_bytes) {
   const bool loads = op == Op::load || op == Op::atomic || op == Op::to_lds || op == Op::transposing_load;
   const bool stores = op == Op::store || op == Op::atomic || op == Op::from_lds;
-  const AccessFlag implied =
-      (loads ? AccessFlag::load : AccessFlag::none) | (stores ? AccessFlag::store : AccessFlag::none);
+  AccessFlag implied = (loads ? AccessFlag::load : AccessFlag::none) | (stores ? AccessFlag::store : AccessFlag::none);
+  if (is_image(op)) implied = visit_image(fields, memory.image, memory.image_control);
   if (op == Op::atomic) fields.number("op", memory.atomic, AtomicOp::exchange, {atomic_ops});
   visit_access(fields, memory.access, implied, usual_bytes);
   fields.number("offset", memory.offset);

@@ -151,6 +151,10 @@ class Verifier {
     const Memory& memory = function_.memory[inst.aux];
     if (inst.op == Op::transposing_load)
       return require(info(memory.transposition).has(IntrinsicTrait::transposes), "that intrinsic does not transpose");
+    if (is_image(inst.op)) {
+      require(inst.arg_count > memory.descriptor_args() + (memory.image.has_data() ? 1 : 0), "it has no address");
+      return require(inst.op == Op::image_write || !memory.image.has_data(), "a read has no data");
+    }
     const bool has_second = inst.op == Op::atomic ? memory.atomic == AtomicOp::compare_exchange : memory.cluster;
     const unsigned data = inst.op == Op::load ? 0 : has_second ? 2 : 1;
     require(inst.arg_count == memory.address_args() + data, "the number of arguments is wrong");

@@ -3,6 +3,7 @@
 #include "isa/codec.h"
 #include "isa/constants.h"
 #include "isa/features.h"
+#include "isa/image_codec.h"
 #include "isa/layout.h"
 #include "support/bits.h"
 
@@ -89,21 +90,14 @@ class Decoder {
  private:
   void require(bool condition) { valid_ = valid_ && condition; }
 
-  [[nodiscard]] Opcode numbered(unsigned space, unsigned number) const {
-    const unsigned at = number_starts[space] + number;
-    if (at >= number_starts[space + 1]) return Opcode::invalid;
-    return Opcode{
-        numbered_opcodes[(static_cast<unsigned>(target_.processor->instruction_set) * numbers_per_chip) + at]};
-  }
-
   /// The instruction that a pair of dwords with matrix scales belongs to, or else that pair's own opcode.
   [[nodiscard]] Opcode with_scales(Opcode first) const {
     const bool is_long = first == Opcode::v_wmma_ld_scale16_paired_b64;
     if (first != Opcode::v_mfma_ld_scale_b32 && first != Opcode::v_wmma_ld_scale_paired_b32 && !is_long) return first;
     if (format_in(target_.processor->generation, code_.dword(2)) != Format::vop3p) return first;
     const unsigned number = code_.get(layout_of(target_, Extra::scaled).number);
-    const Opcode whole =
-        numbered(static_cast<unsigned>(Format::vop3p), number | (is_long ? Encoding::scaled16 : Encoding::scaled));
+    const Opcode whole = numbered_opcode(target_, static_cast<unsigned>(Format::vop3p),
+                                         number | (is_long ? Encoding::scaled16 : Encoding::scaled));
     return whole == Opcode::invalid ? first : whole;
   }
 
@@ -129,7 +123,8 @@ class Decoder {
 
   void read_single(Format format, Instruction& instruction) {
     const Layout& usual = layout_of(target_, format);
-    Opcode opcode = numbered(static_cast<unsigned>(format), code_.get(usual.number) | code_.get(usual.high_number));
+    Opcode opcode =
+        numbered_opcode(target_, static_cast<unsigned>(format), code_.get(usual.number) | code_.get(usual.high_number));
     const Form form = is_vector(format) ? vector_form(opcode, format, usual) : Form::native;
     if (format == Format::vop3p) opcode = with_scales(opcode);
     const Entry entry(target_, opcode, form);
@@ -148,7 +143,7 @@ class Decoder {
     for (unsigned half = 0; half < 2 && valid_; ++half) {
       const unsigned variant = (is_long ? 2 : 0) + half;
       const Layout& layout = layout_of(target_, static_cast<unsigned>(Extra::pair_x) + variant);
-      const Opcode opcode = numbered(dual_numbers, code_.get(layout.number));
+      const Opcode opcode = numbered_opcode(target_, dual_numbers, code_.get(layout.number));
       const Entry entry(target_, opcode, half == 0 ? Form::dual_x : Form::dual_y);
       Instruction& instruction = decoded.instructions[half];
       require(entry.shape.has(static_cast<Trait>(to_bits(Trait::pair_x) << variant)));
@@ -384,6 +379,7 @@ class Decoder {
 }  // namespace
 
 Decoded decode(const Target& target, std::span<const uint32_t> code) {
+  if (!code.empty() && starts_image(target, code[0])) return decode_image(target, code);
   Decoded decoded;
   if (!code.empty()) Decoder(target, code).read(decoded);
   return decoded;

@@ -5,6 +5,8 @@
 #include "isa/constants.h"
 #include "isa/encoder.h"
 #include "isa/features.h"
+#include "isa/image.h"
+#include "isa/image_codec.h"
 #include "isa/printer.h"
 #include "support/bits.h"
 #include "support/error.h"
@@ -412,11 +414,21 @@ std::string describe(const Target& target, const Instruction& instruction, Probl
 }
 
 void encode(const Target& target, const Instruction& instruction, std::vector<uint32_t>& code) {
+  if (is_image(instruction.opcode)) {
+    ImageCode image;
+    if (const Problem problem = encode_image(target, instruction, image))
+      fail("{}", describe(target, instruction, problem));
+    code.insert(code.end(), image.dwords.begin(), image.dwords.begin() + image.size);
+    return;
+  }
   Encoder encoder(target);
   if (const Problem problem = encoder.add(instruction)) fail("{}", describe(target, instruction, problem));
   encoder.append_to(code);
 }
 
-bool can_encode(const Target& target, const Instruction& instruction) { return !Encoder(target).add(instruction); }
+bool can_encode(const Target& target, const Instruction& instruction) {
+  ImageCode image;
+  return !(is_image(instruction.opcode) ? encode_image(target, instruction, image) : Encoder(target).add(instruction));
+}
 
 }  // namespace comber::isa

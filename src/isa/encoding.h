@@ -68,8 +68,8 @@ COMBER_FLAGS(Quirk)
 /// What holds for an opcode on every chip.
 struct Signature {
   uint16_t name;  ///< For `text_at`.
-  std::array<Field, Instruction::max_operands> fields;
-  std::array<uint8_t, Instruction::max_operands> order;  ///< The slots that assembly spells, in its order.
+  std::array<Field, Instruction::max_slots> fields;
+  std::array<uint8_t, Instruction::max_slots> order;  ///< The slots that assembly spells, in its order.
   uint8_t spelt_count;
   uint8_t signed_slots;  ///< One bit per slot that sign-extends a literal to 64 bits.
   Notation notation;
@@ -134,7 +134,7 @@ inline constexpr unsigned suffix_count = static_cast<unsigned>(Suffix::fi) + 1;
 
 /// The slot that each item of a list such as `op_sel:[0,1,0]` belongs to.
 struct SlotList {
-  static constexpr uint8_t no_slot = Instruction::max_operands;
+  static constexpr uint8_t no_slot = Instruction::max_slots;
 
   uint8_t size = 0;
   std::array<uint8_t, 4> slots{};
@@ -200,8 +200,8 @@ struct Shape {
   uint8_t halves;    ///< One bit per slot that names a half register.
   uint8_t constant;  ///< In `constant_bits`: what the VOP3 encoding always sets.
   uint8_t passes;
-  std::array<Accepts, Instruction::max_operands> accepts;                ///< In the most general form.
-  std::array<std::array<uint8_t, Instruction::max_operands>, 2> dwords;  ///< In wave32 and wave64.
+  std::array<Accepts, Instruction::max_slots> accepts;                ///< In the most general form.
+  std::array<std::array<uint8_t, Instruction::max_slots>, 2> dwords;  ///< In wave32 and wave64.
 
   [[nodiscard]] bool has(Trait trait) const { return has_any(traits, trait); }
   [[nodiscard]] bool has(Form form) const { return (forms >> static_cast<unsigned>(form) & 1) != 0; }
@@ -244,6 +244,13 @@ extern const unsigned spelling_count;
 
 inline std::string_view text_at(uint16_t offset) {
   return {&mnemonic_text[offset + 1], static_cast<size_t>(mnemonic_text[offset])};
+}
+
+/// The opcode with this number in a format, or in VOPD; `invalid` if the chip has none.
+inline Opcode numbered_opcode(const Target& target, unsigned space, unsigned number) {
+  const unsigned at = number_starts[space] + number;
+  if (at >= number_starts[space + 1]) return Opcode::invalid;
+  return Opcode{numbered_opcodes[(static_cast<unsigned>(target.processor->instruction_set) * numbers_per_chip) + at]};
 }
 
 /// The opcode that any chip spells so; `invalid` if none does.

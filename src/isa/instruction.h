@@ -115,7 +115,8 @@ inline constexpr uint8_t atomic_return = 1;
 
 /// Everything about an instruction that is not an operand.
 struct Modifiers {
-  /// A memory offset (two-address DS: offset0 | offset1 << 8), dpp_ctrl, the DPP8 selects, or a bitop3 table.
+  /// A memory offset (two-address DS: offset0 | offset1 << 8), dpp_ctrl, the DPP8 selects, a bitop3 table, or an
+  /// image's control.
   int32_t immediate = 0;
   Flag flags = Flag::none;
   uint8_t cache = 0;
@@ -148,7 +149,8 @@ struct Modifiers {
 /// v_swap and v_permlane*_swap are: vdst, src0 <- src0, vdst. A buffer or scalar atomic's result is the start of its
 /// data. Buffer loads to LDS are opcodes of their own, such as `buffer_load_lds_dword`.
 struct Instruction {
-  static constexpr unsigned max_operands = 7;
+  static constexpr unsigned max_slots = 7;
+  static constexpr unsigned max_operands = 16;  ///< An image's address may take many: see isa/image.h.
 
   Opcode opcode{};
   Form form = Form::native;

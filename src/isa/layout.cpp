@@ -203,6 +203,8 @@ constexpr Layouts layouts_for(Chip chip) {
       flat_memory(chip, Format::scratch),
       buffer(chip, false),
       buffer(chip, true),
+      Layout{},  // image_codec.cpp has these two.
+      Layout{},
       tensor(chip),
       scaled(chip),
       make(0xc8000000, 2, {22, 4}, {{src0, {0, 9}}, {src1, {9, 8}}, {dst, {56, 8}}}),

@@ -5,6 +5,8 @@
 
 #include "isa/constants.h"
 #include "isa/encoder.h"
+#include "isa/image.h"
+#include "isa/image_codec.h"
 #include "isa/parse_operand.h"
 #include "isa/syntax.h"
 #include "support/bits.h"
@@ -56,7 +58,7 @@ class Statement {
  public:
   Statement(const Target& target, Scanner& scanner) : target_(target), scanner_(scanner), start_(scanner.position()) {
     read_mnemonic();
-    while (!scanner_.at_end() && scanner_.peek() != ':') {
+    while (!is_image(opcode_) && !scanner_.at_end() && scanner_.peek() != ':') {
       if (!read_modifier()) read_operand();
       scanner_.take(',');
     }
@@ -67,6 +69,7 @@ class Statement {
 
   /// The first form that can hold it.
   Instruction choose_form() {
+    if (is_image(opcode_)) return parse_image(target_, opcode_, scanner_, start_);
     const bool is_dpp8 = extension_ == Extension::dpp8;
     std::array<Form, 2> forms{Form::native, Form::e64};
     if (extension_ == Extension::sdwa) forms = {Form::sdwa, Form::sdwa};
@@ -141,8 +144,7 @@ class Statement {
     if (opcode_ != Opcode::invalid) return;
     if (elsewhere != Opcode::invalid)
       scanner_.fail_at(start_, fmt::format("{} has no instruction '{}'", target_.processor->name, written));
-    const bool is_graphics = mnemonic.starts_with("image_") || mnemonic.starts_with("v_interp_") || mnemonic == "exp" ||
-                             mnemonic == "export";
+    const bool is_graphics = mnemonic.starts_with("v_interp_") || mnemonic == "exp" || mnemonic == "export";
     scanner_.fail_at(start_, is_graphics ? fmt::format("'{}' is not supported: it is a graphics instruction", written)
                                          : fmt::format("unknown instruction '{}'", written));
   }
@@ -483,8 +485,8 @@ class Statement {
   bool has_offset_ = false;
   bool has_dpp_control_ = false;
   bool unplaced_list_ = false;  ///< The last form that was built has no place for an item of a list.
-  std::array<Written, Instruction::max_operands> written_;
-  std::array<const Written*, Instruction::max_operands> bound_{};  ///< By slot.
+  std::array<Written, Instruction::max_slots> written_;
+  std::array<const Written*, Instruction::max_slots> bound_{};  ///< By slot.
   unsigned count_ = 0;
   std::string_view symbol_;
   Modifiers modifiers_;

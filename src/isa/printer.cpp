@@ -6,6 +6,8 @@
 #include "isa/constants.h"
 #include "isa/encoder.h"
 #include "isa/features.h"
+#include "isa/image.h"
+#include "isa/image_codec.h"
 #include "isa/layout.h"
 #include "isa/syntax.h"
 #include "support/bits.h"
@@ -337,6 +339,7 @@ class Printer {
 }  // namespace
 
 void print(const Target& target, const Instruction& instruction, std::string& text, std::string_view symbol) {
+  if (is_image(instruction.opcode)) return print_image(target, instruction, text);
   Printer(target, instruction, text, symbol).print();
 }
 

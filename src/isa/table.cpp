@@ -38,7 +38,7 @@ constexpr OperandMod encoded_mods =
 
 Word pack_modifiers(const Instruction& instruction) {
   uint64_t mods = 0;
-  const unsigned count = std::min<unsigned>(instruction.def_count + instruction.use_count, Instruction::max_operands);
+  const unsigned count = std::min<unsigned>(instruction.def_count + instruction.use_count, Instruction::max_slots);
   for (unsigned slot = 0; slot < count; ++slot) {
     mods |= uint64_t{to_bits(instruction.operands[slot].mods & encoded_mods)} << (slot * 8);
   }
@@ -56,7 +56,7 @@ Word pack_modifiers(const Instruction& instruction) {
 }
 
 void unpack_modifiers(Word bits, Instruction& instruction) {
-  for (unsigned slot = 0; slot < Instruction::max_operands; ++slot) {
+  for (unsigned slot = 0; slot < Instruction::max_slots; ++slot) {
     instruction.operands[slot].mods |= static_cast<OperandMod>(static_cast<uint64_t>(bits) >> (slot * 8));
   }
   if (bits >> 64 == 0) return;

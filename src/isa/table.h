@@ -29,7 +29,9 @@ enum class Format : uint8_t {
   scratch,
   mubuf,
   mtbuf,
-  other,  ///< Image, export, tensor and interpolation instructions.
+  image,   ///< MIMG, and gfx12's VIMAGE.
+  sample,  ///< gfx12's VSAMPLE. No row has it.
+  other,   ///< Export, tensor and interpolation instructions.
 };
 
 /// Where an instruction executes. `trans` and `matrix` are vector ALU work too; `control` is waits, nops and messages.
@@ -107,7 +109,7 @@ struct Row {
   uint8_t access_bytes;  ///< Per lane and per address, for a memory instruction.
   Effect effects;
   Opcode swapped;  ///< Gives the same result with the first two sources exchanged; `invalid` if no chip has one.
-  std::array<Slot, Instruction::max_operands> slots;
+  std::array<Slot, Instruction::max_slots> slots;
 
   [[nodiscard]] bool has(Effect effect) const { return has_any(effects, effect); }
 };

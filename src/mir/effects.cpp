@@ -138,7 +138,7 @@ isa::Unit unit_of(const Function& function, const Inst& inst) {
 unsigned tied_source(const Function& /*function*/, const Inst& inst) {
   if (inst.pseudo != Pseudo::none || inst.use_count == 0) return not_tied;
   const isa::Row& row = isa::row(inst.opcode);
-  const bool tied = row.has(Effect::tied_result) || inst.use_count > row.use_count || inst.has(InstFlag::tied);
+  const bool tied = row.has(Effect::tied_result) || has_old_value(inst, row) || inst.has(InstFlag::tied);
   return tied ? inst.use_count - 1 : not_tied;
 }
 
@@ -163,8 +163,7 @@ bool is_removable(const Function& function, const Inst& inst) {
 
 isa::Instruction to_instruction(const Function& function, const Inst& inst) {
   COMBER_ASSERT(inst.pseudo == Pseudo::none);
-  const unsigned slots = isa::row(inst.opcode).use_count;
-  const unsigned use_count = inst.use_count < slots ? inst.use_count : slots;
+  const unsigned use_count = encoded_use_count(inst, isa::row(inst.opcode));
   COMBER_ASSERT(inst.def_count + use_count <= isa::Instruction::max_operands);
   isa::Instruction result{.opcode = inst.opcode,
                           .form = inst.form,

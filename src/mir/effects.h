@@ -13,6 +13,15 @@ isa::Effect effects_of(const Function& function, const Inst& inst);
 /// A gather counts as the moves that it may become; a pseudo that emits nothing has Unit::none.
 isa::Unit unit_of(const Function& function, const Inst& inst);
 
+/// Whether the last source has no slot, and only says what the result's registers held before.
+inline bool has_old_value(const Inst& inst, const isa::Row& row) {
+  return row.format == isa::Format::image ? inst.has(InstFlag::tied) : inst.use_count > row.use_count;
+}
+/// The sources that are encoded.
+inline unsigned encoded_use_count(const Inst& inst, const isa::Row& row) {
+  return inst.use_count - (has_old_value(inst, row) ? 1 : 0);
+}
+
 inline constexpr unsigned not_tied = ~0U;
 /// The index of the source that must be in the first result's registers, or `not_tied`.
 unsigned tied_source(const Function& function, const Inst& inst);

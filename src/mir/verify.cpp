@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/features.h"
+#include "isa/image.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "mir/text.h"
@@ -171,7 +172,8 @@ class Verifier {
     const isa::Row& row = isa::row(inst_->opcode);
     require(target_.supports(inst_->opcode), "the chip lacks this instruction");
     require(isa::has_form(target_, inst_->opcode, inst_->form), "the chip lacks this form");
-    const bool may_have_old = inst_->form != isa::Form::native && inst_->form != isa::Form::e64;
+    if (row.format == isa::Format::image) return check_image(row);
+    const bool may_have_old = (inst_->form != isa::Form::native && inst_->form != isa::Form::e64) || has_status();
     require(inst_->def_count == row.def_count &&
                 (inst_->use_count == row.use_count || (may_have_old && inst_->use_count == row.use_count + 1U)),
             "wrong number of operands");
@@ -187,6 +189,22 @@ class Verifier {
       require(!result.is_reg() || !old.is_reg() || result.id == old.id, "the tied source is not the result's register");
     }
     if (isa::is_vector_alu(row.unit)) check_constant_bus(row, tied);
+  }
+
+  [[nodiscard]] bool has_status() const { return has_any(inst_->modifiers.flags, isa::Flag::tfe); }
+
+  /// The encoder checks the widths.
+  void check_image(const isa::Row& row) const {
+    const unsigned encoded = encoded_use_count(*inst_, row);
+    require(inst_->def_count == row.def_count && encoded >= row.use_count &&
+                inst_->def_count + encoded <= isa::Instruction::max_operands,
+            "wrong number of operands");
+    const unsigned address = row.def_count + isa::first_image_address;
+    for (unsigned index = 0; index < row.def_count + encoded; ++index) {
+      const Operand& operand = function_.operands[inst_->first_operand + index];
+      const bool is_data = row.has(isa::Effect::stores) && index + 1 == row.def_count + encoded;
+      check_slot(operand, is_data ? address + 1 : std::min(index, address), is_data && row.def_count != 0);
+    }
   }
 
   void check_slot(const Operand& operand, unsigned index, bool tied) const {
@@ -207,7 +225,8 @@ class Verifier {
     require(has_any(accepted, wanted) || (tied && operand.is_value()), "a slot cannot hold this bank");
     if (operand.is_reg() && bank == Bank::sgpr && operand.id >= isa::reg::m0) return;
     const unsigned dwords = slot.type == isa::ValueType::lane_mask ? target_.mask_dwords() : slot.dwords;
-    require(dwords == 0 || dwords == operand.count, "an operand has the wrong width");
+    require(dwords == 0 || dwords + (index == 0 && has_status() ? 1 : 0) == operand.count,
+            "an operand has the wrong width");
     if (!operand.is_reg() || operand.count == 1) return;
     const unsigned vector_alignment = target_.has(isa::Feature::aligned_vgpr_tuples) ? 2 : 1;
     const unsigned alignment = bank != Bank::sgpr ? vector_alignment : operand.count == 2 ? 2 : 4;

@@ -49,7 +49,7 @@ class ClobberSearch {
       anything_from_ = std::min(anything_from_, time);
       return synchronise(clock, time);
     }
-    if (inst.op == Op::transposing_load) return;
+    if (inst.op == Op::transposing_load || inst.op == Op::image_read) return;
     const MemoryAccess& access = f_.memory[inst.aux].access;
     if (access.ordering > Ordering::monotonic) {
       synchronise(clock, time);

@@ -24,6 +24,7 @@ bool is_matrix(const Inst& inst) {
 bool takes_agpr(const mir::Function& function, const Inst& inst, unsigned slot) {
   if (inst.pseudo != Pseudo::none || inst.has(mir::InstFlag::verbatim)) return false;
   const isa::Row& row = isa::row(inst.opcode);
+  if (mir::has_old_value(inst, row)) return false;
   const auto accepts = [&](unsigned index) {
     return has_any(isa::accepts(function.target, inst.opcode, inst.form, index), isa::Accepts::agpr);
   };

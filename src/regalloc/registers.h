@@ -6,7 +6,7 @@
 
 #include "isa/features.h"
 #include "isa/table.h"
-#include "mir/function.h"
+#include "mir/effects.h"
 #include "mir/hazards/errata.h"
 
 // What one run of the allocator may hand out, and the rules that operands obey.
@@ -96,7 +96,7 @@ struct Overlap {
 inline bool may_be_tied(const mir::Inst& inst) {
   const isa::Row& row = isa::row(inst.opcode);
   if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::assembly;
-  return row.has(isa::Effect::tied_result) || inst.use_count > row.use_count || inst.has(mir::InstFlag::tied);
+  return row.has(isa::Effect::tied_result) || mir::has_old_value(inst, row) || inst.has(mir::InstFlag::tied);
 }
 
 inline bool clobbers_early(const mir::Function& function, const mir::Inst& inst) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/image.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "regalloc/registers.h"
@@ -114,6 +115,8 @@ class Shrinker {
           shrink_scalar(inst);
         } else if (isa::is_vector_alu(isa::row(inst.opcode).unit)) {
           shrink_vector(inst);
+        } else if (isa::is_image(inst.opcode)) {
+          join_image_address(inst);
         }
       }
       insts[kept++] = inst;
@@ -241,6 +244,22 @@ class Shrinker {
     } else if (has(family.literal_factor) && is_literal(target_, a) && is_vgpr(function_, c)) {
       rewrite(inst, family.literal_factor, {result}, {b, a, c});
     }
+  }
+
+  /// An address whose registers happen to follow each other needs no list, except from gfx12 on.
+  void join_image_address(Inst& inst) {
+    const isa::Row& row = isa::row(inst.opcode);
+    const std::span<Operand> rest = function_.uses(inst).subspan(isa::first_image_address);
+    const size_t runs = mir::encoded_use_count(inst, row) + 1 - row.use_count;
+    if (runs == 1 || target_.processor->generation >= 12) return;
+    Operand whole = Operand::reg(rest[0].id, 0);
+    for (const Operand& run : rest.first(runs)) {
+      if (run.id != whole.id + whole.count) return;
+      whole.count += run.count;
+    }
+    rest[0] = whole;
+    std::ranges::copy(rest.subspan(runs), rest.begin() + 1);
+    inst.use_count -= runs - 1;
   }
 
   /// With true16 a 32-bit encoding spends the top bit of a 16-bit operand's number on its half.

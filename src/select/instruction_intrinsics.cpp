@@ -31,7 +31,7 @@ class InstructionBuilder {
   void emit() {
     const isa::Row& row = isa::row(inst_.opcode);
     if (inst_.form == isa::Form::native) inst_.form = s.general_form(inst_.opcode);
-    std::array<Operand, isa::Instruction::max_operands> storage;
+    std::array<Operand, isa::Instruction::max_slots> storage;
     const std::span sources(storage.data(), row.use_count);
     for (unsigned i = 0; i < sources.size(); ++i) sources[i] = source(row, i);
     storage[0].select = select_;
@@ -233,8 +233,8 @@ class InstructionBuilder {
   Selector& s;
   Value value_;
   mir::Inst inst_;
-  std::array<Value, isa::Instruction::max_operands> arguments_{};
-  std::array<OperandMod, isa::Instruction::max_operands> mods_{};
+  std::array<Value, isa::Instruction::max_slots> arguments_{};
+  std::array<OperandMod, isa::Instruction::max_slots> mods_{};
   OperandMod result_mods_ = OperandMod::none;
   Operand m0_;
   unsigned index_slot_ = 0;  ///< Of a sparse matrix's index, if it has one.

@@ -111,7 +111,7 @@ Operand Legaliser::salu(Opcode opcode, std::initializer_list<Operand> sources) {
 Operand Legaliser::valu(Opcode opcode, std::span<const Operand> sources, const isa::Modifiers& modifiers) {
   const isa::Row& row = isa::row(opcode);
   COMBER_ASSERT(sources.size() == row.use_count);
-  std::array<Operand, isa::Instruction::max_operands> storage;
+  std::array<Operand, isa::Instruction::max_slots> storage;
   std::copy(sources.begin(), sources.end(), storage.begin());
   const std::span legal(storage.data(), sources.size());
   mir::Inst inst{.opcode = opcode, .modifiers = modifiers};

@@ -26,6 +26,7 @@ void select_load(Selector& s, ir::Value value);
 void select_store(Selector& s, ir::Value value);
 void select_atomic(Selector& s, ir::Value value);
 void select_transfer(Selector& s, ir::Value value);
+void select_image(Selector& s, ir::Value value);
 
 /// The columns of the tables of memory opcodes.
 enum class Family : uint8_t { flat, global, scratch, buffer, ds };

@@ -175,6 +175,8 @@ void select_instruction(Selector& s, Value value) {
     case Op::load: return select_load(s, value);
     case Op::store: return select_store(s, value);
     case Op::atomic: return select_atomic(s, value);
+    case Op::image_read:
+    case Op::image_write: return select_image(s, value);
     case Op::to_lds:
     case Op::from_lds: return select_transfer(s, value);
     case Op::fence: s.emit({.pseudo = Pseudo::fence}, {}, {}); return s.attach(s.in.memory[inst.aux].access);

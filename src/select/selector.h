@@ -20,6 +20,8 @@ class Selector : public ValueMap {
   /// Per value, the LDS access that it forms one instruction with, or for a two-byte load the pack16 that it fills
   /// half of. Empty if there is neither.
   std::vector<Value> partners;
+  /// Per memory description of an image operation, a bit for each dword of its result that is read. Empty until needed.
+  std::vector<uint16_t> image_dwords_read;
   /// Per stack slot, its place in the frame.
   std::vector<uint32_t> slot_offsets;
   /// Where in the frame each lane keeps the top of its stack, if that can move.

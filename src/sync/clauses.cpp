@@ -1,5 +1,6 @@
 #include "sync/clauses.h"
 
+#include "isa/image.h"
 #include "isa/opcodes.h"
 #include "isa/table.h"
 #include "mir/function.h"
@@ -18,6 +19,11 @@ bool may_join_clause(const mir::Inst& inst) {
          !inst.has(mir::InstFlag::verbatim);
 }
 
+/// A clause holds one kind of instruction.
+bool are_alike(const isa::Target& target, isa::Opcode a, isa::Opcode b) {
+  return isa::is_image(a) == isa::is_image(b) && isa::texture_path(target, a) == isa::texture_path(target, b);
+}
+
 }  // namespace
 
 void form_clauses(mir::Function& function) {
@@ -29,7 +35,9 @@ void form_clauses(mir::Function& function) {
     output.clear();
     for (auto first = insts.begin(); first != insts.end();) {
       size_t length = 0;
-      while (first + length != insts.end() && length < longest_clause && may_join_clause(first[length])) ++length;
+      while (first + length != insts.end() && length < longest_clause && may_join_clause(first[length]) &&
+             are_alike(function.target, first->opcode, first[length].opcode))
+        ++length;
       if (length >= shortest_clause) {
         output.insert(output.end(), copied, first);
         output.push_back(function.make({.opcode = isa::Opcode::s_clause, .location = first->location}, {},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/features.h"
+#include "isa/image.h"
 
 namespace comber::sync {
 namespace {
@@ -18,6 +19,20 @@ using mir::Operand;
 constexpr QueueSet asynchronous_queues = set_of(Queue::async_load) | set_of(Queue::async_store);
 constexpr MemoryAccess unknown_lds{.space = Space::lds, .flags = AccessFlag::load | AccessFlag::store};
 constexpr MemoryAccess unknown_memory{.flags = AccessFlag::load | AccessFlag::store};
+constexpr QueueSet load_queues =
+    set_of(Queue::vector_load) | set_of(Queue::sample) | set_of(Queue::ray) | set_of(Queue::loose_vector);
+
+/// Samples and rays count in order with loads, but write their registers when they are ready.
+bool loads_write_in_order(const mir::Function& function) {
+  const isa::Target& target = function.target;
+  if (!target.has(isa::Feature::loads_write_in_order)) return false;
+  const auto takes_other_path = [&](const Inst& inst) {
+    return isa::is_image(inst.opcode) && isa::texture_path(target, inst.opcode) != isa::TexturePath::plain;
+  };
+  return !target.supports(Opcode::image_load) || std::ranges::none_of(function.blocks, [&](const mir::Block& block) {
+    return std::ranges::any_of(block.insts, takes_other_path);
+  });
+}
 
 }  // namespace
 
@@ -27,6 +42,7 @@ InFlight::InFlight(const mir::Function& function, Scoreboard& board)
       board_(board),
       store_queue_(target_.has(isa::Feature::store_counter) ? Queue::vector_store : Queue::vector_load),
       split_counters_(target_.has(isa::Feature::split_counters)),
+      loads_write_in_order_(loads_write_in_order(function)),
       replays_(target_.supports(Opcode::s_wait_xcnt) && target_.may_replay()) {}
 
 void InFlight::assume_foreign_stores() {
@@ -49,7 +65,7 @@ WaitCounts InFlight::counts_to_leave() const {
 
 WaitCounts InFlight::drain_counts(Drain kinds) const {
   QueueSet vector_queues = 0;
-  if (has_any(kinds, Drain::loads)) vector_queues |= set_of(Queue::vector_load) | set_of(Queue::loose_vector);
+  if (has_any(kinds, Drain::loads)) vector_queues |= load_queues;
   if (has_any(kinds, Drain::stores))
     vector_queues |= set_of(store_queue_) | (store_queue_ == Queue::vector_load ? set_of(Queue::loose_vector) : 0);
   QueueSet queues = 0;
@@ -71,8 +87,7 @@ WaitCounts InFlight::drain_counts(Drain kinds) const {
 void InFlight::need_operands(const Inst& inst, const isa::Row& row, WaitCounts& counts) const {
   QueueSet before_write = all_queues;
   if (row.unit == Unit::vmem || row.unit == Unit::flat) before_write &= ~set_of(Queue::vector_translation);
-  if (row.unit == Unit::vmem && target_.has(isa::Feature::loads_write_in_order))
-    before_write &= ~set_of(Queue::vector_load);
+  if (row.unit == Unit::vmem && loads_write_in_order_) before_write &= ~set_of(Queue::vector_load);
   for (const Operand& result : function_.defs(inst)) {
     if (result.is_reg()) board_.need_registers(result.id, result.count, before_write, counts);
   }
@@ -124,6 +139,10 @@ Queue InFlight::queue_of(const Inst& inst, const isa::Row& row) const {
   if (inst.opcode == Opcode::global_wb || inst.opcode == Opcode::global_wbinv) return Queue::vector_store;
   if (!row.has(Effect::loads | Effect::stores | Effect::to_lds)) return Queue::loose_vector;
   if (row.unit == Unit::flat && store_queue_ == Queue::vector_load) return Queue::loose_vector;
+  if (row.format == isa::Format::image && split_counters_) {
+    const isa::TexturePath path = isa::texture_path(target_, inst.opcode);
+    if (path != isa::TexturePath::plain) return path == isa::TexturePath::ray ? Queue::ray : Queue::sample;
+  }
   return returns_data(inst) || row.has(Effect::to_lds) ? Queue::vector_load : store_queue_;
 }
 

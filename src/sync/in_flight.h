@@ -60,6 +60,7 @@ class InFlight {
   Scoreboard& board_;
   Queue store_queue_;
   bool split_counters_;
+  bool loads_write_in_order_;
   bool replays_;
 };
 

@@ -14,6 +14,8 @@ namespace comber::sync {
 enum class Queue : uint8_t {
   vector_load,  ///< And stores, on chips without a store counter.
   vector_store,
+  sample,  ///< With the next, only where it has a counter of its own.
+  ray,
   lds,
   gds,
   async_load,
@@ -25,7 +27,7 @@ enum class Queue : uint8_t {
   loose_vector,        ///< Unordered: cache operations, and flat ones on gfx9.
   loose_lds,           ///< Unordered: the LDS half of flat operations before gfx12.
 };
-inline constexpr unsigned queue_count = 12;
+inline constexpr unsigned queue_count = 14;
 
 using QueueSet = uint16_t;
 constexpr QueueSet set_of(Queue queue) { return static_cast<QueueSet>(1U << static_cast<unsigned>(queue)); }

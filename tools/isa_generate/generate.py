@@ -15,7 +15,7 @@ from .signature import BUFFER_FORMATS, KINDS, Signature, fill_slots, read_signat
 
 BANNER = "// Generated from src/isa/data.\n"
 FORMATS = ("none", "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "ds",
-           "flat", "global", "scratch", "mubuf", "mtbuf", "other")
+           "flat", "global", "scratch", "mubuf", "mtbuf", "image", "sample", "other")
 FORMS = ("native", "e64", "sdwa", "dpp", "dpp8", "e64_dpp", "e64_dpp8")
 TRAITS = {"_e32": "e32_suffix", "_e64": "e64_suffix", "dst_sel": "dst_sel", "only_halves": "only_halves",
           "high_needs_halves": "high_needs_halves"}
@@ -119,7 +119,7 @@ class Tables:
     def add_row(self, name: str, format_name: str, unit: str, chips: int, effects: list[str], signature: Signature,
                 filled: list[list[Spelt]]) -> None:
         fields = [slot.field for slot in signature.slots]
-        shares_data = "atomic" in effects and format_name in ("smem", *BUFFER_FORMATS)
+        shares_data = "atomic" in effects and format_name in ("smem", "image", *BUFFER_FORMATS)
         effects += ["tied_result"] * ("tied" in fields or shares_data) + ["exchanges"] * ("echo" in fields)
         slots = []
         for index, slot in enumerate(signature.slots):

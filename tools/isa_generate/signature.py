@@ -9,6 +9,7 @@ from .reader import Column, DataError, Spelt
 
 FLAT_FORMATS = ("flat", "global", "scratch")
 BUFFER_FORMATS = ("mubuf", "mtbuf")
+IMAGE_FORMATS = ("image", "sample")
 MEMORY_FORMATS = ("smem", "ds", "other", *FLAT_FORMATS, *BUFFER_FORMATS)
 KINDS = {"s": "sgpr", "v": "vgpr", "a": "agpr", "c": "inline_constant", "l": "literal", "?": "absent"}
 ASSEMBLY_ORDER = {
@@ -108,8 +109,17 @@ def address_operand(slot: Slot, format_name: str, chip: str, signature: Signatur
     return None
 
 
+def image_operand(slot: Slot, chip: str) -> Spelt:
+    """Only the descriptors have one width."""
+    is_data = slot.field in ("dst", "data0")
+    kinds = "s" if slot.dwords else "va" if is_data and "gfx" + chip in UNIFIED_AGPRS else "v"
+    return Spelt(kinds + "?" * slot.optional, slot.dwords, slot.dwords, False)
+
+
 def fill_slots(name: str, signature: Signature, column: Column, chip: str) -> list[Spelt]:
     """What each slot holds on one chip."""
+    if column.format in IMAGE_FORMATS:
+        return [image_operand(slot, chip) for slot in signature.slots]
     spelt = spelt_slots(name, signature, column)
     filled: list[Spelt] = []
     for index, slot in enumerate(signature.slots):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Callable, Iterable, Optional
 
 from ..isa_generate.instruction_sets import GENERATIONS, UNIFIED_AGPRS
+from ..isa_generate.signature import IMAGE_FORMATS
 from .llvm_mc import WAVE64, WHOLE_REGISTERS, Answer, assemble, disassemble
 from .modifiers import Modifiers, probe_modifiers
 from .names import canonical, canonical_dual, without_suffix
@@ -161,7 +162,8 @@ def probe_operands(chip: str, entries: list[Entry]) -> None:
 
 def probe_chip(chip: str) -> dict[str, Entry]:
     named = find_entries(chip)
-    entries = list(named.values())
+    # The widths of an image instruction's operands follow from its modifiers.
+    entries = [entry for entry in named.values() if entry.format not in IMAGE_FORMATS]
     settle_wide_forms(chip, entries)
     probe_forms(chip, entries)
     probe_operands(chip, entries)

@@ -98,6 +98,21 @@ def memory_spaces(chip: str) -> Iterator[Space]:
         yield Space("mtbuf", 0xE8080000 | high(1 << 21), 16, range(8), 2, extra=8)
 
 
+def image_spaces(chip: str) -> Iterator[Space]:
+    """The fillers have the dmask, dimension and flags that some opcodes need."""
+    generation = GENERATIONS[chip]
+    if generation == 12 and chip != "gfx1250":
+        fillers = (1 << 22, 3 << 22, 15 << 22 | 0x10, 1 << 22 | 6)
+        yield Space("image", 0xD0000000, 14, range(256), 3, fillers)
+        yield Space("sample", 0xE4000000, 14, range(256), 3, fillers)
+    if generation == 11:
+        yield Space("image", 0xF0000000, 18, range(256), 2, (0x100, 0x300, 0x8F80, 0x118))
+    if generation < 11:
+        yield Space("image", 0xF0000000, 18, range(128), 2, (0x100, 0x300))
+    if generation == 10:
+        yield Space("image", 0xF0000001, 18, range(128), 2, (0x100, 0x9F00), 0x80)
+
+
 def syntax_options(chip: str) -> list[str]:
     return [HALVES] if GENERATIONS[chip] >= 11 else []
 
@@ -111,7 +126,7 @@ def is_wanted(space: Space, answer: Answer) -> bool:
 
 
 def sweep(chip: str) -> list[Found]:
-    spaces = (*alu_spaces(GENERATIONS[chip]), *scaled_spaces(chip), *memory_spaces(chip))
+    spaces = (*alu_spaces(GENERATIONS[chip]), *scaled_spaces(chip), *memory_spaces(chip), *image_spaces(chip))
     tries = [(space, number, filler) for space in spaces for number in space.numbers for filler in space.fillers]
     codes = [(space.prefix | number << space.shift | filler, space.dwords) for space, number, filler in tries]
     found: dict[tuple[str, int], Found] = {}

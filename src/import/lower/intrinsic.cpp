@@ -132,7 +132,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   switch (callee.kind) {
     case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
     case Builtin::graphics:
-      fail("'{}' is not supported: Comber has no image, export or interpolation intrinsics", callee_name(call));
+      fail("'{}' is not supported: Comber has no export or interpolation intrinsics", callee_name(call));
     case Builtin::needs_library: refuse_without_library(call);
     case Builtin::trap:
     case Builtin::absent: b_.intrinsic(ir::Intrinsic::trap, Type::none); return filled(call.type, false);
@@ -252,6 +252,8 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::buffer_load:
     case Builtin::buffer_store:
     case Builtin::buffer_atomic: return buffer_intrinsic(callee, call);
+    case Builtin::image: return image_intrinsic(callee, call);
+    case Builtin::status_load: return load_with_status(callee, call);
     case Builtin::buffer_to_lds:
     case Builtin::pointer_to_lds:
     case Builtin::async_to_lds:

@@ -233,6 +233,17 @@ class Lowering {
   Parts buffer_intrinsic(const Callee& callee, const Node& call);
   void transfer(const Callee& callee, const Node& call);
   void require(isa::Opcode opcode, const Node& call, std::string_view variant = {}) const;
+  static void apply_policy(ir::Memory& memory, uint64_t policy);
+
+  // image.cpp
+  Parts image_intrinsic(const Callee& callee, const Node& call);
+  /// Packs the operands from `first` on into dwords, and gives the number of the next. It may simplify the operation.
+  unsigned image_address(const Node& call, unsigned first, ir::Memory& memory, Values& to);
+  void append_address_words(const Node& call, unsigned first, unsigned count, Values& to);
+  Parts read_image(const Node& call, ir::Memory memory, std::span<const ir::Value> args);
+  Parts write_image(const Node& call, ir::Memory memory, Values& args);
+  Parts intersect_ray(const Node& call, ir::Memory memory);
+  Parts load_with_status(const Callee& callee, const Node& call);
 
   // call.cpp
   Signature signature(TypeId function_type) const;

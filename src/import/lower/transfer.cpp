@@ -10,13 +10,6 @@ using ir::Value;
 
 namespace {
 
-void apply_policy(ir::Memory& memory, uint64_t policy) {
-  constexpr uint64_t volatile_bit = uint64_t{1} << 31;
-  if ((policy & ~volatile_bit) > UINT8_MAX) fail("the cache policy {:#x} has bits that are not supported", policy);
-  memory.cache = static_cast<uint8_t>(policy);
-  if ((policy & volatile_bit) != 0) memory.access.flags |= AccessFlag::is_volatile;
-}
-
 isa::Opcode transfer_opcode(Builtin kind, bool from_buffer, uint64_t bytes) {
   using O = isa::Opcode;
   if (kind == Builtin::async_to_lds) return O::global_load_async_to_lds_b32;
@@ -28,6 +21,13 @@ isa::Opcode transfer_opcode(Builtin kind, bool from_buffer, uint64_t bytes) {
 }
 
 }  // namespace
+
+void Lowering::apply_policy(ir::Memory& memory, uint64_t policy) {
+  constexpr uint64_t volatile_bit = uint64_t{1} << 31;
+  if ((policy & ~volatile_bit) > UINT8_MAX) fail("the cache policy {:#x} has bits that are not supported", policy);
+  memory.cache = static_cast<uint8_t>(policy);
+  if ((policy & volatile_bit) != 0) memory.access.flags |= AccessFlag::is_volatile;
+}
 
 void Lowering::require(isa::Opcode opcode, const Node& call, std::string_view variant) const {
   if (target_.supports(opcode)) return;
@@ -55,7 +55,7 @@ Parts Lowering::buffer_intrinsic(const Callee& callee, const Node& call) {
   const bool compares = callee.kind == Builtin::buffer_atomic && op == ir::AtomicOp::compare_exchange;
   const bool is_load = callee.kind == Builtin::buffer_load;
   const TypeId type = is_load ? call.type : node(operand(call, 0)).type;
-  if (types_[type].is_aggregate()) fail("'{}' with a status result is not supported", callee_name(call));
+  if (types_[type].is_aggregate()) return load_with_status(callee, call);
   Place place = buffer_place(callee, call, is_load ? 0 : compares ? 2 : 1);
   place.memory.access.align_log2 =
       static_cast<uint8_t>(std::countr_zero(std::min<uint64_t>(types_[type].alignment, 4)));

@@ -58,6 +58,19 @@ std::string_view without_type_suffix(std::string_view name) {
                                                                                : std::string_view();
 }
 
+/// An image intrinsic's name is put together from its operation and its dimension.
+Callee classify_image(std::string_view name) {
+  consume(name, "amdgcn.image.");
+  const std::optional<ImageOperation> operation = take_image_operation(name);
+  const bool gives_one_sample = consume(name, "x.");
+  const std::optional<ImageDimension> dimension = take_image_dimension(name);
+  if (!operation || (!dimension && operation->kind != ImageKind::ray)) return {Builtin::unknown};
+  return {.kind = Builtin::image,
+          .detail = detail(gives_one_sample),
+          .image = *operation,
+          .dimension = dimension.value_or(ImageDimension::d1)};
+}
+
 }  // namespace
 
 bool involves_helper_lanes(const Callee& callee) {
@@ -74,7 +87,8 @@ Callee classify(std::string_view name) {
     if (const Row* row = find_row(stem)) return row->callee;
   }
   for (size_t dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
-    if (const Row* family = find_row(std::string(name.substr(0, dot)) + ".*")) return family->callee;
+    if (const Row* family = find_row(std::string(name.substr(0, dot)) + ".*"))
+      return family->callee.kind == Builtin::image ? classify_image(name) : family->callee;
   }
   return {Builtin::unknown};
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "ir/intrinsics.h"
+#include "support/image_operation.h"
 
 namespace comber::import {
 
@@ -58,6 +59,8 @@ enum class Builtin : uint8_t {
   masked_load, masked_store,  // Whether the enabled elements lie side by side in memory.
   make_descriptor, buffer_load, buffer_store,
   buffer_atomic, pointer_atomic,  // ir::AtomicOp
+  image,  // Whether it is the form of `msaa.load` that gives the channels of one sample.
+  status_load,
   buffer_to_lds, pointer_to_lds,
   async_to_lds, cluster_to_lds, async_from_lds,  // The size in bytes.
 };
@@ -69,6 +72,8 @@ struct Callee {
   bool indexed = false;                          ///< A `struct` buffer access.
   std::optional<ir::Intrinsic> intrinsic;        ///< What it is, if it stays a call.
   std::optional<ir::Intrinsic> bfloat_overload;  ///< What it is instead, if its result is a bfloat.
+  ImageOperation image;
+  ImageDimension dimension = ImageDimension::d1;
 };
 
 /// Whether it turns on the helper lanes of a pixel shader's quads, makes them or tells them apart.

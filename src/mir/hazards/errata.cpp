@@ -22,7 +22,7 @@ constexpr isa::PerChip<Erratum> errata{
     {gfx942, of_gfx94 | fp8_needs_sdwa},
     {gfx950, of_gfx94 | packed_f32_op_sel},
     {gfx9_4_generic, of_gfx94 | fp8_needs_sdwa | packed_f32_op_sel},
-    {rdna1, gws_replay | write_after_read | branch_offset_3f | misaligned_flat_lds},
+    {rdna1, gws_replay | write_after_read | branch_offset_3f | misaligned_flat_lds | scattered_address},
     {rdna2, gws_replay},
     {gfx1100 | gfx1102 | gfx11_generic, of_rdna3 | padded_user_sgprs},
     {gfx1101 | gfx1103, of_rdna3},

@@ -80,6 +80,9 @@ enum class Erratum : uint32_t {
   gws_replay = 1U << 28,
   /// NopBeforeDeallocVGPRs (llc 22; Mesa's aco_insert_NOPs): an s_nop must come before that message. [errata]
   early_deallocation = 1U << 29,
+  /// nsa-to-vmem-bug and nsa-clause-bug (llc 22), and Mesa's aco_insert_NOPs: an image instruction with a scattered
+  /// address goes wrong before a buffer access, in a clause, and after v_writelane. [select]
+  scattered_address = 1U << 30,
 };
 COMBER_FLAGS(Erratum)
 

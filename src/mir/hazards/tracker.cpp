@@ -410,7 +410,8 @@ void HazardTracker::record(const Inst& inst, Trait traits) {
   const auto sources = function_.uses(inst);
   const bool is_buffer = row.format == isa::Format::mubuf || row.format == isa::Format::mtbuf;
   const size_t data = is_buffer ? 3 : 2;
-  if (data < sources.size() && sources[data].count > 2)
+  // With a descriptor of 256 bits, an image store has read its data in time.
+  if (row.format != isa::Format::image && data < sources.size() && sources[data].count > 2)
     add(is_buffer && sources[2].is_reg() ? Cause::wide_offset_store_reads : Cause::wide_store_reads, inst,
         sources[data]);
 }

@@ -101,7 +101,7 @@ std::vector<std::string> instructions_under(const std::filesystem::path& folder)
     if (file.path().extension() != ".s") continue;
     std::ifstream input(file.path());
     for (std::string line; std::getline(input, line);) {
-      if (line.size() < 2 || line[0] != '\t' || line[1] < 'a' || line.starts_with("\timage_")) continue;
+      if (line.size() < 2 || line[0] != '\t' || line[1] < 'a') continue;
       line.erase(std::min(line.find(';'), line.size()));
       lines.insert(line.substr(1, line.find_last_not_of(" \t")));
     }

@@ -138,7 +138,7 @@ TEST(Parser, SaysWhatIsWrongAndWhere) {
   };
   EXPECT_EQ(refusal("gfx942", "v_frob v0"), "1: unknown instruction 'v_frob'");
   EXPECT_EQ(refusal("gfx942", "s_delay_alu 0"), "1: gfx942 has no instruction 's_delay_alu'");
-  EXPECT_EQ(refusal("gfx1100", "image_load v0"), "1: 'image_load' is not supported: it is a graphics instruction");
+  EXPECT_EQ(refusal("gfx942", "image_load v0"), "1: gfx942 has no instruction 'image_load'");
   EXPECT_EQ(refusal("gfx942", "v_mov_b32 v0"), "1: expected 2 operands, not 1");
   EXPECT_EQ(refusal("gfx942", "v_mov_b32 v0, s106"), "15: there is no register s106");
   EXPECT_EQ(refusal("gfx942", "v_mov_b32 v0, 0x100000000"), "15: the number does not fit this operand");

@@ -5,6 +5,7 @@
 #include "isa/constants.h"
 #include "isa/encoding.h"
 #include "isa/features.h"
+#include "isa/image.h"
 
 namespace comber::isa::testing {
 namespace {
@@ -32,6 +33,14 @@ bool is_beyond_llvm(const Target& target, const Instruction& instruction) {
     if (entry.row.has(Effect::atomic) ? hint > 3 || policy == 27 : hint == 7) return true;
   } else if (entry.row.has(Effect::atomic) && !target.has(Feature::policy_sc)) {
     if ((policy & (cache::dlc | cache::scc)) != 0) return true;  // It drops the bit.
+  }
+  if (is_image(instruction.opcode)) {  // It lacks some widths of address and of result.
+    const ImageOperation operation = image_operation(instruction.opcode);
+    const ImageControl control = image_control(instruction.modifiers);
+    if (control.dimension >= ImageDimension::d2_msaa && (operation.has_sampler() || operation.has(ImagePart::level)))
+      return true;
+    const bool gives_four = operation.kind == ImageKind::gather || operation.kind == ImageKind::fragment_load;
+    return gives_four && has_all(control.flags, ImageFlag::d16 | ImageFlag::tfe);
   }
   const Operand& first = instruction.operands[0];
   const Opcode opcode = instruction.opcode;
@@ -157,7 +166,42 @@ void RandomInstructions::draw_memory_modifiers(Instruction& instruction) {
   if (accesses && one_in(8) && target_.has(Feature::clusters)) modifiers.flags |= Flag::non_volatile;
 }
 
+Instruction RandomInstructions::draw_image(Opcode opcode) {
+  const ImageOperation operation = image_operation(opcode);
+  const unsigned generation = target_.processor->generation;
+  const bool is_ray = operation.kind == ImageKind::ray;
+  ImageControl control{.flags = static_cast<ImageFlag>(below(128) & below(128))};
+  Instruction instruction{opcode, Form::native, row(opcode).def_count};
+  if (is_ray) {
+    control.flags &= ImageFlag::a16;
+  } else {
+    control.dmask = below(16);
+    control.dimension = static_cast<ImageDimension>(generation == 9 ? 0 : below(8));
+    instruction.modifiers.cache = below(32) & below(32);
+  }
+  instruction.modifiers.immediate = as_immediate(control);
+  const auto add = [&](Reg first, unsigned count) {
+    return instruction.operands[instruction.def_count + instruction.use_count++] =
+               count == 0 ? Operand{} : Operand{.kind = Kind::reg, .count = static_cast<uint8_t>(count), .reg = first};
+  };
+  add(draw_scalar(8, true), is_ray ? 4 : 8);
+  add(draw_scalar(4, true), operation.has_sampler() ? 4 : 0);
+  const unsigned dwords = image_address_dwords(target_, operation, control);
+  const AddressRuns runs = generation == 12 || one_in(2) ? scattered_address(target_, operation, dwords)
+                                                         : AddressRuns{1, {static_cast<uint8_t>(dwords)}};
+  for (const unsigned width : runs.widths()) add(reg::v0 + below(240), width);
+  Operand data = add((one_in(4) ? reg::a0 : reg::v0) + below(240), image_data_dwords(target_, operation, control));
+  if (!operation.has_data()) instruction.operands[instruction.def_count + --instruction.use_count] = {};
+  if (operation.compares_and_swaps() && !control.has(ImageFlag::tfe)) data.count /= 2;
+  const bool returns = operation.kind == ImageKind::atomic && (instruction.modifiers.cache & cache::atomic_return) != 0;
+  if (returns || !operation.has_data()) instruction.operands[0] = data;
+  if (operation.transforms_ray())
+    std::ranges::copy(image_addresses(instruction).subspan(2, 2), &instruction.operands[1]);
+  return instruction;
+}
+
 Instruction RandomInstructions::draw(Opcode opcode, Form form) {
+  if (is_image(opcode)) return draw_image(opcode);
   const Entry entry(target_, opcode, form);
   Instruction instruction{opcode, form, entry.row.def_count, entry.row.use_count};
   if (is_vector(entry.format) || is_dual(form)) draw_vector_modifiers(instruction);

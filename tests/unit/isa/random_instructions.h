@@ -20,6 +20,7 @@ class RandomInstructions {
  private:
   unsigned below(uint64_t bound) { return random_() % bound; }
   bool one_in(unsigned chances) { return below(chances) == 0; }
+  Instruction draw_image(Opcode opcode);
   Instruction draw(Opcode opcode, Form form);
   void draw_vector_modifiers(Instruction& instruction);
   void draw_memory_modifiers(Instruction& instruction);
