@@ -45,8 +45,9 @@ class SgprAnalysis {
       const Step& step = listing_.steps[index];
       const Unit unit = step.row().unit;
       // Hardware finishes all scalar results before it reads an address for these.
-      const bool drains = all_reads_ && (unit == Unit::smem || step.row().format == isa::Format::mubuf ||
-                                         step.row().format == isa::Format::mtbuf);
+      const isa::Format format = step.row().format;
+      const bool drains = all_reads_ && (unit == Unit::smem || format == isa::Format::mubuf ||
+                                         format == isa::Format::mtbuf || format == isa::Format::image);
       std::erase_if(state.writes, [&](const Write& write) { return drains || waits_for(step, write.counter); });
       const bool vector = isa::is_vector_alu(unit);
       if (!vector && unit != Unit::salu && unit != Unit::branch) continue;

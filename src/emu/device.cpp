@@ -64,6 +64,23 @@ void Launch::move_pointers(std::span<const uint64_t> addresses, int direction) c
   }
 }
 
+void Launch::write_descriptors(std::span<const uint64_t> addresses, const isa::Target& target) const {
+  for (size_t index = 0; index < part_count(); ++index) {
+    for (Argument::Descriptor descriptor : part(index).descriptors) {
+      if (Image* image = std::get_if<Image>(&descriptor.contents)) image->base = addresses[descriptor.texels];
+      const auto write = [&](const auto& contents) {
+        const auto words = encode(target, contents);
+        std::memcpy(&part(index).bytes[descriptor.at], words.data(), descriptor.bytes());
+      };
+      try {
+        std::visit(write, descriptor.contents);
+      } catch (const Error& error) {
+        fail("{}: {}", part_name(index), error.what());
+      }
+    }
+  }
+}
+
 Module::Module(AddressSpace& space, const object::CodeObject& code) : code_(&code) { load(space); }
 
 Module::Module(AddressSpace& space, std::string bytes)
@@ -160,6 +177,7 @@ Report Device::launch(const Module& module, const object::Kernel& kernel, const 
                       const Options& options) {
   const LaunchScope scope{space_, host_};
   const MappedBuffers buffers(space_, launch);
+  launch.write_descriptors(buffers.addresses(), kernel.target);
   return run_dispatch({space_, host_, module.code(), module.image(), buffers.addresses(), clock_}, kernel, launch,
                       options);
 }

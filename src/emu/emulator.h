@@ -5,9 +5,11 @@
 #include <cstdio>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "emu/statistics.h"
+#include "emu/texture/descriptors.h"
 
 namespace comber::object {
 struct CodeObject;
@@ -23,6 +25,17 @@ struct Argument {
     uint64_t at = 0;
     size_t target = 0;  ///< For `Launch::part`.
   };
+  /// Bytes that become a descriptor for the chip when the kernel starts.
+  struct Descriptor {
+    uint64_t at = 0;
+    std::variant<Image, Sampler> contents;
+    size_t texels = 0;  ///< Of an image, for `Launch::part`.
+
+    [[nodiscard]] size_t bytes() const {
+      const Image* image = std::get_if<Image>(&contents);
+      return image != nullptr && !image->is_buffer ? sizeof(ImageWords) : sizeof(SamplerWords);
+    }
+  };
 
   Kind kind = Kind::null;
   /// A value's bytes, or a buffer, which the kernel changes in place. Overlapping buffers alias in the kernel too.
@@ -30,6 +43,7 @@ struct Argument {
   uint32_t local_bytes = 0;
   std::vector<Pointer> pointers;
   std::string name;  ///< Of a buffer, for messages; its number if empty.
+  std::vector<Descriptor> descriptors;
 };
 
 struct Launch {
@@ -52,6 +66,7 @@ struct Launch {
   [[nodiscard]] std::string part_name(size_t index) const;
   /// Adds its target's address to each stored pointer, or subtracts it if `direction` is -1.
   void move_pointers(std::span<const uint64_t> addresses, int direction) const;
+  void write_descriptors(std::span<const uint64_t> addresses, const isa::Target& target) const;
 };
 
 struct Options {

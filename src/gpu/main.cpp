@@ -79,6 +79,9 @@ void run(const HipLibrary& hip, std::string bytes, const emu::Launch& launch) {
   for_each_buffer(launch, [&](size_t index, std::span<uint8_t> data) {
     hip.call("hipMalloc", &addresses[index], std::max<size_t>(data.size(), 1));
   });
+  for (size_t index = 0; index < launch.part_count(); ++index) {
+    if (!launch.part(index).descriptors.empty()) fail("a launch with images or samplers runs only on the emulator");
+  }
   launch.move_pointers(addresses, 1);
   for_each_buffer(launch, [&](size_t index, std::span<uint8_t> data) {
     if (!data.empty()) hip.call("hipMemcpyHtoD", addresses[index], data.data(), data.size());

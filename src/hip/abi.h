@@ -56,6 +56,46 @@ struct Copy3D {
   CopyKind kind;
 };
 
+struct ChannelFormat {
+  int x, y, z, w, kind;
+};
+
+/// The largest width and height of an array, and its largest depth.
+inline constexpr size_t most_texels = 16384, most_slices = 8192;
+
+/// hipResourceDesc. The members of its union start alike.
+struct ResourceDescription {
+  enum class Kind : unsigned { array, levels, linear, rows };
+
+  Kind kind;
+  const void* memory;  ///< Or the array.
+  ChannelFormat format;
+  size_t width;  ///< Of linear memory, in bytes.
+  size_t height, pitch;
+};
+
+struct TextureDescription {
+  std::array<unsigned, 3> address_modes;
+  int filter, reads_fractions, is_srgb;
+  std::array<float, 4> border;
+  int is_normalised;
+  unsigned anisotropy;
+  int level_filter;
+  float lod_bias, min_lod, max_lod;
+};
+
+/// The start of a textureReference.
+struct TextureReference {
+  int is_normalised, reads_fractions, filter;
+  std::array<unsigned, 3> address_modes;
+  ChannelFormat format;
+  int is_srgb;
+  unsigned anisotropy;
+  int level_filter;
+  float lod_bias, min_lod, max_lod;
+  void* object;
+};
+
 struct PointerAttributes {
   int type;
   int device;

@@ -51,11 +51,36 @@ void copy(Runtime& runtime, const void* to, const void* from, size_t size, CopyK
 Box box_of(const Copy3D::Side& side, Extent extent) {
   const PitchedPointer& memory = side.memory;
   const Extent& at = side.position;
-  require(side.array == nullptr && memory.pointer != nullptr);
+  require(memory.pointer != nullptr);
   require(memory.pitch >= extent.width, Status::invalid_pitch);
   require(at.width <= memory.pitch - extent.width && (extent.depth <= 1 || at.height + extent.height <= memory.height));
   return {pointer_to(address_of(memory.pointer) + (at.depth * memory.height + at.height) * memory.pitch + at.width),
           memory.pitch, memory.height};
+}
+
+/// An array as memory with rows. `at` counts bytes along a row.
+Box box_in_array(const Runtime& runtime, const void* handle, Extent at, Extent extent) {
+  const Array& array = runtime.textures.array(handle);
+  const emu::Image::Size sizes = array.image.size_at(array.image.first_level);
+  const auto fits = [](size_t start, size_t count, size_t size) { return count <= size && start <= size - count; };
+  const size_t row = size_t{sizes[0]} * array.image.format.bytes();
+  require(fits(at.width, extent.width, row) && fits(at.height, extent.height, sizes[1]) &&
+              fits(at.depth, extent.depth, sizes[2]),
+          Status::invalid_value, "it goes past the edge of the array");
+  return box_of({nullptr, at, {array.data, row, row, sizes[1]}}, extent);
+}
+
+/// A run of bytes, which may go on into the next rows.
+const void* inside_array(const Runtime& runtime, const void* handle, size_t x, size_t y) {
+  return box_in_array(runtime, handle, {x, y, 0}, {0, 1, 1}).start;
+}
+
+/// Copies rows to an array, or from it.
+void copy_array_rows(Runtime& runtime, bool to_array, const void* array, Extent at, Box other, Extent extent,
+                     CopyKind kind, Stream* stream) {
+  require(extent.width <= other.pitch, Status::invalid_pitch);
+  const Box inside = box_in_array(runtime, array, at, extent);
+  copy(runtime, to_array ? inside : other, to_array ? other : inside, extent, kind, stream);
 }
 
 const void* inside_symbol(Runtime& runtime, const void* symbol, size_t size, size_t offset) {
@@ -96,8 +121,21 @@ void copy_rows(Runtime& runtime, void* to, size_t to_pitch, const void* from, si
 }
 
 void copy_slices(Runtime& runtime, const Copy3D* given, Stream* stream) {
-  const Extent extent = out(given).extent;
-  copy(runtime, box_of(given->destination, extent), box_of(given->source, extent), extent, given->kind, stream);
+  // Where an array takes part, the width and a position in that array count texels.
+  Extent extent = out(given).extent;
+  const void* array = given->source.array != nullptr ? given->source.array : given->destination.array;
+  const size_t texel = array == nullptr ? 1 : runtime.textures.array(array).image.format.bytes();
+  if (array != nullptr) {
+    require(extent.width <= most_texels);
+    extent = {extent.width * texel, std::max<size_t>(extent.height, 1), std::max<size_t>(extent.depth, 1)};
+  }
+  const auto box = [&](const Copy3D::Side& side) {
+    if (side.array == nullptr) return box_of(side, extent);
+    const Extent& at = side.position;
+    require(side.memory.pointer == nullptr && at.width <= most_texels);
+    return box_in_array(runtime, side.array, {at.width * texel, at.height, at.depth}, extent);
+  };
+  copy(runtime, box(given->destination), box(given->source), extent, given->kind, stream);
 }
 
 void copy_to_symbol(Runtime& runtime, const void* symbol, const void* from, size_t size, size_t offset, CopyKind kind,
@@ -202,6 +240,49 @@ HIP_EXPORT Status hipMemcpy3D(const Copy3D* given) {
   return submit([&](Runtime& runtime) { copy_slices(runtime, given, nullptr); });
 }
 HIP_PER_THREAD(hipMemcpy3D);
+
+HIP_EXPORT Status hipMemcpy2DToArrayAsync(const void* array, size_t x, size_t y, const void* from, size_t pitch,
+                                          size_t width, size_t height, CopyKind kind, Stream* stream) {
+  return submit([&](Runtime& runtime) {
+    copy_array_rows(runtime, true, array, {x, y, 0}, {from, pitch}, {width, height, 1}, kind, stream);
+  });
+}
+HIP_PER_THREAD(hipMemcpy2DToArrayAsync);
+
+HIP_EXPORT Status hipMemcpy2DToArray(const void* array, size_t x, size_t y, const void* from, size_t pitch,
+                                     size_t width, size_t height, CopyKind kind) {
+  return submit([&](Runtime& runtime) {
+    copy_array_rows(runtime, true, array, {x, y, 0}, {from, pitch}, {width, height, 1}, kind, nullptr);
+  });
+}
+HIP_PER_THREAD(hipMemcpy2DToArray);
+
+HIP_EXPORT Status hipMemcpy2DFromArrayAsync(void* to, size_t pitch, const void* array, size_t x, size_t y, size_t width,
+                                            size_t height, CopyKind kind, Stream* stream) {
+  return submit([&](Runtime& runtime) {
+    copy_array_rows(runtime, false, array, {x, y, 0}, {to, pitch}, {width, height, 1}, kind, stream);
+  });
+}
+HIP_PER_THREAD(hipMemcpy2DFromArrayAsync);
+
+HIP_EXPORT Status hipMemcpy2DFromArray(void* to, size_t pitch, const void* array, size_t x, size_t y, size_t width,
+                                       size_t height, CopyKind kind) {
+  return submit([&](Runtime& runtime) {
+    copy_array_rows(runtime, false, array, {x, y, 0}, {to, pitch}, {width, height, 1}, kind, nullptr);
+  });
+}
+HIP_PER_THREAD(hipMemcpy2DFromArray);
+
+HIP_EXPORT Status hipMemcpyToArray(const void* array, size_t x, size_t y, const void* from, size_t size,
+                                   CopyKind kind) {
+  return submit(
+      [&](Runtime& runtime) { copy(runtime, inside_array(runtime, array, x, y), from, size, kind, nullptr); });
+}
+
+HIP_EXPORT Status hipMemcpyFromArray(void* to, const void* array, size_t x, size_t y, size_t size, CopyKind kind) {
+  return submit([&](Runtime& runtime) { copy(runtime, to, inside_array(runtime, array, x, y), size, kind, nullptr); });
+}
+HIP_PER_THREAD(hipMemcpyFromArray);
 
 HIP_EXPORT Status hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset,
                                          CopyKind kind, Stream* stream) {

@@ -85,6 +85,7 @@ HIP_EXPORT Status hipDeviceReset() {
   return call([&](Runtime& runtime) {
     runtime.modules.reset();
     runtime.memory.free_all();
+    runtime.textures = {};
     runtime.streams = {};
     runtime.limits = {};
     runtime.device_flags = 0;
@@ -200,9 +201,6 @@ HIP_EXPORT Status hipCtxGetCurrent(Context** context) {
 }
 
 /// The constructors of textures call this, whether or not the program uses them.
-struct ChannelFormat {
-  int x, y, z, w, kind;
-};
 HIP_EXPORT ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) { return {x, y, z, w, kind}; }
 
 }  // namespace comber::hip

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hip/runtime.h"
+#include "isa/opcodes.h"
 
 namespace comber::hip {
 namespace {
@@ -33,6 +34,7 @@ std::vector<Property> properties_of(const isa::Target& target) {
   using emu::Properties;
   const Properties chip(target);
   const uint64_t lds = target.processor->lds_bytes;
+  const uint64_t has_images = target.supports(isa::Opcode::image_load) ? 1 : 0;
   // The emulator's clocks count instructions. At this rate, a kernel that waits for a second takes less than one.
   constexpr uint64_t kilohertz = 1000;
   constexpr uint64_t atomics_doubles_votes_shuffles_fences_grids = 0x97ff;
@@ -56,20 +58,28 @@ std::vector<Property> properties_of(const isa::Target& target) {
       {31, {304, 344}, 65536},
       {23, {328, 360}, chip.major},
       {61, {332, 364}, chip.minor},
-      {63, {336, 388}, Properties::compute_units},                       // multiProcessorCount
-      {10015, {none, none}, Properties::compute_units},                  // PhysicalMultiProcessorCount
-      {10018, {none, none}, 1},                                          // NumberOfXccs
-      {57, {344, 624}, chip.lanes_per_unit},                             // maxThreadsPerMultiProcessor
-      {25, {none, 712}, chip.lanes_per_unit / target.wave_size},         // maxBlocksPerMultiProcessor
-      {5, {308, 348}, kilohertz},                                        // clockRate
-      {60, {312, 608}, kilohertz},                                       // memoryClockRate
-      {10000, {352, 1424}, kilohertz},                                   // clockInstructionRate
-      {10017, {none, none}, kilohertz},                                  // WallClockRate
-      {59, {316, 612}, 256},                                             // memoryBusWidth
-      {19, {340, 616}, 4 << 20},                                         // l2CacheSize
-      {58, {712, 312}, INT_MAX, 8},                                      // memPitch
-      {81, {720, 368}, 256, 8},                                          // textureAlignment
-      {82, {728, 376}, 256, 8},                                          // texturePitchAlignment
+      {63, {336, 388}, Properties::compute_units},                // multiProcessorCount
+      {10015, {none, none}, Properties::compute_units},           // PhysicalMultiProcessorCount
+      {10018, {none, none}, 1},                                   // NumberOfXccs
+      {57, {344, 624}, chip.lanes_per_unit},                      // maxThreadsPerMultiProcessor
+      {25, {none, 712}, chip.lanes_per_unit / target.wave_size},  // maxBlocksPerMultiProcessor
+      {5, {308, 348}, kilohertz},                                 // clockRate
+      {60, {312, 608}, kilohertz},                                // memoryClockRate
+      {10000, {352, 1424}, kilohertz},                            // clockInstructionRate
+      {10017, {none, none}, kilohertz},                           // WallClockRate
+      {59, {316, 612}, 256},                                      // memoryBusWidth
+      {19, {340, 616}, 4 << 20},                                  // l2CacheSize
+      {58, {712, 312}, INT_MAX, 8},                               // memPitch
+      {81, {720, 368}, 256, 8},                                   // textureAlignment
+      {82, {728, 376}, 256, 8},                                   // texturePitchAlignment
+      {10014, {none, none}, has_images},                          // ImageSupport
+      {39, {668, 408}, has_images * most_texels},                 // maxTexture1D
+      {41, {664, 416}, has_images * INT_MAX},                     // maxTexture1DLinear
+      {43, {672, 420}, has_images * most_texels},                 // maxTexture2D
+      {44, {676, 424}, has_images * most_texels},
+      {49, {680, 456}, has_images * most_texels},  // maxTexture3D
+      {50, {684, 460}, has_images * most_texels},
+      {51, {688, 464}, has_images * most_slices},
       {none, {356, 1428}, atomics_doubles_votes_shuffles_fences_grids},  // arch
       {3, {388, 400}, 1},                                                // canMapHostMemory
       {4, {none, 684}, 1},                                               // canUseHostPointerForRegisteredMem

@@ -10,6 +10,7 @@
 #include "hip/memory.h"
 #include "hip/modules.h"
 #include "hip/streams.h"
+#include "hip/textures.h"
 #include "support/error.h"
 
 /// A stand-in for libamdhip64, with one emulated GPU. Each call does all of its work before it returns.
@@ -78,6 +79,7 @@ class Runtime {
   Memory memory{*this};
   Modules modules{*this};
   Streams streams;
+  Textures textures;
   Limits limits;
   unsigned device_flags = 0;
   Status pending = Status::success;

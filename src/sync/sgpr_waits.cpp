@@ -53,8 +53,9 @@ class SgprGuard {
       const bool vector = isa::is_vector_alu(row.unit);
       const bool scalar = row.unit == Unit::salu || row.unit == Unit::branch;
       if (inst.opcode == Opcode::s_waitcnt_depctr) finish(static_cast<uint16_t>(function_.uses(inst)[0].id));
-      // Hardware makes these two wait for all scalar results.
-      if (exposure_ == Exposure::all_reads && (row.unit == Unit::smem || row.format == isa::Format::mubuf)) finish(0);
+      // Hardware makes these wait for all scalar results.
+      const bool has_descriptor = row.format == isa::Format::mubuf || row.format == isa::Format::image;
+      if (exposure_ == Exposure::all_reads && (row.unit == Unit::smem || has_descriptor)) finish(0);
       if ((leaves || vector || scalar) && (state_.scalar_writes | state_.vector_writes).any()) {
         Registers sources = leaves ? Registers().set() : sources_of(inst);
         if (inst.form == isa::Form::dual_x) sources |= sources_of(insts[position + 1]);

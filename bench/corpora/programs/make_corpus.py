@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from bench.corpora.programs.toolchain import HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, opencl
+from bench.corpora.programs.toolchain import HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, has_images, opencl
 
 DRIVERS = Path(__file__).resolve().with_name("drivers")
 HASHCAT = {
@@ -32,9 +32,11 @@ def defines(*names: str) -> list[str]:
 
 
 def darktable(target: str) -> Jobs:
-    """Photo filters. Images become buffers, because gfx942 has no image instructions."""
+    """Photo filters, as shipped. Their images become buffers on a chip that cannot sample."""
     folder = debian("darktable", "*/kernels/*") / "usr/share/darktable/kernels"
-    flags = ["-I.", "-DAMD=1", "-cl-fast-relaxed-math", "-include", str(DRIVERS / "buffer_images.h")]
+    flags = ["-I.", "-DAMD=1", "-cl-fast-relaxed-math"]
+    if not has_images(target):
+        flags += ["-include", str(DRIVERS / "buffer_images.h")]
     for source in sorted(folder.glob("*.cl")):
         yield source.stem, partial(opencl, source, target=target, flags=flags)
 

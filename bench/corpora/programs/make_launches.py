@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.corpora.programs.toolchain import run
+from bench.corpora.programs.toolchain import has_images, run
 
 Json = dict[str, Any]
 RANDOM = np.random.default_rng(1)
@@ -28,6 +28,13 @@ class Output:
     expected: np.ndarray
     initial: np.ndarray | None = None
     comparison: Json = field(default_factory=lambda: {"ulp": 0})
+
+
+@dataclass
+class Picture:
+    """An image of four floats a texel, from an array of [y, x, channel]."""
+
+    texels: np.ndarray | Output
 
 
 @dataclass
@@ -159,6 +166,30 @@ def darktable() -> Iterator[Launch]:
                      [picture, Output(picture.transpose(1, 0, 2)), 37, 21, 8, {"local": 8 * 9 * 4 * channels}])
 
 
+def darktable_images() -> Iterator[Launch]:
+    picture, blurred = RANDOM.random((2, 21, 37, 4), np.float32)
+    colour = np.array([1, 1, 1, 0], bool)
+
+    def launch(module: str, kernel: str, expected: np.ndarray, *more: Any, inputs: int = 1) -> Launch:
+        output = Output(expected.astype(np.float32), comparison={"atol": 1e-6})
+        images = [Picture(one) for one in [picture, blurred][:inputs]] + [Picture(output)]
+        return Launch(f"darktable/{module}", f"{kernel}_of_numpy", f"^{kernel}$", [5, 3], [8, 8], [*images, *more])
+
+    yield launch("basic", "exposure", np.where(colour, (picture - 0.25) * 3, picture), 37, 21, np.float32(0.25),
+                 np.float32(3))
+    yield launch("basic", "flip", picture[:, ::-1].transpose(1, 0, 2), 37, 21, 6)
+    gains = np.array([2, 1.5, 0.5, 1], np.float32)
+    yield launch("basic", "whitebalance_4f", picture * gains, 37, 21, gains, 0, 0, 0, {"null": True})
+    sharpened, delta = picture.copy(), picture[..., 0] - blurred[..., 0]
+    sharpened[..., 0] += 2 * np.sign(delta) * np.maximum(abs(delta) - 0.125, 0)
+    yield launch("sharpen", "sharpen_mix", sharpened, 37, 21, np.float32(2), np.float32(0.125), inputs=2)
+    # At half the size, each of nine linear samples lies between four texels.
+    padded = np.pad(picture, [(1, 1), (1, 1), (0, 0)], "edge")
+    weights = np.array([1, 2, 2, 1]) / 6
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (4, 4), (0, 1))[::2, ::2]
+    yield launch("demosaic_ppg", "clip_and_zoom", windows @ weights @ weights, 18, 10, 0, 0, 37, 21, np.float32(0.5))
+
+
 def kernel_symbol(module: Path, pattern: str) -> str:
     def symbols(*flags: str) -> list[str]:
         return run("llvm-nm-22", "--no-sort", "--defined-only", "--format=just-symbols", *flags, module).splitlines()
@@ -179,6 +210,10 @@ def write_launch(corpus: Path, launch: Launch) -> None:
         return f"arrays/{stem}.{suffix}.npy"
 
     def entry(index: int, argument: Any) -> Json:
+        if isinstance(argument, Picture):
+            texels = argument.texels.expected if isinstance(argument.texels, Output) else argument.texels
+            keys = entry(index, argument.texels)
+            return {"image": keys.pop("buffer"), "format": "32_32_32_32_float", "size": texels.shape[1::-1], **keys}
         if isinstance(argument, Output):
             initial = np.full_like(argument.expected, 77) if argument.initial is None else argument.initial
             return {"buffer": save(initial, f"{index}"), "expect": save(argument.expected, f"{index}.expected"),
@@ -201,6 +236,7 @@ def main() -> None:
     options = parser.parse_args()
     wave_size = 64 if options.target.startswith("gfx9") else 32
     launches = [*clblast(), *rocprim(wave_size), *rocrand(), *darktable()]
+    launches += darktable_images() if has_images(options.target) else []
     present = [launch for launch in launches if (options.out / f"{launch.module}.bc").exists()]
     if not present:
         parser.error(f"{options.out} holds no corpus; build one with make_corpus")

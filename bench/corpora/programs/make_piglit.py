@@ -16,13 +16,13 @@ import json
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bench.corpora.programs.toolchain import ToolError, debian, opencl, run
+from bench.corpora.programs.toolchain import ToolError, debian, has_images, opencl, run
 
 Json = dict[str, Any]
 Section = dict[str, list[str]]
@@ -32,6 +32,11 @@ ARGUMENT = re.compile(
     r"(?P<index>\d+) (?P<buffer>buffer )?(?P<type>[a-z]+)(?P<lanes>\d*)(?:\[(?P<length>\d+)\])? ?"
     r"(?P<values>.*?)(?: tolerance (?P<tolerance>\S+)(?P<ulp> ulp)?)?"
 )
+IMAGE = re.compile(r"(\d+) image ([a-z]+4) (.*) image_type 2d image_width (\d+) image_height (\d+) "
+                   r"image_channel_order RGBA image_channel_data_type (?:FLOAT|(?:UN)?SIGNED_INT\d+)")
+SAMPLER = re.compile(r"(\d+) sampler normalized_coords ([01]) addressing_mode (\w+) filter_mode (\w+)")
+ADDRESS_MODES = {"NONE": "border", "CLAMP": "border", "CLAMP_TO_EDGE": "clamp", "REPEAT": "repeat",
+                 "MIRRORED_REPEAT": "mirror"}  # fmt: skip
 MAX_GROUP = 256
 # Wrong expected values that piglit's lenient runner accepts: kernel -> (work-item, value in C99).
 CORRECTIONS = {
@@ -61,6 +66,8 @@ class Argument:
     is_buffer: bool
     is_null: bool
     comparison: Json
+    descriptor: Json = field(default_factory=dict)
+    """The keys of an image or a sampler."""
 
 
 def parse_config(path: Path) -> tuple[Section, list[Section]]:
@@ -91,7 +98,24 @@ def parse_values(words: list[str], dtype: np.dtype) -> np.ndarray:
     return np.array([n % 2**64 for n in integers], np.uint64).astype(dtype)
 
 
+def parse_image(index: str, texel: str, values: str, width: str, height: str) -> tuple[int, Argument]:
+    number, argument = parse_argument(f"{index} buffer {texel}[{int(width) * int(height)}] {values}")
+    kind = {"f": "float", "i": "sint", "u": "uint"}[argument.data.dtype.kind]
+    argument.descriptor = {"format": f"{8 * argument.data.itemsize}_" * 4 + kind, "size": [int(width), int(height)]}
+    return number, argument
+
+
+def parse_sampler(index: str, normalised: str, address: str, filtering: str) -> tuple[int, Argument]:
+    sampler = {"normalised": normalised == "1", "address": ADDRESS_MODES[address],
+               "filter": "linear" if filtering == "LINEAR" else "point"}
+    return int(index), Argument(np.zeros(0), False, False, {}, {"sampler": sampler})
+
+
 def parse_argument(text: str) -> tuple[int, Argument]:
+    if match := IMAGE.fullmatch(text):
+        return parse_image(*match.groups())
+    if match := SAMPLER.fullmatch(text):
+        return parse_sampler(*match.groups())
     match = ARGUMENT.fullmatch(text)
     if not match or match["type"] not in DTYPES:
         raise Skip(f"unsupported argument: {text[:40]}")
@@ -123,6 +147,14 @@ def save(folder: Path, data: np.ndarray) -> str:
 
 def encode(folder: Path, parameter: str, given: Argument | None, expected: Argument | None) -> Json:
     """Describe one kernel argument; `parameter` is its declaration in the IR."""
+    either = expected or given
+    if either and "sampler" in either.descriptor:
+        return either.descriptor
+    entry = encode_data(folder, parameter, given, expected)
+    return {"image": entry.pop("buffer"), **either.descriptor, **entry} if either and either.descriptor else entry
+
+
+def encode_data(folder: Path, parameter: str, given: Argument | None, expected: Argument | None) -> Json:
     if expected:
         initial = given.data if given else np.full(expected.data.nbytes, 0xCD, np.uint8)
         if initial.nbytes != expected.data.nbytes:
@@ -195,8 +227,8 @@ def make_launch(case: Section, module: Path, kernels: dict[str, list[str]]) -> J
 def convert(path: Path, name: str, out: Path, target: str, extra_flags: list[str]) -> Iterator[tuple[str, str]]:
     """Write one program's module and launch files; yield (name, reason) for anything skipped."""
     config, tests = parse_config(path)
-    if "need_image_support" in config:
-        yield name, "images or samplers"
+    if "need_image_support" in config and not has_images(target):
+        yield name, "the chip has no images"
         return
     module = out / name / f"{Path(name).name}.bc"
     flags = ["-Wno-incompatible-pointer-types", *config.get("build_options", [""])[0].split(), *extra_flags]

@@ -70,7 +70,7 @@ def make_arrays() -> dict[str, np.ndarray]:
     image = fractions(64 + SIDE * SIDE * 4)
     image.view(np.uint32)[:4] = [256, 0, SIDE, SIDE]  # drivers/buffer_images.h gives the layout.
     return {
-        "image": image, "floats": fractions(1 << 16), "table": fractions(1 << 18),
+        "image": image, "texels": image[64:], "floats": fractions(1 << 16), "table": fractions(1 << 18),
         "small": random.integers(0, 3, 1 << 14, np.uint32), "zeros": np.zeros(1 << 14, np.uint32),
         "region": np.array([0, 0, SIDE, SIDE, 0x3F800000], np.uint32),
         "lengths": random.integers(4, 12, 1 << 17, np.uint32), "bits": random.integers(0, 2**32, 1 << 14, np.uint32),
@@ -88,6 +88,9 @@ def darktable_argument(kernel: Kernel, index: int, guess: int) -> Json:
     name = parameter.type_name
     if name == "BufferImage*":
         return buffer("image", pointers=[0], **FLOAT_TOLERANCE)
+    if parameter.kind == "image":
+        layers = {"dim": "2darray", "size": [SIDE, SIDE, 1]} if "array" in name else {"size": [SIDE, SIDE]}
+        return {"image": "arrays/texels.npy", "format": "32_32_32_32_float", **layers, **FLOAT_TOLERANCE}
     if parameter.kind == "global_buffer":
         if "roi" in name or "rectangle" in name:
             return buffer("region")
@@ -143,7 +146,7 @@ def describe(module: Path, kernel: Kernel, recipe: Recipe, guess: int) -> Json:
     for index, parameter in enumerate(kernel.parameters):
         is_local = parameter.kind == "dynamic_shared_pointer"
         entry = {"local": 16384} if is_local else recipe.argument(kernel, index, guess)
-        if "buffer" in entry and (not parameter.is_const or "pointers" in entry):
+        if "image" in entry or "buffer" in entry and (not parameter.is_const or "pointers" in entry):
             entry["expect"] = f"arrays/{module.stem}.{kernel.name}.{index}.npy"
         arguments.append(entry)
     return {"module": module.name, "kernel": kernel.name, "groups": recipe.groups,
@@ -156,9 +159,10 @@ def drop_unchanged(folder: Path, launch: Json) -> bool:
     for entry in launch["args"]:
         if "expect" not in entry:
             continue
-        if np.load(folder / entry["expect"]).tobytes() == np.load(folder / entry["buffer"]).tobytes():
+        initial = entry.get("buffer") or entry["image"]
+        if np.load(folder / entry["expect"]).tobytes() == np.load(folder / initial).tobytes():
             (folder / entry["expect"]).unlink()
-            entry["expect"] = entry["buffer"]
+            entry["expect"] = initial
         else:
             changed = True
     return changed

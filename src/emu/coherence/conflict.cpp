@@ -143,9 +143,11 @@ bool Conflict::is_sure_fault(Lack lack, bool signals) const {
   if (lack == Lack::write_back_wait && machine_.target.has(isa::Feature::policy_sc) && first_.event.finished != never &&
       coherence_.history.latest(second_.time, first_.event.wave, first_.event.finished) != 0)
     return false;
-  // Buffer atomics are often given no scope at all.
-  if (first_.is_atomic() && second_.is_atomic())
-    return first_.step.row->format != isa::Format::mubuf && second_.step.row->format != isa::Format::mubuf;
+  // Buffer and image atomics are often given no scope at all.
+  const auto has_descriptor = [](const Step& step) {
+    return step.row->format == isa::Format::mubuf || step.row->format == isa::Format::image;
+  };
+  if (first_.is_atomic() && second_.is_atomic()) return !has_descriptor(first_.step) && !has_descriptor(second_.step);
   if (second_.is_atomic() && !(signals && second_.returns())) return false;
   if (lack != Lack::order) return true;
   if (signals) return distance_ == Distance::agent || coherence_.roles.of(second_.step).polls;

@@ -67,6 +67,8 @@ void set_results(const Step& step, Registers& set, bool value) {
 }
 
 std::span<const isa::Operand> address_of(const Step& access) {
+  if (access.row->format == isa::Format::image)
+    return access.instruction.uses().first(access.instruction.use_count - (access.row->has(Effect::stores) ? 1 : 0));
   const bool is_buffer = access.row->format == isa::Format::mubuf;
   const size_t count = access.row->format == isa::Format::ds ? 1 : is_buffer ? 3 : 2;
   return access.instruction.uses().first(std::min<size_t>(count, access.instruction.use_count));

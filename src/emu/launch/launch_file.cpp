@@ -3,22 +3,19 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "emu/float_formats.h"
+#include "emu/launch/images.h"
+#include "emu/launch/json_fields.h"
 #include "support/bits.h"
 #include "support/error.h"
 #include "support/file.h"
 
 namespace comber::emu {
 namespace {
-
-using Json = nlohmann::json;
 
 /// Python writes NaN and Infinity as bare words, which JSON lacks. This makes them strings.
 std::string quote_special_floats(std::string text) {
@@ -35,15 +32,6 @@ std::string quote_special_floats(std::string text) {
   return text;
 }
 
-/// Writes 4.0 as 4, for the places that take whole numbers.
-Json as_whole(const Json& value) {
-  constexpr double exact_below = 0x1p53;
-  if (!value.is_number_float()) return value;
-  const auto number = value.get<double>();
-  if (number != std::trunc(number) || std::abs(number) >= exact_below) return value;
-  return number < 0 ? Json(static_cast<int64_t>(number)) : Json(static_cast<uint64_t>(number));
-}
-
 Json parse_json(const std::string& text) {
   try {
     return Json::parse(text);
@@ -56,41 +44,6 @@ Json parse_json(const std::string& text) {
   } catch (const Json::out_of_range&) {
     fail("not valid JSON: a number is too large");
   }
-}
-
-/// A misspelt key would silently skip a comparison, so none is ignored.
-void allow_keys(const Json& object, std::initializer_list<std::string_view> known) {
-  for (const auto& [key, value] : object.items()) {
-    if (std::find(known.begin(), known.end(), key) == known.end()) fail("unknown key '{}'", key);
-  }
-}
-
-const Json& required(const Json& object, const char* key) {
-  if (!object.contains(key)) fail("'{}' is missing", key);
-  return object[key];
-}
-
-std::string to_text(const Json& value, std::string_view key) {
-  if (!value.is_string()) fail("'{}' must be a string", key);
-  return value.get<std::string>();
-}
-
-template <typename T>
-T to_count(const Json& written, std::string_view key, T least = 0) {
-  const Json value = as_whole(written);
-  if (!value.is_number_unsigned() || value.get<uint64_t>() < least ||
-      value.get<uint64_t>() > std::numeric_limits<T>::max()) {
-    fail("'{}' takes whole numbers from {} to {}", key, least, std::numeric_limits<T>::max());
-  }
-  return value.get<T>();
-}
-
-template <typename T>
-std::array<T, 3> to_triple(const Json& value, std::string_view key, T least) {
-  if (!value.is_array() || value.empty() || value.size() > 3) fail("'{}' must list one to three numbers", key);
-  std::array<T, 3> triple{least, least, least};
-  for (size_t axis = 0; axis < value.size(); ++axis) triple[axis] = to_count(value[axis], key, least);
-  return triple;
 }
 
 std::optional<double> tolerance(const Json& entry, const char* key) {
@@ -234,17 +187,67 @@ class LaunchFile::Reader {
     if (!entry.is_object()) fail("must be an object such as {{\"i32\": 1}}");
     Storage& storage = storage_.emplace_back();
     if (entry.contains("buffer")) {
-      read_buffer(entry, index, storage);
+      allow_keys(entry, {"buffer", "name", "pointers", "addresses", "descriptors", "expect", "rtol", "atol", "ulp",
+                         "as", "stride", "compare", index < launch_.arguments.size() ? "buffer" : "at"});
+      read_buffer(entry, "buffer", index, storage);
+    } else if (texels_.contains(index)) {
+      read_texels(entry, index, storage);
+    } else if (entry.contains("image") || entry.contains("sampler")) {
+      read_object(entry, index, storage);
     } else {
       part(index) = read_value(entry, storage);
     }
     if (entry.contains("addresses")) read_addresses(entry["addresses"], index);
+    if (entry.contains("descriptors")) read_descriptors(entry["descriptors"], index);
   }
 
-  void read_buffer(const Json& entry, size_t index, Storage& storage) {
-    allow_keys(entry, {"buffer", "name", "pointers", "addresses", "expect", "rtol", "atol", "ulp", "as", "stride",
-                       "compare", index < launch_.arguments.size() ? "buffer" : "at"});
-    Array array = load_array(resolve(folder_, to_text(entry["buffer"], "buffer")));
+  /// An image's texels become a buffer of their own.
+  Argument::Descriptor read_descriptor(const Json& entry, size_t index, std::string_view other_key) {
+    if (!entry.contains("image")) {
+      allow_keys(entry, {"sampler", other_key});
+      return {.contents = read_sampler(required(entry, "sampler"))};
+    }
+    allow_keys(entry, {"image", "format", "size", "dim", "levels", "samples", "swizzle", "name", "expect", "rtol",
+                       "atol", "ulp", "stride", "compare", other_key == "at" ? "at" : "image"});
+    const Argument::Descriptor descriptor{.contents = read_image(entry), .texels = entries_.size()};
+    texels_.insert(entries_.size());
+    entries_.push_back(&entry);
+    const std::string place = entry.contains("at") ? fmt::format("at {} in", entry["at"].dump()) : "of";
+    launch_.other_buffers.push_back({.name = fmt::format("the image {} {}", place, launch_.part_name(index))});
+    return descriptor;
+  }
+
+  void read_texels(const Json& entry, size_t index, Storage& storage) {
+    read_buffer(entry, "image", index, storage);
+    if (const uint64_t bytes = read_image(entry).bytes(); bytes != storage.bytes.size())
+      fail("its size and format take {} bytes, but the array has {}", bytes, storage.bytes.size());
+  }
+
+  /// OpenCL and HIP pass a pointer to the descriptor, which for an image the runtime's own words follow.
+  void read_object(const Json& entry, size_t index, Storage& storage) {
+    const Argument::Descriptor descriptor = read_descriptor(entry, index, "sampler");
+    storage.bytes.resize(sizeof(ImageWords));
+    if (const Image* image = std::get_if<Image>(&descriptor.contents)) {
+      const auto more = std::bit_cast<std::array<uint8_t, 16>>(runtime_words(*image));
+      storage.bytes.insert(storage.bytes.end(), more.begin(), more.end());
+    }
+    part(index) = {.kind = Argument::Kind::buffer, .bytes = storage.bytes, .descriptors = {descriptor}};
+  }
+
+  void read_descriptors(const Json& list, size_t index) {
+    if (!list.is_array()) fail("'descriptors' must be a list");
+    for (const Json& entry : list) {
+      if (!entry.is_object()) fail("each of 'descriptors' is an object with 'at', and with 'image' or 'sampler'");
+      Argument::Descriptor descriptor = read_descriptor(entry, index, "at");
+      descriptor.at = to_count<uint32_t>(required(entry, "at"), "at");
+      if (descriptor.at + descriptor.bytes() > part(index).bytes.size())
+        fail("a descriptor at {} does not fit in {} bytes", descriptor.at, part(index).bytes.size());
+      part(index).descriptors.push_back(descriptor);
+    }
+  }
+
+  void read_buffer(const Json& entry, const char* key, size_t index, Storage& storage) {
+    Array array = load_array(resolve(folder_, to_text(entry[key], key)));
     storage.type = array.type;
     storage.bytes = std::move(array.bytes);
     if (entry.contains("expect")) {
@@ -264,8 +267,8 @@ class LaunchFile::Reader {
   static Argument read_value(const Json& entry, Storage& storage) {
     const bool is_bytes = entry.contains("bytes");
     allow_keys(entry, {"i8", "i16", "i32", "i64", "f16", "f32", "f64", "bytes", "local", "null",
-                       is_bytes ? "addresses" : "bytes"});
-    if (entry.size() != 1 + entry.count("addresses")) fail("must give exactly one value");
+                       is_bytes ? "addresses" : "bytes", is_bytes ? "descriptors" : "bytes"});
+    if (entry.size() != 1 + entry.count("addresses") + entry.count("descriptors")) fail("must give exactly one value");
     const std::string key = is_bytes ? "bytes" : entry.begin().key();
     const Json& value = entry[key];
     if (key == "local") return {.kind = Argument::Kind::local, .local_bytes = to_count<uint32_t>(value, key)};
@@ -313,6 +316,7 @@ class LaunchFile::Reader {
   std::string folder_;
   bool recording_;
   std::vector<const Json*> entries_;  ///< By part.
+  std::set<size_t> texels_;           ///< The parts that hold the texels of images.
   std::map<std::string, size_t> named_;
   std::vector<Reference> references_;
 };

@@ -5,6 +5,7 @@
 
 #include "emu/machine/machine.h"
 #include "isa/features.h"
+#include "isa/image.h"
 #include "support/error.h"
 
 namespace comber::emu {
@@ -15,8 +16,8 @@ bool has_result(const Operation& operation) {
 }
 
 const char* counter_name(const isa::Target& target, unsigned counter) {
-  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt"};
-  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt", "tensorcnt"};
+  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt", "samplecnt"};
+  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt", "tensorcnt", "vmcnt"};
   return target.has(isa::Feature::split_counters) ? split[counter] : joined[counter];
 }
 
@@ -29,10 +30,14 @@ void Counters::reset(const isa::Target& target, History* history) {
   unfinished_results_ = 0;
   const bool split = target.has(isa::Feature::split_counters);
   const bool counts_stores = target.has(isa::Feature::store_counter);
-  merged_ = {Counter::load,  counts_stores ? Counter::store : Counter::load,
-             Counter::lds,   split ? Counter::scalar : Counter::lds,
-             Counter::async, Counter::tensor};
-  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63, 63};
+  merged_ = {Counter::load,
+             counts_stores ? Counter::store : Counter::load,
+             Counter::lds,
+             split ? Counter::scalar : Counter::lds,
+             Counter::async,
+             Counter::tensor,
+             split ? Counter::sample : Counter::load};
+  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63, 63, 63};
   loads_overwrite_in_order_ = !split;
 }
 
@@ -78,9 +83,11 @@ void Counters::check_lanes(const Wave& wave, const Step& step, const RegisterUse
   const uint64_t lanes = is_scalar || step.touches_all_lanes ? ~uint64_t{0} : wave.exec();
   const bool follows = use.written && step.order != Order::unordered &&
                        (step.order != Order::vector_memory || loads_overwrite_in_order_);
+  const auto path_of = [&](const Step& access) { return isa::texture_path(wave.target, access.instruction.opcode); };
   for (unsigned counter = 0; counter < counter_count; ++counter) {
     for (const Operation& operation : queues_[counter]) {
-      if (!has_result(operation) || (follows && operation.order == step.order)) continue;
+      if (!has_result(operation)) continue;
+      if (follows && operation.order == step.order && path_of(*operation.step) == path_of(step)) continue;
       const RegisterUse& result = operation.step->registers[0];
       const isa::Reg shared = std::max(result.first, use.first);
       if (shared >= result.first + result.count || shared >= use.first + use.count) continue;

@@ -9,9 +9,9 @@
 
 namespace comber::emu {
 
-/// Chips without a counter of their own for stores or for scalar loads use `load` and `lds` for them.
-enum class Counter : uint8_t { load, store, lds, scalar, async, tensor };
-inline constexpr unsigned counter_count = 6;
+/// Chips without a counter of their own for stores, samples or scalar loads use `load` and `lds` for them.
+enum class Counter : uint8_t { load, store, lds, scalar, async, tensor, sample };
+inline constexpr unsigned counter_count = 7;
 
 /// What a memory operation has added to the history, in each address space that it touches.
 struct Events {

@@ -50,14 +50,14 @@ class Program {
   [[nodiscard]] const Step& step(uint32_t id) const { return steps_[id]; }
   [[nodiscard]] size_t step_count() const { return steps_.size(); }
   [[nodiscard]] const RegisterLimits& limits() const { return limits_; }
-  /// Fails if the kernel's descriptor does not ask for these registers.
-  void check_limits(const RegisterUse& use) const;
 
   /// The address that a disassembler shows.
   [[nodiscard]] uint64_t offset(const Step& step) const { return step.address - code_.load_bias; }
   [[nodiscard]] std::string text(const Step& step) const;
   /// The instruction's text, address and place in the source, for a message.
   [[nodiscard]] std::string describe(const Step& step) const;
+  /// Fails if the kernel's descriptor does not ask for these registers.
+  void check_limits(const RegisterUse& use) const;
 
  private:
   const Step& fetch_slowly(uint64_t address, uint32_t window);

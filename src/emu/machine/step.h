@@ -96,7 +96,7 @@ struct Step {
   bool touches_all_lanes = false;
   Order order = Order::unordered;
   uint32_t window = 0;  ///< The Wave::register_window under which its registers were numbered.
-  std::array<RegisterUse, 12> registers;
+  std::array<RegisterUse, isa::Instruction::max_operands> registers;
   std::span<const check::Hazard> hazards;  ///< Those that it is the consumer of.
 
   isa::Instruction instruction;

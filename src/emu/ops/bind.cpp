@@ -24,6 +24,7 @@ bool bind(const isa::Target& target, Step& step) {
     case scratch:
     case mubuf:
     case mtbuf: return bind_vector_memory(step);
+    case image: return bind_image(target, step);
     case other: return bind_tensor(step);
     default: return false;
   }

@@ -23,6 +23,7 @@ bool bind_small_floats(const isa::Target& target, Step& step);
 bool bind_matrix(const isa::Target& target, Step& step);
 bool bind_scalar_memory(Step& step);
 bool bind_vector_memory(Step& step);
+bool bind_image(const isa::Target& target, Step& step);
 bool bind_data_share(Step& step);
 
 /// Runs both halves of a dual-issue pair; each reads its sources before the other writes.

@@ -30,6 +30,7 @@ WaitLimits decode_wait(const isa::Target& target, const Step& step) {
     case s_waitcnt_lgkmcnt:
     case s_wait_dscnt: limit(Counter::lds, field & 63); break;
     case s_wait_kmcnt: limit(Counter::scalar, field & 31); break;
+    case s_wait_samplecnt: limit(Counter::sample, field & 63); break;
     case s_wait_tensorcnt: limit(Counter::tensor, field & 63); break;
     case s_wait_asynccnt: limit(Counter::async, field & 63); break;
     case s_wait_loadcnt_dscnt:

@@ -170,7 +170,7 @@ TEST_P(Effects, EveryOtherInstructionIsImplemented) {
        // Barriers in LDS, global wave sync, graphics, ray tracing, trap handlers and the branch stack.
        "barrier_arrive", "ds_gws", "gs_reg", "ds_wrap", "condxchg", "ordered_add", "bvh", "mullit", "screen_partition",
        "s_alloc_vgpr", "s_endpgm_", "s_rfe", "s_setkill", "s_setvskip", "_fork", "cbranch_join", "subvector",
-       "get_waveid", "image_",
+       "get_waveid", "gather4h",
        // Rare arithmetic, and the halves of scaled matrix instructions on their own.
        "mqsad_u32", "swaprel", "cvt_scale_", "perm_pk16", "idx_gen", "32x16x128", "_ld_scale"});
   std::string missing;
