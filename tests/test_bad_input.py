@@ -46,7 +46,7 @@ def test_refused(comber, tmp_path, name, extension):
     output = tmp_path / f"out.{extension}"
     output.write_text("earlier")
     chip = "gfx1201" if "gfx1201" in name else "gfx942"
-    message = comber("compile", f"-mcpu={chip}", CASES / name, "-o", output, status=1).stderr
+    message = comber("compile", f"-mcpu={chip}", "--whole-program", CASES / name, "-o", output, status=1).stderr
     assert message.startswith(str(CASES / name)) and "error: " in message and "internal error" not in message
     for pattern in REFUSALS[name]:
         assert re.search(pattern, message.removeprefix(str(CASES / name))), message

@@ -142,7 +142,7 @@ def test_other_passes_can_be_left_out(comber):
 
 @pytest.mark.parametrize("linkage", ["hidden", "weak", ""])
 @pytest.mark.parametrize("route", ["o", "s"])
-def test_another_compilers_caller_does_not_link(comber, tmp_path, linkage, route):
+def test_another_compilers_caller_links(comber, tmp_path, linkage, route):
     callee = comber.compile(f"define {linkage} void @callee() {{\nret void\n}}\n@other = alias void (), ptr @callee\n",
                             name=f"callee.{route}")
     if route == "s":
@@ -150,8 +150,8 @@ def test_another_compilers_caller_does_not_link(comber, tmp_path, linkage, route
             "-o", tmp_path / "callee.o")
     caller = function("call void @callee()\ncall void @other()") + "declare void @callee()\ndeclare void @other()\n"
     run("llc-22", "-mcpu=gfx942", "-filetype=obj", comber.source(caller), "-o", tmp_path / "caller.o")
-    done = run("ld.lld-22", "-shared", "--no-undefined", "caller.o", "callee.o", "-o", "both", status=1, cwd=tmp_path)
-    assert "undefined symbol: callee" in done.stderr and "undefined symbol: other" in done.stderr
+    run("ld.lld-22", "-shared", "--no-undefined", "caller.o", "callee.o", "-o", "both", cwd=tmp_path)
+    assert re.search(r" [tTW] callee\n.* T other\n", run("llvm-nm-22", tmp_path / "both").stdout, re.S)
 
 
 FOLDED = """

@@ -209,7 +209,7 @@ def test_unused_hidden_functions_are_left_out_beside_a_kernel(comber):
     functions += '@llvm.used = appending global [1 x ptr] [ptr @listed], section "llvm.metadata"\n'
 
     def labels(module):
-        return set(re.findall(r"^(\w+):", comber.assembly(module), re.M))
+        return set(re.findall(r"^(\w+):", comber.assembly(module, "--whole-program"), re.M))
 
     assert labels(functions) >= {"unused", "twin", "listed", "plain"}
     assert labels(functions + kernel("%r = add i32 %x, 1")) - {"test"} == {"listed", "plain"}

@@ -31,6 +31,9 @@ void CompileFlags::declare(Arguments& arguments) {
   arguments.choice("amdhsa-code-object-version", code_object_version_, {"5", "6"}, "Default: the module's, or 6");
   arguments.option("j,jobs", options_.threads, "N", "Compile functions on N threads; 0 is one per core (default: 1)");
   arguments.option("max-scratch", options_.passes.max_scratch, "BYTES", "Give up as soon as a lane needs more scratch");
+  arguments.flag("whole-program", options_.whole_program, "No other object will be linked with the output");
+  arguments.option("amdgpu-kernarg-preload-count", options_.preloaded_arguments, "N",
+                   "Preload each kernel's first N arguments, on chips that can");
   arguments.flag("no-line-tables", no_line_tables_, "Ignore the IR's debug locations");
   arguments.flag("verify", options_.passes.verify, "Verify every pass, and check the result's waits");
   arguments.heading("Working on the compiler");

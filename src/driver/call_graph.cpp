@@ -99,6 +99,7 @@ void cover(mir::Resources& total, const mir::Resources& other) {
   total.agprs = std::max(total.agprs, other.agprs);
   total.uses_vcc = total.uses_vcc || other.uses_vcc;
   total.dynamic_stack = total.dynamic_stack || other.dynamic_stack;
+  total.calls_outside = total.calls_outside || other.calls_outside;
   total.frame_bytes = std::max(total.frame_bytes, other.frame_bytes);
   total.frame_alignment = std::max(total.frame_alignment, other.frame_alignment);
 }

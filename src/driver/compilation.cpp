@@ -3,6 +3,7 @@
 #include "flow/verify.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "mir/budget.h"
 #include "mir/text.h"
 #include "mir/verify.h"
 #include "select/select.h"
@@ -151,12 +152,14 @@ void Compilation::finish_function(uint32_t index, const mir::Resources& callees)
   emit::FinishedFunction& function = finished_[index];
   const FunctionInfo& info = program_.functions[index];
   function.total = with_callees(function.own.resources, callees);
+  if (function.total.calls_outside && info.kind != FunctionKind::callable)
+    mir::make_room_for_outside_calls(source_.target, info, function.total);
   if (!function.own.code.empty() || !source_.machine_functions[index].blocks.empty())
     published_[index] = &function.total;
   if (!emits_) return;
   if (program_.code_object_version == 4 && info.kind == FunctionKind::kernel && function.total.dynamic_stack) {
     fail(
-        "recursion and dynamic allocas need a stack that code object version 4 cannot ask for; "
+        "recursion, dynamic allocas and calls to other objects need a stack that code object version 4 cannot ask for; "
         "build the module for version 5 or later (clang's -mcode-object-version=5)");
   }
   require_scratch_within_limit(function.total.frame_bytes, options_.passes);

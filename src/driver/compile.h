@@ -32,7 +32,9 @@ struct Options {
   std::string triple;
   FileType file_type = FileType::code_object;
   bool keep_assembly = false;  ///< Also give the assembly of a binary output.
+  bool whole_program = false;  ///< No other object will be linked with the output, as is always so for a code object.
   bool line_tables = true;
+  uint32_t preloaded_arguments = 0;  ///< This many first arguments of each kernel count as `inreg`.
   uint32_t code_object_version = 0;  ///< Zero keeps the module's.
   uint32_t threads = 1;              ///< Zero is one per core. The output does not depend on it.
   bool exits_soon = false;           ///< The process ends after this module, so memory need not be freed.
@@ -51,7 +53,7 @@ struct KernelStatistics {
   uint32_t spilled_vgprs = 0;
   uint32_t spilled_sgprs = 0;
   uint32_t waves = 0;      ///< Per SIMD, without dynamic LDS.
-  const char* limit = "";  ///< What bounds `waves`: "chip", "vgprs", "sgprs" or "lds".
+  const char* limit = "";  ///< What bounds `waves`: "chip", "vgprs", "waves-per-eu", "sgprs" or "lds".
   uint32_t code_bytes = 0;
   uint32_t instructions = 0;
   uint32_t waits = 0;

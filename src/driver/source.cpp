@@ -25,17 +25,20 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
     : crew(options.threads) {
   const StepKind kind = kind_of_input(name);
   if (kind == StepKind::import) {
-    import::Imported imported = import::import_module({.bytes = input,
-                                                       .file_name = name,
-                                                       .cpu = options.cpu,
-                                                       .attributes = options.attributes,
-                                                       .triple = options.triple,
-                                                       .options = options.passes,
-                                                       .locations = options.line_tables,
-                                                       .keep_names = keep_names,
-                                                       .exits_soon = options.exits_soon,
-                                                       .reader = reader_named(options.inspection.reader)},
-                                                      crew);
+    import::Imported imported =
+        import::import_module({.bytes = input,
+                               .file_name = name,
+                               .cpu = options.cpu,
+                               .attributes = options.attributes,
+                               .triple = options.triple,
+                               .options = options.passes,
+                               .whole_program = options.whole_program || options.file_type == FileType::code_object,
+                               .preloaded_arguments = options.preloaded_arguments,
+                               .locations = options.line_tables,
+                               .keep_names = keep_names,
+                               .exits_soon = options.exits_soon,
+                               .reader = reader_named(options.inspection.reader)},
+                              crew);
     target = imported.target;
     module = std::move(imported.module);
     names = std::move(imported.names);

@@ -271,8 +271,9 @@ class Encoder {
     const SymbolId id = function_.uses(inst)[1].id;
     const Symbol& symbol = function_.program->symbols[id];
     const bool low = inst.opcode == Opcode::s_add_u32;
-    const RelocationType type = symbol.defined ? (low ? RelocationType::rel32_lo : RelocationType::rel32_hi)
-                                               : (low ? RelocationType::gotpcrel32_lo : RelocationType::gotpcrel32_hi);
+    const RelocationType type = symbol.is_in_got()
+                                    ? (low ? RelocationType::gotpcrel32_lo : RelocationType::gotpcrel32_hi)
+                                    : (low ? RelocationType::rel32_lo : RelocationType::rel32_hi);
     const uint32_t literal = position() + 1;
     const uint32_t addend = 4 * (literal - program_counter_);
     std::string text;
@@ -359,7 +360,7 @@ FunctionCode encode_function(const mir::Function& function, bool with_text) {
 std::string operand_name(const isa::Target& target, const Symbol& symbol, SymbolId id) {
   const bool replaceable = symbol.linkage != Linkage::internal && symbol.visibility == Visibility::normal;
   std::string name = object::symbol_text(symbol.name);
-  if (!symbol.defined || (!replaceable && name == symbol.name && !isa::parse_register(target, name))) return name;
+  if (symbol.is_in_got() || (!replaceable && name == symbol.name && !isa::parse_register(target, name))) return name;
   return name == symbol.name ? fmt::format(".L{}$local", name) : fmt::format(".L{}$local", id);
 }
 

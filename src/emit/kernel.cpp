@@ -53,6 +53,15 @@ void describe_registers(const isa::Target& target, const mir::Resources& total, 
   }
 }
 
+/// The hardware has no limit on waves but the registers that each takes.
+void limit_waves(const isa::Target& target, const FunctionInfo& info, KernelDescriptor& descriptor) {
+  const unsigned waves = std::max(info.max_waves, target.waves_for_group(info.max_group_size));
+  if (info.max_waves == 0 || waves >= target.processor->max_waves_per_simd) return;
+  const unsigned least =
+      std::min(target.vector_registers_for_waves(waves + 1) + 1, target.vector_registers_for_waves(waves));
+  descriptor.next_free_vgpr = std::max<unsigned>(descriptor.next_free_vgpr, least);
+}
+
 bool has_dynamic_lds(const KernelInterface& kernel) {
   return std::ranges::any_of(kernel.arguments, [](const KernelArgument& argument) {
     return argument.value_kind == "dynamic_shared_pointer" || argument.value_kind == "hidden_dynamic_lds_size";
@@ -125,6 +134,7 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
   }
   describe_inputs(total, descriptor);
   describe_registers(target, total, descriptor);
+  limit_waves(target, info, descriptor);
   require_within_limits(target, info.kernel, descriptor);
   return descriptor;
 }
@@ -134,6 +144,7 @@ Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, co
   const uint32_t lds_bytes = info.kernel.lds_bytes;
   return std::ranges::min({Occupancy{target.processor->max_waves_per_simd, "chip"},
                            {target.waves_for_registers(std::max<unsigned>(total.vgprs, 1), total.agprs, 1), "vgprs"},
+                           {target.waves_for_registers(descriptor.next_free_vgpr, 0, 1), "waves-per-eu"},
                            {target.waves_for_registers(1, 0, object::total_sgprs(target, descriptor)), "sgprs"},
                            {lds_bytes == 0 ? ~0U : target.waves_for_lds(lds_bytes, info.max_group_size), "lds"}},
                           {}, &Occupancy::waves);
@@ -142,6 +153,8 @@ Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, co
 object::KernelMetadata kernel_metadata(const isa::Target& target, const Program& program, const FunctionInfo& info,
                                        const mir::Resources& total, const KernelDescriptor& descriptor) {
   const KernelInterface& kernel = info.kernel;
+  KernelDescriptor used = descriptor;  // Without the registers that only keep waves out.
+  describe_registers(target, total, used);
   object::KernelMetadata metadata{.name = program.symbols[info.symbol].name,
                                   .kernarg_segment_size = kernel.kernarg_size,
                                   .kernarg_segment_align = kernel.kernarg_align,
@@ -150,7 +163,7 @@ object::KernelMetadata kernel_metadata(const isa::Target& target, const Program&
                                   .max_flat_workgroup_size = info.max_group_size,
                                   .wavefront_size = target.wave_size,
                                   .sgpr_count = object::total_sgprs(target, descriptor),
-                                  .vgpr_count = descriptor.next_free_vgpr,
+                                  .vgpr_count = used.next_free_vgpr,
                                   .sgpr_spill_count = total.spilled_sgprs,
                                   .vgpr_spill_count = total.spilled_vgprs,
                                   .reqd_workgroup_size = kernel.required_group_size,

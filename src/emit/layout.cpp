@@ -34,9 +34,10 @@ object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
                               .type = function ? object::SymbolType::function : object::SymbolType::object};
   // ROCr's loader takes every global symbol that has a type for a definition.
   if (!symbol.defined) result.type = object::SymbolType::none;
-  // The calling convention is Comber's own, so a linker must not hand a callable function to another compiler's code.
-  const bool is_callable = function && symbol.defined && program.functions[symbol.index].kind == FunctionKind::callable;
-  if (symbol.linkage == Linkage::internal || is_callable) return result;
+  const FunctionInfo* info = function && symbol.defined ? &program.functions[symbol.index] : nullptr;
+  const bool is_local =
+      info != nullptr && info->kind == FunctionKind::callable && info->convention == Convention::local;
+  if (symbol.linkage == Linkage::internal || is_local) return result;
   result.binding = symbol.linkage == Linkage::weak ? object::Binding::weak : object::Binding::global;
   if (symbol.visibility == Visibility::hidden) result.visibility = object::Visibility::hidden;
   if (symbol.visibility == Visibility::protected_symbol) result.visibility = object::Visibility::protected_;

@@ -137,7 +137,7 @@ class ObjectBuilder {
   /// Code refers to a defined symbol through its section, which no other library can replace.
   void relocate_code(size_t function) {
     for (object::Relocation relocation : module_.functions[function].own.relocations) {
-      const Place place = place_of(relocation.symbol);
+      const Place place = program_.symbols[relocation.symbol].is_in_got() ? Place{} : place_of(relocation.symbol);
       relocation.offset += functions_[function].offset;
       relocation.addend += static_cast<int64_t>(place.offset);
       relocation.symbol = place.section == object::undefined_section ? symbol_index(relocation.symbol)

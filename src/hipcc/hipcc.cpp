@@ -132,6 +132,7 @@ class Runner {
       if (job[index - 1] == "-target-feature")
         options.attributes += (options.attributes.empty() ? "" : ",") + job[index];
     }
+    options.whole_program = has_word(job, "-amdgpu-internalize-symbols");
     options.passes.level = level_of(value_joined(job, "-O"));
     if (value_joined(job, "-ffp-contract=") == "fast") options.passes.fp_contract = FpContract::fast;
     *std::ranges::find(job, has_word(job, "-S") ? "-S" : "-emit-obj") = "-emit-llvm-bc";
@@ -143,6 +144,7 @@ class Runner {
   [[nodiscard]] bool link(Words job) const {
     driver::Options options{.cpu = std::string(value_joined(job, "-plugin-opt=mcpu=")),
                             .attributes = std::string(value_joined(job, "-plugin-opt=-mattr="))};
+    options.whole_program = true;
     if (const std::string_view level = value_joined(job, "-plugin-opt=O"); !level.empty())
       options.passes.level = level_of(level);
     if (has_word(job, "-plugin-opt=thinlto")) fail("-flto=thin is not supported for GPU code; use -flto=full");

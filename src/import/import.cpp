@@ -9,22 +9,9 @@
 namespace comber::import {
 namespace {
 
-/// clang leaves hidden and protected functions for LLVM's optimiser to drop, such as a second copy of each OpenCL
-/// kernel. Nothing outside can call them, so beside a kernel they are internal.
-void internalise_functions(source::Module& module) {
-  if (std::ranges::count(module.globals, FunctionKind::kernel, &source::Global::convention) == 0) return;
-  for (source::Global& global : module.globals) {
-    if (global.kind == source::Global::Kind::function && global.convention == FunctionKind::callable &&
-        global.is_defined() && global.visibility != Visibility::normal) {
-      global.linkage = source::Linkage::internal;
-      global.visibility = Visibility::normal;
-    }
-  }
-}
-
 Imported lower_module(source::Module module, const Request& request, Crew& crew) {
   prepare_runtime_kernels(module);
-  internalise_functions(module);
+  internalise_functions(module, request);
   Imported result{.target = choose_target(module, request)};
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
   plan_symbols(plan);
@@ -36,7 +23,7 @@ Imported lower_module(source::Module module, const Request& request, Crew& crew)
   if (request.keep_names) result.names.resize(plan.functions.size());
   lower_functions(plan, crew);
   const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };
-  if (std::all_of(plan.program().functions.begin(), plan.program().functions.end(), is_callable)) {
+  if (request.whole_program ? std::ranges::all_of(plan.program().functions, is_callable) : plan.functions.empty()) {
     result.warnings.push_back(
         {.severity = Severity::warning, .file = std::string(request.file_name), .message = "the module has no kernel"});
   }

@@ -24,6 +24,8 @@ struct Request {
   std::string_view attributes;  ///< -mattr.
   std::string_view triple;      ///< -mtriple; if empty, the module's.
   PassOptions options;
+  bool whole_program = true;  ///< Otherwise a linker may join the output with other objects.
+  uint32_t preloaded_arguments = 0;
   bool locations = true;    ///< Keep source locations. They never change the code.
   bool keep_names = false;  ///< Fill in Imported::names.
   bool exits_soon = false;  ///< The process ends after this module, so the reader's memory need not be freed.

@@ -60,7 +60,7 @@ enum class Opcode : uint8_t {
   atomic_rmw,       // (pointer, value) [attachments]; Node::detail is an ir::AtomicOp.
   cmpxchg,          // (pointer, expected, value) [attachments]; the ordering covers failure too.
   fence,            // [attachments]
-  call,             // (arguments, callee) [attachments] the function type.
+  call,             // (arguments, callee) [attachments] the function type; Node::detail is 1 for amdgpu_gfx.
   br,               // ([condition]) [blocks] its `llvm.loop` plus one, or zero.
   switch_on,        // (value, cases) [default block, blocks]
   ret, unreachable,
@@ -134,6 +134,7 @@ struct Metadata {
 
 struct Attributes {
   bool in_register = false;
+  bool sign_extend = false;
   bool no_alias = false;
   bool read_only = false;  ///< Or `readnone`.
   bool write_only = false;
@@ -198,6 +199,7 @@ struct Global {
 
   // Functions.
   FunctionKind convention = FunctionKind::callable;
+  bool is_graphics_callee = false;  ///< amdgpu_gfx.
   AttributesId attributes = 0;
   AttributesId result_attributes = 0;
   std::vector<Parameter> parameters;

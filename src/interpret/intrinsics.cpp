@@ -99,6 +99,8 @@ constexpr auto handlers = std::to_array<IntrinsicHandler>({
     {Intrinsic::sched_barrier, nothing},
     {Intrinsic::sched_group_barrier, nothing},
     {Intrinsic::iglp_opt, nothing},
+    {Intrinsic::asyncmark, nothing},
+    {Intrinsic::wait_asyncmark, nothing},
     {Intrinsic::s_nop, nothing},
     {Intrinsic::s_sleep, nothing},
     {Intrinsic::s_setprio, nothing},

@@ -131,6 +131,7 @@ struct Function {
   std::vector<Memory> memory;
   std::vector<StackSlot> slots;
   std::vector<InlineAssembly> assembly;
+  std::vector<VariableHome> variables;  ///< For debuggers. No pass needs to keep them up.
 
   Inst& operator[](Value value) { return insts[value]; }
   const Inst& operator[](Value value) const { return insts[value]; }

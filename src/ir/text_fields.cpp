@@ -30,7 +30,7 @@ constexpr auto flag_words =
 /// From `is_volatile` on.
 constexpr auto access_words =
     words("volatile", "nontemporal", "invariant", "one_address_space", "known_range", "no_fine_grained", "no_remote",
-          "ignore_denormal_mode", "not_scratch", "fences_only_lds", "fences_only_global");
+          "ignore_denormal_mode", "not_scratch", "fences_only_lds", "fences_only_global", "awaited_by_mark");
 constexpr auto image_kinds = words("load", "store", "atomic", "sample", "gather", "lod_query", "size_query",
                                    "fragment_load", "ray", "buffer_load");
 constexpr auto image_atomics =
@@ -122,6 +122,10 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.number("ieee", info.mode.ieee, true);
   fields.number("dx10_clamp", info.mode.dx10_clamp, true);
   fields.flag("changes_mode", info.changes_mode);
+  fields.number("scalar_dwords", info.scalar_dwords);
+  auto convention = static_cast<uint8_t>(info.convention);
+  fields.number("convention", convention);
+  info.convention = static_cast<Convention>(convention);
   fields.flag("address_taken", info.address_taken);
   fields.flag("recursive", info.recursive);
   fields.number("max_group_size", info.max_group_size, 1024);

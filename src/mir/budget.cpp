@@ -61,6 +61,22 @@ Limits own_limits(const isa::Target& target, const FunctionInfo& info) {
 
 unsigned extra_sgprs(const isa::Target& target) { return target.processor->generation == 9 ? 6 : 2; }
 
+void make_room_for_outside_calls(const isa::Target& target, const FunctionInfo& kernel, Resources& total) {
+  const Budget own = own_budget(target, kernel);
+  const Budget callee = own_budget(target, {.kind = FunctionKind::callable});
+  const auto raise = [](uint16_t& count, unsigned to) { count = std::max<unsigned>(count, to); };
+  raise(total.sgprs, std::min(own.sgprs, callee.sgprs));
+  if (target.has(isa::Feature::unified_agprs)) {
+    // LLVM gives a function that may want AGPRs half of each kind.
+    raise(total.vgprs, std::min(callee.vgprs, (own.vectors - total.agprs) / 4 * 4));
+    raise(total.agprs, std::min(callee.vectors / 2, own.vectors - std::min(own.vectors, (total.vgprs + 3U) / 4 * 4)));
+  } else {
+    raise(total.vgprs, std::min(own.vgprs, callee.vgprs));
+    raise(total.agprs, std::min(own.agprs, callee.agprs));
+  }
+  total.uses_vcc = total.dynamic_stack = true;
+}
+
 void pass_limits_to_callees(const isa::Target& target, Program& program) {
   std::vector<FunctionInfo>& functions = program.functions;
   const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };

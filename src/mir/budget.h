@@ -14,6 +14,10 @@ struct Budget {
   unsigned max_waves = 1;  ///< The most that LDS, the group size and the attributes allow, however few the registers.
 };
 
+/// Gives a kernel the registers that LLVM lets a function use by default, as far as its own limits allow, and a stack
+/// whose size the runtime chooses.
+void make_room_for_outside_calls(const isa::Target& target, const FunctionInfo& kernel, Resources& total);
+
 /// Limits each callable function to the registers of every function that can reach it. Run once, before any budget
 /// is asked for.
 void pass_limits_to_callees(const isa::Target& target, Program& program);

@@ -46,6 +46,8 @@ Effect pseudo_effects(const Function& function, const Inst& inst) {
     case Pseudo::symbol_address: return Effect::writes_scc;
     case Pseudo::fence:
     case Pseudo::barrier:
+    case Pseudo::async_mark:
+    case Pseudo::async_wait:
     case Pseudo::wave_barrier: return memory;
     case Pseudo::whole_wave_begin:
     case Pseudo::whole_wave_end: return changes_exec | Effect::writes_scc;

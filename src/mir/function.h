@@ -90,6 +90,8 @@ enum class Pseudo : uint8_t {
   sched_barrier,        ///< <- mask. (emits nothing)
   sched_group_barrier,  ///< <- mask, size, group. (emits nothing)
   iglp_opt,             ///< <- strategy. (emits nothing)
+  async_mark,           ///< Ends a group of asynchronous transfers. (async-marks)
+  async_wait,           ///< <- how many of the latest groups may stay unfinished. (async-marks)
   /// results, clobbered registers <- sources: a statement of inline assembly. `immediate` indexes Function::statements,
   /// and the first `selector` results are tied to as many last sources. It is `verbatim` if volatile. (inline-assembly)
   assembly,
@@ -145,7 +147,7 @@ struct Block {
   bool partial = false;           ///< May run with fewer lanes than the function was entered with.
 };
 
-/// The calling convention. Arguments and results go in v0 up, a dword each; scalar parameters go in s0 up.
+/// The registers that all calling conventions give a meaning; mir/convention.h has the rest.
 namespace abi {
 /// Four registers, on the chips that reach the stack through a buffer descriptor (mir/stack.h).
 inline constexpr isa::Reg stack_buffer = 0;
@@ -163,7 +165,8 @@ struct Resources {
   uint16_t agprs = 0;
   bool uses_vcc = false;
   bool dynamic_stack = false;
-  uint32_t frame_bytes = 0;  ///< Selection counts stack slots; allocation adds spills above them.
+  bool calls_outside = false;  ///< The counts leave out what another object's function needs.
+  uint32_t frame_bytes = 0;    ///< Selection counts stack slots; allocation adds spills above them.
   uint32_t frame_alignment = 4;
   uint32_t spilled_sgprs = 0;
   uint32_t spilled_vgprs = 0;
@@ -184,6 +187,7 @@ struct Function {
   std::vector<std::vector<Inst>> statements;
   /// Per value. Selection gives sgpr or vgpr, and agpr only where the chip or the user demands it.
   std::vector<isa::Bank> banks;
+  std::vector<VariableHome> variables;
   Resources resources;
   bool uses_stack_pointer = false;
   bool uses_frame_pointer = false;

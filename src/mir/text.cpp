@@ -96,9 +96,11 @@ class Printer {
     const Function plain;
     const FunctionInfo plain_info;
     std::vector<uint32_t> defaults;
-    names::for_each_attribute(plain, plain_info, [&](std::string_view, uint32_t value) { defaults.push_back(value); });
+    names::for_each_attribute(plain, plain_info,
+                              [&](std::string_view, auto value) { defaults.push_back(static_cast<uint32_t>(value)); });
     size_t index = 0;
-    names::for_each_attribute(function_, info, [&](std::string_view name, uint32_t value) {
+    names::for_each_attribute(function_, info, [&](std::string_view name, auto field) {
+      const auto value = static_cast<uint32_t>(field);
       if (value != defaults[index++]) text_ += fmt::format(" {}={}", name, value);
     });
     for (const AliasDomain domain : info.alias_domains)

@@ -29,6 +29,8 @@ inline constexpr std::array pseudos{""sv,
                                     "sched_barrier"sv,
                                     "sched_group_barrier"sv,
                                     "iglp_opt"sv,
+                                    "async_mark"sv,
+                                    "async_wait"sv,
                                     "assembly"sv,
                                     "asm_begin"sv,
                                     "asm_end"sv,
@@ -56,9 +58,9 @@ inline constexpr std::array orderings{""sv,        "unordered"sv, "monotonic"sv,
 inline constexpr std::array scopes{"singlethread"sv, "wavefront"sv, "workgroup"sv, "cluster"sv, "agent"sv, "system"sv};
 /// `known_range` has no word: `range=` stands for it.
 inline constexpr std::array access_flags{
-    "load"sv,        "store"sv,    "volatile"sv,        "nontemporal"sv, "invariant"sv,
-    "one_as"sv,      ""sv,         "no_fine_grained"sv, "no_remote"sv,   "ignore_denormal_mode"sv,
-    "not_scratch"sv, "only_lds"sv, "only_global"sv};
+    "load"sv,        "store"sv,    "volatile"sv,        "nontemporal"sv,    "invariant"sv,
+    "one_as"sv,      ""sv,         "no_fine_grained"sv, "no_remote"sv,      "ignore_denormal_mode"sv,
+    "not_scratch"sv, "only_lds"sv, "only_global"sv,     "awaited_by_mark"sv};
 
 struct ModifierField {
   std::string_view name;
@@ -113,6 +115,7 @@ void for_each_attribute(AnyFunction& function, AnyInfo& info, Visit visit) {
   visit("denormals_f32", info.mode.denormals_f32);
   visit("denormals_f16_f64", info.mode.denormals_f16_f64);
   visit("changes_mode", info.changes_mode);
+  visit("convention", info.convention);
   visit("address_taken", info.address_taken);
   visit("recursive", info.recursive);
   visit("inputs", function.resources.inputs);

@@ -133,6 +133,7 @@ class Verifier {
       case Pseudo::assembly: check_statement(); break;
       case Pseudo::call: require(!uses.empty(), "a call needs a target"); break;
       case Pseudo::sched_barrier:
+      case Pseudo::async_wait:
       case Pseudo::iglp_opt: require(uses.size() == 1, "it takes one constant"); break;
       case Pseudo::sched_group_barrier: require(uses.size() == 3, "it takes a mask, a size and a group"); break;
       default: break;

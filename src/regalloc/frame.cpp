@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "isa/opcodes.h"
+#include "mir/convention.h"
 #include "mir/stack.h"
+#include "regalloc/callee_saves.h"
 #include "regalloc/edits.h"
 #include "regalloc/inactive_lanes.h"
 #include "regalloc/spill_memory.h"
@@ -19,13 +21,13 @@ using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 using mir::Pseudo;
+using mir::abi::is_realigned;
+using mir::abi::stack_alignment;
 
-constexpr uint32_t stack_alignment = 16;
 constexpr Operand stack_pointer = Operand::reg(mir::abi::stack_pointer);
 constexpr Operand frame_pointer = Operand::reg(mir::abi::frame_pointer);
 
 bool is_callable(const mir::Function& function) { return function.info().kind == FunctionKind::callable; }
-bool is_realigned(const mir::Function& function) { return function.resources.frame_alignment > stack_alignment; }
 
 Inst* find_entry(mir::Function& function) {
   std::vector<Inst>& insts = function.blocks[0].insts;
@@ -46,13 +48,15 @@ void for_each_call(const mir::Function& function, const mir::PassContext& contex
 
 class FrameBuilder {
  public:
-  explicit FrameBuilder(mir::Function& function)
+  FrameBuilder(mir::Function& function, const mir::PassContext& context)
       : function_(function),
+        saves_(function, context),
         resources_(function.resources),
         exec_(Operand::reg(isa::reg::exec, function.target.mask_dwords())) {}
 
   void run() {
     for (BlockId block = 0; block < function_.blocks.size(); ++block) visit_block(block);
+    if (saves_.carrier() != nowhere) borrowed_.push_back(saves_.carrier());
     std::sort(borrowed_.begin(), borrowed_.end());
     borrowed_.erase(std::unique(borrowed_.begin(), borrowed_.end()), borrowed_.end());
     if (!borrowed_.empty()) save_area_ = grow_frame(function_, 4 * static_cast<uint32_t>(borrowed_.size()));
@@ -175,12 +179,16 @@ class FrameBuilder {
   [[nodiscard]] bool has_frame() const { return resources_.frame_bytes != 0 || resources_.dynamic_stack; }
 
   void write_prologue() {
+    if (has_frame()) open_own_frame();
     copy_stack_buffer(function_, false, code_);
-    if (!has_frame()) return;
-    add(Opcode::s_mov_b32, {Operand::reg(saved_frame_pointer)}, {frame_pointer});
+  }
+
+  void open_own_frame() {
+    const Location saved = mir::abi::saved_pointers(function_);
+    add(Opcode::s_mov_b32, {Operand::reg(saved)}, {frame_pointer});
     if (is_realigned(function_)) {
       const uint32_t mask = scaled(resources_.frame_alignment) - 1;
-      add(Opcode::s_mov_b32, {Operand::reg(saved_stack_pointer)}, {stack_pointer});
+      add(Opcode::s_mov_b32, {Operand::reg(saved + 1)}, {stack_pointer});
       add(Opcode::s_add_i32, {frame_pointer}, {stack_pointer, Operand::constant(mask)});
       add(Opcode::s_and_b32, {frame_pointer}, {frame_pointer, Operand::constant(~mask)});
     } else {
@@ -189,7 +197,11 @@ class FrameBuilder {
     if (calls_ || resources_.dynamic_stack) {
       add(Opcode::s_add_i32, {stack_pointer}, {frame_pointer, Operand::constant(scaled(resources_.frame_bytes))});
     }
+    // The descriptor's own registers may be among those saved, so they are not yet in use.
+    const isa::Reg own = std::exchange(function_.stack_buffer, mir::abi::stack_buffer);
     move_inactive_lanes(true);
+    saves_.save(code_);
+    function_.stack_buffer = own;
   }
 
   void move_inactive_lanes(bool is_store) {
@@ -222,19 +234,23 @@ class FrameBuilder {
     COMBER_ASSERT(ret.use_count >= count);
     const auto saved = [&](uint32_t i) { return function_.uses(ret)[ret.use_count - count + i]; };
     code_.clear();
+    copy_stack_buffer(function_, true, code_);
     if (has_frame()) {
+      const isa::Reg own = std::exchange(function_.stack_buffer, mir::abi::stack_buffer);
+      saves_.restore(code_);
       move_inactive_lanes(false);
+      function_.stack_buffer = own;
       if (calls_ || resources_.dynamic_stack) {
         add(Opcode::s_mov_b32, {stack_pointer}, {is_realigned(function_) ? saved(2) : frame_pointer});
       }
       add(Opcode::s_mov_b32, {frame_pointer}, {saved(1)});
     }
-    copy_stack_buffer(function_, true, code_);
     edits_.insert(block, index, code_, Edits::Turn::last);
     ret = function_.make({.opcode = Opcode::s_setpc_b64, .location = ret.location}, {}, {saved(0)});
   }
 
   mir::Function& function_;
+  CalleeSaves saves_;
   mir::Resources& resources_;
   Operand exec_;
   std::vector<Location> borrowed_;  ///< Vector registers that are written in inactive lanes.
@@ -268,30 +284,32 @@ void open_frame(mir::Function& function) {
     function.uses_stack_buffer = true;
   place_stack_buffer(function);
   if (!is_callable(function)) return;
-  std::vector<Operand> kept = {Operand::reg(mir::abi::return_address, 2), Operand::reg(saved_frame_pointer)};
-  if (is_realigned(function)) kept.push_back(Operand::reg(saved_stack_pointer));
+  const Location saved = mir::abi::saved_pointers(function);
+  std::vector<Operand> homes = {Operand::reg(mir::abi::return_address, 2), Operand::reg(saved)};
+  if (is_realigned(function)) homes.push_back(Operand::reg(saved + 1));
 
   std::vector<Inst>& first_block = function.blocks[0].insts;
   if (find_entry(function) == nullptr) first_block.insert(first_block.begin(), Inst{.pseudo = Pseudo::entry});
   std::vector<Operand> operands(function.defs(first_block[0]).begin(), function.defs(first_block[0]).end());
-  for (const Operand& input : operands) {
-    if (input.id < isa::reg::vcc && input.id + input.count > mir::abi::return_address) {
-      fail("a function can take at most {} dwords of scalar arguments", mir::abi::return_address);
-    }
+  for (const Operand& home : homes) {
+    if (std::ranges::count(operands, home) == 0) operands.push_back(home);
   }
-  operands.insert(operands.end(), kept.begin(), kept.end());
   first_block[0] = function.make(first_block[0], operands, {});
-  for (Operand& operand : kept) {
-    const Operand value = function.new_value(isa::Bank::sgpr, operand.count);
-    first_block.insert(first_block.begin() + 1, make_copy(function, value, operand));
-    operand = value;
+  std::vector<Operand> kept;
+  for (const Operand& home : homes) {
+    kept.push_back(function.new_value(isa::Bank::sgpr, home.count));
+    first_block.insert(first_block.begin() + 1, make_copy(function, kept.back(), home));
   }
+  // The epilogue needs them after it has restored the caller's registers.
+  const bool returns_home = function.info().convention != Convention::local;
   for (mir::Block& block : function.blocks) {
     if (block.insts.empty() || block.insts.back().pseudo != Pseudo::ret) continue;
-    Inst& ret = block.insts.back();
-    operands.assign(function.uses(ret).begin(), function.uses(ret).end());
-    operands.insert(operands.end(), kept.begin(), kept.end());
-    ret = function.make(ret, {}, operands);
+    operands.assign(function.uses(block.insts.back()).begin(), function.uses(block.insts.back()).end());
+    for (size_t i = 0; i < kept.size(); ++i) {
+      operands.push_back(returns_home ? homes[i] : kept[i]);
+      if (returns_home) block.insts.insert(block.insts.end() - 1, make_copy(function, homes[i], kept[i]));
+    }
+    block.insts.back() = function.make(block.insts.back(), {}, operands);
   }
 }
 
@@ -313,6 +331,6 @@ void keep_lanes_across_calls(mir::Function& function, const mir::PassContext& co
   edits.apply(function);
 }
 
-void build_frame(mir::Function& function, const mir::PassContext& /*context*/) { FrameBuilder(function).run(); }
+void build_frame(mir::Function& function, const mir::PassContext& context) { FrameBuilder(function, context).run(); }
 
 }  // namespace comber::regalloc

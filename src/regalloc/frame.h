@@ -4,9 +4,7 @@
 
 namespace comber::regalloc {
 
-/// Where a prologue leaves its caller's frame and stack pointers; the allocator may move them from there.
-inline constexpr Location saved_frame_pointer = 34;
-inline constexpr Location saved_stack_pointer = 35;
+/// Above the stack and frame pointers, and the copies of the caller's that a prologue makes.
 inline constexpr Location first_free_after_frame = 36;
 
 bool has_calls(const mir::Function& function);
@@ -24,7 +22,8 @@ void keep_lanes_across_calls(mir::Function& function, const mir::PassContext& co
 /// Writes the prologue and the epilogue, replaces `ret` and the whole-wave markers, and completes Resources.
 ///
 /// Requires  physical registers.
-/// Ensures   a callable function changes no vector register in lanes that were off when it was called.
+/// Ensures   a callable function changes no vector register in lanes that were off when it was called, and none
+///           that its convention keeps.
 void build_frame(mir::Function& function, const mir::PassContext& context);
 
 }  // namespace comber::regalloc

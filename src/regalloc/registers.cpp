@@ -50,7 +50,7 @@ std::array<uint32_t, 3> clobbered_by(const mir::Function& function, const mir::I
     if (callee != nullptr && function.program->functions[index].recursive) callee = nullptr;
   }
   const isa::Processor& processor = *function.target.processor;
-  if (callee == nullptr) return {processor.sgprs, processor.vgprs, processor.agprs};
+  if (callee == nullptr || callee->calls_outside) return {processor.sgprs, processor.vgprs, processor.agprs};
   return {std::max<uint32_t>(callee->sgprs, mir::abi::return_address + 2), callee->vgprs, callee->agprs};
 }
 

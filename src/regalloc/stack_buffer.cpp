@@ -22,8 +22,8 @@ Quads written_by_name(const mir::Function& function) {
   Quads written;
   for (const mir::Block& block : function.blocks) {
     for (const Inst& inst : block.insts) {
-      if (inst.pseudo == mir::Pseudo::entry) continue;
       for (const Operand& result : function.defs(inst)) {
+        if (inst.pseudo == mir::Pseudo::entry && result.id < first_free_after_frame) continue;
         for (unsigned i = 0; result.is_reg() && i < result.count && result.id + i < isa::reg::vcc; ++i)
           written[(result.id + i) / descriptor_dwords] = true;
       }

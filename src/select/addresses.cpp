@@ -42,15 +42,6 @@ isa::Format stack_format(const isa::Target& target) {
   return mir::stack_is_buffer(target) ? isa::Format::mubuf : isa::Format::scratch;
 }
 
-/// `start` is scalar, and in the unit of the stack pointer.
-void address_stack(Selector& s, Operand start, int64_t offset, Address& address) {
-  start = add(s, start, number(split_offset(s, stack_format(s.target), offset, address) * mir::stack_scale(s.target)));
-  address.append({});
-  if (mir::stack_is_buffer(s.target)) address.append(mir::use_stack_buffer(s.out));
-  if (is_number(start, 0)) return address.append(mir::stack_is_buffer(s.target) ? start : Operand{});
-  address.append(start.is_reg() ? start : s.copy_to(start, Bank::sgpr));
-}
-
 void address_scratch(Selector& s, Value base, int64_t offset, Address& address) {
   if (s.is(base, Op::frame_address)) return address_frame(s, offset + s.slot_offsets[s.in[base].aux], address);
   Operand start = s.get(base);
@@ -116,6 +107,14 @@ uint8_t known_cache_bits(const isa::Target& target, uint32_t policy) {
   if (const uint32_t rest = policy & ~known & ~swizzled; rest != 0)
     fail("the cache policy has the bits {:#x}, which are not supported on {}", rest, target.processor->name);
   return policy & known;
+}
+
+void address_stack(Selector& s, Operand start, int64_t offset, Address& address) {
+  start = add(s, start, number(split_offset(s, stack_format(s.target), offset, address) * mir::stack_scale(s.target)));
+  address.append({});
+  if (mir::stack_is_buffer(s.target)) address.append(mir::use_stack_buffer(s.out));
+  if (is_number(start, 0)) return address.append(mir::stack_is_buffer(s.target) ? start : Operand{});
+  address.append(start.is_reg() ? start : s.copy_to(start, Bank::sgpr));
 }
 
 void address_frame(Selector& s, int64_t offset, Address& address) {

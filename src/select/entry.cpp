@@ -18,12 +18,6 @@ constexpr unsigned workitem_id_bits = 10;
 Input offset_by(Input first, unsigned axis) { return static_cast<Input>(static_cast<unsigned>(first) + axis); }
 Operand ttmp(unsigned index) { return Operand::reg(isa::reg::ttmp0 + index); }
 
-Operand copy_of(Selector& s, Operand registers) {
-  const Operand copy = s.fresh(isa::bank_of(registers.id), registers.count);
-  s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {registers});
-  return copy;
-}
-
 bool may_lead_to_flat_stack_address(const ir::Inst& inst) {
   return inst.op == Op::frame_address || inst.op == Op::stack_allocate || inst.op == Op::call ||
          inst.op == Op::call_indirect;
@@ -125,17 +119,9 @@ class KernelEntry {
   }
 
   Operand workgroup_id(unsigned axis) {
-    if (!s.target.has(Feature::workgroup_ids_in_ttmp)) return copy_of(s, home(offset_by(Input::workgroup_id_x, axis)));
-    const Operand id =
-        axis == 0 ? s.salu(s_mov_b32, {ttmp(9)}) : bit_field(s, ttmp(7), 16 * (axis - 1), 16, false, false);
-    if (!s.target.has(Feature::clusters)) return id;
-    // In a launch with clusters that was the cluster's id; ttmp6 has its size less one and this group's place in it.
-    constexpr uint32_t cluster_id_field = 28 | 6 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 6, 4)
-    const Operand size = add(s, bit_field(s, ttmp(6), 12 + 4 * axis, 4, false, false), number(1));
-    const Operand clustered = add(s, s.salu(s_mul_i32, {id, size}), bit_field(s, ttmp(6), 4 * axis, 4, false, false));
-    if (in_cluster_.is_none()) in_cluster_ = s.salu(s_getreg_b32, {number(cluster_id_field)});
-    s.salu(s_cmp_eq_u32, {in_cluster_, number(0)});
-    return s.salu(s_cselect_b32, {id, clustered});
+    const Input input = offset_by(Input::workgroup_id_x, axis);
+    return s.target.has(Feature::workgroup_ids_in_ttmp) ? workgroup_id_from_ttmp(s, input, in_cluster_)
+                                                        : copy_of(s, home(input));
   }
 
   Operand read_input(Input input) {
@@ -198,8 +184,7 @@ class KernelEntry {
 
 void select_parameters(Selector& s) {
   std::vector<Operand> homes;
-  const bool has_stack_buffer = s.out.info().kind == FunctionKind::callable && mir::stack_is_buffer(s.target);
-  unsigned next_scalar = has_stack_buffer ? mir::abi::stack_buffer + 4 : isa::reg::s0;
+  unsigned next_scalar = isa::reg::s0;
   unsigned next_vector = isa::reg::v0;
   for (const ir::Parameter& parameter : s.in.parameters) {
     unsigned& next = parameter.scalar ? next_scalar : next_vector;
@@ -215,8 +200,29 @@ void select_parameters(Selector& s) {
 
 }  // namespace
 
+Operand copy_of(Selector& s, Operand registers) {
+  const Operand copy = s.fresh(isa::bank_of(registers.id), registers.count);
+  s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {registers});
+  return copy;
+}
+
+Operand workgroup_id_from_ttmp(Selector& s, Input input, Operand& in_cluster) {
+  const unsigned axis = static_cast<unsigned>(input) - static_cast<unsigned>(Input::workgroup_id_x);
+  const Operand id =
+      axis == 0 ? s.salu(s_mov_b32, {ttmp(9)}) : bit_field(s, ttmp(7), 16 * (axis - 1), 16, false, false);
+  if (!s.target.has(Feature::clusters)) return id;
+  // In a launch with clusters that was the cluster's id; ttmp6 has its size less one and this group's place in it.
+  constexpr uint32_t cluster_id_field = 28 | 6 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 6, 4)
+  const Operand size = add(s, bit_field(s, ttmp(6), 12 + 4 * axis, 4, false, false), number(1));
+  const Operand clustered = add(s, s.salu(s_mul_i32, {id, size}), bit_field(s, ttmp(6), 4 * axis, 4, false, false));
+  if (in_cluster.is_none()) in_cluster = s.salu(s_getreg_b32, {number(cluster_id_field)});
+  s.salu(s_cmp_eq_u32, {in_cluster, number(0)});
+  return s.salu(s_cselect_b32, {id, clustered});
+}
+
 void select_entry(Selector& s) {
   lay_out_frame(s);
+  if (s.out.info().kind == FunctionKind::callable) return receive_parameters(s);
   s.out.info().kind == FunctionKind::kernel ? KernelEntry(s).select() : select_parameters(s);
 }
 

@@ -13,6 +13,8 @@ Pseudo marker_of(Intrinsic intrinsic) {
     case Intrinsic::sched_barrier: return Pseudo::sched_barrier;
     case Intrinsic::sched_group_barrier: return Pseudo::sched_group_barrier;
     case Intrinsic::iglp_opt: return Pseudo::iglp_opt;
+    case Intrinsic::asyncmark: return Pseudo::async_mark;
+    case Intrinsic::wait_asyncmark: return Pseudo::async_wait;
     default: COMBER_UNREACHABLE("not a marker");
   }
 }

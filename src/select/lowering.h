@@ -25,6 +25,13 @@ void select_object_address(Selector& s, Value value);
 /// After the entry: makes room for the top of each lane's stack, if that can move.
 void open_dynamic_stack(Selector& s);
 void select_dynamic_stack(Selector& s, Value value);
+/// A callable function's entry, and how many dwords of its parameters are at the start of its frame.
+void receive_parameters(Selector& s);
+unsigned received_stack_dwords(const Selector& s);
+/// New values with the contents of physical registers.
+Operand copy_of(Selector& s, Operand registers);
+/// `in_cluster` starts absent, and keeps what the three axes share.
+Operand workgroup_id_from_ttmp(Selector& s, Input input, Operand& in_cluster);
 void select_call(Selector& s, Value value);
 void select_return(Selector& s, Value value);
 void select_intrinsic(Selector& s, Value value);

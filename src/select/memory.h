@@ -45,6 +45,8 @@ struct Address {
 /// The address of a memory instruction plus `extra` bytes. What the immediate cannot hold is added to a register.
 Address select_address(Selector& s, ir::Value value, uint32_t extra = 0);
 
+/// Fills in the address of a byte above `start`, which is scalar, and in the unit of the stack pointer.
+void address_stack(Selector& s, mir::Operand start, int64_t offset, Address& address);
 /// Fills in the address of a byte of the function's frame.
 void address_frame(Selector& s, int64_t offset, Address& address);
 

@@ -27,6 +27,7 @@ enum class AccessFlag : uint16_t {
   not_scratch = 1 << 10,      ///< A flat access that cannot reach scratch.
   fences_only_lds = 1 << 11,  ///< A fence limited by `amdgpu-synchronize-as`.
   fences_only_global = 1 << 12,
+  awaited_by_mark = 1 << 13,  ///< The LDS side of a transfer that only `wait.asyncmark` waits for.
 };
 COMBER_FLAGS(AccessFlag)
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,8 +26,11 @@ struct Symbol {
   Kind kind = Kind::function;
   Linkage linkage = Linkage::external;
   Visibility visibility = Visibility::normal;
-  bool defined = true;  ///< Only variables may be left to the loader; their address comes from the GOT.
-  uint32_t index = 0;   ///< Into the module's functions or Program::variables. An alias repeats its target's.
+  bool defined = true;       ///< An undefined function is only an address, and so counts as a variable.
+  bool replaceable = false;  ///< A linker may prefer another object's definition.
+  uint32_t index = 0;        ///< Into the module's functions or Program::variables. An alias repeats its target's.
+
+  [[nodiscard]] bool is_in_got() const { return !defined || replaceable; }
 };
 
 /// A variable in global or constant memory. LDS variables are plain addresses after import.
@@ -97,6 +101,13 @@ struct KernelInterface {
 /// `shader` is amdgpu_ps, amdgpu_cs and their kin: arguments arrive in registers, and there is no descriptor.
 enum class FunctionKind : uint8_t { kernel, callable, shader };
 
+/// How a callable function is called. All place their arguments as LLVM does; see docs/calls.md.
+enum class Convention : uint8_t {
+  local,     ///< Only direct calls in this module reach it, so it saves no registers for its caller.
+  standard,  ///< LLVM's for C.
+  graphics,  ///< amdgpu_gfx.
+};
+
 /// The kernels that the runtime launches by name, to run a module's constructors and its destructors.
 inline constexpr std::string_view init_kernel_name = "amdgcn.device.init";
 inline constexpr std::string_view fini_kernel_name = "amdgcn.device.fini";
@@ -115,6 +126,8 @@ struct FloatMode {
 struct FunctionInfo {
   SymbolId symbol = no_symbol;
   FunctionKind kind = FunctionKind::kernel;
+  Convention convention = Convention::local;
+  uint32_t scalar_dwords = 0;  ///< Of a callable function: how many of its first arguments' dwords go in SGPRs.
   FloatMode mode;
   bool changes_mode = false;  ///< It is strictfp, or writes MODE.
   bool address_taken = false;
@@ -135,6 +148,24 @@ struct SourceLocation {
   uint32_t file = 0;
   uint32_t line = 0;
   uint32_t column = 0;
+  uint32_t scope = 0;       ///< Into DebugInfo::entries; zero if it has none.
+  uint32_t inlined_at = 0;  ///< The location of the call that this code replaces, or zero.
+};
+
+struct DebugInfo;
+
+/// Where a source variable, or some of its bits, is: first in terms of the IR, then of the machine.
+struct VariableHome {
+  enum class Kind : uint8_t {
+    slot,      ///< `where` is a stack slot, and after selection its offset in the frame.
+    value,     ///< `where` is an IR value, and after selection the location that only its defining instruction has.
+    constant,  ///< `where` holds the bits.
+  };
+  Kind kind = Kind::slot;
+  uint32_t variable = 0;  ///< Into DebugInfo::entries.
+  uint32_t location = 0;  ///< Tells the inlined copies of a variable apart.
+  uint32_t check = 0;     ///< Of a value: a hash of how it was computed on import.
+  uint64_t where = 0;
 };
 
 struct SourceFile {
@@ -148,11 +179,14 @@ struct Program {
   std::vector<FunctionInfo> functions;
   std::vector<SourceFile> files;
   std::vector<SourceLocation> locations{1};  ///< Instructions hold an index; zero is no location.
+  std::shared_ptr<DebugInfo> debug;          ///< Null without locations; see support/debug_info.h.
   std::vector<std::string> printf_formats;
   std::optional<std::array<uint32_t, 2>> opencl_version;
   std::string module_assembly;
   uint32_t code_object_version = 6;
-  uint32_t indirect_inputs = 0;  ///< FunctionInfo::inputs of every function whose address is taken.
+  uint32_t indirect_inputs = 0;    ///< FunctionInfo::inputs of every function whose address is taken.
+  bool calls_outside = false;      ///< An indirect call may reach another object's code.
+  bool mixes_conventions = false;  ///< Both `standard` and `graphics` are used, which keep different SGPRs.
 };
 
 }  // namespace comber

@@ -43,7 +43,9 @@ void BlockPlanner::plan(BlockId block, BlockWaits& result) {
   const std::vector<Inst>& insts = function_.blocks[block].insts;
   auto end = static_cast<uint32_t>(insts.size());
   while (end > 0 && mir::is_terminator(insts[end - 1])) --end;
-  for (position_ = 0; position_ < end; ++position_) step(insts[position_]);
+  position_ = 0;
+  if (block == 0 && function_.info().convention != Convention::local) wait_for_caller();
+  for (; position_ < end; ++position_) step(insts[position_]);
   wait_before_loop(block);
   for (; position_ < insts.size(); ++position_) step(insts[position_]);
 }
@@ -108,6 +110,16 @@ void BlockPlanner::step(const Inst& inst) {
   if (row.unit != Unit::valu && row.unit != Unit::salu && row.unit != Unit::lds) fold_end_ = 0;
   if (InFlight::is_counted(inst, row)) in_flight_.issue(inst, row);
   if (inst.opcode == Opcode::s_wait_idle) board_.restore({});
+}
+
+/// LLVM's callers leave it to the callee to wait for what they have loaded.
+void BlockPlanner::wait_for_caller() {
+  WaitCounts counts;
+  for (const Counter counter : {Counter::vm, Counter::exp, Counter::lgkm, Counter::km, Counter::sample, Counter::bvh}) {
+    if (isa::counter_maximum(function_.target, counter) != 0) counts[counter] = 0;
+  }
+  wait(counts, true);
+  fold_end_ = 0;
 }
 
 void BlockPlanner::leave_function() {

@@ -32,6 +32,7 @@ class BlockPlanner {
  private:
   void step(const mir::Inst& inst);
   void wait(isa::WaitCounts counts, bool asked_for = false);
+  void wait_for_caller();
   void leave_function();
   bool fold_into_last_wait(isa::WaitCounts counts);
   void wait_before_loop(mir::BlockId block);

@@ -153,8 +153,9 @@ void InFlight::hold(Queue queue, std::span<const Operand> operands) {
   }
 }
 
-/// No fence need wait for a lane's own scratch, or for memory that never changes.
+/// No fence need wait for a lane's own scratch, for memory that never changes, or for what is left to a mark.
 bool InFlight::is_unobservable(const Inst& inst) const {
+  if (inst.access_count == 2) return function_.accesses_of(inst)[1].has(AccessFlag::awaited_by_mark);
   if (inst.access_count != 1) return false;
   const MemoryAccess& access = function_.accesses_of(inst)[0];
   return (access.space == Space::scratch || access.space == Space::constant) && !access.has(AccessFlag::is_volatile);
@@ -189,6 +190,7 @@ void InFlight::hold_memory(const Inst& inst, const isa::Row& row, Queue queue) {
   if (!is_transfer && row.unit != Unit::smem) return;
   if (is_transfer && inst.access_count == 0) board_.hold_memory(queue, Scoreboard::any_lds);
   for (uint32_t index = inst.first_access; index < inst.first_access + inst.access_count; ++index) {
+    if (function_.accesses[index].has(AccessFlag::awaited_by_mark)) continue;
     const Space space = function_.accesses[index].space;
     // An ordinary transfer reads its source in order with the wave's stores.
     if (space == Space::lds || (space != Space::constant && queue != Queue::vector_load))

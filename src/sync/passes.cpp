@@ -3,6 +3,7 @@
 #include <array>
 
 #include "sync/alu_delays.h"
+#include "sync/async_marks.h"
 #include "sync/calls.h"
 #include "sync/clauses.h"
 #include "sync/errata.h"
@@ -26,6 +27,7 @@ void without_context(mir::Function& function, const mir::PassContext& /*context*
 constexpr auto all_passes = std::to_array<mir::Pass>({
     {"inline-assembly", without_context<expand_inline_assembly>},
     {"memory-model", without_context<apply_memory_model>},
+    {"async-marks", without_context<resolve_async_marks>},
     {"mode", without_context<settle_mode>},
     {"expand-calls", without_context<expand_calls>},
     {"errata", without_context<work_around_errata>},

@@ -1,11 +1,8 @@
 // Arguments, calls, returns and inline assembly.
-//
-// Arguments and results are plain lists of b32 and b64 values; the pass `lower-calls` applies the calling convention.
-// Two more arguments may follow the function's own: the address of its variable arguments, and the address for a
-// result that is wider than any type.
 #include <algorithm>
 
 #include "import/lower/lowering.h"
+#include "ir/calls.h"
 #include "ir/inline_assembly.h"
 #include "ir/pointers.h"
 #include "support/bits.h"
@@ -47,14 +44,80 @@ Value with_uniform_scalars(ir::Builder& builder, const ir::InlineAssembly& assem
 
 }  // namespace
 
-Lowering::Signature Lowering::signature(TypeId function_type) const {
-  Signature result;
-  for (const Member& parameter : types_.members(function_type)) register_types(parameter.type, true, result.arguments);
-  if (types_[function_type].packed) result.arguments.push_back(Type::b32);
-  register_types(types_[function_type].element, true, result.results);
-  result.returns_in_memory = total_dwords(result.results) > widest_type;
-  if (result.returns_in_memory) result.arguments.push_back(Type::b32);
+Signature Lowering::signature(TypeId function_type, uint32_t callee, const Node* call) const {
+  const source::Global* declared = callee != ModulePlan::no_global ? &source_.globals[callee] : nullptr;
+  const bool is_known = call == nullptr || (declared != nullptr && !plan_.globals[callee].is_outside);
+  std::vector<const source::Attributes*> attributes;
+  for (unsigned i = 0; i < types_[function_type].count; ++i) {
+    const bool is_declared = declared != nullptr && i < declared->parameters.size();
+    attributes.push_back(&source_.attributes[is_declared ? declared->parameters[i].attributes : 0]);
+    if (is_known) continue;
+    // As in LLVM, a call that says nothing follows the declaration.
+    const source::Attributes& own = source_.attached_attributes(*call, source::attributes_of_argument(i));
+    if (own.in_register || own.sign_extend || own.by_value != void_type) attributes.back() = &own;
+  }
+  const Convention convention = is_known            ? plan_.info(callee).convention
+                                : call->detail != 0 ? Convention::graphics
+                                                    : Convention::standard;
+  return {types_, target_, function_type, convention, std::move(attributes)};
+}
+
+void Lowering::to_pieces(TypeId type, Parts value, const Signature& form, bool is_signed, Values& to) {
+  types_.for_each_leaf({type}, [&](const Member& leaf) {
+    const TypeInfo& info = types_[leaf.type];
+    const Parts own = value.subspan(leaf.first_part, info.parts);
+    const size_t first = to.size();
+    // LLVM's code may count on `zeroext` and `signext`.
+    const bool extends = form.convention != Convention::local && info.kind == TypeKind::integer;
+    if (form.packs(info)) return to_registers(leaf.type, own, true, to);
+    for (const Part& part : own) to.push_back(extends ? packer_.extended(part, is_signed) : packer_.bits(part));
+    // A buffer pointer's descriptor comes before its offset.
+    if (info.kind == TypeKind::pointer && info.address_space == address_space::buffer_pointer)
+      std::rotate(to.begin() + static_cast<ptrdiff_t>(first), to.begin() + static_cast<ptrdiff_t>(first) + 1, to.end());
+  });
+}
+
+Parts Lowering::from_pieces(TypeId type, const Signature& form, std::span<const Value>& pieces) {
+  const std::span<Part> result = packer_.allocate(types_[type].parts);
+  types_.for_each_leaf({type}, [&](const Member& leaf) {
+    const TypeInfo& info = types_[leaf.type];
+    const std::span<Part> own = result.subspan(leaf.first_part, info.parts);
+    if (form.packs(info)) return void(std::ranges::copy(from_registers(leaf.type, pieces), own.begin()));
+    for (unsigned i = 0; i < info.parts; ++i)
+      own[i] = low_bits(pieces[i], limb_width(info.width, i % limb_count(info.width)));
+    pieces = pieces.subspan(info.parts);
+    if (info.kind == TypeKind::pointer && info.address_space == address_space::buffer_pointer)
+      std::rotate(own.begin(), own.end() - 1, own.end());
+  });
   return result;
+}
+
+void Lowering::pass_by_value(const source::Attributes& attributes, const Place& from, Values& to) {
+  const auto bytes = static_cast<unsigned>(types_[attributes.by_value].size);
+  if (bytes == 0) return;
+  std::vector<Part> loaded;
+  load_bytes(from, bytes, loaded);
+  BitCursor cursor(loaded);
+  for (unsigned done = 0; done < bytes; done += 4) to.push_back(packer_.take_dwords(cursor, 1));
+}
+
+/// Gives the address of the function's own copy.
+Parts Lowering::receive_by_value(const source::Attributes& attributes, const Signature& form,
+                                 std::span<const Value>& pieces) {
+  const TypeInfo& type = types_[attributes.by_value];
+  const uint64_t alignment = attributes.alignment != 0 ? attributes.alignment : type.alignment;
+  const Value copy = new_slot(type.size, alignment);
+  const size_t count = form.convention == Convention::local ? 1 : divide_up(type.size, 4);
+  if (form.convention == Convention::local) {
+    copy_memory(scratch_place(copy, alignment), scratch_place(pieces[0], alignment),
+                integers_.constant(32, static_cast<int64_t>(type.size)), false);
+  } else if (count != 0) {
+    const std::span<Part> dwords = packer_.allocate(count);
+    for (size_t i = 0; i < count; ++i) dwords[i] = low_bits(pieces[i], 32);
+    store_bytes(scratch_place(copy, alignment), static_cast<unsigned>(type.size), dwords);
+  }
+  pieces = pieces.subspan(count);
+  return packer_.one(low_bits(copy, 32));
 }
 
 void Lowering::define_argument(unsigned index, Parts value) {
@@ -116,33 +179,23 @@ void Lowering::receive_shader_arguments() {
 }
 
 void Lowering::receive_arguments() {
-  const Signature form = signature(global_.type);
-  Values values;
-  for (const Type type : form.arguments) {
-    function_.parameters.push_back({type});
-    values.push_back(b_.parameter(static_cast<unsigned>(function_.parameters.size() - 1)));
-  }
-  if (form.returns_in_memory) {
-    result_address_ = values.back();
-  } else {
-    function_.result_dwords = total_dwords(form.results);
-  }
-  std::span<const Value> registers = values;
+  signature_ = signature(global_.type, index_, nullptr);
+  if (info_.convention == Convention::graphics && info_.inputs != 0)
+    fail("amdgpu_gfx gives a function no work-item ids or dispatch data; pass them as arguments");
+  info_.scalar_dwords = signature_.scalar_dwords;
+  function_.result_dwords = signature_.result_dwords;
+  const std::vector<Value> received = signature_.receive(b_);
+  std::span<const Value> pieces = received;
+  if (signature_.returns_in_memory) result_address_ = std::exchange(pieces, pieces.subspan(1))[0];
   for (unsigned i = 0; i < global_.parameters.size(); ++i) {
-    Parts value = from_registers(global_.nodes[i].type, registers);
-    const source::Attributes& attributes = source_.attributes[global_.parameters[i].attributes];
-    if (attributes.by_value != void_type) {  // The callee makes the copy, so that callers need not know.
-      if (type_of(i).address_space != address_space::scratch) fail("a byval argument must be in addrspace(5)");
-      const TypeInfo& type = types_[attributes.by_value];
-      const uint64_t alignment = attributes.alignment != 0 ? attributes.alignment : type.alignment;
-      const Value copy = new_slot(type.size, alignment);
-      copy_memory(scratch_place(copy, alignment), scratch_place(packer_.bits(value[0]), alignment),
-                  integers_.constant(32, static_cast<int64_t>(type.size)), false);
-      value = packer_.one(low_bits(copy, 32));
-    }
-    define_argument(i, value);
+    const source::Attributes& attributes = *signature_.attributes[i];
+    const bool is_copied = attributes.by_value != void_type;
+    if (is_copied && type_of(i).address_space != address_space::scratch)
+      fail("a byval argument must be in addrspace(5)");
+    define_argument(i, is_copied ? receive_by_value(attributes, signature_, pieces)
+                                 : from_pieces(global_.nodes[i].type, signature_, pieces));
   }
-  if (types_[global_.type].packed) variable_arguments_ = registers[0];
+  if (types_[global_.type].packed) variable_arguments_ = pieces[0];
 }
 
 void Lowering::require_inputs() const {
@@ -159,7 +212,8 @@ Value Lowering::input(Input which) {
 /// another release differ so, in the size of OpenCL's `event_t` for one; scalars and vectors are then cut or widened.
 TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
   const TypeId defined = source_.globals[callee].type;
-  if (defined == call.aux || signature(defined) == signature(call.aux)) return call.aux;
+  if (defined == call.aux || signature(defined, callee, &call).has_same_places(signature(call.aux, callee, &call)))
+    return call.aux;
   const auto is_plain = [&](TypeId type) { return types_[type].parts != 0 && !types_[type].is_aggregate(); };
   const auto converts = [&](TypeId a, TypeId b) { return a == b || (is_plain(a) && is_plain(b)); };
   if (types_[defined].packed != types_[call.aux].packed ||
@@ -171,43 +225,60 @@ TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
 }
 
 Parts Lowering::call_function(const Node& call, uint32_t callee) {
-  const bool is_direct = callee != ModulePlan::no_global;
+  const bool is_direct = callee != ModulePlan::no_global && !plan_.globals[callee].is_outside;
   if (is_direct) callees_.push_back(callee);
-  if ((is_direct ? plan_.info(callee).inputs : plan_.program().indirect_inputs) != 0) require_inputs();
   const TypeId called = is_direct ? called_type(call, callee) : call.aux;
   const TypeId returned = types_[called].element;
-  const Signature form = signature(called);
+  const Signature form = signature(called, callee, &call);
+  if (form.convention != Convention::graphics &&
+      (is_direct ? plan_.info(callee).inputs : plan_.program().indirect_inputs) != 0)
+    require_inputs();
   const auto recast = [&](Parts value, TypeId from, TypeId to) {
     return from == to ? value : packer_.regroup(value, types_[to].width, types_[to].lanes());
   };
   Values values;
-  if (!is_direct) values.push_back(packer_.bits(integers_.resize(parts(call, call.operand_count - 1), 64, false)[0]));
+  const uint64_t result_alignment =
+      form.convention == Convention::local ? 4 : std::max<uint64_t>(types_[returned].alignment, 4);
+  const Value result_slot = form.returns_in_memory ? new_slot(types_[returned].size, result_alignment) : ir::no_value;
+  if (form.returns_in_memory) values.push_back(result_slot);
   for (unsigned i = 0; i < types_[called].count; ++i) {
     const TypeId parameter = types_.members(called)[i].type;
-    to_registers(parameter, recast(parts(call, i), node(operand(call, i)).type, parameter), true, values);
+    if (form.copies(i)) {
+      pass_by_value(*form.attributes[i], argument_place(call, i), values);
+    } else {
+      const Parts value = recast(parts(call, i), node(operand(call, i)).type, parameter);
+      to_pieces(parameter, value, form, form.attributes[i]->sign_extend, values);
+    }
   }
   if (types_[call.aux].packed) values.push_back(pass_variable_arguments(call));
-  if (form.returns_in_memory) values.push_back(new_slot(types_[returned].size, 4));
-  const unsigned result_dwords = form.returns_in_memory ? 0 : total_dwords(form.results);
-  const Type type = result_dwords == 0 ? Type::none : ir::dwords_type(result_dwords);
+  std::vector<Value> arguments = form.arrange(b_, values);
+  if (!is_direct) {
+    const Parts target = integers_.resize(parts(call, call.operand_count - 1), 64, false);
+    arguments.insert(arguments.begin(), packer_.bits(target[0]));
+  }
+  const Type type = form.result_dwords == 0 ? Type::none : ir::dwords_type(form.result_dwords);
   const Value result =
-      is_direct ? b_.op(Op::call, type, values, plan_.globals[callee].symbol) : b_.op(Op::call_indirect, type, values);
+      is_direct ? b_.op(Op::call, type, arguments, plan_.globals[callee].symbol)
+                : b_.op(Op::call_indirect, type, arguments, ir::indirect_call_aux(form.convention, form.scalar_dwords));
   if (call.type == void_type) return {};
-  if (form.returns_in_memory) return recast(load(returned, scratch_place(values.back(), 4)), returned, call.type);
+  if (form.returns_in_memory) return recast(load(returned, scratch_place(result_slot, 4)), returned, call.type);
   values.clear();
   unsigned first = 0;
   for (const Type part : form.results) {
     values.push_back(part == type ? result : b_.extract(part, result, first));
     first += ir::dwords(part);
   }
-  std::span<const Value> registers = values;
-  return recast(from_registers(returned, registers), returned, call.type);
+  std::span<const Value> pieces = values;
+  return recast(from_pieces(returned, form, pieces), returned, call.type);
 }
 
 void Lowering::lower_return(const Node& inst) {
   Values values;
   if (result_address_ != ir::no_value) {
     store(node(operand(inst, 0)).type, parts(inst, 0), scratch_place(result_address_, 4));
+  } else if (inst.operand_count != 0 && info_.kind == FunctionKind::callable) {
+    const bool is_signed = source_.attributes[global_.result_attributes].sign_extend;
+    to_pieces(node(operand(inst, 0)).type, parts(inst, 0), signature_, is_signed, values);
   } else if (inst.operand_count != 0) {
     to_registers(node(operand(inst, 0)).type, parts(inst, 0), true, values);
   }

@@ -9,6 +9,7 @@
 #include "import/lower/integers.h"
 #include "import/lower/objects.h"
 #include "import/lower/parts.h"
+#include "import/lower/signature.h"
 #include "import/plan/module_plan.h"
 #include "ir/builder.h"
 #include "ir/mode_register.h"
@@ -61,14 +62,6 @@ class Lowering {
     uint32_t first_register = 0;  ///< Into `edge_registers_`.
   };
   /// A function's type in the mid-level IR.
-  struct Signature {
-    std::vector<ir::Type> arguments;
-    std::vector<ir::Type> results;
-    bool returns_in_memory = false;
-
-    bool operator==(const Signature&) const = default;
-  };
-
   // function.cpp: values.
   [[nodiscard]] const Node& node(Ref ref) const {
     return source::is_constant(ref) ? source_.constant(ref) : global_.nodes[ref];
@@ -246,7 +239,13 @@ class Lowering {
   Parts load_with_status(const Callee& callee, const Node& call);
 
   // call.cpp
-  Signature signature(TypeId function_type) const;
+  /// A call through an address has no `callee`, and a function's own entry no `call`.
+  [[nodiscard]] Signature signature(TypeId function_type, uint32_t callee, const Node* call) const;
+  void to_pieces(TypeId type, Parts value, const Signature& form, bool is_signed, Values& to);
+  Parts from_pieces(TypeId type, const Signature& form, std::span<const ir::Value>& pieces);
+  Parts receive_by_value(const source::Attributes& attributes, const Signature& form,
+                         std::span<const ir::Value>& pieces);
+  void pass_by_value(const source::Attributes& attributes, const Place& from, Values& to);
   void receive_kernel_arguments();
   void receive_shader_arguments();
   void receive_arguments();
@@ -308,6 +307,7 @@ class Lowering {
   ir::Flag function_float_flags_ = ir::Flag::none;
   bool in_bfloat_mode_ = false;
   bool has_packed_f32_;
+  Signature signature_;                          ///< Of a callable function.
   ir::Value result_address_ = ir::no_value;      ///< Where a large result goes.
   ir::Value variable_arguments_ = ir::no_value;  ///< Their address.
 

@@ -100,6 +100,7 @@ void Lowering::transfer(const Callee& callee, const Node& call) {
   memory.lds.flags &= ~AccessFlag::invariant;
   memory.lds.flags |=
       (is_store ? AccessFlag::load : AccessFlag::store) | (memory.access.flags & AccessFlag::is_volatile);
+  if (!is_async && callee.detail != 0) memory.lds.flags |= AccessFlag::awaited_by_mark;
   const int64_t last_slot = is_async ? 0 : int64_t{slot} * (target_.wave_size - 1);
   set_range(memory.lds, bounds(lds).moved(offset, offset + last_slot));
   const std::array data{lds.args[0], memory.cluster ? dword(call, 4) : ir::no_value};

@@ -1,5 +1,6 @@
 // Variable arguments. The caller lays them out in a stack slot, each at a multiple of four bytes, and passes its
-// address after the fixed arguments. A `va_list` is a flat pointer into that slot, which clang's own code advances.
+// flat address after the fixed arguments. A `va_list` is a flat pointer into that slot, which clang's own code
+// advances.
 #include "import/lower/lowering.h"
 
 namespace comber::import {
@@ -27,7 +28,7 @@ Value Lowering::pass_variable_arguments(const Node& call) {
   };
   uint64_t size = 0;
   for (unsigned i = first; i + 1 < call.operand_count; ++i) size += room(i);
-  if (size == 0) return b_.b32(0);
+  if (size == 0) return b_.constant(Type::b64, 0);
   const Value slot = new_slot(size, slot_alignment);
   Place place = scratch_place(slot, slot_alignment);
   for (unsigned i = first; i + 1 < call.operand_count; ++i) {
@@ -39,7 +40,7 @@ Value Lowering::pass_variable_arguments(const Node& call) {
     }
     place = advanced(place, room(i));
   }
-  return slot;
+  return b_.op(Op::to_flat, Type::b64, {slot}, static_cast<uint32_t>(Space::scratch));
 }
 
 void Lowering::set_argument_list(const Node& call, bool copies) {
@@ -49,9 +50,7 @@ void Lowering::set_argument_list(const Node& call, bool copies) {
     return place;
   };
   if (!copies && variable_arguments_ == ir::no_value) fail("it has 'llvm.va_start' but no variable arguments");
-  const Value next = copies
-                         ? access(Op::load, Type::b64, list(1), 8)
-                         : b_.op(Op::to_flat, Type::b64, {variable_arguments_}, static_cast<uint32_t>(Space::scratch));
+  const Value next = copies ? access(Op::load, Type::b64, list(1), 8) : variable_arguments_;
   access(Op::store, Type::none, list(0), 8, std::array{next});
 }
 

@@ -144,7 +144,9 @@ void spread_group_sizes(ModulePlan& plan) {
   std::vector<uint32_t> sizes(functions.size());
   std::vector<uint32_t> pending;
   for (uint32_t i = 0; i < functions.size(); ++i) {
-    if (functions[i].kind == FunctionKind::callable && !functions[i].address_taken) continue;
+    const bool is_open =
+        functions[i].address_taken || (functions[i].convention != Convention::local && !plan.request.whole_program);
+    if (functions[i].kind == FunctionKind::callable && !is_open) continue;
     sizes[i] = functions[i].max_group_size;
     pending.push_back(i);
   }

@@ -61,7 +61,7 @@ enum class Builtin : uint8_t {
   buffer_atomic, pointer_atomic,  // ir::AtomicOp
   image,  // Whether it is the form of `msaa.load` that gives the channels of one sample.
   status_load,
-  buffer_to_lds, pointer_to_lds,
+  buffer_to_lds, pointer_to_lds,  // Whether only `wait.asyncmark` waits for it.
   async_to_lds, cluster_to_lds, async_from_lds,  // The size in bytes.
 };
 // clang-format on

@@ -153,7 +153,7 @@ void lay_out_arguments(ModulePlan& plan, uint32_t kernel) {
     argument.offset = static_cast<uint32_t>(offset);
     argument.size = static_cast<uint32_t>(type.size);
     interface.kernarg_align = std::max(interface.kernarg_align, static_cast<uint32_t>(alignment));
-    preloads = preloads && attributes.in_register && !by_reference;
+    preloads = preloads && (attributes.in_register || i < plan.request.preloaded_arguments) && !by_reference;
     if (preloads) interface.preload_bytes = static_cast<uint32_t>(end);
   }
   interface.kernarg_size = align_up(static_cast<uint32_t>(end), 4);

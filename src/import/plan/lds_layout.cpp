@@ -35,7 +35,9 @@ std::vector<uint32_t> reachable_variables(const ModulePlan& plan, uint32_t kerne
     }
     if (!plan.info(function).calls_indirectly || std::exchange(reached_indirect, true)) continue;
     for (const uint32_t callee : plan.functions) {
-      if (plan.info(callee).address_taken && is_new(callee)) pending.push_back(callee);
+      const FunctionInfo& info = plan.info(callee);
+      const bool may_be_called_back = plan.program().calls_outside && info.convention != Convention::local;
+      if ((info.address_taken || may_be_called_back) && is_new(callee)) pending.push_back(callee);
     }
   }
   return variables;

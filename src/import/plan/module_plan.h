@@ -20,7 +20,9 @@ struct GlobalPlan {
 
   // Functions.
   Callee callee;
-  uint32_t inputs = 0;  ///< The `input_bit` of all that it and its callees read.
+  bool is_outside = false;       ///< A linker supplies it, or may replace it, so it is called through its address.
+  bool names_registers = false;  ///< Its inline assembly may leave values in registers that it calls clobbered.
+  uint32_t inputs = 0;           ///< The `input_bit` of all that it and its callees read.
   ModeWrites mode_writes = ModeWrites::none;
   bool uses_dynamic_lds = false;
   bool shares_dynamic_lds = false;  ///< A kernel whose callees use dynamic LDS.
@@ -46,6 +48,8 @@ struct ModulePlan {
   std::vector<uint32_t> functions;  ///< The global behind each of Program::functions.
   uint32_t shared_dynamic_lds = 0;  ///< Where dynamic LDS starts for callable functions.
   uint32_t shared_barriers = 0;     ///< The named barriers that callable functions use.
+  bool calls_graphics = false;      ///< Some call through an address follows amdgpu_gfx.
+  bool calls_standard = false;      ///< Some other one does not.
   bool prints = false;              ///< It calls printf, or clang has lowered such calls.
   std::vector<uint32_t> locations;  ///< By MetadataId: an index into Program::locations, or zero.
 
@@ -85,10 +89,14 @@ uint32_t variable_alignment(const source::Module& module, const source::Global& 
 /// Adds the kernels that call the functions of `llvm.global_ctors` and `llvm.global_dtors`, and exports enqueued
 /// blocks.
 void prepare_runtime_kernels(source::Module& module);
+/// Makes the hidden and protected functions beside a kernel internal, if no other object will call them.
+void internalise_functions(source::Module& module, const Request& request);
 /// Settles the chip from the request and the functions' attributes, and fails if they conflict.
 isa::Target choose_target(const source::Module& module, const Request& request);
 /// Finds the live globals, gives them symbols, and works out the call graph and what travels along it.
 void plan_symbols(ModulePlan& plan);
+/// Part of that, once the call graph is known: chooses each callable function's convention.
+void choose_conventions(ModulePlan& plan);
 /// Reads each function's limits and float mode, and the module's own metadata.
 void read_attributes(ModulePlan& plan);
 /// Fills in Program::files and Program::locations.

@@ -18,6 +18,14 @@ bool is_discardable(const Global& global) {
          global.convention == FunctionKind::callable;
 }
 
+bool clobbers_numbered_register(std::string_view constraints) {
+  for (size_t at = constraints.find("~{"); at != std::string_view::npos; at = constraints.find("~{", at + 1)) {
+    const std::string_view name = constraints.substr(at + 2);
+    if (name.find_first_of("0123456789[") == 1 && name[0] != 'm') return true;
+  }
+  return false;
+}
+
 class SymbolPlanner {
  public:
   explicit SymbolPlanner(ModulePlan& plan)
@@ -42,6 +50,7 @@ class SymbolPlanner {
     describe_calls();
     propagate_to_callers();
     find_recursion();
+    choose_conventions(plan_);
   }
 
  private:
@@ -58,9 +67,15 @@ class SymbolPlanner {
     if (std::exchange(plan_.globals[global].live, true)) return;
     const Global& declared = source_.globals[global];
     pending_.push_back(global);
-    if (declared.kind == Global::Kind::function && !declared.is_defined()) {
-      Callee& callee = plan_.globals[global].callee = classify(declared.name);
-      if (callee.kind == Builtin::function && declared.linkage == source::Linkage::weak) callee.kind = Builtin::absent;
+    if (declared.kind != Global::Kind::function) return;
+    GlobalPlan& planned = plan_.globals[global];
+    if (!declared.is_defined()) planned.callee = classify(declared.name);
+    const bool is_weak = declared.linkage == source::Linkage::weak;
+    if (planned.callee.kind != Builtin::function || (declared.is_defined() && !is_weak)) return;
+    if (!plan_.request.whole_program) {
+      planned.is_outside = !declared.is_defined() || declared.convention == FunctionKind::callable;
+    } else if (!declared.is_defined() && is_weak) {
+      planned.callee.kind = Builtin::absent;
     }
   }
 
@@ -69,9 +84,15 @@ class SymbolPlanner {
     const Global& target = source_.globals[global];
     if (target.kind == Global::Kind::function && !target.is_defined() &&
         plan_.globals[global].callee.kind == Builtin::function) {
-      const bool is_library = target.name.starts_with("__oc");
-      fail("the function '{}' is not defined, and a code object cannot call outside itself{}", target.name,
-           is_library ? "; link the ROCm device library first" : "; link its definition into the module first");
+      // The device library exists only as bitcode.
+      if (target.name.starts_with("__ocml_") || target.name.starts_with("__ockl_"))
+        fail("the function '{}' is not defined; link the ROCm device library first", target.name);
+      if (plan_.request.whole_program) {
+        fail(
+            "the function '{}' is not defined, and a code object cannot call outside itself; link its definition "
+            "into the module first, or write a .o file for a linker",
+            target.name);
+      }
     }
     if (std::exchange(uses_[global].last_user, current_) != current_) {
       plan_.globals[current_].references.push_back(global);
@@ -98,7 +119,7 @@ class SymbolPlanner {
     if (source_.attributes[function.attributes].strict_fp) plan_.globals[current_].mode_writes = ModeWrites::all;
     for (const Node& node : function.nodes) {
       std::span<const Ref> operands = source_.operands(node);
-      if (node.opcode == Opcode::call && scan_callee(operands)) {
+      if (node.opcode == Opcode::call && scan_callee(node)) {
         const Ref initialiser = copied_lds_initialiser(plan_, node);
         if (initialiser != source::no_ref) scan_constant(initialiser);
         operands = operands.first(initialiser != source::no_ref ? 1 : operands.size() - 1);
@@ -110,12 +131,20 @@ class SymbolPlanner {
   }
 
   /// Whether the call is direct.
-  bool scan_callee(std::span<const Ref> operands) {
+  bool scan_callee(const Node& call) {
+    const std::span<const Ref> operands = source_.operands(call);
     const Ref ref = operands.back();
-    if (source::is_constant(ref) && source_.constant(ref).opcode == Opcode::inline_asm) return true;
+    if (source::is_constant(ref) && source_.constant(ref).opcode == Opcode::inline_asm) {
+      const std::string_view constraints = source_.assembly[source_.constant(ref).aux].constraints;
+      plan_.globals[current_].names_registers |= clobbers_numbered_register(constraints);
+      return true;
+    }
     uint32_t callee = plan_.named_global(ref);
-    if (callee == none || source_.globals[callee].kind != Global::Kind::function) {
+    const bool is_function = callee != none && source_.globals[callee].kind == Global::Kind::function;
+    if (is_function) mark_live(callee);
+    if (!is_function || plan_.globals[callee].is_outside) {
       uses_[current_].calls_indirectly = true;
+      (call.detail != 0 ? plan_.calls_graphics : plan_.calls_standard) = true;
       return false;
     }
     refer_to(callee);
@@ -166,8 +195,11 @@ class SymbolPlanner {
     const Linkage linkage = global.linkage == source::Linkage::internal   ? Linkage::internal
                             : global.linkage == source::Linkage::external ? Linkage::external
                                                                           : Linkage::weak;
-    return {
-        .name = plan_.name(index), .linkage = linkage, .visibility = global.visibility, .defined = global.is_defined()};
+    return {.name = plan_.name(index),
+            .linkage = linkage,
+            .visibility = global.visibility,
+            .defined = global.is_defined(),
+            .replaceable = plan_.globals[index].is_outside};
   }
 
   void make_symbols() {
@@ -175,8 +207,9 @@ class SymbolPlanner {
     for (uint32_t i = 0; i < plan_.globals.size(); ++i) {
       const Global& global = source_.globals[i];
       if (!plan_.globals[i].live || global.kind == Global::Kind::alias || is_in_lds_or_gds(global)) continue;
-      const bool is_function = global.kind == Global::Kind::function;
-      if (is_function ? !global.is_defined() : global.linkage == source::Linkage::appending) continue;
+      const bool is_function = global.kind == Global::Kind::function && global.is_defined();
+      const bool is_builtin = global.kind == Global::Kind::function && !is_function && !plan_.globals[i].is_outside;
+      if (is_builtin || global.linkage == source::Linkage::appending) continue;
       const auto id = plan_.globals[i].symbol = static_cast<SymbolId>(program.symbols.size());
       Symbol& symbol = program.symbols.emplace_back(symbol_for(i));
       if (is_function) {
@@ -192,7 +225,8 @@ class SymbolPlanner {
     for (uint32_t i = 0; i < plan_.globals.size(); ++i) {
       if (!plan_.globals[i].live || source_.globals[i].kind != Global::Kind::alias) continue;
       const uint32_t target = plan_.named_global(source_.globals[i].initializer);
-      if (target == none || plan_.globals[target].symbol == no_symbol) continue;
+      if (target == none || plan_.globals[target].symbol == no_symbol || !source_.globals[target].is_defined())
+        continue;
       Symbol alias = symbol_for(i);
       alias.kind = program.symbols[plan_.globals[target].symbol].kind;
       alias.index = program.symbols[plan_.globals[target].symbol].index;
@@ -223,12 +257,29 @@ class SymbolPlanner {
     }
   }
 
+  /// Whether a function's address may come from another object: through an undefined symbol, or, if `is_passed`, as
+  /// the argument of a function that it calls.
+  [[nodiscard]] bool takes_foreign_addresses(bool is_passed) const {
+    const Program& program = plan_.program();
+    if (callees_.back().empty()) return true;
+    return std::ranges::any_of(program.symbols, [&](const Symbol& symbol) {
+      return symbol.is_in_got() ||
+             (is_passed && symbol.kind == Symbol::Kind::function && symbol.linkage == Linkage::external &&
+              program.functions[symbol.index].kind == FunctionKind::callable);
+    });
+  }
+
   void propagate_to_callers() {
     GlobalPlan indirect;
+    if (!callers_.back().empty()) {
+      plan_.program().calls_outside = takes_foreign_addresses(false);
+      constexpr uint32_t llvm_inputs = (2 * input_bit(Input::dispatch_id) - 1) & ~input_bit(Input::kernarg_ptr);
+      if (plan_.calls_standard && takes_foreign_addresses(true)) indirect.inputs = llvm_inputs;
+    }
     const auto at = [&](uint32_t node) -> GlobalPlan& {
       return node < plan_.functions.size() ? plan_.globals[plan_.functions[node]] : indirect;
     };
-    for (uint32_t i = 0; i < plan_.functions.size(); ++i) pending_.push_back(i);
+    for (uint32_t i = 0; i <= plan_.functions.size(); ++i) pending_.push_back(i);
     while (!pending_.empty()) {
       const uint32_t node = pending_.back();
       pending_.pop_back();
@@ -243,8 +294,10 @@ class SymbolPlanner {
     }
     // A direct caller of such a function must supply the common inputs too.
     bool widened = false;
-    for (const uint32_t node : callees_.back())
-      widened |= std::exchange(at(node).inputs, indirect.inputs) != indirect.inputs;
+    for (const uint32_t node : callees_.back()) {
+      if (!source_.globals[plan_.functions[node]].is_graphics_callee)
+        widened |= std::exchange(at(node).inputs, indirect.inputs) != indirect.inputs;
+    }
     if (widened) return propagate_to_callers();
     plan_.program().indirect_inputs = indirect.inputs;
     for (uint32_t i = 0; i < plan_.functions.size(); ++i) {

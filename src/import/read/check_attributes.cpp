@@ -84,6 +84,7 @@ void add_keyword(Attributes& attributes, Keyword keyword) {
   expect((bit_of(keyword) & not_alone) == 0, "an unusual attribute");
   attributes.keywords |= bit_of(keyword);
   if (keyword == inreg) attributes.in_register = true;
+  if (keyword == signext) attributes.sign_extend = true;
   if (keyword == noalias) attributes.no_alias = true;
   if (keyword == readonly || keyword == readnone) attributes.read_only = true;
   if (keyword == writeonly) attributes.write_only = true;

@@ -245,7 +245,12 @@ class Describer {
     const llvm::AttributeList list = function.getAttributes();
     global.convention = source::convention_kind(function.getCallingConv());
     global.result_attributes = attributes(list.getRetAttrs());
-    if (function.isDeclaration()) return;
+    global.is_graphics_callee = function.getCallingConv() == llvm::CallingConv::AMDGPU_Gfx;
+    if (function.isDeclaration()) {
+      for (unsigned i = 0; i < function.arg_size() && !function.isIntrinsic(); ++i)
+        global.parameters.push_back({attributes(list.getParamAttrs(i))});
+      return;
+    }
     if (function.hasPrefixData() || function.hasPrologueData()) fail("prefix and prologue data are not supported");
     global.attributes = attributes(list.getFnAttrs());
     llvm::SmallVector<std::pair<unsigned, llvm::MDNode*>, 8> attached;
@@ -287,6 +292,7 @@ class Describer {
     const auto [entry, is_new] = attributes_.try_emplace(set, to_.attributes.size());
     if (!is_new) return entry->second;
     source::Attributes result{.in_register = set.hasAttribute(A::InReg),
+                              .sign_extend = set.hasAttribute(A::SExt),
                               .no_alias = set.hasAttribute(A::NoAlias),
                               .read_only = set.hasAttribute(A::ReadOnly) || set.hasAttribute(A::ReadNone),
                               .write_only = set.hasAttribute(A::WriteOnly),
@@ -440,6 +446,7 @@ class Describer {
   void describe_call(const llvm::CallInst& call, Node& node) {
     operands_.erase(operands_.begin() + call.arg_size(), operands_.end() - 1);  // Operand bundles.
     node.aux = type(call.getFunctionType());
+    node.detail = call.getCallingConv() == llvm::CallingConv::AMDGPU_Gfx ? 1 : 0;
     attach_metadata(call);
     const llvm::AttributeList list = call.getAttributes();
     if (list.hasRetAttrs()) attach(Attachment::result_attributes, attributes(list.getRetAttrs()));

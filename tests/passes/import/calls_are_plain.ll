@@ -1,11 +1,11 @@
 ; pass: import  targets: gfx942
-; No convention is applied yet: the callee reads its own input, and a wide result is one value.
+; The callee still reads its own input. A result of more than 32 dwords goes through an address.
 ; CHECK-LABEL: callable @wide {{.*}}inputs=0x10
-; CHECK-NEXT: .result b1280
+; CHECK-NEXT: .parameter b32
 ; CHECK: input b32 workgroup_id_y
 ; CHECK-LABEL: kernel @f
 ; CHECK-NOT: input
-; CHECK: call b1280 @wide divergent
+; CHECK: call @wide %
 define internal <40 x i32> @wide() {
   %id = call i32 @llvm.amdgcn.workgroup.id.y()
   %r = insertelement <40 x i32> zeroinitializer, i32 %id, i32 39

@@ -185,6 +185,9 @@ void Parser::read_function_record() {
   source::set_linkage(function, linkage_from(at(linkage)), at(is_declaration) == 0, at(comdat) != 0);
   check_attributes(at(attributes), function.type, source::is_intrinsic(function) ? Place::intrinsic : Place::function,
                    function.convention);
+  if (at(is_declaration) == 0 || source::is_intrinsic(function)) return;
+  for (uint32_t position = 1; position <= types_[function.type].count; ++position)
+    function.parameters.push_back({attributes_at(at(attributes), position)});
 }
 
 void Parser::read_module_record() {

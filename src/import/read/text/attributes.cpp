@@ -121,7 +121,7 @@ Attributes Parser::read_value_attributes() {
 
 source::AttributesId Parser::keep(const Attributes& attributes) {
   using enum Keyword;
-  constexpr uint64_t lowered = bit_of(inreg) | bit_of(noalias) | bit_of(readonly) | bit_of(readnone) |
+  constexpr uint64_t lowered = bit_of(inreg) | bit_of(signext) | bit_of(noalias) | bit_of(readonly) | bit_of(readnone) |
                                bit_of(writeonly) | bit_of(align) | bit_of(byval) | bit_of(byref) | bit_of(range);
   const bool is_plain = (attributes.keywords & lowered) == 0;
   if (is_plain && !attributes.no_undef) return 0;

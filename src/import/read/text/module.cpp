@@ -256,8 +256,8 @@ bool Parser::read_parameters(Global& function, source::SignatureChecker& signatu
       in_.move_to(start);
     }
     define_local(new_local(is_named), position);
+    if (body_lines != 0 || !is_intrinsic(function)) function.parameters.push_back(parameter);
     if (body_lines == 0) continue;
-    function.parameters.push_back(parameter);
     function.nodes.push_back({.opcode = source::Opcode::argument, .type = argument_types_.back()});
   }
   in_.require(')');
