@@ -47,6 +47,8 @@ fuzz:
 
 bench: comber
 	@tools/install_packages python3-numpy
+	$(PYTHON) -m bench whole $(BENCH_FLAGS)
+	$(PYTHON) -m bench compare --unoptimised $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --chart docs/benchmarks.svg $(BENCH_FLAGS)
 	$(PYTHON) -m bench scaling
 

@@ -1,6 +1,7 @@
 """Measure Comber beside llc-22, with LLVM's tools as the judges.
 
 compare   compile time, memory, instructions, scratch, occupancy, and on the emulator, modelled cycles
+whole     the whole device compile of the HIP and OpenCL suites, by comber-hipcc beside clang
 encoding  Comber's assembly, built by llvm-mc and lld, equals its code object
 comgr     AMD's code-object library reads the same ISA name, metadata and symbols from both compilers' output
 scaling   ten times the input costs at most 15 times the time, and 200 MiB
@@ -19,9 +20,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import checks, report
+from bench import checks, report, whole_compiles
 from bench.compare import compare
 from bench.compilers import Compiler
+from bench.corpora.programs.toolchain import ToolError
 from bench.judges import Failed
 from bench.suites import build_standard_suites, build_unoptimised_suites, read_suite
 
@@ -29,7 +31,7 @@ from bench.suites import build_standard_suites, build_unoptimised_suites, read_s
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("command", choices=["compare", "encoding", "comgr", "scaling", "threads", "mutants"])
+    parser.add_argument("command", choices=["compare", "whole", "encoding", "comgr", "scaling", "threads", "mutants"])
     parser.add_argument("folders", nargs="*", type=Path, help="a chip's name in the last two parts chooses the chip")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
     parser.add_argument("--corpora", type=Path, default="build/corpora", help="where the standard suites are kept")
@@ -51,6 +53,8 @@ def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
     llc = Compiler("llc", ["llc-22"], "obj", work, options.runs, options.llc_cache, options.unoptimised)
     if options.command == "scaling":
         return checks.scaling(comber)
+    if options.command == "whole":
+        return True, whole_compiles.measure(options.comber, options.mcpu, work, options.runs, options.every)
     build_suites = build_unoptimised_suites if options.unoptimised else build_standard_suites
     folders = options.folders or build_suites(options.corpora, options.comber)
     suites = [read_suite(folder, options.mcpu, options.flag, options.every) for folder in folders]
@@ -78,7 +82,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work:
         try:
             met, summary = run_command(options, Path(work))
-        except (Failed, FileNotFoundError, subprocess.CalledProcessError) as error:
+        except (Failed, ToolError, FileNotFoundError, subprocess.CalledProcessError) as error:
             met, summary = False, str(error)
     print(summary)
     return 0 if met else 1

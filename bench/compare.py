@@ -42,7 +42,7 @@ class Comparison:
     launches: int
     executed: list[Ratio]
     outliers: list[str]
-    """The launches with any figure above OUTLIER."""
+    """The launches with modelled cycles above OUTLIER."""
 
 
 @dataclass(frozen=True)
@@ -136,5 +136,5 @@ def compare(suite: Suite, llc: Compiler, comber: Compiler, emulate: bool, verbos
         kernels_with_fewer_waves=sum(pair.kernels_with_fewer_waves for pair in pairs),
         launches=len(executed),
         executed=[mean_and_highest(dict(zip(executed, ratios))) for ratios in zip(*executed.values())],
-        outliers=[name for name, ratios in executed.items() if max(ratios) > OUTLIER],
+        outliers=[name for name, ratios in executed.items() if max(ratios[1:]) > OUTLIER],
     )

@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.corpora.programs.record_launches import RECIPES
 from bench.corpora.programs.toolchain import CACHE
 from bench.judges import Failed
 from tools.chips import chips
@@ -17,8 +18,9 @@ ROOT = Path(__file__).resolve().parents[1]
 GENERATORS = ROOT / "bench/corpora"
 TRITON_CHIPS = ["gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201", "gfx1250"]
 PROGRAM_CHIPS = ["gfx942", "gfx1100"]
-PROGRAMS = ["clblast", "darktable", "hashcat", "rocprim", "rocrand"]
-RECORDED_PROGRAMS = ["darktable", "hashcat", "rocrand"]
+PROGRAMS = ["clblast", "darktable", "hashcat", "rocprim", "rocrand", "ggml"]
+ROUNDING_SENSITIVE = "colorspaces.colorspaces_transform_lab_to_rgb_matrix.json"
+"""It indexes a random table by a relaxed float result, so it holds only with the rounding of LLVM's optimiser."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,9 @@ def triton_python(with_torch: bool = False) -> Path:
 
 
 def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
+    if folder.parent.parent.name == "unoptimised" and folder.parent.name == "triton":
+        return [["env", f"COMBER={comber}", sys.executable, "-m", "bench.triton_speed", "--optimiser", "comber",
+                 "--mcpu", folder.name, "--out", folder.parent]]
     if folder.parent.name == "triton":
         return [[triton_python(), GENERATORS / "triton/build.py", "--out", folder.parent, folder.name]]
 
@@ -74,7 +79,7 @@ def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
         return [sys.executable, "-m", f"bench.corpora.programs.{name}", *place, *flags]
 
     commands = [script("make_corpus", "--suite", folder.name), script("make_launches")]
-    if folder.name in RECORDED_PROGRAMS:
+    if folder.name in RECIPES:
         commands.append(script("record_launches", "--suite", folder.name, "--comber", comber))
     return commands
 
@@ -103,9 +108,11 @@ def build_standard_suites(out: Path, comber: Path) -> list[Path]:
 
 
 def build_unoptimised_suites(out: Path, comber: Path) -> list[Path]:
-    """The same programs as clang's front end leaves them, in `out/unoptimised`, with the same launches."""
+    """The same programs as their front ends leave them, in `out/unoptimised`, with the same launches."""
     out = out.resolve()
-    folders = []
+    folders = [out / "unoptimised/triton" / chip for chip in PROGRAM_CHIPS]
+    for folder in folders:
+        build_suite(folder, comber)
     for chip, program in itertools.product(PROGRAM_CHIPS, PROGRAMS):
         folders.append(folder := out / "unoptimised" / chip / program)
         if (folder / ".complete").exists():
@@ -113,5 +120,6 @@ def build_unoptimised_suites(out: Path, comber: Path) -> list[Path]:
         build_suite(out / chip / program, comber)
         make_corpus = build_commands(folder, comber)[0]
         subprocess.run([*make_corpus, "--unoptimised"], check=True, stdout=subprocess.DEVNULL, cwd=ROOT)
-        shutil.copytree(out / chip / program, folder, ignore=shutil.ignore_patterns("*.bc"), dirs_exist_ok=True)
+        left_out = shutil.ignore_patterns("*.bc", ROUNDING_SENSITIVE)
+        shutil.copytree(out / chip / program, folder, ignore=left_out, dirs_exist_ok=True)
     return folders

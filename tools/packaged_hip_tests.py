@@ -8,39 +8,14 @@ import argparse
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from bench.corpora.programs.toolchain import CACHE, run
+from bench.corpora.programs.toolchain import debian_release
 from tools.chips import PROGRAM
 
 PACKAGES = ("librocrand1-tests", "librocrand1", "libc6", "libstdc++6", "libgcc-s1")
 # These take seconds in all, and most others far longer.
 QUICK = ("kernel_mtgp32", "kernel_philox4x32_10", "kernel_sobol32", "kernel_sobol64", "kernel_xorwow", "mtgp32_prng")
-
-
-def unpack() -> Path:
-    """apt gets lists of its own, for Debian 13 on the mirror that this machine uses."""
-    root = CACHE / "rocrand-tests-trixie"
-    if root.exists():
-        return root
-    CACHE.mkdir(parents=True, exist_ok=True)
-    mirrors = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
-    if not mirrors:
-        sys.exit("apt knows no mirror of Debian; run `apt-get update`")
-    with tempfile.TemporaryDirectory(dir=CACHE) as name:
-        work = Path(name)
-        (work / "lists/partial").mkdir(parents=True)
-        (work / "sources.list").write_text(
-            f"deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirrors[0]} trixie main\n")
-        apt = ["apt-get", f"-oDir::Etc::SourceList={work}/sources.list", "-oDir::Etc::SourceParts=-",
-               f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}"]
-        run(*apt, "update")
-        run(*apt, "download", *PACKAGES, cwd=work)
-        for package in work.glob("*.deb"):
-            run("dpkg-deb", "-x", package, work / "root")
-        (work / "root").rename(root)
-    return root
 
 
 def passes(program: Path, libraries: Path, chip: str) -> bool:
@@ -61,7 +36,7 @@ def main() -> None:
     parser.add_argument("chip")
     parser.add_argument("names", nargs="*", default=QUICK, help="programs, without `test_rocrand_`")
     options = parser.parse_args()
-    root = unpack()
+    root = debian_release("trixie", "rocrand-tests", PACKAGES)
     programs = {path.name.removeprefix("test_rocrand_"): path for path in root.glob("usr/libexec/**/test_rocrand_*")}
     if unknown := set(options.names) - set(programs):
         parser.error(f"there is no {', '.join(sorted(unknown))}, only {', '.join(sorted(programs))}")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from bench.corpora.programs.toolchain import HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, has_images, opencl
+from bench.corpora.programs.toolchain import (HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, debian_release,
+                                              has_images, opencl)
 
 DRIVERS = Path(__file__).resolve().with_name("drivers")
 HASHCAT = {
@@ -25,6 +26,9 @@ CLBLAST = {
 }  # fmt: skip
 CLBLAST_TUNING = """MWG=64 NWG=64 KWG=32 MDIMC=16 NDIMC=16 MDIMA=16 NDIMB=16 KWI=2 VWM=4 VWN=4 SA=1 SB=1
     WGD=32 KWID=2 VWMD=2 VWND=2 VW=4 WPT=2 TRA_WPT=4""".split()
+GGML = """argsort cpy getrows norm quantize rope softmax ssm-scan sumrows
+    template-instances/mmf-instance-ncols_4""".split()
+GGML_HEADERS = ["libamdhip64-dev", "libhipblas-dev", "libhipblas-common-dev"]
 
 
 def defines(*names: str) -> list[str]:
@@ -84,5 +88,18 @@ def rocrand(target: str) -> Jobs:
         yield name, partial(clang, [*flags, f"-DSTATE=rocrand_state_{name}"], DRIVERS / "rocrand.hip")
 
 
+def ggml(target: str) -> Jobs:
+    """Operations of language models: deep templates, quantised formats and matrix instructions."""
+    root = debian_release("forky", "ggml", GGML_HEADERS, source="ggml")
+    flags = ["-x", "hip", "--cuda-device-only", f"--offload-arch={target}", f"--rocm-path={root}/usr", "-std=c++17"]
+    flags += ["-isystem", f"{root}/usr/include", f"-I{root}/src/include", f"-I{root}/src/src", "-fuse-cuid=none"]
+    flags += defines("NDEBUG", "GGML_USE_HIP", "GGML_HIP_NO_VMM", "__HIP_PLATFORM_AMD__",
+                     f"__AMDGCN_WAVEFRONT_SIZE={64 if target.startswith('gfx9') else 32}")
+    for name in GGML:
+        yield Path(name).name.partition("-instance")[0], partial(clang, flags, root / f"src/src/ggml-cuda/{name}.cu")
+
+
+SUITES = {suite.__name__: suite for suite in (clblast, darktable, hashcat, rocprim, rocrand, ggml)}
+
 if __name__ == "__main__":
-    build_suites({suite.__name__: suite for suite in (clblast, darktable, rocrand, rocprim, hashcat)}, __doc__)
+    build_suites(SUITES, __doc__)
