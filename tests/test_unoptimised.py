@@ -305,8 +305,8 @@ done:
     body = "%low = urem i32 %lane, 23\n%trips = add i32 %low, 1\n%r = call i32 @sum(i32 %trips)"
     trips = LANE % 23 + 1 + test.endswith(("le", "ge"))
     expect(comber, body, X, trips // 2 * 16 + trips % 2 * 5, extra=extra, flags=CHECKED)
-    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-by-four", comber.source(extra + kernel(body))).stdout
-    assert text.count(" load ") == 1 + 5
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-partly", comber.source(extra + kernel(body))).stdout
+    assert text.count(" load ") == 1 + (8 + 2 + 1 if abs(step) <= 16 else 4 + 1)
 
 
 @pytest.mark.parametrize("attributes, is_known", [
@@ -402,12 +402,12 @@ def test_a_result_too_wide_for_phis_is_not_copied(comber):
     expect(comber, THREE_TRIPS, X, X + 3, extra=HEAD_TO_BODY.format(head=head, body=body, hint="mustprogress"))
 
 
-@pytest.mark.parametrize("hint, loads", [("mustprogress", 5), ("unroll.disable", 1)])
+@pytest.mark.parametrize("hint, loads", [("mustprogress", 8 + 2 + 1), ("unroll.disable", 1)])
 def test_a_rotated_loop_keeps_its_pragma(comber, hint, loads):
     body = "%at = getelementptr i32, ptr addrspace(1) @table, i32 %i\n%term = load i32, ptr addrspace(1) %at"
     extra = "@table = addrspace(1) global [64 x i32] zeroinitializer\n"
     module = comber.source(extra + HEAD_TO_BODY.format(head="", body=body, hint=hint) + kernel(THREE_TRIPS))
-    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-by-four", module).stdout
+    text = comber("compile", "-mcpu=gfx942", "--stop-after=unroll-partly", module).stdout
     assert text.count(" load ") == 1 + loads
 
 
@@ -475,3 +475,115 @@ def test_a_call_that_llvms_optimiser_left_stays(comber, hint, attributes, stays)
     callee = f"define internal i32 @twice(i32 %x) {hint} {{\n%r = shl i32 %x, 1\nret i32 %r\n}}\n"
     text = comber.assembly(callee + kernel("%r = call i32 @twice(i32 %x)", attributes=attributes))
     assert ("s_swappc" in text) == stays
+
+
+SHARED_HELPER = """@large = internal addrspace(3) global [10000 x i32] poison
+@unread = internal addrspace(3) global [500 x i32] poison
+@dynamic = external addrspace(3) global [0 x i32], align 16
+define internal ptr addrspace(3) @dynamic_start() ATTRIBUTE {
+  ret ptr addrspace(3) @dynamic
+}
+define amdgpu_kernel void @with_array(i32 %i) {
+  %at = getelementptr i32, ptr addrspace(3) @large, i32 %i
+  %x = load i32, ptr addrspace(3) %at
+  %start = call ptr addrspace(3) @dynamic_start()
+  store i32 %x, ptr addrspace(3) %start
+  ret void
+}
+define amdgpu_kernel void @without(i32 %i) {
+  %at = getelementptr i32, ptr addrspace(3) @unread, i32 %i
+  store i32 1, ptr addrspace(3) %at
+  %start = call ptr addrspace(3) @dynamic_start()
+  store i32 %i, ptr addrspace(3) %start
+  ret void
+}
+"""
+
+
+@pytest.mark.parametrize("attribute, sizes", [("", [40000, 0]), ("noinline", [40000, 40000])])
+def test_lds_is_laid_out_after_inlining(comber, attribute, sizes):
+    text = comber.assembly(SHARED_HELPER.replace("ATTRIBUTE", attribute))
+    assert [int(size) for size in re.findall(r"amdhsa_group_segment_fixed_size (\d+)", text)] == sizes
+
+
+def test_an_lds_variable_that_is_read_through_memory_stays(comber):
+    extra = """@kept = internal addrspace(3) global [64 x i32] poison
+@where = internal addrspace(3) global [64 x ptr addrspace(3)] poison
+define internal void @put(i32 %lane, i32 %x) {
+  %at = getelementptr i32, ptr addrspace(3) @kept, i32 %lane
+  store i32 %x, ptr addrspace(3) %at
+  %note = getelementptr i32, ptr addrspace(3) @where, i32 %lane
+  store volatile ptr addrspace(3) %at, ptr addrspace(3) %note
+  ret void
+}"""
+    body = """call void @put(i32 %lane, i32 %x)
+  %note = getelementptr i32, ptr addrspace(3) @where, i32 %lane
+  %again = load volatile ptr addrspace(3), ptr addrspace(3) %note
+  %r = load i32, ptr addrspace(3) %again"""
+    expect(comber, body, X, X, extra=extra, flags=CHECKED)
+
+
+@pytest.mark.parametrize("offset, attribute, listed", [
+    ("80", "", {"hostcall_buffer"}), ("96", "noinline", {"heap_v1"}), ("0", "", set()),
+    ("%n", "", {"hostcall_buffer", "heap_v1", "queue_ptr"})])
+def test_a_kernel_asks_only_for_the_services_that_it_can_reach(comber, offset, attribute, listed):
+    text = comber.assembly(f"""define internal i64 @field(i64 %n) {attribute} {{
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %at = getelementptr i8, ptr addrspace(4) %hidden, i64 {offset}
+  %value = load i64, ptr addrspace(4) %at
+  ret i64 %value
+}}
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %n) {{
+  %value = call i64 @field(i64 %n)
+  store i64 %value, ptr addrspace(1) %out
+  ret void
+}}""")
+    assert set(re.findall("hidden_(hostcall_buffer|heap_v1|queue_ptr)", text)) == listed
+
+
+@pytest.mark.parametrize("attribute, loads", [("noalias", 1), ("", 2)])
+def test_a_callees_noalias_holds_after_inlining(comber, attribute, loads):
+    text = comber.assembly(f"""define internal void @twice(ptr addrspace(1) {attribute} %to, ptr addrspace(1) %from) {{
+  %x = load i32, ptr addrspace(1) %from
+  store i32 %x, ptr addrspace(1) %to
+  %y = load i32, ptr addrspace(1) %from
+  %far = getelementptr i32, ptr addrspace(1) %to, i32 9
+  store i32 %y, ptr addrspace(1) %far
+  ret void
+}}
+define amdgpu_kernel void @k(ptr addrspace(1) %to, ptr addrspace(1) %base) {{
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i32, ptr addrspace(1) %base, i32 %lane
+  call void @twice(ptr addrspace(1) %to, ptr addrspace(1) %from)
+  ret void
+}}""")
+    assert text.count("global_load") == loads
+
+
+def test_a_deep_chain_of_calls_is_inlined_whole(comber):
+    depth = 3000
+    extra = "define internal i32 @f0(i32 %x) {\nret i32 %x\n}\n" + "".join(
+        f"define internal i32 @f{n}(i32 %x) {{\n%a = mul i32 %x, 3\n%b = call i32 @f{n - 1}(i32 %a)\n"
+        f"%r = xor i32 %b, {n}\nret i32 %r\n}}\n" for n in range(1, depth + 1))
+    body = f"%r = call i32 @f{depth}(i32 %x)"
+    expect(comber, body, X, X * np.uint32(pow(3, depth, 2**32)) ^ np.uint32(depth), extra=extra)
+    assert "s_swappc" not in comber.assembly(extra + kernel(body))
+
+
+@pytest.mark.parametrize("flags, worker, is_replaced", [
+    ("afn", "__ocml_sqrt_f32", True), ("", "__ocml_sqrt_f32", False), ("afn", "own_root", False)])
+def test_an_approximate_call_of_the_library_is_its_intrinsic(comber, flags, worker, is_replaced):
+    text = comber.assembly(f"""define internal float @{worker}(float %x) {{
+  %r = fadd float %x, 1.0
+  ret float %r
+}}
+define internal float @_Z4sqrtf(float %x) {{
+  %r = call float @{worker}(float %x)
+  ret float %r
+}}
+define amdgpu_kernel void @k(ptr addrspace(1) %out, float %x) {{
+  %r = call {flags} float @_Z4sqrtf(float %x)
+  store float %r, ptr addrspace(1) %out
+  ret void
+}}""")
+    assert ("v_sqrt_f32" in text) == is_replaced

@@ -30,19 +30,21 @@ void Compilation::in_function(uint32_t index, Action action) {
   }
 }
 
-/// A module pass can only follow reading, so what was read is shown and verified before it.
-void Compilation::run_module_pass(std::string& log) {
-  if (steps_.size() < 2 || steps_[1].module_pass == nullptr) return;
-  for (uint32_t index = 0; index < program_.functions.size(); ++index) {
-    if (!source_.module.functions[index].blocks.empty()) in_function(index, [&] { inspect(steps_[0], index, log); });
+/// Module passes come straight after reading. The step before each is shown and verified here.
+void Compilation::run_module_passes(std::string& log) {
+  for (size_t step = 1; step < steps_.size() && steps_[step].module_pass != nullptr; ++step) {
+    for (uint32_t index = 0; index < program_.functions.size(); ++index) {
+      if (source_.module.functions[index].blocks.empty()) continue;
+      in_function(index, [&] { inspect(steps_[step - 1], index, log); });
+    }
+    const Clock::time_point start = Clock::now();
+    steps_[step].module_pass->run(source_.module, source_.target, options_.passes);
+    module_pass_times_.push_back(Clock::now() - start);
   }
-  const Clock::time_point start = Clock::now();
-  steps_[1].module_pass->run(source_.module, source_.target, options_.passes);
-  module_pass_time_ = Clock::now() - start;
 }
 
 void Compilation::run_all(std::string& log) {
-  run_module_pass(log);
+  run_module_passes(log);
   groups_ = group_functions(program_);
   group_needs_.resize(groups_.size());
   finished_.resize(program_.functions.size());
@@ -99,7 +101,7 @@ void Compilation::compile_function(uint32_t index) {
     const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
     run_step(step, index);
     if (timed) reports_[index].times.push_back(Clock::now() - start);
-    const bool is_past = step.kind == StepKind::import && module_pass_time_;
+    const bool is_past = &step < &steps_[module_pass_times_.size()];
     if (step.kind != StepKind::emit && !is_past) inspect(step, index, reports_[index].log);
   }
   if (!emits_) finished_[index].own.resources = source_.machine_functions[index].resources;
@@ -177,7 +179,7 @@ std::string Compilation::text() const {
 
 std::vector<Clock::duration> Compilation::step_times() const {
   std::vector<Clock::duration> totals(steps_.size());
-  if (module_pass_time_) totals[1] = *module_pass_time_;
+  std::ranges::copy(module_pass_times_, totals.begin() + 1);
   for (const Report& report : reports_) {
     for (size_t step = 0; step < report.times.size(); ++step) totals[step] += report.times[step];
   }

@@ -37,7 +37,7 @@ class Compilation : private GroupJob {
 
   void run(uint32_t group) override;
   [[nodiscard]] uint64_t cost(uint32_t group) const override;
-  void run_module_pass(std::string& log);
+  void run_module_passes(std::string& log);
   void compile_function(uint32_t index);
   void run_step(const Step& step, uint32_t index);
   void inspect(const Step& step, uint32_t index, std::string& log);
@@ -51,7 +51,7 @@ class Compilation : private GroupJob {
   const Options& options_;
   bool emits_;
   bool starts_as_machine_ir_;
-  std::optional<Clock::duration> module_pass_time_;  ///< If one has run.
+  std::vector<Clock::duration> module_pass_times_;
   std::vector<CallGroup> groups_;
   std::vector<mir::Resources> group_needs_;
   // Beside Program::functions.

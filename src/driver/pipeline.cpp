@@ -116,12 +116,14 @@ std::vector<Step> choose_steps(const Options& options, StepKind input) {
 
   steps.insert(steps.begin(), all.front());
   Stage stage = steps.front().stage = input == StepKind::mir ? Stage::machine : Stage::unshaped;
+  bool is_at_start = true;
   for (Step& step : std::span(steps).subspan(1)) {
     const bool machine_ir = stage == Stage::machine;
     if (machine_ir != (step.kind > StepKind::select)) {
       fail("pass '{}' works on the {} IR, which it is not given", step.name, machine_ir ? "mid-level" : "machine");
     }
-    if (step.module_pass != nullptr && &step != &steps[1]) fail("pass '{}' must come first", step.name);
+    if (step.module_pass != nullptr && !is_at_start) fail("pass '{}' must come first", step.name);
+    is_at_start = step.module_pass != nullptr;
     if (step.kind == StepKind::emit && &step != &steps.back()) fail("no pass can follow 'emit'");
     stage = step.stage = std::max(stage, step.stage);
   }

@@ -15,17 +15,10 @@ using ir::Op;
 /// These have no one right answer, so no formula. The host's result is within the error that they allow.
 double approximate(Op op, double x) {
   constexpr double turn = 2 * std::numbers::pi;
+  if (has_trait(op, ir::Trait::elementary)) return ir::elementary_function(op, x);
   switch (op) {
-    case Op::exp: return std::exp(x);
-    case Op::exp2:
     case Op::hw_exp2: return std::exp2(x);
-    case Op::exp10: return std::pow(10, x);
-    case Op::log: return std::log(x);
-    case Op::log2:
     case Op::hw_log2: return std::log2(x);
-    case Op::log10: return std::log10(x);
-    case Op::sin: return std::sin(x);
-    case Op::cos: return std::cos(x);
     case Op::hw_sin: return std::sin(turn * std::remainder(x, 1));
     case Op::hw_cos: return std::cos(turn * std::remainder(x, 1));
     default: fail("cannot interpret '{}'", name(op));

@@ -154,6 +154,7 @@ void run_operation(const Step& step) {
       const Dispatch::Pointer pointer = step.wave.dispatch.address_of(step.inst.aux);
       return step.set_all(pointer.address, pointer.object);
     }
+    case Op::lds_variable: return step.set_all(step.scalar(0));
     case Op::aperture: return step.set_all(aperture_of(step) << (step.inst.type == ir::Type::b64 ? 32 : 0));
     case Op::to_flat:
     case Op::from_flat: return cast_pointer(step);

@@ -134,6 +134,17 @@ std::span<const Value> phis(const Function& function, BlockId block) {
   return {insts.data(), count};
 }
 
+bool is_loop_header(const Function& function, BlockId block) {
+  return std::ranges::any_of(function.blocks[block].preds, [&](BlockId pred) { return pred >= block; });
+}
+
+bool has_loop(const Function& function) {
+  for (BlockId block = 1; block < function.blocks.size(); ++block) {
+    if (is_loop_header(function, block)) return true;
+  }
+  return false;
+}
+
 uint32_t pred_index(const Function& function, BlockId block, BlockId pred) {
   const std::vector<BlockId>& preds = function.blocks[block].preds;
   const auto found = std::find(preds.begin(), preds.end(), pred);

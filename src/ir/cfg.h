@@ -40,6 +40,10 @@ class DominatorTree {
 /// The phis at the top of a block.
 std::span<const Value> phis(const Function& function, BlockId block);
 
+/// Whether an edge leads back to the block, in reverse post-order.
+bool is_loop_header(const Function& function, BlockId block);
+bool has_loop(const Function& function);
+
 /// Where `pred` stands among the predecessors of `block`, and so in its phis.
 uint32_t pred_index(const Function& function, BlockId block, BlockId pred);
 

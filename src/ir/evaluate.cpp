@@ -6,6 +6,7 @@
 
 #include "ir/formulas.h"
 #include "ir/known_bits.h"
+#include "support/error.h"
 
 namespace comber::ir {
 namespace {
@@ -84,6 +85,19 @@ std::optional<Outcome> evaluate(const Calculation& calculation) {
   if (!bits) return std::nullopt;
   const uint8_t all = calculation.type == Type::b64 ? 3 : 1;
   return Outcome{*bits & type_mask(calculation.type), breaks_promise ? all : inherited_poison(calculation, all)};
+}
+
+double elementary_function(Op op, double x) {
+  switch (op) {
+    case Op::exp: return std::exp(x);
+    case Op::exp2: return std::exp2(x);
+    case Op::exp10: return std::pow(10, x);
+    case Op::log: return std::log(x);
+    case Op::log2: return std::log2(x);
+    case Op::log10: return std::log10(x);
+    case Op::sin: return std::sin(x);
+    default: COMBER_ASSERT(op == Op::cos); return std::cos(x);
+  }
 }
 
 bool compare(IntPredicate predicate, uint64_t a, uint64_t b, unsigned width) {

@@ -35,6 +35,9 @@ struct Outcome {
 /// Applies the operation's row of ir/data/operations.txt; nothing if that has no formula.
 std::optional<Outcome> evaluate(const Calculation& calculation);
 
+/// The host's value of an operation with Trait::elementary, which has no one right answer and so no formula.
+double elementary_function(Op op, double x);
+
 bool compare(IntPredicate predicate, uint64_t a, uint64_t b, unsigned width);
 
 }  // namespace comber::ir

@@ -43,6 +43,7 @@ class Folder : RuleSet {
   Value constants() {
     const Op op = node_.op;
     const bool is_real_op = kind(op) == OpKind::real;
+    if (has_trait(op, Trait::elementary)) return elementary();
     if (is_real_op && has_trait(op, Trait::inexact | Trait::packed)) return no_value;
     const bool reads_floats = is_real_op && !has_trait(op, Trait::reads_bits) && op != Op::fclass;
     Calculation calculation{op, node_.type, type(node_.args[0]), node_.aux};
@@ -57,6 +58,14 @@ class Folder : RuleSet {
     if (!result || (is_real_op && !has_trait(op, Trait::gives_bits) && is_delicate(node_.type, result->bits)))
       return no_value;
     return b_.constant(node_.type, result->bits);
+  }
+
+  /// The host computes in doubles, so it is closer than the chip.
+  Value elementary() {
+    const uint64_t operand = bits(node_.args[0]);
+    if (node_.type == Type::b64 || is_delicate(node_.type, operand)) return no_value;
+    const uint64_t result = from_real(node_.type, elementary_function(node_.op, to_real(node_.type, operand)));
+    return is_delicate(node_.type, result) ? no_value : b_.constant(node_.type, result);
   }
 
   Value intrinsic(Value x) {

@@ -161,6 +161,7 @@ struct Function {
 struct Module {
   Program program;
   std::vector<Function> functions;  ///< Beside Program::functions.
+  bool defers_lds = false;          ///< Every address of an LDS variable comes from `lds_variable`.
 };
 
 }  // namespace comber::ir

@@ -18,18 +18,20 @@ void forget_object(MemoryAccess& access) {
 
 }  // namespace
 
-void forget_local_facts(ir::Memory& memory) {
+void forget_local_facts(ir::Memory& memory, Cloner::Scopes scopes) {
   for (MemoryAccess* access : {&memory.access, &memory.lds}) {
     access->base = 0;
     access->displacement = 0;
-    access->alias_scopes = access->noalias_scopes = 0;
+    access->alias_scopes = (access->alias_scopes & scopes.kept) << scopes.shift;
+    access->noalias_scopes = (access->noalias_scopes & scopes.kept) << scopes.shift;
   }
 }
 
-Cloner::Cloner(const ir::Function& from, ir::Builder& to, std::span<const uint32_t> slots)
+Cloner::Cloner(const ir::Function& from, ir::Builder& to, Scopes scopes, std::span<const uint32_t> slots)
     : from_(from),
       b_(to),
       to_(to.function()),
+      scopes_(scopes),
       slots_(slots),
       copies_(from.insts.size(), no_value),
       blocks_(from.blocks.size()) {}
@@ -41,29 +43,50 @@ Value Cloner::copy_of(Value original) {
   return copies_[original] = inst.op == Op::constant ? b_.constant(inst.type, inst.bits()) : b_.undef(inst.type);
 }
 
-void Cloner::copy_body(BlockId block) {
-  for (size_t i = ir::phis(from_, block).size(); i + 1 < from_.blocks[block].insts.size(); ++i) {
-    const Value value = from_.blocks[block].insts[i];
-    if (from_[value].op != Op::parameter) set(value, copy_instruction(value));
-  }
+void Cloner::copy(std::span<const BlockId> blocks) {
+  start(blocks);
+  copy_until({});
 }
 
-void Cloner::copy(std::span<const BlockId> blocks) {
+void Cloner::copy_iteration(std::span<const BlockId> blocks) {
+  start(blocks);
+  ends_open_ = true;
+  copy_until({});
+}
+
+void Cloner::start(std::span<const BlockId> blocks) {
+  wanted_.assign(blocks.begin(), blocks.end());
   for (const BlockId block : blocks.subspan(1)) blocks_[block].is_wanted = true;
-  for (const BlockId block : blocks) {
-    if (block != blocks.front()) {
+  next_block_ = 0;
+  next_instruction_ = ir::phis(from_, blocks.front()).size();
+  is_open_ = true;
+  ends_open_ = false;
+}
+
+Value Cloner::copy_until(std::span<const Value> stops) {
+  for (; next_block_ < wanted_.size(); ++next_block_) {
+    const BlockId block = wanted_[next_block_];
+    if (!is_open_) {
       if (blocks_[block].block == no_block) continue;
       open(block);
+      next_instruction_ = ir::phis(from_, block).size();
+      is_open_ = true;
     }
-    copy_body(block);
-    copy_terminator(block);
+    while (next_instruction_ + 1 < from_.blocks[block].insts.size()) {
+      const Value value = from_.blocks[block].insts[next_instruction_++];
+      if (from_[value].op == Op::call && std::ranges::binary_search(stops, value)) return value;
+      if (from_[value].op != Op::parameter) set(value, copy_instruction(value));
+    }
+    if (!ends_open_ || block != wanted_.back()) copy_terminator(block);
+    is_open_ = false;
   }
   for (const auto& [phi, header] : loop_phis_) {
     gather_incoming(phi, header);
     b_.set_phi_args(copies_[phi], args_);
   }
   loop_phis_.clear();
-  for (const BlockId block : blocks) blocks_[block] = {};
+  for (const BlockId block : wanted_) blocks_[block] = {};
+  return no_value;
 }
 
 void Cloner::gather_incoming(Value phi, BlockId original) {
@@ -73,7 +96,7 @@ void Cloner::gather_incoming(Value phi, BlockId original) {
 
 void Cloner::open(BlockId original) {
   b_.set_block(blocks_[original].block);
-  const bool is_header = std::ranges::max(from_.blocks[original].preds) >= original;
+  const bool is_header = ir::is_loop_header(from_, original);
   for (const Value phi : ir::phis(from_, original)) {
     b_.set_location(from_[phi].location);
     if (is_header) {
@@ -105,7 +128,7 @@ Value Cloner::copy_instruction(Value original) {
 Value Cloner::copy_access(Value original) {
   const ir::Inst inst = from_[original];
   ir::Memory memory = from_.memory[inst.aux];
-  forget_local_facts(memory);
+  forget_local_facts(memory, scopes_);
   if (&from_ != &to_) {
     forget_object(memory.access);
     forget_object(memory.lds);

@@ -11,6 +11,7 @@ inline unsigned cost(const ir::Function& function, ir::Value value) {
   const bool is_wide = inst.type == ir::Type::b64;
   switch (inst.op) {
     case Op::freeze:
+    case Op::lds_variable:
     case Op::arithmetic_fence:
     case Op::concat:
     case Op::extract:

@@ -144,6 +144,7 @@ class Narrower : ir::Matcher {
     switch (op_) {
       case Op::concat: return demanded_ >> 32 == 0 && !is(arg(value_, 1), Op::undef) ? b_.zext(Type::b64, x) : no_value;
       case Op::pack16: return demanded_ >> 16 == 0 ? b_.pack16(x, b_.undef(Type::b16)) : no_value;
+      case Op::select: return choose_extended();
       case Op::sext: return demanded_ >> width(x) == 0 ? b_.zext(type(value_), x) : no_value;
       case Op::add: return without_zeros(up_to_highest(demanded_));
       case Op::bit_or:
@@ -160,6 +161,25 @@ class Narrower : ir::Matcher {
       }
       default: return no_value;
     }
+  }
+
+  /// A choice between two narrow values that are compared may as well take them extended, as a minimum does.
+  Value choose_extended() {
+    const Value test = arg(value_, 0);
+    if (!is(test, Op::icmp) || type(value_) != Type::b32 || type(arg(test, 0)) != Type::b32) return no_value;
+    const auto extends = [&](Value wide, Value narrow) {
+      if (wide == narrow) return true;
+      if (is_imm(wide, Op::bit_and)) return arg(wide, 0) == narrow && (demanded_ & ~immediate(wide)) == 0;
+      return is(wide, Op::sbfe) && arg(wide, 0) == narrow && equals(arg(wide, 1), 0) && is_constant(arg(wide, 2)) &&
+             demanded_ >> (bits(arg(wide, 2)) & 31) == 0;
+    };
+    for (unsigned first = 0; first < 2; ++first) {
+      const Value a = arg(test, first);
+      const Value b = arg(test, 1 - first);
+      const bool changes = a != arg(value_, 1) || b != arg(value_, 2);
+      if (changes && extends(a, arg(value_, 1)) && extends(b, arg(value_, 2))) return b_.select(test, a, b);
+    }
+    return no_value;
   }
 
   [[nodiscard]] Value without_zeros(uint64_t relevant) const {

@@ -5,6 +5,7 @@
 
 #include "ir/cfg.h"
 #include "opt/cost.h"
+#include "opt/restrict_scopes.h"
 #include "support/preorder.h"
 
 namespace comber::opt {
@@ -105,13 +106,14 @@ Duplicator::Duplicator(ir::Function& function, const ir::PassContext& context, s
       regions_(std::move(regions)),
       members_(regions_.size()),
       b_(function, context.program.functions[function.index]),
-      cloner_(function, b_) {
+      cloner_(function, b_, {lasting_scopes(context.program.functions[function.index])}) {
+  const uint64_t lasting = lasting_scopes(context.program.functions[function.index]);
   for (BlockId block = 0; block < regions_.size(); ++block) {
     if (regions_[block] == no_block) continue;
     members_[regions_[block]].push_back(block);
     // The original may end up in one block with the iteration before it.
     for (const Value value : f_.blocks[block].insts) {
-      if (is_memory(f_[value].op)) forget_local_facts(f_.memory[f_[value].aux]);
+      if (is_memory(f_[value].op)) forget_local_facts(f_.memory[f_[value].aux], {lasting});
     }
   }
 }

@@ -1,9 +1,12 @@
 #include "opt/forward.h"
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 
+#include "ir/pointers.h"
 #include "opt/natural_loops.h"
+#include "opt/places.h"
 #include "opt/plain_access.h"
 #include "support/bits.h"
 
@@ -21,12 +24,6 @@ Regions regions_of(Space space) {
   return space == Space::flat ? all_regions : space == Space::scratch ? 1 : space == Space::lds ? 2 : 4;
 }
 
-/// An address as a value and a constant.
-struct Place {
-  Value root;
-  int64_t offset;
-};
-
 /// What an access has left known.
 struct Content {
   uint32_t number;  ///< Ascends.
@@ -37,7 +34,7 @@ struct Content {
 
 /// What an instruction may change, or make visible to this lane.
 Regions regions_changed(const ir::Function& function, Value value) {
-  if (is_plain(function, value, Op::store)) return regions_of(function.memory[function[value].aux].access.space);
+  if (writes_own_bytes(function, value)) return regions_of(function.memory[function[value].aux].access.space);
   return may_change_anything(function, value) ? all_regions : 0;
 }
 
@@ -106,29 +103,16 @@ class Forwarder {
       forget(regions_changed(f_, value));
       return b_.refold(value);
     }
-    const Place place = place_of(value);
+    const Place place = place_of(f_, value);
     if (op == Op::store) {
-      note_store(value, place);
+      if (!trim_store(value, place)) return no_value;
+      note_store(value, place_of(f_, value));
     } else if (const Value found = look_up(value, place); found != no_value) {
       return found;
     } else if (!f_.known[value].stated || f_.known[value].defined) {  // A claim could make another load poison.
       remember(value, place, value);
     }
     return b_.refold(value);
-  }
-
-  [[nodiscard]] Place place_of(Value access) const {
-    Value root = f_.arg(access, 0);
-    const unsigned width = bit_width(f_[root].type);
-    auto offset = static_cast<uint64_t>(int64_t{memory_of(access).offset});
-    for (unsigned step = 0; step < max_steps && f_[root].op == Op::ptr_add && f_[f_.arg(root, 1)].op == Op::constant;
-         ++step) {
-      offset += f_[f_.arg(root, 1)].bits();
-      root = f_.arg(root, 0);
-    }
-    // Far offsets could wrap when they are compared.
-    const int64_t distance = sign_extend(offset, width);
-    return fits_signed(distance, 30) ? Place{root, distance} : Place{f_.arg(access, 0), memory_of(access).offset};
   }
 
   /// The slot that a pointer is derived from, plus one; zero if that is unknown.
@@ -142,18 +126,58 @@ class Forwarder {
     known_.push_back({count_++, access, place, data});
   }
 
+  /// The value and the dword of it that a dword is a copy of.
+  [[nodiscard]] std::pair<Value, uint32_t> source_of(Value value, uint32_t dword) const {
+    for (uint32_t i = 0; f_[value].op == Op::concat; ++i) {
+      const Value part = f_.arg(value, i);
+      if (dword < dwords(f_[part].type)) return source_of(part, dword);
+      dword -= dwords(f_[part].type);
+    }
+    return f_[value].op == Op::extract ? std::pair(f_.arg(value, 0), f_[value].aux + dword) : std::pair(value, dword);
+  }
+
+  /// Whether one dword of a store was loaded from where it goes, and is still there.
+  [[nodiscard]] bool is_in_place(Value store, Place place, uint32_t dword) const {
+    const auto [load, position] = source_of(f_.arg(store, 2), dword);
+    if (f_[load].op != Op::load) return false;
+    const MemoryAccess& read = memory_of(load).access;
+    const Place wanted{place.root, place.offset + 4 * (int64_t{dword} - position)};
+    return read.bytes % 4 == 0 && read.space == memory_of(store).access.space &&
+           std::ranges::any_of(known_,
+                               [&](const Content& known) { return known.access == load && known.place == wanted; });
+  }
+
+  /// Cuts off the dwords at each end that change nothing. Returns whether any are left.
+  bool trim_store(Value store, Place place) {
+    const MemoryAccess written = memory_of(store).access;
+    if (written.bytes % 4 != 0) return true;
+    uint32_t first = 0;
+    uint32_t end = written.bytes / 4;
+    while (first < end && is_in_place(store, place, first)) ++first;
+    while (first < end && is_in_place(store, place, end - 1)) --end;
+    // Elsewhere a store that loses its alignment may take more instructions.
+    if (first == end || 4 * (end - first) == written.bytes || written.space != Space::global) return first != end;
+    const Value address = ir::ptr_add_imm(b_, f_.arg(store, 0), uint64_t{4} * first);
+    const Value data = b_.extract(ir::dwords_type(end - first), f_.arg(store, 2), first);
+    f_.args(store)[0] = address;
+    f_.args(store)[2] = data;
+    MemoryAccess& access = f_.memory[f_[store].aux].access;
+    access.bytes = static_cast<uint16_t>(4 * (end - first));
+    access.align_log2 = static_cast<uint8_t>(std::countr_zero(4 * first | 1U << access.align_log2));
+    if (access.base != 0) access.displacement += static_cast<int32_t>(4 * first);
+    return true;
+  }
+
   void note_store(Value store, Place place) {
     const MemoryAccess& written = memory_of(store).access;
     const uint32_t slot = slot_of(place.root);
     forget_if([&](const Content& content, const MemoryAccess& access) {
-      if (content.place.root == place.root)
-        return content.place.offset < place.offset + written.bytes &&
-               place.offset < content.place.offset + access.bytes;
+      if (content.place.root == place.root) return intersect(content.place, access.bytes, place, written.bytes);
       if (!may_overlap(access, written, program_.functions[f_.index].alias_domains)) return false;
       const uint32_t other = slot == 0 ? 0 : slot_of(content.place.root);
       return other == 0 || other == slot;
     });
-    if (written.bytes % 4 == 0) remember(store, place, f_.arg(store, 2));
+    remember(store, place, f_.arg(store, 2));
   }
 
   Value look_up(Value load, Place place) {
@@ -166,14 +190,23 @@ class Forwarder {
       if (earlier.access.space != memory.access.space || skip < 0 || skip + memory.access.bytes > earlier.access.bytes)
         continue;
       if (memory.access.bytes < 4) {
-        const bool is_same = earlier.access.bytes == memory.access.bytes && earlier.sign_extend == memory.sign_extend;
-        if (is_same && f_[content->data].type == type) return content->data;
+        if (earlier.access.bytes != memory.access.bytes) continue;
+        if (content->data != content->access) return narrow_field(content->data, memory, type);
+        if (earlier.sign_extend == memory.sign_extend && f_[content->data].type == type) return content->data;
       } else if (skip % 4 == 0) {
         const Value part = b_.extract(type, content->data, skip / 4);
         return content->data == content->access ? part : b_.freeze(part);
       }
     }
     return f_[place.root].op == Op::symbol_address ? read_constant(memory, type, place) : no_value;
+  }
+
+  /// What a load of one or two bytes gives, after a store of `data` there.
+  Value narrow_field(Value data, const ir::Memory& load, Type type) {
+    const Value whole = b_.zext(Type::b32, b_.freeze(data));
+    const Value field =
+        b_.ternary(load.sign_extend ? Op::sbfe : Op::ubfe, whole, b_.b32(0), b_.b32(8U * load.access.bytes));
+    return type == Type::b16 ? b_.trunc16(field) : field;
   }
 
   Value read_constant(const ir::Memory& memory, Type type, Place place) {

@@ -2,155 +2,112 @@
 
 #include <algorithm>
 
-#include "opt/natural_loops.h"
+#include "opt/loop_view.h"
 #include "opt/plain_access.h"
-#include "opt/pressure.h"
 
 namespace comber::opt {
 namespace {
 
 constexpr size_t max_stores = 16;
-constexpr unsigned max_dwords = 32;
-constexpr unsigned max_address_steps = 24;
+constexpr int max_dwords = 48;
+/// Instructions for each dword, beyond which even spilling it is cheaper than computing it again.
+constexpr size_t least_saving = 8;
 
 /// What a loop writes, with its inner loops.
 struct Writes {
-  std::vector<Value> stores;
+  std::vector<MemoryAccess> stores;
   bool anything = false;
 
-  void add(Value store) {
-    anything = anything || stores.size() == max_stores;
-    if (!anything) stores.push_back(store);
+  void add(const MemoryAccess& store) {
+    const MemoryAccess kind{.space = store.space,
+                            .object = store.object,
+                            .alias_scopes = store.alias_scopes,
+                            .noalias_scopes = store.noalias_scopes};
+    if (anything || std::ranges::count(stores, kind) != 0) return;
+    stores.push_back(kind);
+    anything = stores.size() > max_stores;
   }
 };
 
 class LoadHoister {
  public:
-  LoadHoister(ir::Function& function, const FunctionInfo& info)
-      : f_(function), info_(info), loops_(function), writes_(function.blocks.size()), members_(writes_.size()) {}
-
-  void run() {
-    if (!loops_.is_reducible()) return;
+  LoadHoister(ir::Function& function, const FunctionInfo& info, const NaturalLoops& loops)
+      : f_(function), info_(info), writes_(function.blocks.size()), readers_(count_uses(function)) {
+    notes_.resize(readers_.size());
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
-      const BlockId header = loops_.innermost(block);
+      const BlockId header = loops.innermost(block);
       if (header == 0) continue;
-      members_[header].push_back(block);
       Writes& writes = writes_[header];
       for (const Value value : f_.blocks[block].insts) {
-        if (is_plain(f_, value, Op::store)) writes.add(value);
+        if (writes_own_bytes(f_, value)) writes.add(f_.memory[f_[value].aux].access);
         if (may_change_anything(f_, value)) writes.anything = true;
       }
       if (block != header) continue;
-      hoist_from(header);
-      const BlockId outer = loops_.parent(header);
-      members_[outer].push_back(header);
-      writes_[outer].anything |= writes.anything;
-      for (const Value store : writes.stores) writes_[outer].add(store);
+      Writes& outer = writes_[loops.parent(header)];
+      outer.anything |= writes.anything;
+      for (const MemoryAccess& store : writes.stores) outer.add(store);
     }
+  }
+
+  /// Takes the longest run of candidates that leaves few enough values alive.
+  void hoist_from(const LoopView& loop) {
+    std::vector<Value> candidates;
+    size_t taken = 0;
+    int alive = 0;
+    for (const Value value : loop.certain_instructions()) {
+      if (!is_candidate(loop, value)) continue;
+      candidates.push_back(value);
+      notes_[value] = {loop.header, readers_[value]};
+      alive += static_cast<int>(dwords(f_[value].type));
+      for (const Value arg : f_.args(value)) {
+        if (notes_[arg].loop == loop.header && --notes_[arg].readers_left == 0)
+          alive -= static_cast<int>(dwords(f_[arg].type));
+      }
+      if (alive <= max_dwords || candidates.size() >= least_saving * alive) taken = candidates.size();
+    }
+    for (const Value value : std::span(candidates).first(taken)) loop.raise(value);
   }
 
  private:
-  void hoist_from(BlockId header) {
-    header_ = header;
-    preheader_ = f_.blocks[header].dominator;
-    BlockId latch = no_block;  // What dominates every back edge.
-    for (const BlockId pred : f_.blocks[header].preds) {
-      if (pred < header && pred != preheader_) return;
-      if (pred >= header) latch = latch == no_block ? pred : loops_.dominators.common_dominator(latch, pred);
-    }
-    if (f_.blocks[preheader_].succs.size() != 1) return;
-    dwords_ = 0;
-    const auto stays = [&](BlockId succ) { return loops_.contains(header, succ); };
-    for (auto block = members_[header].rbegin(); block != members_[header].rend(); ++block) {
-      if (loops_.innermost(*block) != header) return;
-      const bool goes_on = hoist_in(*block, loops_.dominators.dominates(*block, latch));
-      const std::vector<BlockId>& succs = f_.blocks[*block].succs;
-      if (!goes_on || !std::ranges::all_of(succs, stays)) return;
-    }
+  struct Note {
+    BlockId loop = 0;  ///< It is a candidate there.
+    uint32_t readers_left = 0;
+  };
+
+  [[nodiscard]] bool is_candidate(const LoopView& loop, Value value) const {
+    const std::span<const Value> args = std::as_const(f_).args(value);
+    const auto is_loaded = [&](Value arg) { return notes_[arg].loop == loop.header; };
+    const bool may_move = is_plain(f_, value, Op::load)
+                              ? is_unchanged(writes_[loop.header], value)
+                              : std::ranges::any_of(args, is_loaded) && ir::is_pure(f_, value);
+    return may_move && std::ranges::all_of(args, [&](Value arg) { return is_loaded(arg) || loop.is_invariant(arg); });
   }
 
-  /// Whether every lane that enters the block reaches its end.
-  bool hoist_in(BlockId block, bool always_runs) {
-    for (const Value value : f_.blocks[block].insts) {
-      if (may_change_anything(f_, value)) return false;
-      if (!always_runs || !is_plain(f_, value, Op::load) || dwords_ + dwords(f_[value].type) > max_dwords) continue;
-      unsigned steps = 0;
-      if (!is_unchanged(value) || !has_invariant_args(value, steps)) continue;
-      dwords_ += dwords(f_[value].type);
-      raise(value);
-    }
-    return true;
-  }
-
-  [[nodiscard]] bool is_unchanged(Value load) const {
+  [[nodiscard]] bool is_unchanged(const Writes& writes, Value load) const {
     const MemoryAccess& read = f_.memory[f_[load].aux].access;
-    const auto overlaps = [&](Value store) {
-      return may_overlap(read, f_.memory[f_[store].aux].access, info_.alias_domains);
-    };
+    const auto overlaps = [&](const MemoryAccess& store) { return may_overlap(read, store, info_.alias_domains); };
     // A slot's lifetime may start in the loop.
     if (read.space == Space::scratch || read.space == Space::flat) return false;
-    return read.has(AccessFlag::invariant) ||
-           (!writes_[header_].anything && std::ranges::none_of(writes_[header_].stores, overlaps));
-  }
-
-  [[nodiscard]] bool is_inside(Value value) const {
-    return !is_floating(f_[value].op) && loops_.contains(header_, f_[value].block);
-  }
-
-  bool has_invariant_args(Value value, unsigned& steps) const {
-    return std::ranges::all_of(f_.args(value), [&](Value arg) {
-      return !is_inside(arg) ||
-             (++steps <= max_address_steps && ir::is_pure(f_, arg) && has_invariant_args(arg, steps));
-    });
-  }
-
-  /// The value stays in its old block's list too, until the end.
-  void raise(Value value) {
-    for (const Value arg : f_.args(value)) {
-      if (is_inside(arg)) raise(arg);
-    }
-    raise_to(f_, value, preheader_);
-    std::vector<Value>& list = f_.blocks[preheader_].insts;
-    list.insert(list.end() - 1, value);
+    return read.has(AccessFlag::invariant) || (!writes.anything && std::ranges::none_of(writes.stores, overlaps));
   }
 
   ir::Function& f_;
   const FunctionInfo& info_;
-  NaturalLoops loops_;
-  // By header.
-  std::vector<Writes> writes_;
-  std::vector<std::vector<BlockId>> members_;  ///< Its own blocks and its inner loops' headers, descending.
-  // Of the loop in hand.
-  BlockId header_ = 0;
-  BlockId preheader_ = 0;
-  unsigned dwords_ = 0;
+  std::vector<Writes> writes_;  ///< By header.
+  // By value.
+  std::vector<uint32_t> readers_;
+  std::vector<Note> notes_;
 };
-
-/// Gives a block of its own to each edge from a branch into a loop. Returns whether there is a loop.
-bool add_preheaders(ir::Function& function) {
-  bool has_loop = false;
-  const auto count = static_cast<BlockId>(function.blocks.size());
-  for (BlockId block = 1; block < count; ++block) {
-    if (std::ranges::max(function.blocks[block].preds) < block) continue;
-    has_loop = true;
-    for (uint32_t i = 0; i < function.blocks[block].preds.size(); ++i) {
-      const BlockId pred = function.blocks[block].preds[i];
-      if (pred < block && function.blocks[pred].succs.size() > 1) ir::split_edge(function, block, i);
-    }
-  }
-  if (function.blocks.size() != count) ir::order_blocks(function);
-  return has_loop;
-}
 
 }  // namespace
 
 void hoist_loads(ir::Function& function, const ir::PassContext& context) {
-  if (!function.unoptimised || function.blocks.size() == 1) return;
-  ir::order_blocks(function);
-  if (!add_preheaders(function)) return;
-  LoadHoister(function, context.program.functions[function.index]).run();
-  for (BlockId block = 0; block < function.blocks.size(); ++block)
-    std::erase_if(function.blocks[block].insts, [&](Value value) { return function[value].block != block; });
+  if (!function.unoptimised || !add_preheaders(function)) return;
+  const NaturalLoops loops(function);
+  if (!loops.is_reducible()) return;
+  LoadHoister hoister(function, context.program.functions[function.index], loops);
+  for (const LoopView& loop : LoopView::all(function, loops)) hoister.hoist_from(loop);
+  drop_raised(function);
 }
 
 }  // namespace comber::opt

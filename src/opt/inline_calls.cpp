@@ -1,13 +1,16 @@
 #include "opt/inline_calls.h"
 
 #include <algorithm>
-#include <numeric>
+#include <deque>
 
+#include "opt/body_copy.h"
 #include "opt/cost.h"
 #include "opt/duplicator.h"
 #include "opt/natural_loops.h"
 #include "opt/promote.h"
+#include "opt/restrict_scopes.h"
 #include "opt/thread_jumps.h"
+#include "opt/unroll.h"
 #include "opt/unused_functions.h"
 #include "opt/whole_wave.h"
 #include "support/error.h"
@@ -15,8 +18,11 @@
 namespace comber::opt {
 namespace {
 
+constexpr unsigned max_rounds = 4;
 constexpr uint32_t usual_limit = 600;
 constexpr uint32_t slot_argument_limit = 8000;
+constexpr uint64_t large_size = 100;
+constexpr uint64_t wrapper_factor = 8;
 /// Beyond these, a caller takes only callees that say `always`.
 constexpr uint64_t caller_limit = 100000;
 constexpr uint64_t frame_limit = 4096;
@@ -35,6 +41,12 @@ uint64_t instruction_count(const ir::Function& function) {
   return count;
 }
 
+uint64_t copy_size(const ir::Function& function) {
+  uint64_t size = 0;
+  for (BlockId block = 0; block < function.blocks.size(); ++block) size += opt::copy_size(function, block);
+  return size;
+}
+
 /// Whether the callee's code means the same under the caller's float mode.
 bool has_compatible_mode(const FunctionInfo& caller, const FunctionInfo& callee) {
   const FloatMode& outer = caller.mode;
@@ -45,83 +57,35 @@ bool has_compatible_mode(const FunctionInfo& caller, const FunctionInfo& callee)
          (inner.dynamic_f16_f64 || (!outer.dynamic_f16_f64 && outer.denormals_f16_f64 == inner.denormals_f16_f64));
 }
 
+/// Whole-wave code would go on to compute the caller's arguments with all lanes on, and a label must stay unique.
+bool is_delicate(const ir::Function& function) {
+  return has_whole_wave_code(function) ||
+         any_instruction(function, [&](Value value) { return may_define_name(function, value); });
+}
+
+bool allocates(const ir::Function& function) {
+  return any_instruction(function, [&](Value value) { return function[value].op == Op::stack_allocate; });
+}
+
+/// By block: whether it may run twice. In reverse post-order, a cycle lies between the ends of its edges that lead
+/// back.
+std::vector<bool> blocks_in_cycles(ir::Function& function) {
+  ir::order_blocks(function);
+  std::vector<bool> repeats(function.blocks.size());
+  BlockId last = 0;
+  for (BlockId block = 1; block < repeats.size(); ++block) {
+    last = std::max(last, std::ranges::max(function.blocks[block].preds));
+    repeats[block] = last >= block;
+  }
+  return repeats;
+}
+
 bool points_to_slot(const ir::Function& function, Value value) {
   constexpr unsigned max_steps = 6;
   for (unsigned step = 0; step < max_steps && (function[value].op == Op::ptr_add || function[value].op == Op::to_flat);
        ++step)
     value = function.arg(value, 0);
   return function[value].op == Op::frame_address;
-}
-
-/// In groups, since a concatenation has few arguments.
-Value concat_all(ir::Builder& builder, std::span<const Value> parts) {
-  constexpr size_t group = 16;
-  std::vector<Value> groups;
-  for (size_t first = 0; first < parts.size(); first += group)
-    groups.push_back(builder.concat(parts.subspan(first, std::min(group, parts.size() - first))));
-  return builder.concat(groups);
-}
-
-/// Leaves the builder where the callee's returns meet, and gives its result.
-Value join_returns(ir::Builder& builder, std::span<Cloner::Return> returns, Type type) {
-  if (returns.size() == 1) {
-    builder.set_block(returns[0].block);
-    return type == Type::none ? no_value : concat_all(builder, returns[0].results);
-  }
-  // Each return may cut its result differently, so all follow the first.
-  std::vector<std::vector<Value>> incoming(returns.empty() || type == Type::none ? 0 : returns[0].results.size());
-  const BlockId join = builder.new_block();
-  for (const Cloner::Return& exit : returns) {
-    builder.set_block(exit.block);
-    const Value whole = incoming.empty() ? no_value : concat_all(builder, exit.results);
-    for (unsigned part = 0, first = 0; part < incoming.size(); ++part) {
-      incoming[part].push_back(builder.extract(builder.type(returns[0].results[part]), whole, first));
-      first += ir::dwords(builder.type(incoming[part].back()));
-    }
-    builder.jump(join);
-  }
-  builder.set_block(join);
-  if (incoming.empty()) return type == Type::none ? no_value : builder.undef(type);
-  std::vector<Value> parts;
-  for (const std::vector<Value>& args : incoming) {
-    parts.push_back(builder.phi(builder.type(args[0])));
-    builder.set_phi_args(parts.back(), args);
-  }
-  return concat_all(builder, parts);
-}
-
-/// Puts the callee's code where the builder is, and gives its result.
-Value copy_body(ir::Builder& builder, const ir::Function& callee, Value call) {
-  ir::Function& caller = builder.function();
-  const uint32_t location = caller[call].location;
-  std::vector<bool> has_markers(callee.slots.size());
-  std::vector<uint32_t> slots(callee.slots.size(), ~uint32_t{0});
-  Cloner cloner(callee, builder, slots);
-  for (const ir::Block& block : callee.blocks) {
-    for (const Value value : block.insts) {
-      const ir::Inst& inst = callee[value];
-      if (inst.op == Op::parameter) cloner.set(value, caller.arg(call, inst.aux));
-      if (inst.op != Op::frame_address && !is_lifetime_marker(inst.op)) continue;
-      if (inst.op != Op::frame_address) has_markers[inst.aux] = true;
-      if (slots[inst.aux] != ~uint32_t{0}) continue;
-      slots[inst.aux] = static_cast<uint32_t>(caller.slots.size());
-      caller.slots.push_back({callee.slots[inst.aux].size, callee.slots[inst.aux].alignment});
-    }
-  }
-  // A slot that lived for the whole callee lives for this copy.
-  const auto mark_lifetimes = [&](Op marker) {
-    builder.set_location(location);
-    for (size_t slot = 0; slot < slots.size(); ++slot) {
-      if (slots[slot] != ~uint32_t{0} && !has_markers[slot]) builder.op(marker, Type::none, {}, slots[slot]);
-    }
-  };
-  mark_lifetimes(Op::lifetime_start);
-  std::vector<BlockId> blocks(callee.blocks.size());
-  std::iota(blocks.begin(), blocks.end(), 0);
-  cloner.copy(blocks);
-  const Value result = join_returns(builder, cloner.returns, caller[call].type);
-  mark_lifetimes(Op::lifetime_end);
-  return result;
 }
 
 class Inliner {
@@ -137,33 +101,50 @@ class Inliner {
     for (const uint32_t index : order) {
       const ir::Function& function = module_.functions[index];
       budget_ += growth_factor * instruction_count(function);
-      count_calls(function);
+      for_each_call(program_, function, [&](uint32_t callee) { ++notes_[callee].calls; });
     }
-    for (const uint32_t index : order) {
-      try {
-        inline_into(module_.functions[index]);
-      } catch (Error& error) {
-        error.diagnostic.function = program_.symbols[program_.functions[index].symbol].name;
-        throw;
-      }
+    for (const uint32_t index : order) process(index, /*may_defer=*/true);
+    // Callers first, since what they inline may leave no call of the rest.
+    std::vector<bool> is_called(notes_.size());
+    for (auto index = order.rbegin(); index != order.rend(); ++index) {
+      const ir::Function& function = module_.functions[*index];
+      if (function.discardable && !is_called[*index] && !program_.functions[*index].recursive) continue;
+      if (!notes_[*index].deferred.empty()) process(*index, /*may_defer=*/false);
+      for_each_call(program_, function, [&](uint32_t callee) { is_called[callee] = true; });
     }
     remove_unused_functions(module_);
   }
 
  private:
+  /// What a copy adds to its caller.
+  struct Weight {
+    uint64_t size = 0;
+    uint64_t least_size = 0;  ///< Before unrolling, which must not keep a callee from being inlined.
+    uint64_t instructions = 0;
+    uint64_t frame_bytes = 0;
+
+    void add(const Weight& part) {
+      size += part.size;
+      least_size += part.least_size;
+      instructions += part.instructions;
+      frame_bytes += part.frame_bytes;
+    }
+  };
+
   struct Notes {
     uint32_t calls = 0;
     bool is_prepared = false;
     bool may_copy = false;
-    uint64_t size = 0;
-    uint64_t instructions = 0;
-    uint64_t frame_bytes = 0;
+    bool is_delicate = false;
+    Weight weight;
+    uint64_t unrolled = 0;        ///< How much of its code came from unrolling in callees.
+    std::vector<Value> deferred;  ///< Sorted calls that are inlined into each copy, and not into the function itself.
   };
 
   [[nodiscard]] uint32_t callee_of(const ir::Inst& call) const { return program_.symbols[call.aux].index; }
 
-  void count_calls(const ir::Function& function) {
-    for_each_call(program_, function, [&](uint32_t callee) { ++notes_[callee].calls; });
+  [[nodiscard]] bool has_one_call(const ir::Function& function) const {
+    return notes_[function.index].calls == 1 && function.discardable;
   }
 
   /// What can be told without looking at the callee's code.
@@ -183,56 +164,148 @@ class Inliner {
     if (std::exchange(notes.is_prepared, true)) return notes;
     promote_slots(callee, context_);
     thread_jumps(callee, context_);
+    add_restrict_scopes(callee, program_.functions[callee.index]);
+    const uint64_t rolled_size = std::max(copy_size(callee), notes.unrolled) - notes.unrolled;
+    if (context_.options.level >= 2) unroll_loops(callee, context_);
     ir::order_blocks(callee);
-    const auto forbids_copy = [&](Value value) {
-      return callee[value].op == Op::stack_allocate ||
-             (callee.inlining != ir::Inlining::always && may_define_name(callee, value));
-    };
-    // Whole-wave code would go on to compute the caller's arguments with all lanes on.
-    const bool keeps_lanes = callee.inlining == ir::Inlining::always || !has_whole_wave_code(callee);
-    notes.may_copy = keeps_lanes && NaturalLoops(callee).is_reducible() && !any_instruction(callee, forbids_copy);
-    for (BlockId block = 0; block < callee.blocks.size(); ++block) notes.size += copy_size(callee, block);
-    notes.instructions = instruction_count(callee);
-    notes.frame_bytes = frame_bytes(callee);
+    notes.is_delicate = is_delicate(callee);
+    notes.may_copy = (!notes.is_delicate || callee.inlining == ir::Inlining::always) && !allocates(callee) &&
+                     (!ir::has_loop(callee) || NaturalLoops(callee).is_reducible());
+    const uint64_t size = copy_size(callee);
+    notes.weight = {size, std::min(size, rolled_size), instruction_count(callee), frame_bytes(callee)};
     return notes;
   }
 
-  bool should_inline(const ir::Function& caller, Value call) {
+  bool should_inline(const ir::Function& caller, const Weight& so_far, Value call) {
     ir::Function& callee = module_.functions[callee_of(caller[call])];
-    const Notes& notes = prepared(callee);
-    if (!notes.may_copy || notes.instructions > budget_) return false;
+    const Weight& weight = prepared(callee).weight;
+    if (!notes_[callee.index].may_copy || weight.instructions > budget_) return false;
     if (callee.inlining == ir::Inlining::always) return true;
-    if (size_ + notes.size > caller_limit || (notes.frame_bytes != 0 && frame_bytes_ + notes.frame_bytes > frame_limit))
+    if (so_far.size + weight.size > caller_limit ||
+        (weight.frame_bytes != 0 && so_far.frame_bytes + weight.frame_bytes > frame_limit))
       return false;
-    if (notes.calls == 1 && callee.discardable) return true;
+    if (has_one_call(callee)) return true;
     const bool passes_slot =
         std::ranges::any_of(caller.args(call), [&](Value arg) { return points_to_slot(caller, arg); });
-    return notes.size <= (passes_slot ? slot_argument_limit : usual_limit);
+    return weight.least_size <= (passes_slot ? slot_argument_limit : usual_limit);
   }
 
-  void inline_into(ir::Function& caller) {
-    if (!any_instruction(caller, [&](Value value) { return is_candidate(caller, value); })) return;
-    // This shows which arguments are constants, and which are stack addresses.
-    promote_slots(caller, context_);
-    size_ = code_size(caller);
-    frame_bytes_ = frame_bytes(caller);
+  void process(uint32_t index, bool may_defer) {
+    ir::Function& function = module_.functions[index];
+    try {
+      // A call that a callee kept may be worth inlining here, where its arguments are known.
+      for (unsigned round = 0; round < max_rounds; ++round) {
+        if (!any_instruction(function, [&](Value value) { return is_candidate(function, value); })) break;
+        // This shows which arguments are constants, and which are stack addresses.
+        promote_slots(function, context_);
+        if ((round == 0 && may_defer && defer_calls(function)) || !inline_into(function)) break;
+      }
+    } catch (Error& error) {
+      error.diagnostic.function = program_.symbols[program_.functions[index].symbol].name;
+      throw;
+    }
+  }
+
+  /// Large code would be copied and simplified again for each function on its way up, though one that is called once,
+  /// or only wraps it, has little to add. A loop is another matter, since it can be unrolled only without calls.
+  bool defer_calls(ir::Function& function) {
+    if (!function.discardable || function.inlining == ir::Inlining::never || function.pointer_arguments.size() > 1 ||
+        program_.functions[function.index].recursive)
+      return false;
+    ir::order_blocks(function);
+    if (ir::has_loop(function) || is_delicate(function) || allocates(function)) return false;
+    const uint64_t own_size = copy_size(function);
+    Weight weight{own_size, own_size, instruction_count(function), frame_bytes(function)};
+    const bool has_slots = weight.frame_bytes != 0;
+    std::vector<Value> calls;
+    uint64_t in_large_callees = 0;
+    for (const ir::Block& block : function.blocks) {
+      for (const Value value : block.insts) {
+        if (!is_candidate(function, value) || !should_inline(function, weight, value)) continue;
+        if (notes_[callee_of(function[value])].is_delicate) return false;
+        calls.push_back(value);
+        const Weight& part = notes_[callee_of(function[value])].weight;
+        weight.add(part);
+        if (part.size >= large_size) in_large_callees += part.size;
+      }
+    }
+    const bool only_wraps = !has_slots && calls.size() == 1 && weight.size > wrapper_factor * own_size;
+    if (2 * in_large_callees <= weight.size || weight.instructions > budget_) return false;
+    if (!has_one_call(function) && !only_wraps) return false;
+    std::ranges::sort(calls);
+    Notes& notes = notes_[function.index];
+    notes.is_prepared = notes.may_copy = true;
+    notes.weight = weight;
+    notes.deferred = std::move(calls);
+    return true;
+  }
+
+  /// Returns whether it has copied any calls.
+  bool inline_into(ir::Function& caller) {
     // The caller's own inputs may carry facts, so they must be met before a callee's.
     std::ranges::stable_partition(caller.blocks[0].insts, [&](Value value) { return is_arrival(caller[value].op); });
+    notes_[caller.index].deferred.clear();
+    notes_[caller.index].is_prepared = false;
+    Weight weight{.size = code_size(caller), .frame_bytes = frame_bytes(caller)};
+    has_copied_calls_ = false;
+    const std::vector<bool> repeats = blocks_in_cycles(caller);
     Rewriter rewriter(caller, context_);
     rewriter.run([&](Value value) {
       if (caller[value].op == Op::phi) return rewriter.keep(value);
-      if (!is_candidate(caller, value) || !should_inline(caller, value)) return rewriter.builder.refold(value);
-      const ir::Function& callee = module_.functions[callee_of(caller[value])];
-      const Notes& notes = notes_[callee.index];
-      budget_ -= notes.instructions;
-      size_ += notes.size;
-      frame_bytes_ += notes.frame_bytes;
-      count_calls(callee);
-      program_.functions[caller.index].calls_indirectly |= program_.functions[callee.index].calls_indirectly;
+      if (!is_candidate(caller, value) || !should_inline(caller, weight, value)) return rewriter.builder.refold(value);
+      const Weight& added = notes_[callee_of(caller[value])].weight;
+      budget_ -= added.instructions;
+      weight.add(added);
+      notes_[caller.index].unrolled += added.size - added.least_size;
       caller.unoptimised = true;
-      return copy_body(rewriter.builder, callee, value);
+      return copy_bodies(rewriter.builder, value, repeats[caller[value].block]);
     });
     ir::order_blocks(caller);
+    return has_copied_calls_;
+  }
+
+  /// Inlines a call, and those that its callee has deferred.
+  Value copy_bodies(ir::Builder& builder, Value call, bool repeats) {
+    const ir::Function& caller = builder.function();
+    std::deque<BodyCopy> stack;
+    const auto enter = [&](const ir::Inst& inst, std::span<const Value> arguments) {
+      const ir::Function& callee = module_.functions[callee_of(inst)];
+      stack.emplace_back(builder, callee, arguments, inst.type, adopt_scopes(caller, callee, repeats));
+      note_copy(caller, callee);
+    };
+    enter(ir::Inst(caller[call]), std::vector(caller.args(call).begin(), caller.args(call).end()));
+    for (;;) {
+      BodyCopy& copy = stack.back();
+      if (const Value inner = copy.copy_until(notes_[copy.callee.index].deferred); inner != no_value) {
+        enter(copy.callee[inner], copy.call_arguments());
+        continue;
+      }
+      const Value result = copy.finish();
+      stack.pop_back();
+      if (stack.empty()) return result;
+      stack.back().set_call_result(result);
+    }
+  }
+
+  /// Each copy gets scopes of its own, while there are any. They hold for one call.
+  Cloner::Scopes adopt_scopes(const ir::Function& caller, const ir::Function& callee, bool repeats) {
+    FunctionInfo& outer = program_.functions[caller.index];
+    const FunctionInfo& inner = program_.functions[callee.index];
+    const unsigned shift = scope_count(outer);
+    if (inner.alias_domains.empty() || shift + std::max(scope_count(inner), 1U) > 64) return {};
+    for (const AliasDomain& domain : inner.alias_domains)
+      outer.alias_domains.push_back({domain.scopes << shift, domain.per_iteration || repeats});
+    return {~uint64_t{0}, shift};
+  }
+
+  void note_copy(const ir::Function& caller, const ir::Function& callee) {
+    program_.functions[caller.index].calls_indirectly |= program_.functions[callee.index].calls_indirectly;
+    size_t calls = 0;
+    for_each_call(program_, callee, [&](uint32_t inner) {
+      ++calls;
+      if (!has_one_call(callee)) ++notes_[inner].calls;
+    });
+    has_copied_calls_ |= calls > notes_[callee.index].deferred.size();
   }
 
   ir::Module& module_;
@@ -240,9 +313,7 @@ class Inliner {
   ir::PassContext context_;
   std::vector<Notes> notes_;
   uint64_t budget_ = fixed_growth;
-  // Of the caller in hand.
-  uint64_t size_ = 0;
-  uint64_t frame_bytes_ = 0;
+  bool has_copied_calls_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ir/match.h"
+#include "opt/places.h"
 #include "opt/plain_access.h"
 #include "opt/rewriter.h"
 
@@ -40,10 +41,9 @@ class LaunchFacts : ir::Matcher {
   /// Which of three fields of `bytes` each, from `first` on, the load reads.
   [[nodiscard]] std::optional<unsigned> axis_read(Value load, Input base, uint64_t first, unsigned bytes) const {
     const ir::Memory& memory = function_.memory[aux(load)];
-    const bool has_offset = is_imm(arg(load, 0), Op::ptr_add);
-    const Value pointer = has_offset ? arg(arg(load, 0), 0) : arg(load, 0);
-    if (!is_input(pointer, base) || (base == Input::implicitarg_ptr && !has_hidden_sizes_)) return std::nullopt;
-    const uint64_t offset = (has_offset ? immediate(arg(load, 0)) : 0) + memory.offset - first;
+    const Place place = place_of(function_, load);
+    if (!is_input(place.root, base) || (base == Input::implicitarg_ptr && !has_hidden_sizes_)) return std::nullopt;
+    const uint64_t offset = place.offset - first;
     const bool is_field = memory.access.bytes == bytes && offset % bytes == 0 && offset / bytes < 3;
     return is_field ? std::optional(static_cast<unsigned>(offset / bytes)) : std::nullopt;
   }

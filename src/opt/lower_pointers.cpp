@@ -4,6 +4,12 @@
 #include "opt/share_slots.h"
 
 namespace comber::opt {
+namespace {
+
+/// Whether it only gives its first operand an object.
+bool is_cast(Op op) { return op == Op::int_to_ptr || op == Op::lds_variable; }
+
+}  // namespace
 
 void lower_pointers(ir::Function& function, const ir::PassContext& context) {
   bool has_lifetimes = false;
@@ -15,7 +21,7 @@ void lower_pointers(ir::Function& function, const ir::PassContext& context) {
       if (function[args[0]].op == Op::constant) std::swap(args[0], args[1]);
     }
     has_lifetimes |= is_lifetime_marker(inst.op);
-    has_casts |= inst.op == Op::int_to_ptr;
+    has_casts |= is_cast(inst.op);
   }
   if (!has_lifetimes && !has_casts) return;
   if (has_lifetimes && context.options.level > 0) share_slots(function);
@@ -23,8 +29,8 @@ void lower_pointers(ir::Function& function, const ir::PassContext& context) {
   for (ir::Block& block : function.blocks) {
     std::erase_if(block.insts, [&](Value value) {
       const Op op = function[value].op;
-      if (op == Op::int_to_ptr) replaced.set(value, function.arg(value, 0));
-      return op == Op::int_to_ptr || is_lifetime_marker(op);
+      if (is_cast(op)) replaced.set(value, function.arg(value, 0));
+      return is_cast(op) || is_lifetime_marker(op);
     });
   }
   replaced.apply_everywhere(function);

@@ -33,7 +33,7 @@ class ObjectInference {
     }
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
-        if (has_address(f_[value].op) && f_[f_.arg(value, 0)].type == Type::b64)
+        if (has_address(f_[value].op) && f_[f_.arg(value, 0)].type <= Type::b64)
           describe(f_.memory[f_[value].aux].access, pointees_[f_.arg(value, 0)]);
       }
     }
@@ -44,7 +44,7 @@ class ObjectInference {
     bool changed = false;
     for (const ir::Block& block : f_.blocks) {
       for (const Value value : block.insts) {
-        if (f_[value].type != Type::b64) continue;
+        if (f_[value].type != Type::b64 && f_[value].type != Type::b32) continue;
         const Pointee pointee = meet(pointees_[value], derive(value));
         changed |= std::exchange(pointees_[value], pointee) != pointee;
       }
@@ -59,7 +59,8 @@ class ObjectInference {
     switch (inst.op) {
       case Op::kernel_argument: {
         const auto found = std::ranges::lower_bound(f_.pointer_arguments, inst.aux, {}, &ir::PointerArgument::offset);
-        const bool is_listed = found != f_.pointer_arguments.end() && found->offset == inst.aux;
+        const bool is_listed =
+            inst.type == Type::b64 && found != f_.pointer_arguments.end() && found->offset == inst.aux;
         return is_listed ? Pointee{found->object, found->invariant} : Pointee{};
       }
       case Op::input: {
@@ -74,6 +75,7 @@ class ObjectInference {
         return program_.variables[symbol.index].read_only ? Pointee{.invariant = true}
                                                           : Pointee{ir::object::device_memory};
       }
+      case Op::lds_variable: return {inst.aux};
       case Op::select: return meet(of(f_.arg(value, 1)), of(f_.arg(value, 2)));
       case Op::phi: {
         Pointee result = unseen;

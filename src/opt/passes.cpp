@@ -4,9 +4,12 @@
 
 #include "opt/address.h"
 #include "opt/combine.h"
+#include "opt/common_loads.h"
+#include "opt/dead_stores.h"
 #include "opt/expand.h"
 #include "opt/forward.h"
 #include "opt/guard_indices.h"
+#include "opt/hidden_arguments.h"
 #include "opt/hoist_loads.h"
 #include "opt/inline_calls.h"
 #include "opt/launch_facts.h"
@@ -14,8 +17,11 @@
 #include "opt/lower_pointers.h"
 #include "opt/merge.h"
 #include "opt/objects.h"
+#include "opt/pack.h"
 #include "opt/place.h"
+#include "opt/place_lds.h"
 #include "opt/promote.h"
+#include "opt/promote_memory.h"
 #include "opt/reduce_atomics.h"
 #include "opt/rotate.h"
 #include "opt/simplify.h"
@@ -23,13 +29,16 @@
 #include "opt/strength.h"
 #include "opt/thread_jumps.h"
 #include "opt/unroll.h"
-#include "opt/unroll_by_four.h"
+#include "opt/unroll_partly.h"
+#include "opt/unswitch.h"
 
 namespace comber::opt {
 namespace {
 
 constexpr std::array across{
     ir::ModulePass{"inline", inline_calls, 1},
+    ir::ModulePass{"place-lds", place_lds, 1},
+    ir::ModulePass{"hidden-arguments", drop_hidden_arguments, 1},
 };
 
 constexpr std::array early{
@@ -39,15 +48,21 @@ constexpr std::array early{
     ir::Pass{"thread", thread_jumps, 1},
     ir::Pass{"launch-facts", fold_launch_facts, 1},
     ir::Pass{"unroll", unroll_loops, 2},
+    ir::Pass{"promote-indexed", promote_indexed_slots, 2},
     ir::Pass{"objects", infer_objects, 1},
+    ir::Pass{"common-loads", raise_common_loads, 2},
     ir::Pass{"forward", forward_loads, 1},
+    ir::Pass{"dead-stores", drop_dead_stores, 1},
     ir::Pass{"rotate", rotate_loops, 2},
     ir::Pass{"hoist-loads", hoist_loads, 2},
-    ir::Pass{"unroll-by-four", unroll_by_four, 2},
+    ir::Pass{"unswitch", unswitch_loops, 2},
+    ir::Pass{"promote-memory", promote_memory, 2},
+    ir::Pass{"unroll-partly", unroll_partly, 2},
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify, 0, /*required=*/false},
+    ir::Pass{"pack", pack_pairs, 2},
     ir::Pass{"guard-indices", guard_indices, 2},
 };
 

@@ -15,10 +15,26 @@ inline bool is_plain(const ir::Function& function, ir::Value value, ir::Op op) {
   return function[value].op == op && is_plain(function.memory[function[value].aux]);
 }
 
-/// Whether it may change any memory, or make another lane's stores visible; a plain store changes only its own bytes.
+/// Whether it is a store or an atomic that orders no other access.
+inline bool writes_own_bytes(const ir::Function& function, ir::Value value) {
+  if (function[value].op != ir::Op::store && function[value].op != ir::Op::atomic) return false;
+  const MemoryAccess& access = function.memory[function[value].aux].access;
+  return access.ordering <= Ordering::monotonic && access.space != Space::buffer;
+}
+
+/// Whether it may read or write memory, or end the wave.
+inline bool may_touch_memory(const ir::Function& function, ir::Value value) {
+  const ir::Op op = function[value].op;
+  return is_action(op) && !is_terminator(op) && !is_lifetime_marker(op) &&
+         ir::behaviour(function, value) >= ir::Behaviour::reads;
+}
+
+/// Whether it may change any memory, or make another lane's stores visible.
 inline bool may_change_anything(const ir::Function& function, ir::Value value) {
   const ir::Op op = function[value].op;
-  return is_action(op) && !is_terminator(op) && !is_lifetime_marker(op) && !is_plain(function, value, ir::Op::store) &&
+  // Even a volatile load learns nothing of other lanes from the stack.
+  if (op == ir::Op::load && function.memory[function[value].aux].access.space == Space::scratch) return false;
+  return is_action(op) && !is_terminator(op) && !is_lifetime_marker(op) && !writes_own_bytes(function, value) &&
          ir::has_side_effects(function, value);
 }
 

@@ -66,8 +66,8 @@ class Promotion : ir::Matcher {
     return slot.size <= max_indexed_bytes && use.selects <= max_selects + 2 * use.fixed_accesses;
   }
 
-  void run() {
-    cut_slots();
+  void run(const std::vector<bool>& is_chosen) {
+    cut_slots(is_chosen);
     ir::compute_dominators(f_);
     place_phis();
     rename();
@@ -81,10 +81,10 @@ class Promotion : ir::Matcher {
     Value value;
   };
 
-  void cut_slots() {
+  void cut_slots(const std::vector<bool>& is_chosen) {
     cells_.resize(f_.slots.size());
     for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
-      if (!is_worthwhile(f_.slots[slot], uses_.slots[slot])) continue;
+      if (!is_chosen[slot]) continue;
       const uint32_t bytes = uses_.slots[slot].only_pairs ? 8 : 4;
       cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
       current_.insert(current_.end(), cells_[slot].count, b_.undef(ir::dwords_type(bytes / 4)));
@@ -278,39 +278,33 @@ class Promotion : ir::Matcher {
 };
 
 void promote(ir::Function& function, const ir::PassContext& context, bool unrolling_follows) {
-  if (function.slots.empty()) return;
+  if (std::ranges::all_of(function.slots, [](const ir::StackSlot& slot) { return slot.size == 0; })) return;
   remove_dead_code(function);
   for (unsigned round = 0; round < max_rounds; ++round) {
     infer_spaces(function, context);
-    split_loads_of_chosen_slots(function, context);
+    split_accesses_of_chosen_slots(function, context);
     SlotUses uses = find_slot_uses(function);
-    const auto is_chosen = [&](size_t slot) {
-      return Promotion::is_worthwhile(function.slots[slot], uses.slots[slot]);
-    };
+    std::vector<bool> is_chosen(uses.slots.size());
     for (size_t slot = 0; slot < uses.slots.size(); ++slot) {
       const SlotUses::Slot& use = uses.slots[slot];
-      function.unoptimised |= is_chosen(slot) && use.variable_accesses == 0 && use.fixed_accesses != 0;
+      is_chosen[slot] = Promotion::is_worthwhile(function.slots[slot], use);
+      function.unoptimised |= is_chosen[slot] && use.variable_accesses == 0 && use.fixed_accesses != 0;
     }
-    bool any = false;
-    for (size_t slot = 0; slot < uses.slots.size(); ++slot) {
-      SlotUses::Slot& use = uses.slots[slot];
-      // Such a slot waits, as if it escaped.
-      use.escapes |= unrolling_follows && function.unoptimised && use.variable_accesses != 0;
-      any |= is_chosen(slot);
-    }
-    if (!any) return;
-    Promotion(function, context, std::move(uses)).run();
+    for (size_t slot = 0; slot < uses.slots.size() && unrolling_follows && function.unoptimised; ++slot)
+      is_chosen[slot] = is_chosen[slot] && uses.slots[slot].variable_accesses == 0;
+    if (std::ranges::count(is_chosen, true) == 0) return;
+    Promotion(function, context, std::move(uses)).run(is_chosen);
   }
 }
 
 }  // namespace
 
 void promote_slots(ir::Function& function, const ir::PassContext& context) {
-  promote(function, context, context.options.level >= 2 && function.blocks.size() > 1);
+  promote(function, context, context.options.level >= 2);
 }
 
 void promote_indexed_slots(ir::Function& function, const ir::PassContext& context) {
-  promote(function, context, false);
+  if (function.unoptimised) promote(function, context, false);
 }
 
 }  // namespace comber::opt

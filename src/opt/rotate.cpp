@@ -4,7 +4,7 @@
 
 #include "opt/cost.h"
 #include "opt/duplicator.h"
-#include "opt/natural_loops.h"
+#include "opt/loop_view.h"
 #include "opt/whole_wave.h"
 
 namespace comber::opt {
@@ -32,28 +32,14 @@ bool should_rotate(const ir::Function& function, const NaturalLoops& loops, Bloc
   return size <= max_header_size;
 }
 
-/// Rotation makes the next block the header, which must not head another loop. It also needs a way in that no other
-/// header's copy shares. So every edge from one header to another gets a block.
-void separate_headers(ir::Function& function) {
-  ir::order_blocks(function);
-  const auto count = static_cast<BlockId>(function.blocks.size());
-  std::vector<bool> is_header(count);
-  for (BlockId block = 1; block < count; ++block)
-    is_header[block] = std::ranges::max(function.blocks[block].preds) >= block;
-  for (BlockId block = 1; block < count; ++block) {
-    for (uint32_t i = 0; is_header[block] && i < function.blocks[block].preds.size(); ++i) {
-      const BlockId pred = function.blocks[block].preds[i];
-      if (pred < block && is_header[pred]) ir::split_edge(function, block, i);
-    }
-  }
-  if (function.blocks.size() != count) ir::order_blocks(function);
-}
-
 }  // namespace
 
 void rotate_loops(ir::Function& function, const ir::PassContext& context) {
   if (!function.unoptimised || function.blocks.size() == 1 || has_whole_wave_code(function)) return;
-  separate_headers(function);
+  ir::order_blocks(function);
+  // Rotation makes the next block the header, which must not head another loop. It also needs a way in that no other
+  // header's copy shares. So every edge from one header to another gets a block.
+  if (!split_loop_entries(function, [&](BlockId pred) { return ir::is_loop_header(function, pred); })) return;
   const NaturalLoops loops(function);
   if (!loops.is_reducible()) return;
   std::vector<BlockId> regions(function.blocks.size(), no_block);

@@ -108,7 +108,7 @@ class Refolder : ir::Matcher {
       f_.known[low] = {known(phi).zero & 0xffffffff, known(phi).one & 0xffffffff, 1, known(phi).defined, true};
       narrowed_.push_back(low);
       // What comes round a loop was taken to be read whole.
-      is_unfinished_ |= !fits_u32(phi) && is_loop_phi(phi);
+      is_unfinished_ |= !fits_u32(phi) && ir::is_loop_header(f_, b_.block());
       const std::vector<Value> wide_args(function_.args(phi).begin(), function_.args(phi).end());
       b_.set_phi_args(low, wide_args);
       return b_.zext(Type::b64, low);
@@ -117,11 +117,6 @@ class Refolder : ir::Matcher {
     list.insert(std::partition_point(list.begin(), list.end(), [&](Value v) { return f_[v].op == Op::phi; }), phi);
     phis_.push_back(phi);
     return phi;
-  }
-
-  [[nodiscard]] bool is_loop_phi(Value phi) const {
-    const std::vector<BlockId>& preds = f_.blocks[b_.block()].preds;
-    return *std::max_element(preds.begin(), preds.end()) >= f_[phi].block;
   }
 
   /// Whether one of two ways in packs a half that it has just loaded, and so would have to wait for it.
@@ -136,7 +131,7 @@ class Refolder : ir::Matcher {
       return is(pack, Op::pack16) && f_[pack].block == f_.blocks[b_.block()].preds[position] &&
              is_loaded(pack, 0) != is_loaded(pack, 1);
     };
-    return (inserts(0) || inserts(1)) && !is_loop_phi(phi);
+    return (inserts(0) || inserts(1)) && !ir::is_loop_header(f_, b_.block());
   }
 
   Value split_halves(Value phi) {

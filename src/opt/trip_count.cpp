@@ -4,6 +4,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/properties.h"
+#include "opt/places.h"
 #include "support/bits.h"
 
 namespace comber::opt {
@@ -75,11 +76,10 @@ class Recurrence {
     constexpr uint64_t base_address = 1 << 30;
     if (value == no_value) return std::nullopt;
     if (f_[value].op == Op::constant) return f_[value].bits();
-    const bool has_offset = f_[value].op == Op::ptr_add && f_[f_.arg(value, 1)].op == Op::constant;
-    const Value base = has_offset ? f_.arg(value, 0) : value;
-    if (base_ != no_value && base_ != base) return std::nullopt;
-    base_ = base;
-    return (base_address + (has_offset ? f_[f_.arg(value, 1)].bits() : 0)) & low_mask(bit_width(f_[value].type));
+    const Place place = split_pointer(f_, value);
+    if (base_ != no_value && base_ != place.root) return std::nullopt;
+    base_ = place.root;
+    return (base_address + place.offset) & low_mask(bit_width(f_[value].type));
   }
 
   /// Then the choice of address does not matter.

@@ -14,7 +14,7 @@ namespace comber::opt {
 namespace {
 
 constexpr unsigned max_rounds = 6;
-constexpr uint32_t usual_limit = 400;
+constexpr uint32_t usual_limit = 700;
 constexpr uint32_t lds_limit = 1200;
 constexpr uint32_t slot_limit = 3000;
 constexpr uint32_t pragma_limit = 16384;
@@ -115,17 +115,17 @@ class Unroller {
 }  // namespace
 
 void unroll_loops(ir::Function& function, const ir::PassContext& context) {
-  if (!function.unoptimised) return;
+  if (!function.unoptimised || function.blocks.size() == 1) return;
   ir::order_blocks(function);
+  if (!ir::has_loop(function)) return;
   Unroller unroller(function, context);
   const unsigned rounds = has_whole_wave_code(function) ? 0 : max_rounds;
-  for (unsigned round = 0; round < rounds && unroller.run_round(); ++round) {
+  for (unsigned round = 0; round < rounds && ir::has_loop(function) && unroller.run_round(); ++round) {
     promote_slots(function, context);
     forward_loads(function, context);
     simplify(function, context);
     ir::order_blocks(function);
   }
-  promote_indexed_slots(function, context);
 }
 
 }  // namespace comber::opt

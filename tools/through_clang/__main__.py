@@ -18,6 +18,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs")
     parser.add_argument("--chips", nargs="+", choices=CHIPS, default=CHIPS)
+    parser.add_argument("--unoptimised", action="store_true", help="always skip LLVM's optimiser, with Comber at -O3")
     parser.add_argument("--keep", type=Path, help="gets the modules that fail; the default is build/KIND")
     parser.add_argument("--comber", type=Path, default=PROGRAM)
     options = parser.parse_args()
@@ -26,7 +27,7 @@ def main() -> int:
     keep = options.keep or Path("build") / options.kind
     failed = 0
     with tempfile.TemporaryDirectory() as folder:
-        workshop = Workshop(options.comber, Path(folder), keep)
+        workshop = Workshop(options.comber, Path(folder), keep, options.unoptimised)
         for verdict in SEARCHES[options.kind](workshop, options.seed, options.count, tuple(options.chips)):
             if verdict.failure:
                 failed += 1

@@ -33,6 +33,7 @@ def search(workshop: Workshop, first: int, count: int, chips: tuple[str, ...]) -
                            check=True)
             if checksum := workshop.run_on_host([*FLAGS, COUNT_BLOCKS]):
                 workshop.add_launch(f"k{seed}", [], np.frombuffer(checksum, np.uint64))
-                yield from workshop.judge([seed], Setting.rotate(seed, chips), [*FLAGS, f"-DKERNEL=k{seed}"])
+                setting = Setting.rotate(seed, chips, workshop.unoptimised)
+                yield from workshop.judge([seed], setting, [*FLAGS, f"-DKERNEL=k{seed}"])
 
     return itertools.islice(verdicts(), count)

@@ -34,7 +34,7 @@ def lane_numbers(rng: random.Random) -> np.ndarray:
 
 def try_batch(workshop: Workshop, batch: int, seeds: list[int], chips: tuple[str, ...]) -> list[Verdict]:
     rng = random.Random(f"batch {batch}")
-    setting = Setting.rotate(batch, chips)
+    setting = Setting.rotate(batch, chips, workshop.unoptimised)
     pointers_wrap = rng.random() < 0.4
     flags = ["-x", rng.choice(("c", "c++"))] + WRAPPING_FLAGS * pointers_wrap
     data = np.frombuffer(rng.randbytes(8 * LONGEST), np.uint64)

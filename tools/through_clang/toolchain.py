@@ -23,8 +23,10 @@ class Setting:
     comber_level: str
 
     @staticmethod
-    def rotate(turn: int, chips: tuple[str, ...] = CHIPS) -> "Setting":
+    def rotate(turn: int, chips: tuple[str, ...] = CHIPS, unoptimised: bool = False) -> "Setting":
         """The lists' lengths have no common factor, so all their combinations come up."""
+        if unoptimised:
+            return Setting(chips[turn % len(chips)], UNOPTIMISED, "-O3")
         return Setting(chips[turn % len(chips)], CLANG_LEVELS[turn % len(CLANG_LEVELS)],
                        COMBER_LEVELS[turn % len(COMBER_LEVELS)])
 
@@ -45,7 +47,8 @@ class Verdict:
 class Workshop:
     """Works on one module at a time, in `folder`. A module that fails is copied to `keep`, with its launches."""
 
-    def __init__(self, comber: Path, folder: Path, keep: Path) -> None:
+    def __init__(self, comber: Path, folder: Path, keep: Path, unoptimised: bool = False) -> None:
+        self.unoptimised = unoptimised
         self.comber, self.folder, self.keep = comber.resolve(), folder / "case", keep
         self.source = self.folder / "source.c"
 

@@ -192,8 +192,11 @@ void Lowering::receive_arguments() {
     const bool is_copied = attributes.by_value != void_type;
     if (is_copied && type_of(i).address_space != address_space::scratch)
       fail("a byval argument must be in addrspace(5)");
-    define_argument(i, is_copied ? receive_by_value(attributes, signature_, pieces)
-                                 : from_pieces(global_.nodes[i].type, signature_, pieces));
+    const Parts value = is_copied ? receive_by_value(attributes, signature_, pieces)
+                                  : from_pieces(global_.nodes[i].type, signature_, pieces);
+    if (attributes.no_alias && value.size() == 1 && function_[packer_.bits(value[0])].op == Op::parameter)
+      function_.pointer_arguments.push_back({function_[packer_.bits(value[0])].aux});
+    define_argument(i, value);
   }
   if (types_[global_.type].packed) variable_arguments_ = pieces[0];
 }

@@ -58,7 +58,8 @@ bool Lowering::run(Coverage coverage) {
   if (coverage != Coverage::no_blocks) reach_[0] = Reach::reached;
   for (const uint32_t block : order_) lower_block(block);
   finish_phis();
-  if (function_.slots.empty() && callees_.empty()) function_.pointer_arguments.clear();
+  if (function_.slots.empty() && callees_.empty() && info_.kind != FunctionKind::callable)
+    function_.pointer_arguments.clear();
   if (may_have_dead_blocks_ || function_.blocks.size() > order_.size()) ir::order_blocks(function_);
   for (Ref ref = 0; ref < global_.names.size(); ++ref) {
     if (values_[ref].count == 0 || values_[ref].parts->is_undefined()) continue;
@@ -112,20 +113,31 @@ Parts Lowering::filled(TypeId type, bool zero) {
   return result;
 }
 
+Parts Lowering::lds_address(uint32_t index, uint32_t address) {
+  const source::Global& global = source_.globals[index];
+  if (!plan_.result.module.defers_lds || global.address_space != address_space::lds ||
+      is_named_barrier(source_, global))
+    return packer_.one(packer_.constant(32, address));
+  const auto bytes = static_cast<uint32_t>(types_[global.type].size);
+  const std::array operands{b_.b32(address), b_.b32(bytes), b_.b32(variable_alignment(source_, global))};
+  const uint32_t object = bytes == 0 ? ir::object::dynamic_lds : ir::object::first_numbered + index;
+  return packer_.one(low_bits(b_.op(Op::lds_variable, Type::b32, operands, object), 32));
+}
+
 Parts Lowering::lower_global(uint32_t index) {
   const source::Global& global = source_.globals[index];
   const GlobalPlan& placed = plan_.globals[index];
   if (global.kind == source::Global::Kind::alias) return parts(global.initializer);
   if (is_dynamic_lds(source_, global)) {
     const bool is_callable = info_.kind == FunctionKind::callable;
-    return packer_.one(packer_.constant(32, is_callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes));
+    return lds_address(index, is_callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes);
   }
   if (is_in_lds_or_gds(global)) {
     const auto& own = plan_.globals[index_].own_variables;
     const auto found = std::lower_bound(own.begin(), own.end(), std::pair(index, 0U));
     if (!placed.shared && (found == own.end() || found->first != index))
       fail("'{}' is named through an alias", global.name);
-    return packer_.one(packer_.constant(32, placed.shared ? placed.address : found->second));
+    return lds_address(index, placed.shared ? placed.address : found->second);
   }
   if (placed.callee.kind == Builtin::absent) return integers_.constant(64, 0);
   if (placed.symbol == no_symbol) fail("'{}' has no address", global.name);

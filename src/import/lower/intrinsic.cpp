@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
+#include "import/plan/library_calls.h"
 
 namespace comber::import {
 
@@ -272,6 +273,8 @@ Parts Lowering::lower_call(const Node& call) {
   if (callee != ModulePlan::no_global && source_.globals[callee].kind != source::Global::Kind::function) {
     callee = ModulePlan::no_global;
   }
+  if (const std::optional<Callee> intrinsic = approximate_library_call(plan_, callee, call))
+    return lower_builtin(*intrinsic, call);
   const bool is_plain = callee == ModulePlan::no_global || plan_.globals[callee].callee.kind == Builtin::function;
   const auto first_new = static_cast<Value>(function_.insts.size());
   const Parts result = is_plain ? call_function(call, callee) : lower_builtin(plan_.globals[callee].callee, call);

@@ -77,6 +77,7 @@ class Lowering {
   /// An operand that must be a constant.
   uint64_t immediate(const Node& user, unsigned index);
   Parts lower_constant(Ref ref);
+  Parts lds_address(uint32_t index, uint32_t address);
   Parts lower_global(uint32_t index);
   Parts filled(TypeId type, bool zero);
   Parts lower(const Node& inst);
@@ -176,8 +177,6 @@ class Lowering {
   Parts lower_gep(const Node& inst);
   Parts element_address(const Node& gep, unsigned lane, Parts base, OffsetRange& range);
   OffsetRange range_of(Ref pointer);
-  /// The read-only variable whose start the pointer is, or null.
-  [[nodiscard]] const source::Global* constant_variable(Ref pointer) const;
   Parts cast_pointer(const Node& inst, bool non_null);
   Parts integer_to_pointer(const Node& inst);
   Parts lower_alloca(const Node& inst);

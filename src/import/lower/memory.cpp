@@ -239,7 +239,7 @@ void Lowering::store(TypeId type, Parts value, const Place& place) {
 
 Parts Lowering::lower_load(const Node& inst) {
   // The device library's settings are such constants, and guard code for other chips even in unoptimised input.
-  const source::Global* variable = constant_variable(operand(inst, 0));
+  const source::Global* variable = plan_.constant_variable(operand(inst, 0));
   if (variable != nullptr && variable->type == inst.type && !inst.is_volatile &&
       inst.ordering == Ordering::not_atomic && node(variable->initializer).opcode == source::Opcode::scalar) {
     return parts(variable->initializer);

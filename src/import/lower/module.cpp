@@ -93,9 +93,28 @@ bool is_optimised_by_llvm(const ModulePlan& plan) {
   });
 }
 
+/// Whether inlining may allow a tighter layout of LDS, and nothing relies on this one.
+bool may_defer_lds(const ModulePlan& plan) {
+  bool has_callable = false;
+  bool has_lds = false;
+  for (uint32_t index = 0; index < plan.globals.size(); ++index) {
+    const source::Global& global = plan.source.globals[index];
+    if (!plan.globals[index].live) continue;
+    has_lds = has_lds || is_in_lds_or_gds(global);
+    if (global.kind != source::Global::Kind::function) continue;
+    has_callable = has_callable || (global.is_defined() && global.convention == FunctionKind::callable);
+    if (global.convention == FunctionKind::shader || plan.globals[index].callee.kind == Builtin::static_lds_size ||
+        plan.source.attributes[global.attributes].find("amdgpu-lds-size") != nullptr)
+      return false;
+  }
+  return has_callable && has_lds && plan.request.options.level > 0;
+}
+
 }  // namespace
 
 void lower_functions(ModulePlan& plan, Crew& crew) {
+  const bool keeps_calls = is_optimised_by_llvm(plan);
+  plan.result.module.defers_lds = !keeps_calls && may_defer_lds(plan);
   std::vector<Outcome> outcomes(plan.functions.size());
   // Formats of printf are numbered in order, so such a module counts as too little work to share.
   std::vector<size_t> sizes;
@@ -104,7 +123,6 @@ void lower_functions(ModulePlan& plan, Crew& crew) {
   crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
   const std::vector<bool> roots = find_roots(plan);
   const std::vector<bool> reached = with_callees(plan, roots, outcomes);
-  const bool keeps_calls = is_optimised_by_llvm(plan);
   for (uint32_t index = 0; index < outcomes.size(); ++index) {
     if (!reached[index]) {
       in_function(plan, plan.functions[index], [&] { lower_body(plan, index, Coverage::no_blocks); });

@@ -32,15 +32,6 @@ OffsetRange Lowering::range_of(Ref pointer) {
   return std::exchange(new_range_, outer);
 }
 
-const source::Global* Lowering::constant_variable(Ref pointer) const {
-  while (source::is_constant(pointer) && node(pointer).opcode == Opcode::addrspacecast)
-    pointer = operand(node(pointer), 0);
-  const uint32_t index = plan_.named_global(pointer);
-  if (index == ModulePlan::no_global) return nullptr;
-  const source::Global& global = source_.globals[index];
-  return global.read_only && global.is_defined() ? &global : nullptr;
-}
-
 /// Adds the variable terms in order, and one constant last.
 Parts Lowering::element_address(const Node& gep, unsigned lane, Parts base, OffsetRange& range) {
   const unsigned width = base[0].width;  // Of a buffer pointer, the first limb is its offset.

@@ -63,20 +63,23 @@ Value positive_power(Builder& b, Value base, Value exponent, bool is_precise, Fl
 }  // namespace
 
 Value real_power(Builder& b, Value base, Value exponent, bool is_precise, Flag flags) {
+  const bool is_finite = has_any(flags, Flag::no_nans) && has_any(flags, Flag::no_infinities);
   // Steps may be infinite or NaN where the operands and the result are not.
   flags &= Flag::reads_mode | Flag::may_raise | Flag::approximate;
   const auto equal = [&](Value x, Value y) { return b.fcmp(FloatPredicate::oeq, x, y, flags); };
   const auto is_whole = [&](Value x) { return equal(b.unary(Op::ftrunc, x, flags), x); };
   const Value one = b.real(Type::b32, 1);
   const Value size = b.unary(Op::fabs, base);
-  const Value has_unit_base = equal(size, one);
+  const Value has_unit_base = is_finite && !is_precise ? b.b1(false) : equal(size, one);
   const Value is_one = b.bit_or(has_unit_base, equal(exponent, b.b32(0)));
   const Value magnitude = b.select(is_one, one, positive_power(b, size, exponent, is_precise, flags));
 
+  // A negative base has a result only if the exponent is whole.
   const Value is_integer = is_whole(exponent);
   const Value is_even = is_whole(b.binary(Op::fmul, exponent, b.real(Type::b32, 0.5), flags));
   const Value is_odd = b.bit_and(is_integer, b.bit_not(is_even));
   const Value result = b.select(is_odd, b.binary(Op::copysign, magnitude, base), magnitude);
+  if (is_finite) return result;
   // The comparison leaves out a denormal that is read as zero.
   const Value is_below_zero = b.fcmp(FloatPredicate::olt, base, b.b32(0), flags);
   const Value is_negative = b.bit_and(is_below_zero, b.op(Op::fclass, Type::b1, {base, b.b32(negative_and_finite)}));

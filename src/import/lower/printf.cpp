@@ -48,7 +48,7 @@ std::string escaped(std::string_view format) {
 }  // namespace
 
 std::optional<std::string_view> Lowering::constant_string(Ref pointer) const {
-  const source::Global* variable = constant_variable(pointer);
+  const source::Global* variable = plan_.constant_variable(pointer);
   if (variable == nullptr) return std::nullopt;
   const Node& bytes = source_.constant(variable->initializer);
   const std::string_view text = bytes.opcode == Opcode::data ? source_.strings[bytes.aux] : std::string_view();

@@ -27,13 +27,9 @@ Ref copied_lds_initialiser(const ModulePlan& plan, const Node& call) {
   const uint32_t callee = plan.named_global(operands.back());
   if (callee == ModulePlan::no_global || plan.globals[callee].callee.kind != Builtin::memory_copy)
     return source::no_ref;
-  Ref from = operands[1];
-  while (source::is_constant(from) && module.constant(from).opcode == Opcode::addrspacecast)
-    from = module.operands(module.constant(from))[0];
-  const uint32_t index = plan.named_global(from);
-  if (index == ModulePlan::no_global || !source::is_constant(operands[2])) return source::no_ref;
-  const source::Global& variable = module.globals[index];
-  if (!variable.read_only || !variable.is_defined()) return source::no_ref;
+  const source::Global* found = plan.constant_variable(operands[1]);
+  if (found == nullptr || !source::is_constant(operands[2])) return source::no_ref;
+  const source::Global& variable = *found;
   const uint64_t size = module.types[variable.type].size;
   const Node& length = module.constant(operands[2]);
   const bool is_whole = length.opcode == Opcode::scalar && length.bits() == size;

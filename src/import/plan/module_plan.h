@@ -59,6 +59,8 @@ struct ModulePlan {
   }
   /// The global that a constant names, through aliases; `no_global` for any other constant.
   [[nodiscard]] uint32_t named_global(source::Ref ref) const;
+  /// The defined, read-only variable that a pointer names, through casts; otherwise null.
+  [[nodiscard]] const source::Global* constant_variable(source::Ref pointer) const;
   [[nodiscard]] std::string name(uint32_t global) const;
 
   static constexpr uint32_t no_global = ~uint32_t{0};

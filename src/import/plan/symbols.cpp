@@ -364,6 +364,15 @@ uint32_t ModulePlan::named_global(Ref ref) const {
   return no_global;
 }
 
+const source::Global* ModulePlan::constant_variable(source::Ref pointer) const {
+  while (source::is_constant(pointer) && source.constant(pointer).opcode == source::Opcode::addrspacecast)
+    pointer = source.operands(source.constant(pointer))[0];
+  const uint32_t index = named_global(pointer);
+  if (index == no_global) return nullptr;
+  const source::Global& global = source.globals[index];
+  return global.read_only && global.is_defined() ? &global : nullptr;
+}
+
 std::string ModulePlan::name(uint32_t global) const {
   std::string_view given = source.globals[global].name;
   if (given.starts_with('\1')) given.remove_prefix(1);  // Asks for no mangling.

@@ -1,4 +1,4 @@
-; pass: import  targets: gfx942
+; pass: import  targets: gfx942  flags: -O0
 ; Variables that callees use share an address where no kernel reaches both, and dynamic LDS follows the static part.
 @a = internal addrspace(3) global [10000 x i32] poison
 @b = internal addrspace(3) global [10000 x i32] poison

@@ -1,0 +1,186 @@
+#include "opt/promote_memory.h"
+
+#include <algorithm>
+
+#include "ir/pointers.h"
+#include "opt/cloner.h"
+#include "opt/loop_view.h"
+#include "opt/places.h"
+#include "opt/plain_access.h"
+#include "opt/promote.h"
+#include "opt/whole_wave.h"
+
+namespace comber::opt {
+namespace {
+
+constexpr size_t max_accesses = 64;
+constexpr unsigned max_dwords = 32;
+constexpr uint32_t none = ~uint32_t{0};
+
+/// The bytes at one address, in one loop.
+struct Cell {
+  Place place;
+  ir::Memory memory;  ///< Of an access that is certain to run.
+  Type type;
+  uint32_t slot = 0;
+  bool is_read = false;
+  bool defers_stores = false;
+};
+
+class MemoryPromoter {
+ public:
+  MemoryPromoter(ir::Function& function, const ir::PassContext& context, const NaturalLoops& loops)
+      : f_(function), context_(context), loops_(loops), cell_of_(function.insts.size(), none) {}
+
+  bool run() {
+    std::vector<std::pair<LoopView, size_t>> chosen;  // With the end of its cells.
+    for (LoopView& loop : LoopView::all(f_, loops_)) {
+      const size_t first = cells_.size();
+      if (loop.is_innermost && gather_accesses(loop)) find_cells(loop);
+      if (cells_.size() != first) chosen.emplace_back(std::move(loop), cells_.size());
+    }
+    if (cells_.empty()) return false;
+    drop_raised(f_);
+    Rewriter rewriter(f_, context_);
+    rewriter.run([&](Value value) { return visit(rewriter, value); });
+    size_t first = 0;
+    for (const auto& [loop, end] : chosen) {
+      for (Cell& cell : std::span(cells_).subspan(first, end - first))
+        cell.place.root = rewriter.replaced(cell.place.root);
+      surround(rewriter.builder, loop, std::span(cells_).subspan(first, end - first));
+      first = end;
+    }
+    ir::order_blocks(f_);
+    return true;
+  }
+
+ private:
+  [[nodiscard]] const MemoryAccess& facts(Value access) const { return f_.memory[f_[access].aux].access; }
+
+  /// Whether plain accesses are all that the loop does with memory.
+  bool gather_accesses(const LoopView& loop) {
+    accesses_.clear();
+    for (const BlockId block : loop.blocks) {
+      for (const Value value : f_.blocks[block].insts) {
+        if (is_plain(f_, value, Op::load) || is_plain(f_, value, Op::store)) {
+          accesses_.push_back(value);
+        } else if (may_touch_memory(f_, value)) {
+          return false;
+        }
+      }
+    }
+    return accesses_.size() <= max_accesses;
+  }
+
+  void find_cells(const LoopView& loop) {
+    const std::vector<Value> certain = loop.certain_instructions();
+    unsigned taken = 0;
+    for (const Value access : certain) {
+      if ((f_[access].op != Op::load && f_[access].op != Op::store) || cell_of_[access] != none) continue;
+      const MemoryAccess& own = facts(access);
+      const bool is_suitable = (own.space == Space::global || own.space == Space::lds) && own.bytes % 4 == 0;
+      if (!is_suitable || taken + own.bytes / 4 > max_dwords || !loop.is_invariant(place_of(f_, access).root)) continue;
+      if (!add_cell(access, certain)) continue;
+      taken += own.bytes / 4;
+      loop.raise(cells_.back().place.root);
+    }
+  }
+
+  bool add_cell(Value first, std::span<const Value> certain) {
+    const MemoryAccess& own = facts(first);
+    Cell cell{place_of(f_, first), f_.memory[f_[first].aux], ir::dwords_type(own.bytes / 4)};
+    std::vector<Value> members;
+    bool is_written = false;
+    bool is_seen_otherwise = false;
+    for (const Value access : accesses_) {
+      const Place place = place_of(f_, access);
+      const bool stores = f_[access].op == Op::store;
+      if (place == cell.place && facts(access).bytes == own.bytes && facts(access).space == own.space) {
+        members.push_back(access);
+        (stores ? is_written : cell.is_read) = true;
+        cell.defers_stores = cell.defers_stores || (stores && std::ranges::count(certain, access) != 0);
+      } else if (place.root == cell.place.root ? intersect(place, facts(access).bytes, cell.place, own.bytes)
+                                               : may_overlap(own, facts(access), {})) {
+        if (stores) return false;
+        is_seen_otherwise = true;
+      }
+    }
+    cell.defers_stores = cell.defers_stores && !is_seen_otherwise;
+    // Only a load that the input makes may be made early, since another lane's store could race with a new one.
+    if (!is_written || (cell.is_read ? f_[first].op != Op::load : !cell.defers_stores)) return false;
+    for (const Value access : members) cell_of_[access] = static_cast<uint32_t>(cells_.size());
+    cell.slot = static_cast<uint32_t>(f_.slots.size());
+    f_.slots.push_back({own.bytes, 16});
+    forget_local_facts(cell.memory);
+    cell.memory.offset = 0;
+    cells_.push_back(cell);
+    return true;
+  }
+
+  static ir::Memory describe(ir::Memory memory, AccessFlag direction) {
+    memory.access.flags = (memory.access.flags & ~(AccessFlag::load | AccessFlag::store)) | direction;
+    return memory;
+  }
+
+  static ir::Memory slot_access(const Cell& cell, AccessFlag direction) {
+    return {
+        .access = {.space = Space::scratch, .align_log2 = 4, .flags = direction, .bytes = cell.memory.access.bytes}};
+  }
+
+  static Value read_slot(ir::Builder& b, const Cell& cell) {
+    return b.load(cell.type, b.op(Op::frame_address, Type::b32, {}, cell.slot), slot_access(cell, AccessFlag::load));
+  }
+
+  static void write_slot(ir::Builder& b, const Cell& cell, Value data) {
+    b.store(b.op(Op::frame_address, Type::b32, {}, cell.slot), data, slot_access(cell, AccessFlag::store));
+  }
+
+  Value visit(Rewriter& rewriter, Value value) {
+    if (cell_of_[value] == none) return rewriter.keep(value);
+    const Cell& cell = cells_[cell_of_[value]];
+    if (f_[value].op == Op::load) return read_slot(rewriter.builder, cell);
+    // Memory holds no poison, and a slot would.
+    const Value data = rewriter.builder.freeze(f_.arg(value, 2));
+    f_.args(value)[2] = data;
+    write_slot(rewriter.builder, cell, data);
+    return cell.defers_stores ? no_value : rewriter.keep(value);
+  }
+
+  /// Fills the slots before the loop, and empties them on each way out.
+  void surround(ir::Builder& b, const LoopView& loop, std::span<const Cell> cells) {
+    const auto address = [&](const Cell& cell) { return ir::ptr_add_imm(b, cell.place.root, cell.place.offset); };
+    b.set_block(loop.preheader);
+    for (const Cell& cell : cells) {
+      if (cell.is_read) write_slot(b, cell, b.load(cell.type, address(cell), describe(cell.memory, AccessFlag::load)));
+    }
+    if (std::ranges::none_of(cells, &Cell::defers_stores)) return;
+    for (const BlockId block : loop.blocks) {
+      for (const BlockId succ : std::vector(f_.blocks[block].succs)) {
+        if (loops_.contains(loop.header, succ)) continue;
+        b.set_block(ir::split_edge(f_, succ, ir::pred_index(f_, succ, block)));
+        for (const Cell& cell : cells) {
+          if (!cell.defers_stores) continue;
+          const Value data = read_slot(b, cell);
+          b.store(address(cell), data, describe(cell.memory, AccessFlag::store));
+        }
+      }
+    }
+  }
+
+  ir::Function& f_;
+  const ir::PassContext& context_;
+  const NaturalLoops& loops_;
+  std::vector<Cell> cells_;
+  std::vector<uint32_t> cell_of_;  ///< By access.
+  std::vector<Value> accesses_;    ///< Of the loop in hand.
+};
+
+}  // namespace
+
+void promote_memory(ir::Function& function, const ir::PassContext& context) {
+  if (!function.unoptimised || !add_preheaders(function) || has_whole_wave_code(function)) return;
+  const NaturalLoops loops(function);
+  if (MemoryPromoter(function, context, loops).run()) promote_slots(function, context);
+}
+
+}  // namespace comber::opt
