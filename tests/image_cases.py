@@ -189,15 +189,16 @@ def sizes(random):
     return Case("sizes", entry_of(texture), [level], body, np.int32([[*texture.extents(one), 4] for one in level]))
 
 
-def divergent_descriptors(random):
+def divergent_descriptors(random, load):
+    """A plain load is made again in the loop. A volatile one leaves the descriptor in vector registers."""
     textures = [Texture("1d", [LANES], 1, random) for _ in range(3)]
     table = {"buffer": np.zeros(96, np.uint8),
              "descriptors": [{"at": 32 * index, **entry_of(texture)} for index, texture in enumerate(textures)]}
     choice = random.integers(0, 3, LANES, np.int32)
     body = ("%own = getelementptr <8 x i32>, ptr addrspace(4) %images, i32 %a0\n"
-            "  %chosen = load <8 x i32>, ptr addrspace(4) %own\n"
+            f"  %chosen = {load} <8 x i32>, ptr addrspace(4) %own\n"
             "  %r = " + call("<4 x float>", "load.1d", "i32 15, i32 %lane, <8 x i32> %chosen"))
-    return Case("divergent", table, [choice], body,
+    return Case(f"divergent.{load.split()[-1]}", table, [choice], body,
                 np.array([textures[one].levels[0][0, 0, lane] for lane, one in enumerate(choice)]))
 
 
@@ -205,7 +206,8 @@ def buffer_with_status(random):
     texels = random.integers(0, 256, (LANES, 4), np.uint8)
     both = "{<4 x float>, i32}"
     body = ("%d = load <4 x i32>, ptr addrspace(4) %images\n"
-            f"  %both = call {both} @llvm.amdgcn.struct.buffer.load.format(<4 x i32> %d, i32 %lane, i32 0, i32 0, i32 0)\n"
+            f"  %both = call {both} @llvm.amdgcn.struct.buffer.load.format(<4 x i32> %d, i32 %lane, i32 0, i32 0, "
+            "i32 0)\n"
             f"  %v = extractvalue {both} %both, 0\n  %s = extractvalue {both} %both, 1\n  %ok = icmp eq i32 %s, 0\n"
             "  %r = select i1 %ok, <4 x float> %v, <4 x float> zeroinitializer")
     return Case("buffer", {"image": texels, "format": "8_8_8_8_uscaled", "dim": "buffer", "size": [LANES]}, [], body,
@@ -260,7 +262,8 @@ def cases(chip):
     for dim in SIZES:
         yield from (load(dim, random), load(dim, random, mip=True, address=np.int16), store(dim, random))
     yield from (load("2d", random, dmask=13), load("3d", random, data=half), load("1d", random, data=half, dmask=7))
-    yield from (store("2d", random, half), multisampled(random), sizes(random), divergent_descriptors(random))
+    yield from (store("2d", random, half), multisampled(random), sizes(random))
+    yield from (divergent_descriptors(random, kind) for kind in ("load", "load volatile"))
     yield from (*formats(random), *atomics(random), sampled("sample", "2d", random))
     for status in [False] if chip == "gfx90a" else [False, True]:
         yield from (partly_used(random, data, used, status) for data in (np.float32, half) for used in ([3, 1], [2, 3]))

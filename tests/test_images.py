@@ -71,6 +71,35 @@ def test_unused_channels_are_not_asked_for_and_addresses_stay_where_they_are(com
     assert re.search(r"image_sample_lz v\[0:1\], \[v1, v0\], .* dmask:0xa ", text) and "v_mov" not in text
 
 
+def test_a_sample_moves_into_the_branch_that_needs_it(comber):
+    text = comber.assembly(sampling("<4 x float>", """
+      %id = call i32 @llvm.amdgcn.workgroup.id.x()
+      %first = icmp eq i32 %id, 0
+      br i1 %first, label %used, label %unused
+    used:
+      store <4 x float> %v, ptr addrspace(3) null
+      ret <4 x float> poison
+    unused:
+      ret <4 x float> poison"""), chip="gfx1030")
+    assert text.index("s_cbranch") < text.index("image_sample")
+
+
+def test_a_divergent_descriptor_is_chosen_by_its_address(comber):
+    case = next(case for case in cases("gfx1100") if case.name == "divergent.load")
+    text = comber.assembly(case.kernel(), chip="gfx1100")
+    assert text.count("v_readfirstlane") <= 2 and "s_load_b256" in text
+
+
+@pytest.mark.parametrize("result", ["<4 x half>", "{<4 x half>, i32}"])
+def test_a_gather_of_halves_on_gfx9_has_room_for_four_registers(comber, result):
+    text = comber.assembly(f"""define {result} @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, <9 x float> %far) {{
+      %x = extractelement <9 x float> %far, i32 8
+      %v = call {result} @llvm.amdgcn.image.gather4.lz.2d(i32 1, float %x, float %x, <8 x i32> %image,
+          <4 x i32> %sampler, i1 false, i32 {int("i32" in result)}, i32 0)
+      ret {result} %v }}""", chip="gfx906")
+    assert "image_gather4_lz v[0:" in text
+
+
 @pytest.mark.parametrize("chip", ["gfx1030", "gfx1100", "gfx1201"])
 @pytest.mark.parametrize("node, direction", [("i32", "float"), ("i64", "half")])
 def test_a_ray_is_intersected(comber, llvm_link, chip, node, direction):

@@ -49,6 +49,12 @@ class FirstLaneReader {
     if (!inst.divergent()) return value;
     if (inst.type == Type::b32) return read_dword(value);
     std::vector<Value> parts;
+    if (loads_descriptor(inst)) {
+      // Its address is shorter to compare, and the scalar unit can then load it.
+      for (uint32_t i = 0; i < inst.arg_count; ++i) parts.push_back(read(function_.arg(value, i)));
+      function_.memory.push_back(ir::Memory(function_.memory[inst.aux]));
+      return add(Op::load, inst.type, Flag::none, function_.memory.size() - 1, parts);
+    }
     if (inst.op == Op::concat) {
       // Often only a descriptor's base differs between lanes.
       for (uint32_t i = 0; i < inst.arg_count; ++i) parts.push_back(read(function_.arg(value, i)));
@@ -63,6 +69,12 @@ class FirstLaneReader {
   [[nodiscard]] Value agrees() const { return agrees_; }
 
  private:
+  [[nodiscard]] bool loads_descriptor(const ir::Inst& inst) const {
+    if (inst.op != Op::load || dwords(inst.type) < 4) return false;
+    const MemoryAccess& access = function_.memory[inst.aux].access;
+    return access.space == Space::constant && !access.is_atomic() && !access.has(AccessFlag::is_volatile);
+  }
+
   Value add(Op op, Type type, Flag flags, uint32_t aux, std::span<const Value> arguments) {
     return ir::append(function_, header_, {.op = op, .type = type, .flags = flags, .aux = aux, .location = location_},
                       arguments);

@@ -84,6 +84,12 @@ struct TextureDescription {
   float lod_bias, min_lod, max_lod;
 };
 
+struct ResourceView {
+  unsigned format;  ///< 0 keeps the resource's.
+  size_t width, height, depth;
+  unsigned first_level, last_level, first_layer, last_layer;
+};
+
 /// The start of a textureReference.
 struct TextureReference {
   int is_normalised, reads_fractions, filter;

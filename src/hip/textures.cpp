@@ -95,7 +95,7 @@ void allocate_array(Runtime& runtime, Array** handle, const ChannelFormat* chann
 void free_array(Runtime& runtime, const Array* handle) {
   if (handle == nullptr) return;
   const Array& array = runtime.textures.array(handle);
-  require(!array.is_level);
+  if (array.is_level) return;  // It goes with its mipmapped array.
   runtime.memory.free(array.data);
   for (const Array* level : array.levels) runtime.textures.arrays.remove(level);
   runtime.textures.arrays.remove(handle);
@@ -141,9 +141,34 @@ Sampler sampler_of(const TextureDescription& texture) {
   return sampler;
 }
 
-void* create_object(Runtime& runtime, const Resource& resource, const TextureDescription& texture) {
+void apply_view(const Runtime& runtime, const ResourceView& view, Image& image) {
+  // The formats come in threes, of one, two and four channels. These are the bits and the kind of each three.
+  constexpr std::array<std::pair<int, int>, 8> types{
+      {{8, 1}, {8, 0}, {16, 1}, {16, 0}, {32, 1}, {32, 0}, {16, 2}, {32, 2}}};
+  if (view.format > 3 * types.size()) fail("the emulator does not implement compressed formats");
+  if (view.format != 0) {
+    const auto [bits, kind] = types[(view.format - 1) / 3];
+    const int second = view.format % 3 != 1 ? bits : 0;
+    const int rest = view.format % 3 == 0 ? bits : 0;
+    const emu::TexelFormat format = texel_format(runtime, {bits, second, rest, rest, kind});
+    require(format.bytes() == image.format.bytes());
+    image.format = format;
+    image.swizzle = emu::plain_swizzle(format);
+  }
+  if (view.last_level != 0) {
+    require(view.first_level <= view.last_level && image.first_level == 0 && view.last_level <= image.last_level);
+    image.first_level = view.first_level;
+    image.last_level = view.last_level;
+  }
+  require(view.first_layer < image.size[2]);
+  image.first_slice = view.first_layer;
+}
+
+void* create_object(Runtime& runtime, const Resource& resource, const TextureDescription& texture,
+                    const ResourceView& view = {}) {
   require_images(runtime);
   Image image = image_of(runtime, resource);
+  apply_view(runtime, view, image);
   emu::TexelFormat& format = image.format;
   if (texture.reads_fractions != 0 && format.is_integer()) {
     require(format.bits[0] < 32);
@@ -154,7 +179,7 @@ void* create_object(Runtime& runtime, const Resource& resource, const TextureDes
                              encode(runtime.chip, sampler_of(texture))};
   void* handle = runtime.memory.allocate(Memory::Kind::device, sizeof object);
   std::memcpy(runtime.memory.bytes(handle, sizeof object).data(), &object, sizeof object);
-  runtime.textures.objects[handle] = {resource, texture};
+  runtime.textures.objects[handle] = {resource, texture, view};
   return handle;
 }
 
@@ -164,7 +189,7 @@ void destroy_object(Runtime& runtime, const void* handle) {
   runtime.memory.free(handle);
 }
 
-const auto& made_from(const Runtime& runtime, const void* handle) {
+const Textures::Source& made_from(const Runtime& runtime, const void* handle) {
   const auto found = runtime.textures.objects.find(handle);
   require(found != runtime.textures.objects.end());
   return found->second;
@@ -230,7 +255,10 @@ HIP_EXPORT Status hipFreeMipmappedArray(Array* array) {
 }
 
 HIP_EXPORT Status hipGetChannelDesc(ChannelFormat* format, const Array* array) {
-  return call([&](Runtime& runtime) { out(format) = runtime.textures.array(array).format; });
+  return call([&](Runtime& runtime) {
+    require(array != nullptr, Status::invalid_handle);
+    out(format) = runtime.textures.array(array).format;
+  });
 }
 
 HIP_EXPORT Status hipArrayGetInfo(ChannelFormat* format, Extent* extent, unsigned* flags, const Array* handle) {
@@ -243,11 +271,10 @@ HIP_EXPORT Status hipArrayGetInfo(ChannelFormat* format, Extent* extent, unsigne
 }
 
 HIP_EXPORT Status hipCreateTextureObject(void** object, const Resource* resource, const TextureDescription* texture,
-                                         const void* view) {
+                                         const ResourceView* view) {
   return call([&](Runtime& runtime) {
-    if (view != nullptr) fail("the emulator does not implement views of a resource");
-    require(object != nullptr);
-    *object = create_object(runtime, out(resource), out(texture));
+    require(object != nullptr && (view == nullptr || out(resource).kind < Resource::Kind::linear));
+    *object = create_object(runtime, out(resource), out(texture), view != nullptr ? *view : ResourceView{});
   });
 }
 
@@ -271,11 +298,15 @@ HIP_ALIAS(_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc, hipCre
 HIP_ALIAS(_Z23hipDestroySurfaceObjectP13__hip_surface, hipDestroySurfaceObject);
 
 HIP_EXPORT Status hipGetTextureObjectResourceDesc(Resource* resource, void* object) {
-  return call([&](Runtime& runtime) { out(resource) = made_from(runtime, object).first; });
+  return call([&](Runtime& runtime) { out(resource) = made_from(runtime, object).resource; });
 }
 
 HIP_EXPORT Status hipGetTextureObjectTextureDesc(TextureDescription* texture, void* object) {
-  return call([&](Runtime& runtime) { out(texture) = made_from(runtime, object).second; });
+  return call([&](Runtime& runtime) { out(texture) = made_from(runtime, object).texture; });
+}
+
+HIP_EXPORT Status hipGetTextureObjectResourceViewDesc(ResourceView* view, void* object) {
+  return call([&](Runtime& runtime) { out(view) = made_from(runtime, object).view; });
 }
 
 HIP_EXPORT Status hipBindTexture(size_t* offset, TextureReference* reference, const void* memory,
@@ -297,6 +328,13 @@ HIP_EXPORT Status hipBindTextureToArray(TextureReference* reference, const Array
 
 HIP_EXPORT Status hipBindTextureToMipmappedArray(TextureReference* reference, const Array* array) {
   return call([&](Runtime& runtime) { bind(runtime, nullptr, reference, {Resource::Kind::levels, array}); });
+}
+
+HIP_EXPORT Status hipGetTextureAlignmentOffset(size_t* offset, const TextureReference* reference) {
+  return call([&](Runtime&) {
+    require(reference != nullptr);
+    out(offset) = 0;
+  });
 }
 
 HIP_EXPORT Status hipUnbindTexture(TextureReference* reference) {

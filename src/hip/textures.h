@@ -27,9 +27,15 @@ struct Textures {
   /// Refuses a handle that is not valid.
   [[nodiscard]] const Array& array(const void* handle) const;
 
+  /// What a texture or surface object was made from.
+  struct Source {
+    ResourceDescription resource;
+    TextureDescription texture;
+    ResourceView view;
+  };
+
   Handles<Array> arrays;
-  /// Of each texture or surface object: what it was made from.
-  std::map<const void*, std::pair<ResourceDescription, TextureDescription>> objects;
+  std::map<const void*, Source> objects;
 };
 
 }  // namespace comber::hip

@@ -8,6 +8,8 @@
 namespace comber::opt {
 namespace {
 
+bool is_load(Op op) { return op == Op::load || op == Op::image_read; }
+
 /// Whether an instruction computes with what its own block loads from global memory.
 bool reads_fresh_load(const ir::Function& function, Value value) {
   const Op op = function[value].op;
@@ -16,8 +18,8 @@ bool reads_fresh_load(const ir::Function& function, Value value) {
   return std::any_of(args.begin(), args.end(), [&](Value source) {
     if (function[source].op == Op::extract) source = function.arg(source, 0);
     const ir::Inst& load = function[source];
-    return load.op == Op::load && load.divergent() && load.block == function[value].block &&
-           function.memory[load.aux].access.space == Space::global;
+    return is_load(load.op) && load.divergent() && load.block == function[value].block &&
+           (load.op == Op::image_read || function.memory[load.aux].access.space == Space::global);
   });
 }
 
@@ -86,7 +88,7 @@ class Sinker {
       const bool depends_on_mode =
           writes_mode_ && (kind(f_[value].op) == ir::OpKind::real || f_[value].op == Op::intrinsic);
       if (can_move(f_, value) && !depends_on_mode) target = choose(value, block);
-      if (f_[value].op == Op::load && !passed_write_) target = choose_for_load(value, block);
+      if (is_load(f_[value].op) && !passed_write_) target = choose_for_load(value, block);
     }
     passed_write_ |= !ir::is_terminator(f_[value].op) && ir::has_side_effects(f_, value);
     if (target != block) {
@@ -160,7 +162,7 @@ class Sinker {
     for (const Value value : f_.blocks[block].insts) {
       if (f_[value].op != Op::phi && std::exchange(loads_wait, false)) {
         for (auto it = arrivals.rbegin(); it != arrivals.rend(); ++it) {
-          if (f_[*it].op == Op::load && f_[*it].block == waiting) emit(*it, block, list);
+          if (is_load(f_[*it].op) && f_[*it].block == waiting) emit(*it, block, list);
         }
       }
       if (ir::is_terminator(f_[value].op)) {

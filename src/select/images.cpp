@@ -101,13 +101,18 @@ class ImageBuilder {
   /// `kept` has a bit for each dword of the value that the instruction gives.
   void read(unsigned kept) {
     const Operand result = s.fresh(Bank::vgpr, std::popcount(kept));
+    // image-gather4-d16-bug (llc 22): gfx9 checks that the wave has a register for each half. Every wave has v0 to v3.
+    const bool overcounts = generation_ == 9 && operation_.kind == ImageKind::gather && control_.has(ImageFlag::d16);
+    const Operand written = overcounts ? Operand::reg(isa::reg::v0, result.count) : result;
     if (control_.has_status()) {
       // The hardware writes the status only after a failure, and then may leave the data alone.
       sources_.push_back(s.run(std::vector(result.count, number(0)), Bank::vgpr));
+      if (overcounts) s.set_register(written.id, std::exchange(sources_.back(), written));
       inst_.flags |= mir::InstFlag::tied;
     }
-    s.emit(inst_, std::span(&result, 1), sources_);
+    s.emit(inst_, std::span(&written, 1), sources_);
     s.attach(memory_.access);
+    if (overcounts) s.emit({.pseudo = mir::Pseudo::gather}, {result}, {written});
     std::vector parts(ir::dwords(s.in[value_].type), Operand::undef());
     for (unsigned i = 0, next = 0; i < parts.size(); ++i) {
       if ((kept >> i & 1) != 0) parts[i] = dword_of(result, next++);

@@ -1,6 +1,8 @@
 #include "sync/in_flight.h"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "isa/features.h"
 #include "isa/image.h"
@@ -23,15 +25,26 @@ constexpr QueueSet load_queues =
     set_of(Queue::vector_load) | set_of(Queue::sample) | set_of(Queue::ray) | set_of(Queue::loose_vector);
 
 /// Samples and rays count in order with loads, but write their registers when they are ready.
-bool loads_write_in_order(const mir::Function& function) {
-  const isa::Target& target = function.target;
-  if (!target.has(isa::Feature::loads_write_in_order)) return false;
-  const auto takes_other_path = [&](const Inst& inst) {
-    return isa::is_image(inst.opcode) && isa::texture_path(target, inst.opcode) != isa::TexturePath::plain;
+std::vector<bool> written_by_several_paths(const mir::Function& function) {
+  const auto has_images = [](const mir::Block& block) {
+    return std::ranges::any_of(block.insts, isa::is_image, &Inst::opcode);
   };
-  return !target.supports(Opcode::image_load) || std::ranges::none_of(function.blocks, [&](const mir::Block& block) {
-    return std::ranges::any_of(block.insts, takes_other_path);
-  });
+  if (!function.target.supports(Opcode::image_load) || std::ranges::none_of(function.blocks, has_images)) return {};
+  std::vector<std::optional<isa::TexturePath>> paths(isa::reg::end);
+  std::vector<bool> several(isa::reg::end);
+  for (const mir::Block& block : function.blocks) {
+    for (const Inst& inst : block.insts) {
+      const Unit unit = isa::row(inst.opcode).unit;
+      if (inst.def_count == 0 || (unit != Unit::vmem && unit != Unit::flat)) continue;
+      const isa::TexturePath path = isa::texture_path(function.target, inst.opcode);
+      for (const Operand& result : function.defs(inst)) {
+        for (unsigned reg = result.id; result.is_reg() && reg < result.id + result.count; ++reg) {
+          if (std::exchange(paths[reg], path).value_or(path) != path) several[reg] = true;
+        }
+      }
+    }
+  }
+  return several;
 }
 
 }  // namespace
@@ -42,7 +55,7 @@ InFlight::InFlight(const mir::Function& function, Scoreboard& board)
       board_(board),
       store_queue_(target_.has(isa::Feature::store_counter) ? Queue::vector_store : Queue::vector_load),
       split_counters_(target_.has(isa::Feature::split_counters)),
-      loads_write_in_order_(loads_write_in_order(function)),
+      written_by_several_paths_(written_by_several_paths(function)),
       replays_(target_.supports(Opcode::s_wait_xcnt) && target_.may_replay()) {}
 
 void InFlight::assume_foreign_stores() {
@@ -84,10 +97,20 @@ WaitCounts InFlight::drain_counts(Drain kinds) const {
   return counts;
 }
 
+bool InFlight::writes_in_order(const Inst& load) const {
+  if (!target_.has(isa::Feature::loads_write_in_order)) return false;
+  if (written_by_several_paths_.empty()) return true;
+  return std::ranges::none_of(function_.defs(load), [&](const Operand& result) {
+    if (!result.is_reg()) return false;
+    const auto first = written_by_several_paths_.begin() + result.id;
+    return std::find(first, first + result.count, true) != first + result.count;
+  });
+}
+
 void InFlight::need_operands(const Inst& inst, const isa::Row& row, WaitCounts& counts) const {
   QueueSet before_write = all_queues;
   if (row.unit == Unit::vmem || row.unit == Unit::flat) before_write &= ~set_of(Queue::vector_translation);
-  if (row.unit == Unit::vmem && loads_write_in_order_) before_write &= ~set_of(Queue::vector_load);
+  if (row.unit == Unit::vmem && writes_in_order(inst)) before_write &= ~set_of(Queue::vector_load);
   for (const Operand& result : function_.defs(inst)) {
     if (result.is_reg()) board_.need_registers(result.id, result.count, before_write, counts);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "isa/opcodes.h"
 #include "isa/table.h"
 #include "isa/wait_counts.h"
@@ -49,6 +51,7 @@ class InFlight {
  private:
   [[nodiscard]] const MemoryAccess& access_at(uint32_t index) const;
   [[nodiscard]] bool returns_data(const mir::Inst& inst) const;
+  [[nodiscard]] bool writes_in_order(const mir::Inst& load) const;
   [[nodiscard]] bool is_unobservable(const mir::Inst& inst) const;
   [[nodiscard]] Queue queue_of(const mir::Inst& inst, const isa::Row& row) const;
   void hold(Queue queue, std::span<const mir::Operand> operands);
@@ -60,7 +63,7 @@ class InFlight {
   Scoreboard& board_;
   Queue store_queue_;
   bool split_counters_;
-  bool loads_write_in_order_;
+  std::vector<bool> written_by_several_paths_;  ///< By register. Empty without images.
   bool replays_;
 };
 

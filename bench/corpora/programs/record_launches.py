@@ -27,7 +27,7 @@ SIDE = 16
 """The width and height of every picture."""
 FLOAT_TOLERANCE = {"rtol": 2e-3, "atol": 2e-3}
 """darktable is built with relaxed maths, which each compiler uses in its own way."""
-UNDEFINED_RESULTS = {"inpaint_mask", "filmic_inpaint_noise"}
+UNDEFINED_RESULTS = {"inpaint_mask", "filmic_inpaint_noise", "passthrough_monochrome"}
 """These compute with a vector element that they never set, and llc happens to store the same at both levels."""
 
 
