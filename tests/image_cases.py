@@ -167,17 +167,20 @@ def formats(random):
         image = {"image": np.concatenate([texels, 0 * texels]), "expect": np.concatenate([texels, texels[::-1]]),
                  "format": name, "size": [LANES, 2], **more}
         body = ("%r = " + call("<4 x float>", "load.2d", "i32 15, i32 %lane, i32 0", IMAGE) +
-                "\n  %x = sub i32 63, %lane\n  " + call("void", "store.2d", "<4 x float> %r, i32 15, i32 %x, i32 1", IMAGE))
+                "\n  %x = sub i32 63, %lane\n  "
+                + call("void", "store.2d", "<4 x float> %r, i32 15, i32 %x, i32 1", IMAGE))
         yield Case(f"format.{name}", image, [], body, values.astype(np.float32), tolerance=1e-7)
 
 
 def atomics(random):
-    for name, dtype, change in [("add", np.int32, np.add), ("smin", np.int32, np.minimum), ("xor", np.int64, np.bitwise_xor),
+    for name, dtype, change in [("add", np.int32, np.add), ("smin", np.int32, np.minimum),
+                                ("xor", np.int64, np.bitwise_xor),
                                 ("cmpswap", np.int32, None), ("cmpswap", np.int64, None)]:
         old, data, compared = random.integers(-2, 2, (3, LANES)).astype(dtype)
         inputs = [data] if change else [data, compared]
         new = change(old, data) if change else np.where(old == compared, data, old)
-        image = {"image": old, "expect": new, "format": "32_uint" if dtype is np.int32 else "32_32_uint", "size": [LANES]}
+        image = {"image": old, "expect": new, "format": "32_uint" if dtype is np.int32 else "32_32_uint",
+                 "size": [LANES]}
         yield Case(f"atomic.{name}.{old.dtype}", image, inputs,
                    "%r = " + call(type_of(old), f"atomic.{name}.1d", operands(inputs), "i32 %lane", IMAGE), old)
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "isa/image.h"
 #include "isa/image_codec.h"

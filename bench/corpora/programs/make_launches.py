@@ -186,8 +186,9 @@ def darktable_images() -> Iterator[Launch]:
     # At half the size, each of nine linear samples lies between four texels.
     padded = np.pad(picture, [(1, 1), (1, 1), (0, 0)], "edge")
     weights = np.array([1, 2, 2, 1]) / 6
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (4, 4), (0, 1))[::2, ::2]
-    yield launch("demosaic_ppg", "clip_and_zoom", windows @ weights @ weights, 18, 10, 0, 0, 37, 21, np.float32(0.5))
+    windows = np.lib.stride_tricks.sliding_window_view(padded.transpose(2, 0, 1), (1, 4, 4))[:, ::2, ::2, 0]
+    halved = (windows @ weights @ weights).transpose(1, 2, 0)
+    yield launch("demosaic_ppg", "clip_and_zoom", halved, 18, 10, 0, 0, 37, 21, np.float32(0.5))
 
 
 def kernel_symbol(module: Path, pattern: str) -> str:

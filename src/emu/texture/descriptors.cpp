@@ -209,7 +209,8 @@ std::array<uint32_t, 4> runtime_words(const Image& image) {
                                                                   : (format.is_signed() ? snorm8 : unorm8) + size;
   const bool is_reversed = image.swizzle[0] == Select::z;
   const unsigned four = format.number == Number::srgb ? (is_reversed ? sbgra : srgba) : is_reversed ? bgra : rgba;
-  return {channel_type, std::array<unsigned, 4>{r, rg, rgb, four}[format.components() - 1], image.size_at(image.first_level)[0]};
+  return {channel_type, std::array<unsigned, 4>{r, rg, rgb, four}[format.components() - 1],
+          image.size_at(image.first_level)[0]};
 }
 
 }  // namespace comber::emu
