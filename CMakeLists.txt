@@ -69,7 +69,11 @@ comber_apply_profile(${compiler_components})
 set(COMBER_ALIASES comber-llc comber-hipcc comber-clang comber-clang++)
 # What only the program uses, where no loader looks.
 set(COMBER_PRIVATE_DIR lib/comber)
+set_source_files_properties(src/hipcc/installation.cpp PROPERTIES
+                            COMPILE_DEFINITIONS COMBER_PRIVATE_DIR="${COMBER_PRIVATE_DIR}")
+configure_file(examples/hip/debian12.h ${COMBER_PRIVATE_DIR}/debian12.h COPYONLY)
 add_subdirectory(src/api)
+add_subdirectory(src/rtc)
 add_subdirectory(src/hip)
 add_subdirectory(src/gpu)
 add_subdirectory(src/cli)

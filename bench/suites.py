@@ -55,15 +55,15 @@ def read_suite(folder: Path, default_cpu: str, flags: list[str], every: int = 1)
     return Suite(name, cpu, [Module(path, cpu, all_flags) for path in paths[::every]])
 
 
-def triton_python(with_torch: bool = False) -> Path:
-    """An interpreter with Triton 3.6. Triton's own dependencies are GPU libraries, which compiling does not need."""
-    root = CACHE / ("triton-torch-3.6.0" if with_torch else "triton-3.6.0")
+def triton_python(with_torch: bool = False, version: str = "3.6.0") -> Path:
+    """An interpreter with Triton. Its own dependencies are GPU libraries, which compiling does not need."""
+    root = CACHE / (f"triton-torch-{version}" if with_torch else f"triton-{version}")
     if not any(root.glob("conda-meta/triton-*.json")):
         shutil.rmtree(root, ignore_errors=True)
         place = ["-qy", "-p", str(root), "-c", "conda-forge"]
         packages = ["python=3.13", "numpy", "setuptools", *(["pytest", "pytorch-cpu"] if with_torch else [])]
         subprocess.run(["micromamba", "create", *place, *packages], check=True)
-        subprocess.run(["micromamba", "install", *place, "--no-deps", "triton=3.6.0=*py313*"], check=True)
+        subprocess.run(["micromamba", "install", *place, "--no-deps", f"triton={version}=*py313*"], check=True)
     return root / "bin/python"
 
 

@@ -126,7 +126,7 @@ def test_damaged_bitcode_never_crashes(comber, tmp_path):
 
 def test_text_from_a_newer_llvm_names_both_versions(comber):
     message = comber.refusal('define void @f() novelty { ret void }\n!0 = !{!"clang version 99.1.0"}\n')
-    assert "LLVM 99" in message and "LLVM 22" in message
+    assert "LLVM 99" in message and "LLVM 23" in message
 
 
 @pytest.mark.parametrize("blank, encoding, cause", [("\xa0", "utf-8", ":2:7: error: a no-break space"),

@@ -66,7 +66,7 @@ def test_what_clang_writes_compiles_quietly(comber, tmp_path, chip, flags):
     assert comber("compile", "--reader=own", tmp_path / "k.bc").stderr == ""
 
 
-@pytest.mark.parametrize("chip, register", [("gfx942", "s102"), ("gfx942", "s105"), ("gfx942", "s[100:103]"),
+@pytest.mark.parametrize("chip, register", [("gfx942", "s106"), ("gfx942", "s[100:103]"),
                                             ("gfx1100", "s106"), ("gfx1100", "v256"), ("gfx1100", "a0")])
 def test_a_register_that_the_chip_lacks(comber, chip, register):
     for convention in ("amdgpu_kernel", ""):
@@ -74,7 +74,7 @@ def test_a_register_that_the_chip_lacks(comber, chip, register):
         assert f"no register '{register}'" in comber.refusal(module, chip=chip)
 
 
-@pytest.mark.parametrize("register", ["s101", "flat_scratch", "xnack_mask", "vcc"])
+@pytest.mark.parametrize("register", ["s101", "s102", "s105", "flat_scratch", "xnack_mask", "vcc"])
 def test_the_last_registers_fit_the_descriptor(comber, llvm_link, register):
     llvm_link(comber.compile(function(f'call void asm sideeffect "", "~{{{register}}}"()'), name="out.s"))
 

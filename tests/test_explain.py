@@ -112,3 +112,15 @@ def test_a_browser_shows_names_as_text(comber, tmp_path):
     assert html.unescape(re.search("<title>(.*?)</title>", dom)[1]) == str(source)
     assert re.search(r'<svg.*<path class="line vgpr" d="M[\d. HV]+"></path>', dom)
     assert set(re.findall(r'href="#(\w+)"', dom)) <= set(re.findall(r' id="(\w+)"', dom))
+
+
+def test_a_large_module_is_shown_in_part_and_a_name_chooses(comber):
+    stores = "store volatile i32 1, ptr addrspace(1) %p\n" * 500
+    module = comber.folder / "large.ll"
+    module.write_text("".join(f"define amdgpu_kernel void @_Z3k{i:02}Pi(ptr addrspace(1) %p) {{\n{stores}ret void\n}}\n"
+                              for i in range(40)))
+    page, chosen = explain(comber, module), explain(comber, module, "--kernel=k39(")
+    assert "k39(int*)" in page and page.count("global_store_dword") < 10 * 1000
+    assert "k38" not in chosen and chosen.count("global_store_dword") >= 500
+    table = comber("compile", "-mcpu=gfx942", "--stats", "--kernel=k39Pi", module, "-o", "large.s").stdout
+    assert table.endswith(" k39(int*)\n") and "k38" not in table

@@ -8,9 +8,11 @@ from conftest import ROOT
 SOURCES = ROOT / "src"
 DECLARED = {name: uses.split() for name, uses in
             re.findall(r"^comber_component\((\w+)([^)]*)\)", (ROOT / "CMakeLists.txt").read_text(), re.M)}
-FRONT_DOORS = {"cli", "api", "hip", "gpu"}
+FRONT_DOORS = {"cli", "api", "hip", "gpu", "rtc"}
 # LLVM reads IR and supplies plain utilities. Its targets, code generator and assembler stay out.
 LLVM_PARTS = {
+    "emit": r"llvm/(BinaryFormat/Dwarf.h|ADT/.*)",
+    "hipcc": r"llvm/(Support/Regex.h|ADT/.*)",
     "import": r"llvm/(?!CodeGen|MC/|Target/|Transforms/|Passes/).*",
     "ir": r"llvm/ADT/.*",
     "object": r"llvm/(BinaryFormat|Demangle|Support|ADT)/.*",

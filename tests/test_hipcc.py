@@ -1,6 +1,7 @@
 """comber-hipcc and comber-clang. Device code is taken back out of the outputs and run on the emulator."""
 
 import os
+import re
 import shutil
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from conftest import ROOT, run
 from front_ends import import_package, require_cached, require_programs
 
-from bench.corpora.programs.toolchain import debian, device_libs_flag
+from bench.corpora.programs.toolchain import debian, device_libs_flag, hip_program_flags
 
 BOTH = ["gfx942", "gfx1100"]
 ARCHES = [f"--offload-arch={chip}" for chip in BOTH]
@@ -158,7 +159,6 @@ def test_opencl_with_the_device_libraries(api, hipcc, tmp_path):
     ("", ["--offload-arch=gfx803"], "gfx803"),
     ("", [*ARCHES, "--comber-optimiser=gcc"], "must be 'llvm' or 'comber'"),
     ("", [*ARCHES, "--comber-optimiser=comber", "-fpass-plugin=x.so"], "needs --comber-optimiser=llvm"),
-    ("", [*ARCHES, "--offload-new-driver", "-fgpu-rdc"], "new offloading driver"),
     ('__attribute__((device, used)) void f() { asm("v_nonsense"); }', ARCHES, "v_nonsense"),
 ])
 def test_a_failure_leaves_no_output(hipcc, tmp_path, source, flags, message):
@@ -222,6 +222,105 @@ def test_the_device_runtime_compiles(hipcc, tmp_path, level):
     (tmp_path / "heap.hip").write_text("""#include <cassert>
     extern "C" __global__ void heap(void** p, int n) { assert(n > 0); free(*p); *p = malloc(n); printf("%d", n); }""")
     done = hipcc(f"--rocm-path={rocm}", "-isystem", rocm / "include", device_libs_flag(), "-w", *ARCHES, level, "-c",
-                 "-include", ROOT / "examples/hip/debian12.h", "--comber-verify", "--comber-stats",
-                 "heap.hip")
+                 "--comber-verify", "--comber-stats", "heap.hip")
     assert done.stderr.count(" heap\n") == len(BOTH)
+
+
+PLAIN = """__attribute__((device)) inline float doubled(float v) { float t = v + v; return t; }
+extern "C" __attribute__((global)) void k(float* p, int n) { float first = doubled(p[n]); if (first > 0) p[0] = first; }
+"""
+
+
+@pytest.fixture
+def plain(hipcc, tmp_path):
+    (tmp_path / "plain.hip").write_text(PLAIN)
+    words = ["-xhip", *BARE, "--cuda-device-only", ARCHES[0], "plain.hip", "-S", "-o", "-"]
+    return lambda *flags, **options: hipcc(*words, *flags, name="comber-clang++", **options)
+
+
+@pytest.mark.parametrize("flags, printed, said", [
+    (["-Rpass-analysis=kernel-resource"], "", r"remark: Function Name: k .*Occupancy \[waves/SIMD\]: 8 "),
+    (["-Rpass-analysis=inline"], "", "^$"),
+    (["-O0", "-Wframe-larger-than=8"], "", r"warning: stack frame size \(\d+\) exceeds limit \(8\) in 'doubled\("),
+    (["-O0", "-Wframe-larger-than=800"], "", "^$"),
+    (["-mllvm", "-amdgpu-kernarg-preload-count=4"], "preload_length 3", "^$"),
+    (["-mtgsplit"], "tg_split 1", "^$"),
+    (["-g"], ".debug_frame", "^$"),
+    (["-mllvm", "-amdgpu-schedule-relaxed-occupancy"], "", "warning: '-mllvm -amdgpu-schedule-relaxed-occupancy'"),
+    (["-mllvm", "-amdgpu-schedule-relaxed-occupancy", "-w"], "", "^$"),
+])
+def test_flags_for_the_back_end(plain, flags, printed, said):
+    done = plain(*flags)
+    assert printed in done.stdout and re.search(said, done.stderr, re.S)
+
+
+def test_a_large_frame_can_be_an_error(plain):
+    assert "error: stack frame size" in plain("-O0", "-Wframe-larger-than=8", "-Werror", status=1).stderr
+
+
+def test_a_profiles_data_holds_the_distance_to_its_counters(plain, comber, tmp_path):
+    (tmp_path / "plain.s").write_text(plain("-fprofile-generate").stdout)
+    comber("as", "plain.s", "-o", "own.hsaco")
+    run(comber.path.with_name("comber-hipcc"), *BARE, ARCHES[0], "-fprofile-generate", "--cuda-device-only", "-c",
+        "--no-gpu-bundle-output", "plain.hip", "-o", "direct.hsaco")
+    for code in ("own.hsaco", "direct.hsaco"):
+        symbols = {name: int(at, 16) for at, name in re.findall(r"(\w+) . (\S+)", run("llvm-nm-22", code).stdout)}
+        field = symbols["__profd_k"] + 16
+        words = run("llvm-objdump-22", "-s", "-j.data", code).stdout.split("data:\n")[1].splitlines()
+        data = bytes.fromhex("".join("".join(line[:41].split()[1:]) for line in words))
+        start = int(words[0].split()[0], 16)
+        distance = int.from_bytes(data[field - start:][:8], "little", signed=True)
+        assert distance == symbols["__profc_k"] - symbols["__profd_k"]
+
+
+@pytest.mark.parametrize("flags", [["-c"], ["-fgpu-rdc", "-r", "-no-hip-rt"]])
+def test_the_new_offloading_driver(api, hipcc, tmp_path, flags):
+    done = hipcc(*BARE, *ARCHES, "--offload-new-driver", *flags, "--comber-stats", "saxpy.hip", "-o", "saxpy.o")
+    assert done.stderr.count(" saxpy\n") == len(BOTH)
+    run("llvm-objcopy-22", "-Obinary", "--only-section=.hip_fatbin", "saxpy.o", "fat")
+    for chip in BOTH:
+        check_saxpy(api, device_code(tmp_path / "fat", chip))
+
+
+OPENMP = """void scale(float* y, int n) {
+#pragma omp target teams distribute parallel for map(tofrom: y[0:n])
+  for (int i = 0; i < n; ++i) y[i] = 2 * y[i] + 1;
+}
+#ifdef __AMDGPU__  // What joins clang 22's code to LLVM 19's runtime.
+#pragma omp begin declare target device_type(nohost)
+__attribute__((address_space(4), weak)) const int __oclc_ABI_version = 600;
+void __kmpc_parallel_51(void*, int, int, int, int, void*, void*, void**, long);
+void __kmpc_parallel_60(void* a, int b, int c, int d, int e, void* f, void* g, void** h, long i, int strict) {
+  __kmpc_parallel_51(a, b, c, d, e, f, g, h, i);
+}
+#pragma omp end declare target
+#endif
+"""
+
+
+def test_an_openmp_target_region(api, hipcc, tmp_path):
+    """Debian packages OpenMP's device runtime only for LLVM 19."""
+    require_cached("libomp-19-dev")
+    runtime = next(debian("libomp-19-dev", "*-gfx942.bc").rglob("libomptarget-amdgpu-gfx942.bc"))
+    (tmp_path / "scale.c").write_text(OPENMP)
+    done = hipcc("-fopenmp", ARCHES[0], "-nogpulib", "-O2", "-shared", "-fPIC", "-nodefaultlibs", "--comber-stats",
+                 "--comber-verify", "-Xoffload-linker", runtime, "scale.c", "-o", "scale.so", name="comber-clang")
+    library = (tmp_path / "scale.so").read_bytes()
+    (tmp_path / "scale.hsaco").write_bytes(library[library.index(b"\x7fELF\2\1\1\x40"):])
+    y = np.arange(1000, dtype=np.float32)
+    api.run(tmp_path / "scale.hsaco", [np.uint64(0), np.uint64(1000), y], kernel=done.stderr.split()[-1], groups=3,
+            group_size=256)
+    assert y.tolist() == [2 * x + 1 for x in range(1000)]
+
+
+def test_missing_device_libraries_get_a_cure(hipcc):
+    assert "conda-forge's rocm-device-libs" in hipcc(ARCHES[0], "--rocm-path=none", "-c", "saxpy.hip", status=1).stderr
+
+
+def test_a_program_that_uses_hiprtc(hipcc, comber, tmp_path, monkeypatch):
+    require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
+    flags = hip_program_flags(tmp_path)
+    hipcc(*flags, ARCHES[0], ROOT / "examples/hip/rtc.cpp", "-o", "rtc")
+    monkeypatch.setenv("HIPCC_COMPILE_FLAGS_APPEND", " ".join(flags[:4]))
+    done = comber("emulate", "-mcpu=gfx1100", "--", "./rtc")
+    assert done.stdout == "_Z5scaleIfEvPT_S0_ gave the right results\n" and "1 launch" in done.stderr

@@ -202,8 +202,9 @@ def test_the_wheel_works_outside_the_checkout(comber_path, tmp_path):
     run(programs / "pip", "wheel", "--no-index", f"--config-settings=build-dir={comber_path.parent}", "-w", tmp_path,
         ROOT, timeout=1800)
     wheel = next(tmp_path.glob("comber-*.whl"))
-    names = {name.split("/", 1)[1] for name in zipfile.ZipFile(wheel).namelist()}
+    names = {name.split("/", 1)[-1] for name in zipfile.ZipFile(wheel).namelist()}
     assert {"py.typed", "libcomber.so", "licenses/notices/llvm.txt", "licenses/notices/fmt.txt"} <= names
+    assert {"comber_triton.pth", "_comber_startup.py", "lib/comber/libcomber_rtc.so", "lib/comber/debian12.h"} <= names
     run(programs / "pip", "install", "--no-index", wheel, env=environment)
     output = run(programs / "python", ROOT / "examples/python/matmul.py", cwd=tmp_path, env=environment).stdout
     assert "the product is NumPy's" in output

@@ -1,4 +1,4 @@
-"""Comber as the back end of Triton 3.6 for AMD GPUs: `import comber.triton; comber.triton.install()`.
+"""Comber as Triton's back end for AMD GPUs: `import comber.triton; comber.triton.install()`, or COMBER_TRITON=1.
 
 Triton's stages hook is not part of its cache key, and holds one function for all tools. So the two last stages and the
 key are replaced together, on the back end's class, and the hook stays free.
@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import os
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal
 
-from triton import knobs
+import triton
 from triton.backends.amd import compiler as amd_compiler
 from triton.backends.amd.compiler import HIPBackend
 from triton.runtime import driver
@@ -23,6 +24,12 @@ import comber
 from comber import _library
 
 __all__ = ["OutOfScratch", "install", "is_installed", "uninstall"]
+
+_VERSIONS = ("3.4", "3.5", "3.6", "3.7", "3.8")
+if ".".join(triton.__version__.split(".")[:2]) not in _VERSIONS:
+    # Not an ImportError, which PyTorch takes to mean that there is no Triton.
+    raise RuntimeError(f"Comber works with Triton {_VERSIONS[0]} to {_VERSIONS[-1]}, and this is Triton "
+                       f"{triton.__version__}; to use that, leave out comber.triton and COMBER_TRITON")
 
 _STOCK = {name: vars(HIPBackend)[name] for name in ("make_amdgcn", "make_hsaco", "hash")}
 _LLVM = amd_compiler.llvm
@@ -54,7 +61,7 @@ def _attributes(options: Any) -> str:
 
 
 def _make_assembly(ir: str, metadata: dict[str, Any], options: Any, *, max_scratch: int | None, verify: bool) -> str:
-    if knobs.compilation.enable_asan:
+    if triton.knobs.compilation.enable_asan:
         raise NotImplementedError("Comber has no address sanitizer; call comber.triton.uninstall() to use Triton's")
     try:
         compiled = comber.compile(ir, options.arch, mattr=_attributes(options), keep_assembly=True, name="<triton>",
@@ -70,7 +77,7 @@ def _make_assembly(ir: str, metadata: dict[str, Any], options: Any, *, max_scrat
     metadata["comber_version"] = comber.__version__
     assembly = _Assembly(compiled.assembly)
     assembly.code_object = compiled.output
-    if knobs.amd.dump_amdgcn:
+    if triton.knobs.amd.dump_amdgcn:
         print(f"// -----// AMDGCN Dump //----- //\n{assembly}")
     return assembly
 
@@ -119,7 +126,8 @@ def install(*, max_scratch: int | None = None, verify: bool = False, emulate: st
     # What the autotuner has stored for the emulator must not be used on a GPU.
     key = f"comber-{comber.__version__}-{_build_key()}-{max_scratch}-{verify}-{compiler}-{optimiser}-{emulate}"
     _restore_stages()
-    HIPBackend.hash = lambda backend: f"{_STOCK['hash'](backend)}-{key}"
+    # Before 3.5 Triton's own key runs ROCm's linker, which Comber has no need of.
+    HIPBackend.hash = lambda backend: f"{backend.target}-{key}"
     if compiler == "comber":
         HIPBackend.make_amdgcn = staticmethod(functools.partial(_make_assembly, max_scratch=max_scratch, verify=verify))
         HIPBackend.make_hsaco = staticmethod(_make_code_object)
@@ -141,3 +149,9 @@ def uninstall() -> None:
 
 def is_installed() -> bool:
     return HIPBackend.make_hsaco is _make_code_object
+
+
+if (_switch := os.environ.get("COMBER_TRITON", "0")) not in ("", "0"):
+    if _switch != "1":
+        raise RuntimeError(f"COMBER_TRITON is {_switch!r}, but must be 1 or 0")
+    install()

@@ -9,6 +9,7 @@ std::unique_ptr<Command> make_compile_command();
 std::unique_ptr<Command> make_explain_command();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_emulate_command();
+std::unique_ptr<Command> make_rtc_command();
 std::unique_ptr<Command> make_selftest_command();
 std::unique_ptr<Command> make_uniformity_command();
 std::unique_ptr<Command> make_as_command();
@@ -29,6 +30,8 @@ constexpr CommandEntry entries[] = {
     {"emulate", make_emulate_command, "Run a HIP program on an emulated GPU, and report its kernels' faults",
      "  comber emulate -mcpu=gfx942 -- ./saxpy\n"
      "  comber emulate -mcpu=gfx1100 --fail-on-warning -- ctest --test-dir build"},
+    {"rtc", make_rtc_command, "Run a program with Comber compiling what it gives to hipRTC",
+     "  comber rtc -- python3 train.py"},
     {"selftest", make_selftest_command, "Run bundled launches on this machine's GPU, and write a report to send back",
      "  comber selftest\n"
      "  HIP_VISIBLE_DEVICES=1 comber selftest -o second-gpu.txt"},

@@ -4,6 +4,7 @@
 #include "cli/compile_flags.h"
 #include "cli/heap.h"
 #include "driver/statistics.h"
+#include "object/source_places.h"
 #include "support/file.h"
 
 namespace comber::cli {
@@ -18,6 +19,7 @@ class CompileCommand : public Command {
     arguments.option("save-assembly", assembly_, "FILE", "Also write the assembly of a binary output");
     arguments.optional_choice("stats", statistics_, {"table", "json"},
                               "Print each kernel's registers, occupancy and size");
+    arguments.option("kernel", kernel_, "TEXT", "With --stats: only the kernels whose names contain this");
     flags_.declare(arguments);
     arguments.list("run-pass", inspection_.run_passes, "PASS,...", "Run only these passes; IN may be .ir or .mir text");
     arguments.option("start-after", inspection_.start_after, "PASS", "Resume the pipeline on .ir or .mir text");
@@ -33,7 +35,10 @@ class CompileCommand : public Command {
     if (options.file_type != driver::FileType::assembly && output_ == "-" && ::isatty(STDOUT_FILENO) != 0) {
       throw UsageError{"the output is binary; name a file with -o"};
     }
-    const driver::Result result = compile(options);
+    if (!kernel_.empty() && statistics_.empty()) throw UsageError{"--kernel chooses the rows of --stats"};
+    driver::Result result = compile(options);
+    std::erase_if(result.kernels, [&](const auto& kernel) { return !object::name_contains(kernel.name, kernel_); });
+    if (!kernel_.empty() && result.kernels.empty()) fail("no kernel's name contains '{}'", kernel_);
     for (const Diagnostic& warning : result.warnings) report(warning);
     write_file(output_, result.output);
     if (options.keep_assembly) write_file(assembly_, result.assembly);
@@ -81,6 +86,7 @@ class CompileCommand : public Command {
   std::string assembly_;
   std::string file_type_;
   std::string statistics_;
+  std::string kernel_;
   CompileFlags flags_;
   driver::Inspection inspection_;
 };

@@ -4,9 +4,10 @@
 
 #include "cli/command.h"
 #include "cli/compile_flags.h"
-#include "cli/installation.h"
+#include "cli/rtc_command.h"
 #include "emu/emulator.h"
 #include "emu/host/journal.h"
+#include "hipcc/installation.h"
 #include "hipcc/process.h"
 #include "support/file.h"
 
@@ -66,17 +67,15 @@ class EmulateCommand final : public Command {
   /// Gives the stand-in the names of the real library, and returns the program's environment variables.
   [[nodiscard]] hipcc::Words prepare(const hipcc::Workshop& workshop, const isa::Target& chip) const {
     const std::string folder = std::filesystem::absolute(workshop.path(""));
-    if (folder.find_first_of(":;") != std::string::npos)
-      fail("TMPDIR cannot be on a search path, because of its ':' or ';'");
-    const std::string stand_in = private_file("libcomber_hip.so");
+    hipcc::Words variables = offer_rtc(workshop);
+    const std::string stand_in = hipcc::private_file("libcomber_hip.so");
     for (const char* suffix : {"", ".5", ".6", ".7"})
       std::filesystem::create_symlink(stand_in, fmt::format("{}libamdhip64.so{}", folder, suffix));
     write_file(workshop.path("journal"), "");
-    const std::string others = hipcc::environment("LD_LIBRARY_PATH");
-    return {fmt::format("LD_LIBRARY_PATH={}{}{}", folder, others.empty() ? "" : ":", others),
-            fmt::format("{}={}", journal::chip_variable, chip.id()),
-            fmt::format("{}={}", journal::step_limit_variable, step_limit_),
-            fmt::format("{}={}journal", journal::path_variable, folder)};
+    variables.insert(variables.end(), {fmt::format("{}={}", journal::chip_variable, chip.id()),
+                                       fmt::format("{}={}", journal::step_limit_variable, step_limit_),
+                                       fmt::format("{}={}journal", journal::path_variable, folder)});
+    return variables;
   }
 
   std::vector<std::string> command_;

@@ -13,6 +13,7 @@ class ExplainCommand : public Command {
     arguments.operand("IN", input_, "LLVM IR; or anybody's assembly (.s, .amdgcn) or code object");
     arguments.option("o,output", output_, "OUT", "The HTML page; default: standard output");
     arguments.option("dynamic-lds", dynamic_lds_, "BYTES", "LDS that the launch adds, as Triton's do");
+    arguments.option("kernel", kernel_, "TEXT", "Only the kernels and functions whose names contain this");
     flags_.declare(arguments);
   }
 
@@ -21,7 +22,7 @@ class ExplainCommand : public Command {
     driver::Options options = flags_.options();
     options.file_type = driver::FileType::assembly;
     std::string code = read_file(input_);
-    explain::Options study{{.cpu = options.cpu, .attributes = options.attributes}, dynamic_lds_};
+    explain::Options study{{.cpu = options.cpu, .attributes = options.attributes}, dynamic_lds_, kernel_};
     const bool is_assembly = file_type_of("", input_, driver::FileType::object) == driver::FileType::assembly;
     if (!is_assembly && !object::is_elf(code)) {
       driver::Result result = driver::compile(code, display_name(input_), options);
@@ -37,6 +38,7 @@ class ExplainCommand : public Command {
  private:
   std::string input_;
   std::string output_ = "-";
+  std::string kernel_;
   uint32_t dynamic_lds_ = 0;
   CompileFlags flags_;
 };

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "cli/installation.h"
+#include "hipcc/installation.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -31,7 +31,7 @@ Answer ask(const hipcc::Workshop& workshop, const std::string& helper, const hip
 
 }  // namespace
 
-Gpu::Gpu() : helper_(private_file("comber-gpu")) {
+Gpu::Gpu() : helper_(hipcc::private_file("comber-gpu")) {
   const Answer answer = ask(hipcc::Workshop(), helper_, {"describe"});
   if (!answer.succeeded) fail("cannot use a GPU: {}", answer.text);
   std::istringstream lines(answer.text);

@@ -3,10 +3,10 @@
 
 #include "cli/command.h"
 #include "cli/gpu.h"
-#include "cli/installation.h"
 #include "driver/compile.h"
 #include "driver/version.h"
 #include "emu/launch/launch_file.h"
+#include "hipcc/installation.h"
 #include "isa/features.h"
 #include "object/code_object.h"
 #include "support/file.h"
@@ -54,7 +54,7 @@ class SelftestCommand final : public Command {
 
   Status run() override {
     std::vector<fs::path> launches;
-    for (const fs::path& path : fs::directory_iterator(private_file("selftest"))) {
+    for (const fs::path& path : fs::directory_iterator(hipcc::private_file("selftest"))) {
       if (path.extension() == ".json") launches.push_back(path);
     }
     std::ranges::sort(launches);

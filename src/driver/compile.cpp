@@ -8,6 +8,7 @@
 #include "driver/statistics.h"
 #include "flow/passes.h"
 #include "ir/text.h"
+#include "object/source_places.h"
 
 namespace comber::driver {
 namespace {
@@ -31,8 +32,21 @@ object::Object assemble_module(const emit::FinishedModule& module) {
   }
 }
 
+void warn_of_large_frames(const emit::FinishedModule& module, std::vector<Diagnostic>& warnings) {
+  for (size_t index = 0; index < module.functions.size(); ++index) {
+    const FunctionInfo& info = module.program.functions[index];
+    const uint32_t bytes = module.functions[index].own.resources.frame_bytes;
+    if (!info.warned_frame_bytes || bytes <= *info.warned_frame_bytes) continue;
+    warnings.push_back(
+        {.severity = Severity::warning,
+         .message = fmt::format("stack frame size ({}) exceeds limit ({}) in '{}' [-Wframe-larger-than]", bytes,
+                                *info.warned_frame_bytes, object::demangle(module.program.symbols[info.symbol].name))});
+  }
+}
+
 void write_output(const emit::FinishedModule& module, const Options& options, Result& result) {
   result.kernels = kernel_statistics(module);
+  warn_of_large_frames(module, result.warnings);
   if (options.passes.verify) require_no_findings(object::write_relocatable(emit::build_object(module)));
   if (options.file_type == FileType::assembly) {
     result.output = emit::print_assembly(module);

@@ -50,6 +50,7 @@ struct KernelStatistics {
   uint32_t sgprs = 0;
   uint32_t lds_bytes = 0;
   uint32_t scratch_bytes = 0;  ///< Per lane.
+  bool dynamic_stack = false;
   uint32_t spilled_vgprs = 0;
   uint32_t spilled_sgprs = 0;
   uint32_t waves = 0;      ///< Per SIMD, without dynamic LDS.

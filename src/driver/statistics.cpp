@@ -2,6 +2,7 @@
 
 #include "emit/kernel.h"
 #include "emit/module.h"
+#include "object/source_places.h"
 
 namespace comber::driver {
 
@@ -18,6 +19,7 @@ std::vector<KernelStatistics> kernel_statistics(const emit::FinishedModule& modu
                        .sgprs = object::total_sgprs(module.target, *function.descriptor),
                        .lds_bytes = info.kernel.lds_bytes,
                        .scratch_bytes = function.total.frame_bytes,
+                       .dynamic_stack = function.total.dynamic_stack,
                        .spilled_vgprs = function.total.spilled_vgprs,
                        .spilled_sgprs = function.total.spilled_sgprs,
                        .waves = occupancy.waves,
@@ -37,7 +39,7 @@ std::string statistics_table(std::span<const KernelStatistics> kernels) {
   for (const KernelStatistics& kernel : kernels) {
     text += fmt::format(row, kernel.vgprs, kernel.agprs, kernel.sgprs, kernel.lds_bytes, kernel.scratch_bytes,
                         kernel.spilled_vgprs + kernel.spilled_sgprs, kernel.waves, kernel.limit, kernel.instructions,
-                        kernel.waits, kernel.nops, kernel.code_bytes, kernel.name);
+                        kernel.waits, kernel.nops, kernel.code_bytes, object::demangle(kernel.name));
   }
   return text;
 }

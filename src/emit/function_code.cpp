@@ -17,6 +17,7 @@
 #include "object/assembly_text.h"
 #include "object/descriptor.h"
 #include "support/bits.h"
+#include "support/debug_info.h"
 #include "support/error.h"
 
 namespace comber::emit {
@@ -76,6 +77,7 @@ class Encoder {
         } else {
           emit_real(inst);
         }
+        if (is_debugged_) note_end(inst);
       }
     }
     return patch_branches();
@@ -96,7 +98,13 @@ class Encoder {
     }
     return found;
   }
-  FunctionCode take() { return std::move(out_); }
+  FunctionCode take() {
+    if (is_debugged_) {
+      out_.variables = place_variables(function_, ends_);
+      out_.frame_rows = trace_frame(function_, ends_);
+    }
+    return std::move(out_);
+  }
 
  private:
   [[nodiscard]] uint32_t position() const { return out_.code.size(); }
@@ -105,6 +113,11 @@ class Encoder {
   void place(Label label) {
     label_positions_[label] = position();
     if (with_text_) out_.text.append(label_text(label)).append(":\n");
+  }
+
+  /// A pair's bytes count as those of its first half, since neither half has acted before it.
+  void note_end(const mir::Inst& inst) {
+    ends_.insert(ends_.end(), inst.form == isa::Form::dual_x ? 2 : 1, 4 * position());
   }
 
   void mark_location(uint32_t location) {
@@ -320,6 +333,8 @@ class Encoder {
   const BranchPlan& plan_;
   const std::vector<bool>& padded_;  ///< By branch: an s_nop follows it. Empty if none needs one.
   bool with_text_;
+  bool is_debugged_ = function_.program->debug != nullptr && function_.program->debug->is_full;
+  std::vector<uint32_t> ends_;  ///< Of the instructions, in bytes, if it is.
   FunctionCode out_;
   std::vector<uint32_t> label_positions_;
   std::vector<Branch> branches_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "emit/debug_code.h"
 #include "mir/function.h"
 #include "object/elf.h"
 
@@ -27,6 +28,8 @@ struct FunctionCode {
   std::vector<uint32_t> code;
   std::vector<object::Relocation> relocations;  ///< Their symbols are SymbolIds.
   std::vector<LocationMark> locations;
+  std::vector<VariablePlace> variables;  ///< This and the next only with full debug information.
+  std::vector<FrameRow> frame_rows;
   std::string text;          ///< Its instructions and local labels, if text was asked for.
   mir::Resources resources;  ///< Its own; they cover every register that the code names.
   InstructionCounts counts;

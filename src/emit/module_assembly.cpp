@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 
+#include "emit/dwarf.h"
 #include "emit/kernel.h"
 #include "emit/layout.h"
 #include "emit/module.h"
@@ -24,6 +25,10 @@ class AssemblyPrinter {
       const Symbol& symbol = program_.symbols[id];
       if (symbol.defined)
         (symbol.kind == Symbol::Kind::function ? function_names_ : variable_names_)[symbol.index].push_back(id);
+    }
+    for (const Variable& variable : program_.variables) {
+      for (const Variable::Pointer& pointer : variable.pointers)
+        referenced_[pointer.symbol] = referenced_[pointer.symbol] || pointer.is_relative;
     }
     size_t size = 0;
     for (const FinishedFunction& function : module.functions) {
@@ -50,7 +55,7 @@ class AssemblyPrinter {
     for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
       if (!program_.symbols[id].defined && referenced_[id]) print_attributes(id);
     }
-    if (!files_.empty()) object::print_compile_unit(files_.front(), ".Lcode_begin", ".Lcode_end", text_);
+    if (!files_.empty()) print_debug_sections();
     object::print_metadata(module_metadata(module_), text_);
     return std::move(text_);
   }
@@ -98,22 +103,48 @@ class AssemblyPrinter {
       text_ += fmt::format("\t.file\t{} {} {}\n", index + 1, object::quoted(files_[index].directory),
                            object::quoted(files_[index].name));
     }
-    if (!files_.empty()) text_ += ".Lcode_begin:\n";
     for (size_t index = 0; index < module_.functions.size(); ++index) {
       const FunctionCode& function = module_.functions[index].own;
       text_ += '\n';
       align(alignment_of(program_.functions[index]));
       print_labels(function_names_[index], 4 * function.code.size());
       const bool starts_with_location = !function.locations.empty() && function.locations.front().offset == 0;
+      if (!files_.empty()) text_ += fmt::format(".Lfunc_begin{}:\n", index);
       if (!files_.empty() && !starts_with_location) text_ += "\t.loc\t1 0 0\n";
       text_ += function.text;
       print_summary(index);
     }
-    if (!files_.empty()) text_ += ".Lcode_end:\n";
     const EndPadding padding = end_padding(module_.target);
     if (padding.dwords == 0) return;
     text_ += fmt::format("\t.p2alignl {0}, {1:#x}\n\t.fill {2}, 4, {1:#x}\n\n", std::countr_zero(padding.alignment),
                          padding.word, padding.dwords);
+  }
+
+  /// The assembler makes the line table from `.file` and `.loc`.
+  void print_debug_sections() {
+    using Target = DebugSection::Reference::Target;
+    const auto enter_section = [&](unsigned kind) {
+      text_ += fmt::format("\t.section\t{0},\"\",@progbits\n.L{1}:\n", DebugSection::names[kind],
+                           DebugSection::names[kind].substr(1));
+    };
+    enter_section(DebugSection::lines);
+    const DebugSections sections = describe_for_debuggers(module_);
+    for (unsigned kind = 0; kind < sections.size(); ++kind) {
+      const std::string_view bytes = sections[kind].bytes;
+      if (bytes.empty()) continue;
+      enter_section(kind);
+      size_t done = 0;
+      for (const auto& [offset, target, index, addend] : sections[kind].references) {
+        if (offset != done) object::print_bytes(bytes.substr(done, offset - done), text_);
+        text_ += target == Target::section
+                     ? fmt::format("\t.long\t.L{}+{}\n", DebugSection::names[index].substr(1), addend)
+                 : target == Target::function
+                     ? fmt::format("\t.quad\t.Lfunc_begin{}+{}\n", index, addend)
+                     : fmt::format("\t.quad\t{}\n", object::symbol_text(program_.symbols[index].name));
+        done = offset + (target == Target::section ? 4 : 8);
+      }
+      if (done != bytes.size()) object::print_bytes(bytes.substr(done), text_);
+    }
   }
 
   void print_contents(const Variable& variable, uint64_t from, uint64_t to) {
@@ -133,8 +164,10 @@ class AssemblyPrinter {
     uint64_t offset = 0;
     for (const Variable::Pointer& pointer : pointers) {
       print_contents(variable, offset, pointer.offset);
-      text_ +=
-          fmt::format("\t.quad\t{}{:+}\n", object::symbol_text(program_.symbols[pointer.symbol].name), pointer.addend);
+      const Symbol& target = program_.symbols[pointer.symbol];
+      text_ += pointer.is_relative ? fmt::format("\t.quad\t{}-.{:+}\n",
+                                                 operand_name(module_.target, target, pointer.symbol), pointer.addend)
+                                   : fmt::format("\t.quad\t{}{:+}\n", object::symbol_text(target.name), pointer.addend);
       referenced_[pointer.symbol] = referenced_[pointer.symbol] || !program_.symbols[pointer.symbol].defined;
       offset = pointer.offset + 8;
     }

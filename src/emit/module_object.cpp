@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "emit/dwarf.h"
 #include "emit/layout.h"
 #include "emit/module.h"
 #include "support/bits.h"
@@ -149,9 +150,13 @@ class ObjectBuilder {
   void relocate_variable(size_t variable) {
     const Place& place = variables_[variable];
     for (const Variable::Pointer& pointer : program_.variables[variable].pointers) {
-      const uint32_t symbol = symbol_index(pointer.symbol);
-      object_.sections[place.section].relocations.push_back(
-          {place.offset + pointer.offset, RelocationType::abs64, symbol, pointer.addend});
+      object::Relocation relocation{place.offset + pointer.offset, RelocationType::abs64, symbol_index(pointer.symbol),
+                                    pointer.addend};
+      if (const Place target = place_of(pointer.symbol); pointer.is_relative) {
+        relocation = {relocation.offset, RelocationType::rel64, section_symbols_[target.section],
+                      pointer.addend + static_cast<int64_t>(target.offset)};
+      }
+      object_.sections[place.section].relocations.push_back(relocation);
     }
   }
 
@@ -185,7 +190,37 @@ class ObjectBuilder {
         sequence.rows.push_back({start + mark.offset, location.file + 1, location.line, location.column});
       }
     }
-    object::add_line_table(object_, files, sequence);
+    add_debug_sections(object::line_section(files, {&sequence, 1}));
+  }
+
+  void add_debug_sections(OutputSection lines) {
+    using Target = DebugSection::Reference::Target;
+    DebugSections sections = describe_for_debuggers(module_);
+    std::array<uint32_t, DebugSection::names.size()> starts{};  // Their symbols.
+    const auto add = [&](unsigned kind, OutputSection section) {
+      starts[kind] =
+          add_symbol({.section = static_cast<uint32_t>(object_.sections.size()), .type = object::SymbolType::section});
+      object_.sections.push_back(std::move(section));
+    };
+    add(DebugSection::lines, std::move(lines));
+    for (unsigned kind = 0; kind < sections.size(); ++kind) {
+      if (!sections[kind].bytes.empty())
+        add(kind, {.name = std::string(DebugSection::names[kind]), .bytes = std::move(sections[kind].bytes)});
+    }
+    for (unsigned kind = 0; kind < sections.size(); ++kind) {
+      for (const auto& [offset, target, index, addend] : sections[kind].references) {
+        object::Relocation relocation{offset, RelocationType::abs64, 0, addend};
+        if (target == Target::section) {
+          relocation.type = RelocationType::abs32;
+          relocation.symbol = starts[index];
+        } else {
+          const Place place = target == Target::function ? functions_[index] : place_of(index);
+          relocation.symbol = section_symbols_[place.section];
+          relocation.addend += static_cast<int64_t>(place.offset);
+        }
+        object_.sections[object_.symbols[starts[kind]].section].relocations.push_back(relocation);
+      }
+    }
   }
 
   const FinishedModule& module_;

@@ -199,6 +199,31 @@ class Section {
   uint32_t shown_ = 0;
 };
 
+std::string overview(const Report& report) {
+  const auto brief =
+      std::ranges::count_if(report.functions, [](const Function& each) { return each.instructions.empty(); });
+  std::string text = "<nav>";
+  if (brief != 0) {
+    text += fmt::format(
+        "<p>{} of the {} functions have only a row here. For their details, give <code>--kernel</code> "
+        "part of a name.</p>\n",
+        brief, report.functions.size());
+  }
+  text += R"(<div class="scroll"><table class="wide"><thead><tr><th>Function<th>Waves<th>VGPRs<th>SGPRs<th>LDS)"
+          "<th>Scratch<th>Bytes</thead>\n";
+  for (size_t id = 0; id < report.functions.size(); ++id) {
+    const Function& function = report.functions[id];
+    const std::string name = "<code>" + escaped(function.name) + "</code>";
+    text += "<tr><td>" + (function.instructions.empty() ? name : fmt::format(R"(<a href="#f{}">{}</a>)", id, name));
+    const std::optional<Resources>& used = function.resources;
+    text += used ? fmt::format("<td>{}<td>{}<td>{}<td>{}<td>{}", used->limit().waves, used->vector_registers,
+                               used->sgprs, used->lds_bytes, used->scratch_bytes)
+                 : "<td><td><td><td><td>";
+    text += fmt::format("<td>{}\n", function.code_bytes);
+  }
+  return text + "</table></div></nav>\n";
+}
+
 }  // namespace
 
 std::string write_page(const Report& report) {
@@ -207,13 +232,10 @@ std::string write_page(const Report& report) {
       "time.</p>\n",
       head, escaped(report.name), escaped(report.target));
   if (report.functions.empty()) page += "<p>There is no code.</p>\n";
-  if (report.functions.size() > 1) {
-    page += "<nav><ul>\n";
-    for (size_t id = 0; id < report.functions.size(); ++id)
-      page += fmt::format("<li><a href=\"#f{}\"><code>{}</code></a></li>\n", id, escaped(report.functions[id].name));
-    page += "</ul></nav>\n";
+  if (report.functions.size() > 1) page += overview(report);
+  for (size_t id = 0; id < report.functions.size(); ++id) {
+    if (!report.functions[id].instructions.empty()) Section(report.functions[id], id, page).write();
   }
-  for (size_t id = 0; id < report.functions.size(); ++id) Section(report.functions[id], id, page).write();
   return page + "</body></html>\n";
 }
 

@@ -50,9 +50,10 @@ struct Loop {
 };
 
 struct Function {
-  std::string name;
+  std::string name;                    ///< Demangled.
   std::optional<Resources> resources;  ///< Only a kernel has them.
-  std::vector<Instruction> instructions;
+  uint64_t code_bytes = 0;
+  std::vector<Instruction> instructions;  ///< Empty if there was no room for its details.
   std::vector<Loop> loops;
   std::vector<check::Cause> causes;
 };
@@ -66,6 +67,7 @@ struct Report {
 struct Options {
   assembler::Options assembly;
   uint32_t dynamic_lds = 0;  ///< Bytes that the launch adds to each workgroup.
+  std::string filter;        ///< Part of the name of each function that is wanted.
 };
 
 /// Studies assembly text or a code object. Source lines and spills are known only from text: from `.loc`, and from

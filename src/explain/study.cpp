@@ -6,6 +6,7 @@
 #include "explain/report.h"
 #include "isa/opcodes.h"
 #include "isa/printer.h"
+#include "object/source_places.h"
 
 namespace comber::explain {
 namespace {
@@ -34,6 +35,11 @@ Resources find_resources(const object::Kernel& kernel, uint32_t dynamic_lds) {
       {"LDS", fmt::format("{} bytes per group of {}", used.lds_bytes, group),
        used.lds_bytes == 0 ? most : target.waves_for_lds(used.lds_bytes, group)},
   };
+  // `amdgpu-waves-per-eu` makes a descriptor ask for registers that the code does not use.
+  if (const unsigned allowed = target.waves_for_registers(descriptor.next_free_vgpr, 0, 1);
+      allowed < used.bounds[1].waves)
+    used.bounds.push_back(
+        {"the kernel's own bound", fmt::format("{} registers taken", descriptor.next_free_vgpr), allowed});
   const unsigned waves = used.limit().waves;
   if (used.bounds[1].waves == waves && std::ranges::count(used.bounds, waves, &Bound::waves) == 1)
     used.registers_for_another_wave = target.vector_registers_for_waves(waves + 1);
@@ -98,32 +104,56 @@ class Study {
 
   void add_functions(Report& report) const {
     report.target = code_.target.id();
+    std::vector<Found> found;
     for (uint32_t section = 0; section < code_.sections.size(); ++section) {
-      if (code_.sections[section].is_code()) add_section(section, report);
+      if (code_.sections[section].is_code()) find_in(section, found);
     }
-    std::ranges::stable_partition(report.functions,
-                                  [](const Function& function) { return function.resources.has_value(); });
+    if (found.empty() && !options_.filter.empty()) fail("no function's name contains '{}'", options_.filter);
+    std::ranges::stable_partition(found, [](const Found& each) { return each.function.kernel != nullptr; });
+    uint64_t detailed_bytes = 0;
+    for (const Found& each : found) {
+      const bool has_room = detailed_bytes == 0 || detailed_bytes + each.bytes <= detail_limit;
+      if (has_room) detailed_bytes += each.bytes;
+      Function& function = report.functions.emplace_back(has_room ? details_of(each) : Function{});
+      function.name = object::demangle(each.name);
+      function.code_bytes = each.bytes;
+      if (each.function.kernel != nullptr)
+        function.resources = find_resources(*each.function.kernel, options_.dynamic_lds);
+    }
   }
 
  private:
-  void add_section(uint32_t index, Report& report) const {
+  /// Of the code that a page shows in detail. Each byte of it takes some forty on the page.
+  static constexpr uint64_t detail_limit = 32 << 10;
+
+  struct Found {
+    check::Function function;
+    std::string_view name;
+    uint32_t section;
+    uint64_t bytes;
+  };
+
+  void find_in(uint32_t index, std::vector<Found>& found) const {
     const object::Section& section = code_.sections[index];
-    const std::vector<uint32_t> dwords = section.dwords();
     const std::vector<check::Function> functions = check::find_functions(code_, index);
     for (size_t i = 0; i < functions.size(); ++i) {
-      const object::Kernel* kernel = functions[i].kernel;
-      const uint64_t end = i + 1 < functions.size() ? functions[i + 1].address : section.address + 4 * dwords.size();
-      const auto code =
-          std::span(dwords).first((end - section.address) / 4).subspan((functions[i].address - section.address) / 4);
-      if (code.empty()) continue;
-      check::Listing listing{kernel != nullptr ? kernel->target : code_.target, kernel != nullptr};
-      check::decode_function(code, functions[i].address, listing);
-      Function& function = report.functions.emplace_back(describe(listing));
-      function.name = functions[i].name.empty() ? section.name : functions[i].name;
-      if (kernel != nullptr) function.resources = find_resources(*kernel, options_.dynamic_lds);
-      for (size_t step = 0; step < listing.steps.size() && !annotations_.empty(); ++step)
-        annotate(index, listing.steps[step].address - section.address, function.instructions[step]);
+      const uint64_t end = i + 1 < functions.size() ? functions[i + 1].address : section.address + section.bytes.size();
+      const std::string_view name = functions[i].name.empty() ? section.name : functions[i].name;
+      if (end >= functions[i].address + 4 && object::name_contains(name, options_.filter))
+        found.push_back({functions[i], name, index, (end - functions[i].address) / 4 * 4});
     }
+  }
+
+  [[nodiscard]] Function details_of(const Found& found) const {
+    const object::Section& section = code_.sections[found.section];
+    const object::Section own{.bytes = section.bytes.substr(found.function.address - section.address, found.bytes)};
+    const object::Kernel* kernel = found.function.kernel;
+    check::Listing listing{kernel != nullptr ? kernel->target : code_.target, kernel != nullptr};
+    check::decode_function(own.dwords(), found.function.address, listing);
+    Function function = describe(listing);
+    for (size_t step = 0; step < listing.steps.size() && !annotations_.empty(); ++step)
+      annotate(found.section, listing.steps[step].address - section.address, function.instructions[step]);
+    return function;
   }
 
   void annotate(uint32_t section, uint64_t offset, Instruction& instruction) const {

@@ -2,7 +2,7 @@
 # folder, and it learns the ABI from the name that it was loaded by.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(comber_hip MODULE ${sources})
-target_link_libraries(comber_hip PRIVATE comber_emu)
+target_link_libraries(comber_hip PRIVATE comber_emu comber_rtc_code)
 target_link_options(comber_hip PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                     -Wl,--exclude-libs,ALL -Wl,-z,nodelete)
 if(NOT COMBER_SANITIZE)

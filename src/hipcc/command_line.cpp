@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hipcc/installation.h"
 #include "hipcc/process.h"
 
 namespace comber::hipcc {
@@ -30,6 +31,12 @@ std::string_view language_of(std::string_view file) {
   constexpr std::string_view hip[] = {".hip", ".cu", ".cpp", ".cc", ".cxx", ".C"};
   if (std::ranges::find(hip, extension) != std::end(hip)) return "hip";
   return extension == ".c" ? "c" : extension == ".cl" ? "cl" : extension == ".clcpp" ? "clcpp" : "";
+}
+
+bool compiles_hip(const Words& words) {
+  return std::ranges::any_of(words, [](const std::string& word) {
+    return word == "hip" || word == "-xhip" || (word.ends_with(".hip") && !word.starts_with('-'));
+  });
 }
 
 class HipccTranslation {
@@ -140,9 +147,20 @@ CommandLine translate(Manner manner, std::span<const std::string> arguments) {
     line.skips_llvm_optimiser = name == "comber";
   }
   std::erase_if(words, names_optimiser);
-  // The new offloading driver generates code inside its linker wrapper, out of reach.
-  Words defaults{"--no-offload-new-driver"};
+  if (manner == Manner::linker) {
+    line.clang = std::move(words);
+    return line;
+  }
+  // The older driver takes fewer steps, and lets Comber's optimiser stand in for LLVM's. OpenMP has only the newer.
+  const bool has_openmp =
+      std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("-fopenmp"); });
+  Words defaults;
+  if (!has_openmp || manner == Manner::hipcc || compiles_hip(words)) defaults.emplace_back("--no-offload-new-driver");
   if (manner == Manner::hipcc) words = HipccTranslation(words).finish(defaults);
+  if (compiles_hip(words) && !has_word(words, "-nogpuinc") && !has_word(words, "--no-offload-inc")) {
+    if (has_word(words, "-mwavefrontsize64")) defaults.emplace_back("-DCOMBER_WAVE64");
+    defaults.insert(defaults.end(), {"-include", private_file("debian12.h")});
+  }
   line.clang = {find_clang()};
   if (manner != Manner::clang) line.clang.emplace_back("--driver-mode=g++");
   line.clang.emplace_back("--start-no-unused-arguments");

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "driver/compile.h"
 #include "driver/statistics.h"
 #include "driver/version.h"
+#include "hipcc/backend_flags.h"
 #include "hipcc/command_line.h"
 #include "hipcc/process.h"
 #include "object/code_object.h"
@@ -31,6 +33,13 @@ constexpr std::string_view help =
     "  comber-hipcc --offload-arch=gfx942 --offload-arch=gfx1100 saxpy.hip -o saxpy\n"
     "  comber-hipcc --offload-arch=gfx942 blur.cl -o blur.hsaco\n"
     "  cmake -B build -DCMAKE_CXX_COMPILER=comber-hipcc\n";
+
+constexpr std::string_view where_to_get_rocm =
+    "note: Comber brings neither HIP's headers nor the device libraries. ROCm has both. Without it, Debian's\n"
+    "      libamdhip64-dev has the headers, and conda-forge's rocm-device-libs the libraries, in lib/amdgcn/bitcode.\n";
+
+/// Names the real linker to this program in the manner of one.
+constexpr std::string_view linker_flag = "--comber-linker=";
 
 /// What `clang -###` printed.
 struct Plan {
@@ -76,7 +85,7 @@ bool links_bitcode(const Words& job) {
   std::string_view object;
   for (size_t index = 1; index < job.size(); ++index) {
     if (job[index].starts_with('-') || job[index - 1] == "-o" || job[index - 1] == "-L" ||
-        ::access(job[index].c_str(), R_OK) != 0)
+        job[index - 1] == "-plugin" || ::access(job[index].c_str(), R_OK) != 0)
       continue;
     const std::string bytes = read_file(job[index]);
     if (object::is_elf(bytes)) object = job[index];
@@ -85,10 +94,6 @@ bool links_bitcode(const Words& job) {
   }
   if (has_bitcode && !object.empty()) fail("the object '{}' cannot be linked with bitcode; compile all alike", object);
   return has_bitcode;
-}
-
-uint8_t level_of(std::string_view flag) {
-  return flag.empty() || flag == "0" ? 0 : flag == "1" ? 1 : flag == "2" ? 2 : 3;
 }
 
 void skip_llvm_optimiser(Words& job) {
@@ -115,26 +120,48 @@ class Runner {
       for (const std::string& word : job) {
         if (word.ends_with(".mcin") && !plan.embedding.empty()) write_file(word, fmt::format("{}\n", plan.embedding));
       }
+      if (is_linker_wrapper(job)) return wrap_link(job);
       return links_gpu_code(job) && links_bitcode(job) ? link(job) : execute(job);
     });
   }
 
  private:
+  /// The new offloading driver links device code by a clang of its own, which is told that this program is the linker.
+  [[nodiscard]] bool wrap_link(Words job) const {
+    std::string lld;
+    if (!workshop_.run({line_.clang[0], "-print-prog-name=ld.lld"}, &lld)) fail("clang cannot find ld.lld");
+    const std::string self = workshop_.path("comber-ld.lld");
+    std::error_code exists;
+    std::filesystem::create_symlink(std::filesystem::read_symlink("/proc/self/exe"), self, exists);
+    Words flags{"--ld-path=" + self, "-Xlinker", std::string(linker_flag) + lld.substr(0, lld.find('\n'))};
+    if (line_.verify) flags.emplace_back("-Wl,--comber-verify");
+    if (line_.statistics) flags.emplace_back("-Wl,--comber-stats");
+    if (has_word(line_.clang, "-w")) flags.emplace_back("-Wl,--no-warnings");
+    for (auto flag = flags.rbegin(); flag != flags.rend(); ++flag)
+      job.insert(job.begin() + 1, "--device-compiler=amdgcn-amd-amdhsa=" + *flag);
+    return execute(job);
+  }
+
+  /// Tells whether compilation may go on.
+  [[nodiscard]] bool warn(const Words& job, Diagnostic warning) const {
+    const bool is_about_frame = warning.message.starts_with("stack frame size");
+    if (has_word(job, "-w") || has_word(job, "--no-warnings") ||
+        (is_about_frame && has_word(job, "-Wno-frame-larger-than")))
+      return true;
+    const bool is_error = is_about_frame && !has_word(job, "-Wno-error=frame-larger-than") &&
+                          (has_word(job, "-Werror") || has_word(job, "-Werror=frame-larger-than"));
+    warning.severity = is_error ? Severity::error : Severity::warning;
+    report_(warning);
+    return !is_error;
+  }
+
   [[nodiscard]] bool execute(const Words& job) const {
     if (verbose_) fmt::print(stderr, "{}\n", quote_words(job));
     return workshop_.run(job);
   }
 
   [[nodiscard]] bool compile(Words job) const {
-    driver::Options options{.cpu = std::string(value_after(job, "-target-cpu")),
-                            .file_type = has_word(job, "-S") ? driver::FileType::assembly : driver::FileType::object};
-    for (size_t index = 1; index < job.size(); ++index) {
-      if (job[index - 1] == "-target-feature")
-        options.attributes += (options.attributes.empty() ? "" : ",") + job[index];
-    }
-    options.whole_program = has_word(job, "-amdgpu-internalize-symbols");
-    options.passes.level = level_of(value_joined(job, "-O"));
-    if (value_joined(job, "-ffp-contract=") == "fast") options.passes.fp_contract = FpContract::fast;
+    const driver::Options options = options_of_compilation(job);
     *std::ranges::find(job, has_word(job, "-S") ? "-S" : "-emit-obj") = "-emit-llvm-bc";
     if (line_.skips_llvm_optimiser && options.passes.level != 0) skip_llvm_optimiser(job);
     return finish(job, job.back(), options);
@@ -142,11 +169,7 @@ class Runner {
 
   /// For -fgpu-rdc and -flto: the linker joins and optimises the modules, and stops before its back end.
   [[nodiscard]] bool link(Words job) const {
-    driver::Options options{.cpu = std::string(value_joined(job, "-plugin-opt=mcpu=")),
-                            .attributes = std::string(value_joined(job, "-plugin-opt=-mattr="))};
-    options.whole_program = true;
-    if (const std::string_view level = value_joined(job, "-plugin-opt=O"); !level.empty())
-      options.passes.level = level_of(level);
+    const driver::Options options = options_of_link(job);
     if (has_word(job, "-plugin-opt=thinlto")) fail("-flto=thin is not supported for GPU code; use -flto=full");
     job.insert(job.end(), {"--lto-partitions=1", "--lto-emit-llvm"});
     return finish(job, "<linked device code>", options);
@@ -172,10 +195,13 @@ class Runner {
     options.passes.verify = line_.verify;
     const driver::Result result = driver::compile(read_file(flag[1]), name, options);
     if (verbose_) fmt::print(stderr, "Comber {} compiled {} for {}\n", driver::version(), name, result.target);
-    for (const Diagnostic& warning : result.warnings) {
-      // Many files of a program are for the host alone.
-      if (!warning.message.ends_with("has no kernel")) report_(warning);
-    }
+    std::vector<Diagnostic> warnings = result.warnings;
+    // Many files of a program are for the host alone.
+    std::erase_if(warnings, [](const Diagnostic& warning) { return warning.message.ends_with("has no kernel"); });
+    for (std::string& message : ignored_flags(job, has_word(job, "-disable-llvm-passes")))
+      warnings.push_back({.file = name, .message = std::move(message)});
+    if (!std::ranges::all_of(warnings, [&](const Diagnostic& warning) { return warn(job, warning); })) return false;
+    fmt::print(stderr, "{}", resource_remarks(job, name, result.kernels));
     if (line_.statistics)
       fmt::print(stderr, "{} for {}:\n{}", name, result.target, driver::statistics_table(result.kernels));
     write_file(output, result.output);
@@ -206,18 +232,32 @@ bool wrap(const CommandLine& line, Reporter report) {
     for (const std::string_view remark : plan.remarks) {
       if (remark.find("error: ") != std::string::npos) fmt::print(stderr, "{}\n", remark);
     }
+    if (text.find("cannot find ROCm device library") != std::string::npos ||
+        text.find("cannot find HIP") != std::string::npos)
+      fmt::print(stderr, "{}", where_to_get_rocm);
     return false;
   }
-  if (std::ranges::any_of(plan.jobs, is_linker_wrapper))
-    fail("the new offloading driver, which OpenMP needs, is not supported: it would use LLVM's back end");
-  if (std::ranges::none_of(plan.jobs, [](const Words& job) { return generates_gpu_code(job) || links_gpu_code(job); }))
-    return workshop.run(line.clang);
+  const auto needs_comber = [](const Words& job) {
+    return generates_gpu_code(job) || links_gpu_code(job) || is_linker_wrapper(job);
+  };
+  if (std::ranges::none_of(plan.jobs, needs_comber)) return workshop.run(line.clang);
   return Runner(line, workshop, report).run(plan);
+}
+
+bool link_device_code(CommandLine line, Reporter report) {
+  const Workshop workshop;
+  Words job = std::exchange(line.clang, {});
+  const std::string lld(value_joined(job, linker_flag));
+  if (lld.empty()) fail("only comber-clang runs this linker");
+  std::erase_if(job, [](const std::string& word) { return word.starts_with(linker_flag); });
+  job.insert(job.begin(), lld);
+  return Runner(line, workshop, report).run({.jobs = {job}});
 }
 
 }  // namespace
 
 std::optional<Manner> manner_of(std::string_view program) {
+  if (program.ends_with("comber-ld.lld")) return Manner::linker;
   if (program.ends_with("hipcc")) return Manner::hipcc;
   if (program.ends_with("clang")) return Manner::clang;
   if (program.ends_with("clang++")) return Manner::clang_cxx;
@@ -230,6 +270,7 @@ bool run(Manner manner, std::span<const std::string> arguments, Reporter report)
     return true;
   }
   try {
+    if (manner == Manner::linker) return link_device_code(translate(manner, arguments), report);
     return wrap(translate(manner, arguments), report);
   } catch (Error& error) {
     if (error.diagnostic.file.empty())

@@ -11,7 +11,8 @@
 namespace comber::hipcc {
 
 /// Whose command line and defaults the wrapper has.
-enum class Manner : uint8_t { hipcc, clang, clang_cxx };
+/// `linker` is lld's, for the link of device code inside clang's linker wrapper.
+enum class Manner : uint8_t { hipcc, clang, clang_cxx, linker };
 
 /// By the ending of the name that the program was called by.
 std::optional<Manner> manner_of(std::string_view program);

@@ -22,6 +22,7 @@ Imported lower_module(source::Module module, const Request& request, Crew& crew)
   result.module.functions.resize(plan.functions.size());
   if (request.keep_names) result.names.resize(plan.functions.size());
   lower_functions(plan, crew);
+  describe_global_variables(plan);
   const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };
   if (request.whole_program ? std::ranges::all_of(plan.program().functions, is_callable) : plan.functions.empty()) {
     result.warnings.push_back(

@@ -100,6 +100,21 @@ uint64_t Module::number(MetadataId id) const {
   return node != nullptr && node->opcode == Opcode::scalar ? node->bits() : 0;
 }
 
+Metadata Module::debug(const DebugNode& node) {
+  debug_nodes.push_back(node);
+  return {.kind = Metadata::Kind::debug, .first = static_cast<uint32_t>(debug_nodes.size() - 1)};
+}
+
+Metadata Module::expression(std::span<const uint64_t> operations) {
+  const auto first = static_cast<uint32_t>(pool.size());
+  for (const uint64_t operation : operations) pool.push_back(std::min<uint64_t>(operation, UINT32_MAX));
+  return {.kind = Metadata::Kind::expression, .first = first, .count = static_cast<uint32_t>(operations.size())};
+}
+
+const DebugNode* Module::debug_node(MetadataId id) const {
+  return is(id, Metadata::Kind::debug) ? &debug_nodes[metadata[id].first] : nullptr;
+}
+
 std::vector<uint32_t> reverse_post_order(const Module& module, const Global& function) {
   const auto successors = [&](uint32_t block) {
     return module.literals(function.nodes[function.block_starts[block + 1] - 1]);

@@ -122,14 +122,45 @@ bool set_scope(Node& node, std::string_view name);
 Ordering merge_orderings(Ordering success, Ordering failure);
 
 struct Metadata {
-  /// A `scope` is any debug node that names a file. Nothing is kept of an `other`.
-  enum class Kind : uint8_t { missing, other, tuple, string, value, location, scope, file };
+  /// Nothing is kept of an `other`. A `local` is the bitcode's number for a value of its function.
+  enum class Kind : uint8_t { missing, other, tuple, string, value, location, debug, expression, file, local };
   Kind kind = Kind::missing;
-  /// tuple: its members' place in Module::pool; string: into Module::strings; value: a Ref; location: its scope;
-  /// scope: its file; file: the name in Module::strings, followed by the directory.
+  /// tuple, expression: its members' place in Module::pool; string: into Module::strings; value: a Ref; location: its
+  /// scope; debug: into Module::debug_nodes; file: the name in Module::strings, followed by the directory.
   uint32_t first = no_metadata;
   uint32_t count = 0;  ///< Of a tuple's members; a location's line.
   uint32_t column = 0;
+  MetadataId inlined_at = no_metadata;
+};
+
+/// A scope, a type or a variable, with the fields that DebugEntry describes. References may be to anything.
+struct DebugNode {
+  /// For the two kinds that DWARF has no tag for. Their `scope` is the scope or the variable that they stand for.
+  static constexpr uint16_t block_file = 0xfffe;
+  static constexpr uint16_t variable_expression = 0xffff;
+
+  uint16_t tag = 0;
+  uint32_t line = 0;
+  uint32_t code = 0;
+  uint32_t flags = 0;  ///< LLVM's DIFlags; of a unit, its emission kind.
+  uint64_t size = 0;
+  uint64_t offset = 0;
+  std::string_view name;
+  std::string_view linkage_name;
+  MetadataId scope = no_metadata;
+  MetadataId file = no_metadata;
+  MetadataId type = no_metadata;
+  MetadataId elements = no_metadata;  ///< A tuple.
+};
+
+/// What a source variable is from here on, or with `is_address`, where it is throughout.
+struct DebugRecord {
+  Ref value = no_ref;  ///< `no_ref` if that is not simply one value.
+  MetadataId variable = no_metadata;
+  MetadataId expression = no_metadata;
+  MetadataId location = no_metadata;
+  Ref before = 0;  ///< The instruction that follows it.
+  bool is_address = false;
 };
 
 struct Attributes {
@@ -204,8 +235,9 @@ struct Global {
   AttributesId result_attributes = 0;
   std::vector<Parameter> parameters;
   std::vector<std::pair<std::string_view, MetadataId>> metadata;
-  std::vector<Node> nodes;              ///< Arguments, then each block's instructions.
-  std::vector<uint32_t> block_starts;   ///< Into `nodes`, with one more for the end; empty for a declaration.
+  std::vector<Node> nodes;             ///< Arguments, then each block's instructions.
+  std::vector<uint32_t> block_starts;  ///< Into `nodes`, with one more for the end; empty for a declaration.
+  std::vector<DebugRecord> debug_records;
   std::vector<std::string_view> names;  ///< Beside `nodes`, if asked for.
 
   [[nodiscard]] bool is_defined() const {
@@ -234,6 +266,7 @@ struct Module {
   std::vector<Attributes> attributes{1};
   std::vector<Metadata> metadata;
   std::vector<std::pair<std::string_view, MetadataId>> named_metadata;  ///< Each is a tuple.
+  std::vector<DebugNode> debug_nodes;
   std::vector<Annotation> annotations;
   std::vector<InlineAssembly> assembly;
   std::vector<std::string_view> strings;
@@ -244,6 +277,9 @@ struct Module {
   MetadataId add_metadata(Metadata node);
   /// Copies a tuple's members to the pool.
   Metadata tuple(std::span<const MetadataId> members);
+  Metadata debug(const DebugNode& node);
+  /// An operand that needs more than 32 bits becomes all ones.
+  Metadata expression(std::span<const uint64_t> operations);
   Ref add_constant(const Node& node) {
     constants.push_back(node);
     return static_cast<Ref>(constants.size() - 1) | constant_bit;
@@ -290,6 +326,10 @@ struct Module {
   [[nodiscard]] std::string_view text(MetadataId string) const;
   [[nodiscard]] const Node* value(MetadataId id) const;
   [[nodiscard]] uint64_t number(MetadataId id) const;
+  [[nodiscard]] const DebugNode* debug_node(MetadataId id) const;
+  [[nodiscard]] bool is(MetadataId id, Metadata::Kind kind) const {
+    return id < metadata.size() && metadata[id].kind == kind;
+  }
 };
 
 /// A function's reachable blocks, with a first successor ahead of a second where the graph allows.

@@ -28,7 +28,7 @@ constexpr Row rows[] = {
     {"amdgpu-waves-per-eu"}, {"denormal-fp-math-f32", denormal_modes}, {"denormal-fp-math", denormal_modes},
     {"amdgpu-ieee", boolean}, {"amdgpu-dx10-clamp", boolean}, {"amdgpu-num-vgpr"}, {"amdgpu-num-sgpr"},
     {"amdgpu-gds-size"}, {"amdgpu-lds-size"}, {"amdgpu-implicitarg-num-bytes", number},
-    {"amdgpu-unsafe-fp-atomics", boolean}, {"device-init"}, {"device-fini"}, {"enqueued-block"}, {"runtime-handle"},
+    {"amdgpu-unsafe-fp-atomics", boolean}, {"warn-stack-size", number}, {"device-init"}, {"device-fini"}, {"enqueued-block"}, {"runtime-handle"},
     // Supported only where they ask for the default.
     {"amdgpu-32bit-address-high-bits", zero}, {"amdgpu-dynamic-vgpr-block-size", zero},
     {"amdgpu-cluster-dims", no_cluster},

@@ -182,8 +182,10 @@ Dispatch::Pointer Dispatch::address_of(SymbolId symbol) {
   while (!unlinked_.empty()) {
     const uint32_t index = unlinked_.back();
     unlinked_.pop_back();
-    for (const Variable::Pointer& pointer : stage.program->variables[index].pointers)
-      variables_[index]->put(pointer.offset, place(pointer.symbol).address + pointer.addend, 8);
+    for (const Variable::Pointer& pointer : stage.program->variables[index].pointers) {
+      const uint64_t origin = pointer.is_relative ? variables_[index]->address + pointer.offset : 0;
+      variables_[index]->put(pointer.offset, place(pointer.symbol).address + pointer.addend - origin, 8);
+    }
   }
   return result;
 }

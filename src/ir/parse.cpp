@@ -270,6 +270,7 @@ class Parser {
       program_.files.push_back({line.take(), line.take()});
     } else if (word == ".pointer" && variable_ != nullptr) {
       variable_->pointers.push_back({number(), look_up(symbols_, line.take()), number_from(line.take())});
+      if (line.peek() == "relative") variable_->pointers.back().is_relative = !line.take().empty();
       if (variable_->pointers.back().offset + 8 > variable_->bytes.size()) fail("the pointer lies outside the bytes");
     } else if (word == "variable" || word == "extern" || word == "alias" ||
                index_in(function_kind_words(), word) < function_kind_words().size()) {

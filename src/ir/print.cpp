@@ -224,6 +224,7 @@ void print_symbol(const Program& program, SymbolId id, std::string& out) {
     fields.write(program.variables[symbol.index]);
     for (const Variable::Pointer& pointer : program.variables[symbol.index].pointers) {
       out += fmt::format("\n  .pointer {} {} {}", pointer.offset, symbol_name(program, pointer.symbol), pointer.addend);
+      if (pointer.is_relative) out += " relative";
     }
   }
   out += '\n';

@@ -53,6 +53,14 @@ Opcode find_matrix_alias(const Target& target, std::string_view mnemonic) {
   return Opcode::invalid;
 }
 
+/// Where one instruction does signed and unsigned dot products, LLVM takes the name of the older, signed one for it.
+Opcode find_dot_alias(const Target& target, std::string_view mnemonic) {
+  const Opcode opcode = mnemonic == "v_dot4_i32_i8"   ? find_spelling("v_dot4_i32_iu8")
+                        : mnemonic == "v_dot8_i32_i4" ? find_spelling("v_dot8_i32_iu4")
+                                                      : Opcode::invalid;
+  return opcode != Opcode::invalid && target.supports(opcode) ? opcode : Opcode::invalid;
+}
+
 /// One instruction, or half of a pair, as it is written. It becomes an `Instruction` once a form is chosen.
 class Statement {
  public:
@@ -141,6 +149,7 @@ class Statement {
     if (opcode_ != Opcode::invalid && (is_dual_ || target_.supports(opcode_))) return;
     const Opcode elsewhere = opcode_;
     opcode_ = find_matrix_alias(target_, mnemonic);
+    if (opcode_ == Opcode::invalid) opcode_ = find_dot_alias(target_, mnemonic);
     if (opcode_ != Opcode::invalid) return;
     if (elsewhere != Opcode::invalid)
       scanner_.fail_at(start_, fmt::format("{} has no instruction '{}'", target_.processor->name, written));

@@ -95,6 +95,8 @@ Operand from_operand(const isa::Operand& operand) {
   if (operand.kind == isa::Operand::Kind::reg) {
     result.kind = Operand::Kind::reg;
     result.id = operand.reg;
+  } else if (operand.kind == isa::Operand::Kind::constant && operand.value == Operand::inverse_two_pi_bits) {
+    result.kind = Operand::Kind::inverse_two_pi;
   } else if (operand.kind == isa::Operand::Kind::constant) {
     const bool low = operand.count != 2 || fits_signed(static_cast<int64_t>(operand.value), 32);
     if (!low && static_cast<uint32_t>(operand.value) != 0) {

@@ -20,16 +20,19 @@ inline constexpr BlockId no_block = ~BlockId{0};
 
 struct Operand {
   enum class Kind : uint8_t {
-    none,           ///< An absent slot.
-    value,          ///< `count` values from `id`.
-    reg,            ///< `count` physical registers from `id`.
-    constant,       ///< `id` holds the bits; with a count of 2 it is sign-extended. Also an immediate field.
-    high_constant,  ///< A 64-bit constant whose upper dword is `id`, and whose lower one is zero.
-    undef,          ///< In a phi or a gather: any contents will do.
-    block,          ///< A branch target.
-    symbol,         ///< A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64.
-    argument,       ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
+    none,            ///< An absent slot.
+    value,           ///< `count` values from `id`.
+    reg,             ///< `count` physical registers from `id`.
+    constant,        ///< `id` holds the bits; with a count of 2 it is sign-extended. Also an immediate field.
+    high_constant,   ///< A 64-bit constant whose upper dword is `id`, and whose lower one is zero.
+    inverse_two_pi,  ///< The one inline constant that has bits in both dwords.
+    undef,           ///< In a phi or a gather: any contents will do.
+    block,           ///< A branch target.
+    symbol,          ///< A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64.
+    argument,        ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
   };
+
+  static constexpr uint64_t inverse_two_pi_bits = 0x3fc45f306dc9c882;
 
   uint32_t id = 0;
   Kind kind = Kind::none;
@@ -53,9 +56,10 @@ struct Operand {
   [[nodiscard]] bool is_none() const { return kind == Kind::none; }
   [[nodiscard]] bool is_value() const { return kind == Kind::value; }
   [[nodiscard]] bool is_reg() const { return kind == Kind::reg; }
-  [[nodiscard]] bool is_constant() const { return kind == Kind::constant || kind == Kind::high_constant; }
+  [[nodiscard]] bool is_constant() const { return kind >= Kind::constant && kind <= Kind::inverse_two_pi; }
   [[nodiscard]] uint64_t constant_bits() const {
     if (kind == Kind::high_constant) return uint64_t{id} << 32;
+    if (kind == Kind::inverse_two_pi) return inverse_two_pi_bits;
     return count == 2 ? static_cast<uint64_t>(int64_t{static_cast<int32_t>(id)}) : id;
   }
   bool operator==(const Operand&) const = default;

@@ -154,6 +154,7 @@ class Printer {
         text_ += number >= -64 && number <= 64 ? std::to_string(number) : fmt::format("{:#x}", operand.id);
         if (operand.count > 1) text_ += fmt::format(":{}", operand.count);
         break;
+      case Operand::Kind::inverse_two_pi: text_ += "inverse_two_pi"; break;
       case Operand::Kind::high_constant: text_ += fmt::format("high({:#x})", operand.id); break;
       case Operand::Kind::undef: text_ += operand.count > 1 ? fmt::format("undef:{}", operand.count) : "undef"; break;
       case Operand::Kind::block: text_ += fmt::format("bb{}", operand.id); break;

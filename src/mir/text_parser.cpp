@@ -302,6 +302,7 @@ class Parser {
     const std::string_view word = in_.word();
     if (word == "off") return Operand{};
     if (word == "undef") return Operand::undef(read_count());
+    if (word == "inverse_two_pi") return Operand{0, Operand::Kind::inverse_two_pi, 2};
     if (word == "high") {
       in_.expect("(");
       const auto bits = static_cast<uint32_t>(in_.number());

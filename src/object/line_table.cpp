@@ -1,8 +1,6 @@
 #include "object/line_table.h"
 
-#include "object/assembly_text.h"
 #include "object/elf_file.h"
-#include "support/error.h"
 #include "support/leb128.h"
 
 namespace comber::object {
@@ -19,14 +17,6 @@ constexpr std::string_view standard_opcode_lengths = "\0\1\1\1\1\0\0\0\1\0\0\1"s
 constexpr char advance_pc = 2, advance_line = 3, set_file = 4, set_column = 5;
 constexpr std::string_view set_address = "\0\x09\x02"sv;
 constexpr std::string_view end_sequence = "\0\1\1"sv;
-
-/// Abbreviation 1 is a compile unit without children: stmt_list, low_pc, high_pc, producer, name and comp_dir.
-constexpr std::string_view abbreviations = "\x01\x11\0\x10\x17\x11\x01\x12\x06\x25\x08\x03\x08\x1b\x08\0\0\0"sv;
-constexpr uint32_t unit_bytes_before_strings = 2 + 4 + 1 + 1 + 4 + 8 + 4;
-
-std::string unit_strings(const LineFile& file) {
-  return fmt::format("Comber{0}{1}{0}{2}{0}", '\0', file.name, file.directory);
-}
 
 /// Fills in a 32-bit length that counts from just after itself to the end.
 void close_length(std::string& bytes, size_t field) {
@@ -89,38 +79,6 @@ OutputSection line_section(std::span<const LineFile> files, std::span<const Line
   }
   close_length(section.bytes, 0);
   return section;
-}
-
-void add_line_table(Object& object, std::span<const LineFile> files, const LineSequence& sequence) {
-  const auto add = [&](OutputSection section) {
-    object.symbols.push_back({.section = static_cast<uint32_t>(object.sections.size()), .type = SymbolType::section});
-    object.sections.push_back(std::move(section));
-    return static_cast<uint32_t>(object.symbols.size() - 1);
-  };
-  const uint32_t table = add(line_section(files, {&sequence, 1}));
-  const uint32_t forms = add({.name = ".debug_abbrev", .bytes = std::string(abbreviations)});
-
-  OutputSection unit{.name = ".debug_info"};
-  const std::string strings = unit_strings(files.front());
-  append_raw(unit.bytes, static_cast<uint32_t>(unit_bytes_before_strings + strings.size()));
-  append_raw(unit.bytes, dwarf_version);
-  append_address(unit, RelocationType::abs32, forms);
-  unit.bytes += {8, 1};
-  append_address(unit, RelocationType::abs32, table);
-  append_address(unit, RelocationType::abs64, sequence.start_symbol);
-  append_raw(unit.bytes, static_cast<uint32_t>(sequence.size));
-  unit.bytes += strings;
-  object.sections.push_back(std::move(unit));
-}
-
-void print_compile_unit(const LineFile& file, std::string_view begin, std::string_view end, std::string& text) {
-  const std::string strings = unit_strings(file);
-  text += fmt::format(
-      "\t.section\t.debug_line,\"\",@progbits\n.Lline_table:\n"
-      "\t.section\t.debug_abbrev,\"\",@progbits\n.Labbreviations:\n\t.ascii\t{0}\n"
-      "\t.section\t.debug_info,\"\",@progbits\n\t.long\t{1}\n\t.short\t{2}\n\t.long\t.Labbreviations\n\t.byte\t8, 1\n"
-      "\t.long\t.Lline_table\n\t.quad\t{3}\n\t.long\t{4}-{3}\n\t.ascii\t{5}\n",
-      quoted(abbreviations), unit_bytes_before_strings + strings.size(), dwarf_version, begin, end, quoted(strings));
 }
 
 }  // namespace comber::object

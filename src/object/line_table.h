@@ -8,7 +8,7 @@
 
 #include "object/writer.h"
 
-/// DWARF 4 line tables, with the least of a compile unit that lets profilers and `llvm-objdump -l` find them.
+/// DWARF 4 line tables.
 namespace comber::object {
 
 struct LineFile {
@@ -33,11 +33,5 @@ struct LineSequence {
 
 /// The contents of `.debug_line`.
 OutputSection line_section(std::span<const LineFile> files, std::span<const LineSequence> sequences);
-
-/// Adds `.debug_line`, `.debug_abbrev` and `.debug_info` for an object with one code section.
-void add_line_table(Object& object, std::span<const LineFile> files, const LineSequence& sequence);
-
-/// The same unit as text, for the code between two labels. The assembler makes the table from `.file` and `.loc`.
-void print_compile_unit(const LineFile& file, std::string_view begin, std::string_view end, std::string& text);
 
 }  // namespace comber::object

@@ -201,6 +201,10 @@ std::string source_place(const CodeObject& code, uint64_t address) {
   return "";
 }
 
+bool name_contains(std::string_view name, std::string_view text) {
+  return name.find(text) != std::string_view::npos || demangle(name).find(text) != std::string::npos;
+}
+
 std::string demangle(std::string_view name) {
   return name.starts_with("_Z") ? llvm::demangle(name) : std::string(name);
 }

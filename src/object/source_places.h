@@ -16,5 +16,7 @@ std::string source_place(const CodeObject& code, uint64_t address);
 
 /// A symbol as C++ spells it; any other name is kept.
 std::string demangle(std::string_view name);
+/// Whether `text` is part of a symbol's name, as it stands or demangled.
+bool name_contains(std::string_view name, std::string_view text);
 
 }  // namespace comber::object

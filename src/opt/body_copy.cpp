@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "opt/inlined_locations.h"
+
 namespace comber::opt {
 namespace {
 
@@ -52,6 +54,7 @@ BodyCopy::BodyCopy(ir::Builder& builder, const ir::Function& callee, std::span<c
       b_(builder),
       result_(result),
       location_(builder.location()),
+      first_(static_cast<Value>(builder.function().insts.size())),
       slots_(callee.slots.size(), unused),
       has_markers_(callee.slots.size()),
       cloner_(callee, builder, scopes, slots_) {
@@ -88,8 +91,9 @@ std::vector<Value> BodyCopy::call_arguments() {
   return arguments;
 }
 
-Value BodyCopy::finish() {
+Value BodyCopy::finish(Program& program) {
   const Value result = join_returns(b_, cloner_.returns, result_);
+  chain_locations(program, b_.function(), first_, location_);
   mark_lifetimes(Op::lifetime_end);
   return result;
 }

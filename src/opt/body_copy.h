@@ -22,7 +22,7 @@ class BodyCopy {
   void set_call_result(Value result) { cloner_.set(call_, result); }
 
   /// Leaves the builder where the callee's returns meet, and gives its result.
-  Value finish();
+  Value finish(Program& program);
 
   const ir::Function& callee;
 
@@ -32,6 +32,7 @@ class BodyCopy {
   ir::Builder& b_;
   Type result_;
   uint32_t location_;
+  Value first_;
   std::vector<uint32_t> slots_;  ///< The caller's, by the callee's.
   std::vector<bool> has_markers_;
   Cloner cloner_;

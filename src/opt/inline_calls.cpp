@@ -280,7 +280,7 @@ class Inliner {
         enter(copy.callee[inner], copy.call_arguments());
         continue;
       }
-      const Value result = copy.finish();
+      const Value result = copy.finish(program_);
       stack.pop_back();
       if (stack.empty()) return result;
       stack.back().set_call_result(result);

@@ -174,7 +174,8 @@ void GraphBuilder::add_results(const Inst& inst) {
 void GraphBuilder::order_memory(const Inst& inst) {
   const isa::Row& row = isa::row(inst.opcode);
   earlier_.clear();
-  if (inst.pseudo == Pseudo::fence || inst.pseudo == Pseudo::barrier || inst.pseudo == Pseudo::wave_barrier) {
+  if (inst.pseudo == Pseudo::fence || inst.pseudo == Pseudo::barrier || inst.pseudo == Pseudo::wave_barrier ||
+      inst.pseudo == Pseudo::async_mark || inst.pseudo == Pseudo::async_wait) {
     memory_.add_barrier(node_, false, earlier_);
     graph_.nodes[node_].is_barrier = true;
   } else if (inst.pseudo == Pseudo::assembly ||

@@ -64,6 +64,11 @@ std::optional<isa::Operand> find_register(const isa::Target& target, const std::
   return named;
 }
 
+/// Nothing is ever kept in one, so code for several chips may call it clobbered.
+bool is_sgpr_of_later_chips(const isa::Target& target, std::string_view name) {
+  return target.processor->sgprs == 102 && name.size() == 4 && name >= "s102" && name <= "s105";
+}
+
 unsigned named_register(const isa::Target& target, const Constraint& constraint) {
   const std::optional<isa::Operand> named = find_register(target, constraint.register_name);
   if (!named) fail("the constraint '{}' names no register of {}", constraint.text, target.processor->name);
@@ -130,6 +135,7 @@ class Statement {
     for (const Constraint& constraint : constraints_.operands) check_constraint(s.target, constraint);
     // Front ends list other targets' registers too, such as `dirflag`.
     for (const std::string& name : constraints_.clobbers) {
+      if (is_sgpr_of_later_chips(s.target, name)) continue;
       if (const auto named = find_register(s.target, name)) clobbers_.push_back(Operand::reg(named->reg, named->count));
     }
     if (constraints_.operands.size() != outputs_ + s.in[value].arg_count)
@@ -139,6 +145,7 @@ class Statement {
   void select() {
     std::vector<std::string> spellings;
     for (unsigned i = 0; i < constraints_.operands.size(); ++i) spellings.push_back(place_operand(i));
+    for (const std::string& name : constraints_.clobbers) spellings.push_back(name);  // LLVM numbers them too.
     if (!s.fragments) s.fragments = std::make_shared<assembler::Fragments>(s.target, s.out.program->module_assembly);
     for (const auto& parsed : s.fragments->read(expand_template(assembly_.text, spellings, value_), placeholders_))
       add_instruction(parsed);

@@ -80,5 +80,7 @@ struct ByWidth {
 };
 
 void remove_dead_code(mir::Function& function);
+/// Last of all: fills in mir::Function::variables.
+void place_variables(Selector& s);
 
 }  // namespace comber::select

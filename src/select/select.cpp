@@ -220,6 +220,7 @@ mir::Function select_instructions(const ir::Function& function, const ir::PassCo
     select_terminator(s, source.insts.back());
   }
   remove_dead_code(result);
+  if (!function.variables.empty()) place_variables(s);
   return result;
 }
 

@@ -39,6 +39,7 @@ struct Variable {
     uint64_t offset;
     SymbolId symbol;
     int64_t addend;
+    bool is_relative = false;  ///< It holds the distance from itself.
   };
   SymbolId symbol = no_symbol;
   uint64_t size = 0;
@@ -140,6 +141,7 @@ struct FunctionInfo {
   uint32_t max_waves = 0;
   uint32_t max_vgprs = 0;
   uint32_t max_sgprs = 0;
+  std::optional<uint32_t> warned_frame_bytes;  ///< A larger frame gets a warning.
   std::vector<AliasDomain> alias_domains;
   KernelInterface kernel;
 };
@@ -158,13 +160,13 @@ struct DebugInfo;
 struct VariableHome {
   enum class Kind : uint8_t {
     slot,      ///< `where` is a stack slot, and after selection its offset in the frame.
-    value,     ///< `where` is an IR value, and after selection the location that only its defining instruction has.
+    value,     ///< `where` is an IR value, and after selection as mir/variables.h says.
     constant,  ///< `where` holds the bits.
   };
   Kind kind = Kind::slot;
   uint32_t variable = 0;  ///< Into DebugInfo::entries.
   uint32_t location = 0;  ///< Tells the inlined copies of a variable apart.
-  uint32_t check = 0;     ///< Of a value: a hash of how it was computed on import.
+  uint32_t check = 0;     ///< Of a value: its fingerprint on import.
   uint64_t where = 0;
 };
 

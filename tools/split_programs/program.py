@@ -51,7 +51,7 @@ def write_call(body: Body, call: Call, state: str, uniform: str) -> str:
     condition = body.value(f"icmp ne i32 {body.value(f'and i32 {state}, 48')}, 0") if call.in_some_lanes else "true"
     body.lines += [f"br label %{label}.test", f"{label}.test:",
                    f"br i1 {condition}, label %{label}, label %{label}.end", f"{label}:"]
-    arguments = []
+    arguments: list[str] = []
     for parameter in callee.parameters:
         value = parameter.make(body, uniform if parameter.attribute == "inreg" else state)
         if parameter.attribute == "byval":

@@ -220,7 +220,8 @@ TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
   const auto is_plain = [&](TypeId type) { return types_[type].parts != 0 && !types_[type].is_aggregate(); };
   const auto converts = [&](TypeId a, TypeId b) { return a == b || (is_plain(a) && is_plain(b)); };
   if (types_[defined].packed != types_[call.aux].packed ||
-      (call.type != void_type && !converts(types_[defined].element, call.type)) ||
+      (call.type != void_type && types_[defined].element != void_type &&
+       !converts(types_[defined].element, call.type)) ||
       !std::ranges::equal(types_.members(defined), types_.members(call.aux), converts, &Member::type, &Member::type)) {
     fail("it calls '{}' with arguments or a result that its definition does not have", plan_.name(callee));
   }
@@ -264,6 +265,7 @@ Parts Lowering::call_function(const Node& call, uint32_t callee) {
       is_direct ? b_.op(Op::call, type, arguments, plan_.globals[callee].symbol)
                 : b_.op(Op::call_indirect, type, arguments, ir::indirect_call_aux(form.convention, form.scalar_dwords));
   if (call.type == void_type) return {};
+  if (returned == void_type) return filled(call.type, false);
   if (form.returns_in_memory) return recast(load(returned, scratch_place(result_slot, 4)), returned, call.type);
   values.clear();
   unsigned first = 0;

@@ -61,6 +61,7 @@ bool Lowering::run(Coverage coverage) {
   if (function_.slots.empty() && callees_.empty() && info_.kind != FunctionKind::callable)
     function_.pointer_arguments.clear();
   if (may_have_dead_blocks_ || function_.blocks.size() > order_.size()) ir::order_blocks(function_);
+  if (!global_.debug_records.empty()) find_variables();
   for (Ref ref = 0; ref < global_.names.size(); ++ref) {
     if (values_[ref].count == 0 || values_[ref].parts->is_undefined()) continue;
     std::vector<std::string>& names = plan_.result.names[function_.index];

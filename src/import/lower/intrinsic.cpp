@@ -3,6 +3,7 @@
 
 #include "import/lower/lowering.h"
 #include "import/plan/library_calls.h"
+#include "import/read/readers.h"
 
 namespace comber::import {
 
@@ -131,7 +132,9 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   if (type.kind == TypeKind::bfloat && callee.bfloat_overload) return kept_intrinsic(*callee.bfloat_overload, call);
   if (callee.kind == Builtin::kept && callee.intrinsic) return kept_intrinsic(*callee.intrinsic, call);
   switch (callee.kind) {
-    case Builtin::unknown: fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
+    case Builtin::unknown:
+      if (is_intrinsic_of_llvm(callee_name(call))) fail("the intrinsic '{}' is not supported", callee_name(call));
+      fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
     case Builtin::graphics:
       fail("'{}' is not supported: Comber has no export or interpolation intrinsics", callee_name(call));
     case Builtin::needs_library: refuse_without_library(call);
@@ -149,8 +152,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::input: return whole(input(static_cast<Input>(callee.detail)));
     case Builtin::wave_size: return whole(b_.b32(target_.wave_size));
     case Builtin::static_lds_size:
-      if (info_.kind == FunctionKind::callable) fail("'{}' is only supported in a kernel", callee_name(call));
-      return whole(b_.b32(info_.kernel.lds_bytes));
+      return whole(b_.b32(info_.kind == FunctionKind::callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes));
     case Builtin::read_register: return read_register(call);
     case Builtin::lifetime: mark_lifetime(call, callee.detail != 0); return {};
     case Builtin::stack_save: return whole(b_.op(Op::stack_save, Type::b32));

@@ -256,6 +256,11 @@ class Lowering {
   void lower_return(const Node& inst);
   Parts inline_assembly(const Node& call, const source::InlineAssembly& assembly);
 
+  // debug_records.cpp
+  /// After the function has been lowered: fills in ir::Function::variables.
+  void find_variables();
+  [[nodiscard]] std::optional<VariableHome> home_of(const source::DebugRecord& record) const;
+
   // variadic.cpp
   ir::Value pass_variable_arguments(const Node& call);
   /// `va_start`, or `va_copy`.

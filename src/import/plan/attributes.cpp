@@ -111,6 +111,8 @@ void read_function(ModulePlan& plan, uint32_t index) {
   FunctionInfo& info = plan.info(index);
   info.mode = float_mode(attributes, info.kind);
   info.changes_mode = plan.globals[index].mode_writes != ModeWrites::none;
+  if (attributes.find("warn-stack-size") != nullptr)
+    info.warned_frame_bytes = number_pair(attributes, "warn-stack-size")[0];
   if (info.kind == FunctionKind::callable) return;
   read_group_size(module, function, info);
   const auto [least, most] = number_pair(attributes, "amdgpu-waves-per-eu");
@@ -130,7 +132,8 @@ void read_function(ModulePlan& plan, uint32_t index) {
   info.max_vgprs = number_pair(attributes, "amdgpu-num-vgpr")[0];
   info.max_sgprs = number_pair(attributes, "amdgpu-num-sgpr")[0];
   info.kernel.gds_bytes = number_pair(attributes, "amdgpu-gds-size")[0];
-  info.kernel.uniform_group_size = string_attribute(attributes, "uniform-work-group-size") == "true";
+  const std::string_view* uniform = attributes.find("uniform-work-group-size");  // LLVM 23 gives it no value.
+  info.kernel.uniform_group_size = uniform != nullptr && *uniform != "false";
   const std::span<const MetadataId> hint = module.members(source::find_metadata(function.metadata, "vec_type_hint"));
   if (hint.size() == 2 && module.value(hint[0]) != nullptr) {
     info.kernel.vector_type_hint =

@@ -18,7 +18,12 @@ void sort_for_layout(const source::Module& module, std::vector<uint32_t>& variab
 
 uint32_t clamp_address(uint64_t address) { return static_cast<uint32_t>(std::min<uint64_t>(address, ~uint32_t{0})); }
 
-/// The LDS variables that a kernel or anything it may call uses.
+/// `groupstaticsize`. A callable function that asks for it needs one answer in all kernels, as for dynamic LDS.
+bool is_end_of_lds(const ModulePlan& plan, uint32_t global) {
+  return plan.globals[global].callee.kind == Builtin::static_lds_size;
+}
+
+/// The LDS variables that a kernel or anything it may call uses, and `groupstaticsize` if a callee asks for it.
 std::vector<uint32_t> reachable_variables(const ModulePlan& plan, uint32_t kernel, std::vector<uint32_t>& visitors) {
   std::vector<uint32_t> variables;
   std::vector<uint32_t> pending{kernel};
@@ -28,7 +33,9 @@ std::vector<uint32_t> reachable_variables(const ModulePlan& plan, uint32_t kerne
     const uint32_t function = pending.back();
     pending.pop_back();
     for (const uint32_t global : plan.globals[function].references) {
-      if (is_in_lds_or_gds(plan.source.globals[global]) && is_new(global)) variables.push_back(global);
+      const bool counts =
+          is_in_lds_or_gds(plan.source.globals[global]) || (function != kernel && is_end_of_lds(plan, global));
+      if (counts && is_new(global)) variables.push_back(global);
     }
     for (const uint32_t callee : plan.globals[function].callees) {
       if (is_new(callee)) pending.push_back(callee);
@@ -81,9 +88,11 @@ bool is_dynamic_lds(const source::Module& module, const Global& global) {
 void lay_out_shared_lds(ModulePlan& plan) {
   const source::Module& module = plan.source;
   std::vector<uint32_t> shared;
+  bool needs_end = false;
   for (const uint32_t function : plan.functions) {
     if (module.globals[function].convention != FunctionKind::callable) continue;
     for (const uint32_t i : plan.globals[function].references) {
+      needs_end = needs_end || is_end_of_lds(plan, i);
       if (!is_in_lds_or_gds(module.globals[i]) || std::exchange(plan.globals[i].shared, true)) continue;
       if (module.globals[i].address_space == address_space::gds)
         fail("only a kernel can name '{}', in GDS", plan.name(i));
@@ -91,7 +100,7 @@ void lay_out_shared_lds(ModulePlan& plan) {
     }
   }
   number_shared_barriers(plan, shared);
-  if (shared.empty()) return;
+  if (shared.empty() && !needs_end) return;
 
   std::vector<std::vector<uint32_t>> kernels_using(plan.globals.size());
   std::vector<uint32_t> visitors(plan.globals.size(), ModulePlan::no_global);
@@ -99,7 +108,7 @@ void lay_out_shared_lds(ModulePlan& plan) {
     if (module.globals[kernel].convention == FunctionKind::callable) continue;
     for (const uint32_t i : reachable_variables(plan, kernel, visitors)) {
       kernels_using[i].push_back(kernel);
-      if (plan.globals[i].shared && is_dynamic_lds(module, module.globals[i]))
+      if (is_end_of_lds(plan, i) || (plan.globals[i].shared && is_dynamic_lds(module, module.globals[i])))
         plan.globals[kernel].shares_dynamic_lds = true;
     }
   }

@@ -45,13 +45,14 @@ struct ModulePlan {
   const Request& request;
   Imported& result;
   std::vector<GlobalPlan> globals;
-  std::vector<uint32_t> functions;  ///< The global behind each of Program::functions.
-  uint32_t shared_dynamic_lds = 0;  ///< Where dynamic LDS starts for callable functions.
-  uint32_t shared_barriers = 0;     ///< The named barriers that callable functions use.
-  bool calls_graphics = false;      ///< Some call through an address follows amdgpu_gfx.
-  bool calls_standard = false;      ///< Some other one does not.
-  bool prints = false;              ///< It calls printf, or clang has lowered such calls.
-  std::vector<uint32_t> locations;  ///< By MetadataId: an index into Program::locations, or zero.
+  std::vector<uint32_t> functions;      ///< The global behind each of Program::functions.
+  uint32_t shared_dynamic_lds = 0;      ///< Where dynamic LDS starts for callable functions.
+  uint32_t shared_barriers = 0;         ///< The named barriers that callable functions use.
+  bool calls_graphics = false;          ///< Some call through an address follows amdgpu_gfx.
+  bool calls_standard = false;          ///< Some other one does not.
+  bool prints = false;                  ///< It calls printf, or clang has lowered such calls.
+  std::vector<uint32_t> locations;      ///< By MetadataId: an index into Program::locations, or zero.
+  std::vector<uint32_t> debug_entries;  ///< Beside source::Module::debug_nodes: into DebugInfo::entries, or zero.
 
   [[nodiscard]] Program& program() const { return result.module.program; }
   [[nodiscard]] FunctionInfo& info(uint32_t global) const {
@@ -62,6 +63,7 @@ struct ModulePlan {
   /// The defined, read-only variable that a pointer names, through casts; otherwise null.
   [[nodiscard]] const source::Global* constant_variable(source::Ref pointer) const;
   [[nodiscard]] std::string name(uint32_t global) const;
+  [[nodiscard]] uint32_t debug_entry(source::MetadataId id) const;
 
   static constexpr uint32_t no_global = ~uint32_t{0};
 };
@@ -101,7 +103,7 @@ void plan_symbols(ModulePlan& plan);
 void choose_conventions(ModulePlan& plan);
 /// Reads each function's limits and float mode, and the module's own metadata.
 void read_attributes(ModulePlan& plan);
-/// Fills in Program::files and Program::locations.
+/// Fills in Program::files, Program::locations and the entries of Program::debug.
 void convert_locations(ModulePlan& plan);
 /// Fills in Program::variables.
 void lower_variables(ModulePlan& plan);
@@ -117,5 +119,7 @@ void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
 /// Lowers every function, and throws the first one's error. Unoptimised input holds code for other chips behind
 /// conditions that are constant, so blocks and local functions that such conditions cut off are left empty.
 void lower_functions(ModulePlan& plan, Crew& crew);
+/// Fills in DebugInfo::globals.
+void describe_global_variables(ModulePlan& plan);
 
 }  // namespace comber::import

@@ -18,6 +18,7 @@ constexpr uint64_t initialiser_limit = uint64_t{1} << 30;
 struct Address {
   SymbolId symbol = no_symbol;
   uint64_t addend = 0;
+  bool is_relative = false;  ///< The address of the variable that holds it is subtracted.
 };
 
 class InitialiserWriter {
@@ -65,7 +66,8 @@ class InitialiserWriter {
     if (value.symbol != no_symbol) {
       if (width != 64 || bit % 8 != 0) refuse();
       storage();
-      variable_.pointers.push_back({bit / 8, value.symbol, static_cast<int64_t>(value.addend)});
+      const uint64_t addend = value.addend + (value.is_relative ? bit / 8 : 0);
+      variable_.pointers.push_back({bit / 8, value.symbol, static_cast<int64_t>(addend), value.is_relative});
       return;
     }
     uint64_t bits = value.addend & low_mask(width);
@@ -131,9 +133,13 @@ class InitialiserWriter {
       case Opcode::sub: {
         const Address a = evaluate(operands[0]);
         const Address b = evaluate(operands[1]);
-        if (node.opcode == Opcode::sub && a.symbol == b.symbol) return {no_symbol, a.addend - b.addend};
+        if (node.opcode == Opcode::sub && !a.is_relative && !b.is_relative) {
+          if (a.symbol == b.symbol) return {no_symbol, a.addend - b.addend};
+          if (b.symbol == variable_.symbol && a.symbol != no_symbol && !plan_.program().symbols[a.symbol].is_in_got())
+            return {a.symbol, a.addend - b.addend, true};
+        }
         if (b.symbol != no_symbol) refuse();
-        return {a.symbol, node.opcode == Opcode::add ? a.addend + b.addend : a.addend - b.addend};
+        return {a.symbol, node.opcode == Opcode::add ? a.addend + b.addend : a.addend - b.addend, a.is_relative};
       }
       default: refuse();
     }

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "import/read/check.h"
+#include "import/read/llvm23.h"
 #include "import/read/readers.h"
 
 namespace comber::import {
@@ -165,6 +166,24 @@ bool find_constant_arguments(llvm::Intrinsic::ID id, llvm::FunctionType* type, I
 
 }  // namespace
 
+bool is_intrinsic_of_llvm(std::string_view name) {
+  constexpr std::array<std::string_view, 13> newer{"amdgcn.av.",
+                                                   "amdgcn.s.alloc.vgpr",
+                                                   "amdgcn.s.prefetch.inst",
+                                                   "amdgcn.s.wait.event",
+                                                   "amdgcn.wmma.f64.16x16x4",
+                                                   "cond.loop",
+                                                   "looptrap",
+                                                   "convert.from.arbitrary.fp",
+                                                   "convert.to.arbitrary.fp",
+                                                   "masked.",
+                                                   "pdep",
+                                                   "pext",
+                                                   "structured."};
+  return llvm::Intrinsic::lookupIntrinsicID(name) != llvm::Intrinsic::not_intrinsic ||
+         std::ranges::any_of(newer, [&](std::string_view start) { return name.substr(5).starts_with(start); });
+}
+
 std::vector<IntrinsicRules> check_intrinsics_with_llvm(const source::Module& module, const Request& request) {
   namespace ids = llvm::Intrinsic;
   std::vector<IntrinsicRules> rules(module.globals.size());
@@ -174,7 +193,7 @@ std::vector<IntrinsicRules> check_intrinsics_with_llvm(const source::Module& mod
     const source::Global& global = module.globals[i];
     if (!source::is_intrinsic(global) || is_older_lifetime_marker(module.types, global)) continue;
     if (!context) context = std::make_unique<llvm::LLVMContext>();
-    const ids::ID id = ids::lookupIntrinsicID(global.name);
+    const ids::ID id = ids::lookupIntrinsicID(source::older_twin(global.name));
     auto* type = llvm::cast<llvm::FunctionType>(llvm_type(module.types, global.type, *context));
     llvm::SmallVector<llvm::Type*> overloads;
     expect(id != ids::not_intrinsic && type->getNumParams() <= 32 && ids::getIntrinsicSignature(id, type, overloads),

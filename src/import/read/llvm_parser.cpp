@@ -7,6 +7,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -17,6 +18,7 @@
 #include <algorithm>
 
 #include <llvm/ADT/StringExtras.h>
+#include "import/read/llvm23.h"
 #include "import/read/llvm_limits.h"
 #include "import/read/readers.h"
 #include "import/read/trial.h"
@@ -28,12 +30,14 @@ namespace {
 std::string note_on_version(llvm::StringRef text) {
   unsigned major = 0;
   if (text.rsplit("clang version ").second.consumeInteger(10, major) || major == LLVM_VERSION_MAJOR) return {};
+  if (major == source::newest_llvm)
+    return fmt::format("; this text is from LLVM {}, not all of which can be read", major);
   if (major < LLVM_VERSION_MAJOR) {
     return fmt::format("; this text is from LLVM {}, and LLVM {} has dropped some of its syntax: try bitcode", major,
                        LLVM_VERSION_MAJOR);
   }
   return fmt::format("; this text is from LLVM {}, and the newest that can be read is LLVM {}", major,
-                     LLVM_VERSION_MAJOR);
+                     source::newest_llvm);
 }
 
 /// Editors, terminals and web pages put in characters that cannot be seen, and LLVM only says what it expected instead.
@@ -67,9 +71,7 @@ std::string without_retired_words(std::string_view old) {
   return text;
 }
 
-std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContext& context) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("the text is UTF-16; save it as UTF-8");
-  check_text_limits(text);
+std::unique_ptr<llvm::Module> parse_as_written(std::string_view text, llvm::LLVMContext& context) {
   llvm::SourceMgr sources;
   const std::string current = without_retired_words(text);
   const unsigned buffer = sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(current), llvm::SMLoc());
@@ -89,6 +91,21 @@ std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContex
                .message = problem.getMessage().str() + note_on_version(text)});
 }
 
+std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContext& context) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) fail("the text is UTF-16; save it as UTF-8");
+  check_text_limits(text);
+  try {
+    return parse_as_written(text, context);
+  } catch (const Error& first) {
+    try {
+      return parse_as_written(source::in_older_syntax(text), context);
+    } catch (const Error& second) {
+      if (second.diagnostic.line != first.diagnostic.line) throw;
+    }
+    throw;  // Its column is that of the text as written.
+  }
+}
+
 [[noreturn]] void refuse_bitcode(llvm::MemoryBufferRef buffer, llvm::Error error) {
   const std::string cause = llvm::toString(std::move(error));
   llvm::Expected<std::string> producer = llvm::getBitcodeProducerString(buffer);
@@ -96,7 +113,9 @@ std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContex
   if (!producer) llvm::consumeError(producer.takeError());
   unsigned major = 0;
   if (version.consume_front("LLVM") && !version.consumeInteger(10, major) && major > LLVM_VERSION_MAJOR) {
-    fail("this bitcode is from LLVM {}, and the newest that can be read is LLVM {}: {}", major, LLVM_VERSION_MAJOR,
+    if (major == source::newest_llvm)
+      fail("this bitcode is damaged, or has a rare feature of LLVM {} that only its text can bring: {}", major, cause);
+    fail("this bitcode is from LLVM {}, and the newest that can be read is LLVM {}: {}", major, source::newest_llvm,
          cause);
   }
   fail("the bitcode is damaged or cut short in its {} bytes: {}", buffer.getBufferSize(), cause);
@@ -112,6 +131,18 @@ std::unique_ptr<llvm::Module> parse_bitcode(std::string_view bytes, llvm::LLVMCo
   }
   if (llvm::Error error = (*module)->materializeMetadata()) refuse_bitcode(buffer, std::move(error));
   return std::move(*module);
+}
+
+/// LLVM's verifier takes these for plain functions.
+void verify_newer_intrinsics(const llvm::Module& module) {
+  for (const llvm::Function& function : module) {
+    if (!function.isIntrinsic() || function.getIntrinsicID() != llvm::Intrinsic::not_intrinsic) continue;
+    const llvm::Intrinsic::ID twin = llvm::Intrinsic::lookupIntrinsicID(source::older_twin(function.getName()));
+    llvm::SmallVector<llvm::Type*> overloads;
+    if (twin != llvm::Intrinsic::not_intrinsic &&
+        !llvm::Intrinsic::getIntrinsicSignature(twin, function.getFunctionType(), overloads))
+      fail("invalid IR: '{}' has the wrong type", function.getName().str());
+  }
 }
 
 /// Faults in debug information only cost the locations.
@@ -172,6 +203,7 @@ source::Module parse_and_describe(const Request& request) {
   std::unique_ptr<llvm::Module> module =
       (is_bitcode(request.bytes) ? parse_bitcode : parse_text)(request.bytes, *context);
   verify(*module);
+  verify_newer_intrinsics(*module);
   for (llvm::Function& function : *module) number_labels(function);
   source::Module result = describe_module(*module, request);
   if (request.exits_soon) {

@@ -1,6 +1,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/DebugProgramInstruction.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/LLVMContext.h>
@@ -8,6 +9,7 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "import/read/llvm_debug.h"
 #include "import/read/readers.h"
 
 namespace comber::import {
@@ -15,6 +17,7 @@ namespace {
 
 using llvm::cast;
 using llvm::dyn_cast;
+using llvm::dyn_cast_or_null;
 using llvm::isa;
 using source::Attachment;
 using source::Metadata;
@@ -159,6 +162,12 @@ class Describer {
       for (const llvm::MDNode* member : named.operands()) members.push_back(metadata(member));
       to_.named_metadata.emplace_back(own(named.getName()), to_.add_metadata(to_.tuple(members)));
     }
+    while (!debug_nodes_.empty()) {
+      const auto [id, node] = debug_nodes_.pop_back_val();
+      const Metadata described =
+          describe_debug_node(to_, *node, [&](const llvm::Metadata* named) { return metadata(named); });
+      to_.metadata[id] = described;
+    }
     return std::move(to_);
   }
 
@@ -238,6 +247,8 @@ class Describer {
     if (variable.isThreadLocal()) fail("the variable '{}' is thread-local, which a GPU cannot do", global.name);
     global.read_only = variable.isConstant() && !variable.isExternallyInitialized();
     if (variable.getAlign()) global.alignment = variable.getAlign()->value();
+    if (const llvm::MDNode* debug = variable.getMetadata(llvm::LLVMContext::MD_dbg))
+      global.metadata.emplace_back("dbg", metadata(debug));
     if (variable.hasInitializer()) global.initializer = constant(*variable.getInitializer());
   }
 
@@ -263,7 +274,27 @@ class Describer {
       global.nodes.push_back({.opcode = Opcode::argument, .type = type(argument.getType())});
     }
     for (const llvm::BasicBlock& block : function) {
-      for (const llvm::Instruction& inst : block) global.nodes.push_back(instruction(inst));
+      for (const llvm::Instruction& inst : block) {
+        if (request_.locations) describe_debug_records(inst, global);
+        global.nodes.push_back(instruction(inst));
+      }
+    }
+  }
+
+  void describe_debug_records(const llvm::Instruction& inst, source::Global& global) {
+    for (const llvm::DbgVariableRecord& record : llvm::filterDbgVars(inst.getDbgRecordRange())) {
+      const auto* named = dyn_cast_or_null<llvm::ValueAsMetadata>(record.getRawLocation());
+      const llvm::Value* value =
+          named != nullptr && (record.isDbgValue() || record.isDbgDeclare()) ? named->getValue() : nullptr;
+      const bool is_plain =
+          value != nullptr && (locals_.contains(value) || (isa<llvm::ConstantInt, llvm::ConstantFP>(value) &&
+                                                           value->getType()->getScalarSizeInBits() <= 64));
+      global.debug_records.push_back({.value = is_plain ? operand(*value) : source::no_ref,
+                                      .variable = metadata(record.getRawVariable()),
+                                      .expression = metadata(record.getRawExpression()),
+                                      .location = metadata(record.getDebugLoc().get()),
+                                      .before = static_cast<Ref>(global.nodes.size()),
+                                      .is_address = record.isDbgDeclare()});
     }
   }
 
@@ -272,7 +303,7 @@ class Describer {
     locals_.reserve(function.getInstructionCount() + function.size() + function.arg_size());
     uint32_t count = 0;
     const auto number = [&](const llvm::Value& value) {
-      if (!value.use_empty()) locals_[&value] = count;
+      if (!value.use_empty() || value.isUsedByMetadata()) locals_[&value] = count;
       if (request_.keep_names) global.names.push_back(own(value.getName()));
       ++count;
     };
@@ -322,6 +353,10 @@ class Describer {
     const auto [entry, is_new] = metadata_.try_emplace(node, to_.metadata.size());
     if (!is_new) return entry->second;
     const MetadataId id = to_.add_metadata({Metadata::Kind::other});
+    if (isa<llvm::MDNode>(node) && !isa<llvm::MDTuple>(node)) {
+      if (request_.locations) debug_nodes_.emplace_back(id, cast<llvm::MDNode>(node));
+      return id;
+    }
     const Nesting nesting(depth_);
     const Metadata described = new_metadata(*node);
     to_.metadata[id] = described;
@@ -330,20 +365,11 @@ class Describer {
 
   Metadata new_metadata(const llvm::Metadata& node) {
     using Kind = Metadata::Kind;
-    if (const auto* place = dyn_cast<llvm::DILocation>(&node)) {
-      return {Kind::location, metadata(place->getScope()), place->getLine(), place->getColumn()};
-    }
     if (const auto* string = dyn_cast<llvm::MDString>(&node)) {
       return {Kind::string, to_.add_string(own(string->getString()))};
     }
     if (const auto* value = dyn_cast<llvm::ConstantAsMetadata>(&node))
       return {Kind::value, constant(*value->getValue())};
-    if (const auto* file = dyn_cast<llvm::DIFile>(&node)) {
-      const uint32_t name = to_.add_string(own(file->getFilename()));
-      to_.add_string(own(file->getDirectory()));
-      return {Kind::file, name};
-    }
-    if (const auto* scope = dyn_cast<llvm::DILocalScope>(&node)) return {Kind::scope, metadata(scope->getFile())};
     if (!isa<llvm::MDTuple>(node)) return {Kind::other};
     std::vector<MetadataId> members;
     for (const llvm::MDOperand& member : cast<llvm::MDTuple>(node).operands()) members.push_back(metadata(member));
@@ -525,6 +551,8 @@ class Describer {
   llvm::DenseMap<const llvm::Value*, uint32_t> locals_;
   llvm::DenseMap<const llvm::Metadata*, MetadataId> metadata_;
   llvm::DenseMap<llvm::AttributeSet, source::AttributesId> attributes_;
+  /// Still to be described. Their graph may be as deep as it is large.
+  llvm::SmallVector<std::pair<MetadataId, const llvm::MDNode*>> debug_nodes_;
   std::vector<unsigned> attachment_kinds_;
   llvm::SmallVector<llvm::StringRef> kind_names_;
   std::vector<Ref> operands_;

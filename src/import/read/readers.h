@@ -25,6 +25,9 @@ source::Module describe_module(const llvm::Module& module, const Request& reques
 /// that are peculiar to it. Gives, for each global, the commonest rules, which are left to `check_module`.
 std::vector<source::IntrinsicRules> check_intrinsics_with_llvm(const source::Module& module, const Request& request);
 
+/// Whether LLVM 22 or 23 has an intrinsic of this name, which starts with `llvm.`.
+bool is_intrinsic_of_llvm(std::string_view name);
+
 // Our own readers know what current compilers write. They throw Error at anything else, valid or not, and leave the
 // diagnosis to LLVM's. What they return has yet to pass `check_module`.
 source::Module read_text(const Request& request);

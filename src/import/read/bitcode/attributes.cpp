@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/read/bitcode/parser.h"
+#include "import/read/llvm23.h"
 
 namespace comber::import::bitcode {
 
@@ -30,8 +31,18 @@ void Parser::read_attribute_group() {
       attributes.strings.emplace_back(key, value);
       continue;
     }
-    const Keyword keyword = source::keyword_numbered(field());
-    if (form == with_number) {
+    constexpr uint64_t unwind_table = 33;
+    constexpr uint64_t denormal_environment = 106;
+    const uint64_t code = field();
+    const Keyword keyword = source::keyword_numbered(code);
+    if (form == with_number && code == denormal_environment) {
+      source::add_denormal_modes(module_, attributes, source::denormal_modes(field()));
+    } else if (form == with_number && code == unwind_table) {
+      field();
+    } else if (form == with_number && keyword == Keyword::dead_on_return) {
+      field();  // LLVM 23 says how many bytes.
+      source::add_keyword(attributes, keyword);
+    } else if (form == with_number) {
       source::add_keyword_with_number(attributes, keyword, field());
     } else if (form == with_type) {
       source::add_keyword_with_type(attributes, keyword, types_, type_field());

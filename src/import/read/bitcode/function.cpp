@@ -97,13 +97,15 @@ void Parser::read_function(Global& function) {
       if (!request_.locations || function.nodes.empty()) continue;
       if (code == FUNC_CODE_DEBUG_LOC) {
         const std::array place{static_cast<uint32_t>(field()), static_cast<uint32_t>(field())};
-        location = module_.add_metadata({source::Metadata::Kind::location, metadata_id(field()), place[0], place[1]});
+        location = module_.add_metadata(
+            {source::Metadata::Kind::location, metadata_id(field()), place[0], place[1], metadata_id(field_or(0))});
       }
       function.nodes.back().location = location;
     } else if (code == FUNC_CODE_OPERAND_BUNDLE) {
       has_bundle_ = true;
-    } else if (code != FUNC_CODE_DECLAREBLOCKS &&
-               (code < FUNC_CODE_DEBUG_RECORD_VALUE || code > FUNC_CODE_DEBUG_RECORD_DECLARE_VALUE)) {
+    } else if (code >= FUNC_CODE_DEBUG_RECORD_VALUE && code <= FUNC_CODE_DEBUG_RECORD_DECLARE_VALUE) {
+      read_debug_record(function);
+    } else if (code != FUNC_CODE_DECLAREBLOCKS) {
       read_instruction(function);
     }
   }
@@ -286,7 +288,9 @@ void Parser::read_shuffle_mask() {
   expect(source::is_constant(ref) && type.kind == TypeKind::vector && type.element == i32_type,
          "a mask has the wrong type");
   const Node& mask = module_.constant(ref);
-  expect(mask.opcode <= Opcode::aggregate && mask.detail == 0, "an unusual mask");
+  expect(mask.opcode <= Opcode::splat && mask.detail == 0, "an unusual mask");
+  if (mask.opcode == Opcode::splat)
+    return literals_.assign(type.lanes(), module_.constant(module_.operands(mask)[0]).aux);
   literals_.assign(type.lanes(), mask.opcode == Opcode::zero ? 0 : ~0U);
   if (mask.opcode == Opcode::data)
     std::memcpy(literals_.data(), module_.strings[mask.aux].data(), 4 * literals_.size());

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "import/read/bitcode/parser.h"
+#include "import/read/llvm23.h"
 #include "import/read/readers.h"
 
 namespace comber::import {
@@ -45,7 +46,7 @@ void Parser::run() {
     const std::string_view producer = characters(rest_.size());
     if (producer.starts_with("LLVM")) std::from_chars(producer.begin() + 4, producer.end(), version);
   });
-  expect(version <= LLVM_VERSION_MAJOR && version + 2 >= LLVM_VERSION_MAJOR, "another version of LLVM wrote it");
+  expect(version <= source::newest_llvm && version + 2 >= LLVM_VERSION_MAJOR, "another version of LLVM wrote it");
   expect(in_.next() == Entry::block && in_.code() == MODULE_BLOCK_ID, "there is no module");
   read_module();
 }
@@ -253,16 +254,25 @@ void Parser::read_constants() {
   const size_t first_value = values_.size();
   const size_t first = module_.constants.size();
   TypeId type = i32_type;
+  std::vector<std::pair<Ref, Node>> splats;  // Their elements are added last, since they have no number.
   for_each_record([&] {
+    const bool is_number = in_.code() == CST_CODE_INTEGER || in_.code() == CST_CODE_FLOAT;
     if (in_.code() == CST_CODE_SETTYPE) {
       type = type_field();
       expect(types_[type].kind != TypeKind::sizeless && types_[type].kind != TypeKind::function,
              "a constant has no size");
+    } else if (is_number && types_[type].kind == TypeKind::vector) {
+      values_.push_back(module_.add_constant({.opcode = Opcode::splat, .type = type}));
+      splats.emplace_back(values_.back(), read_number(types_[type].element));
     } else {
       values_.push_back(
           module_.add_constant(read_constant(type, first_value, static_cast<Ref>(first) | source::constant_bit)));
     }
   });
+  for (const auto& [splat, element] : splats) {
+    const Ref scalar = module_.add_constant(element);
+    module_.set_lists(module_.constants[splat & ~source::constant_bit], std::array{scalar});
+  }
   for (const Node& node : std::span(module_.constants).subspan(first)) {
     if (node.opcode == Opcode::scalar) continue;
     for (const Ref ref : module_.operands(node)) {
@@ -405,23 +415,24 @@ void Parser::read_metadata() {
       case METADATA_INDEX_OFFSET:
       case METADATA_INDEX: return;
       case METADATA_GLOBAL_DECL_ATTACHMENT:
-        for (size_t i = 1; i < rest_.size(); i += 2) check_global_attachment(rest_[i]);
+        for (size_t i = 1; i < rest_.size(); i += 2) {
+          check_global_attachment(rest_[i]);
+          if (at(0) < module_.globals.size() && module_.globals[at(0)].kind == Global::Kind::variable)
+            module_.globals[at(0)].metadata.emplace_back(kind_names_[rest_[i]], metadata_id(at(i + 1) + 1));
+        }
         return;
       case METADATA_NODE:
       case METADATA_DISTINCT_NODE: node = tuple(0); break;
       case METADATA_VALUE:
-        if (at(1) < values_.size() && source::is_constant(values_[at(1)])) node = {Kind::value, values_[at(1)]};
+        node = at(1) < values_.size() && source::is_constant(values_[at(1)])
+                   ? Metadata{Kind::value, values_[at(1)]}
+                   : Metadata{Kind::local, static_cast<uint32_t>(at(1))};
         break;
       case METADATA_FILE:
         node = {Kind::file, module_.add_string(module_.text(metadata_id(at(1))))};
         module_.add_string(module_.text(metadata_id(at(2))));
         break;
-      case METADATA_SUBPROGRAM:
-      case METADATA_LEXICAL_BLOCK:
-      case METADATA_LEXICAL_BLOCK_FILE:
-        node = {Kind::scope, metadata_id(at(in_.code() == METADATA_SUBPROGRAM ? 4 : 2))};
-        break;
-      default: break;
+      default: node = read_debug_node();
     }
     module_.add_metadata(node);
   });

@@ -14,7 +14,7 @@ inline bool is_usual_convention(uint64_t number, bool is_variadic) {
   return number == 0 || number == 75 || (number == 8 && !is_variadic);
 }
 
-/// Reads one module of bitcode from the LLVM that we link, or from the two versions before it.
+/// Reads one module of bitcode from LLVM 20 to 23.
 class Parser {
  public:
   Parser(source::Module& module, const Request& request)
@@ -85,6 +85,10 @@ class Parser {
   void read_metadata_strings();
   /// From its number plus one; zero is none.
   [[nodiscard]] source::MetadataId metadata_id(uint64_t number) const;
+
+  // debug.cpp
+  source::Metadata read_debug_node();
+  void read_debug_record(source::Global& function);
 
   // function.cpp
   void read_function(source::Global& function);

@@ -1,6 +1,7 @@
 // Attributes of functions, calls, parameters and results.
 #include <algorithm>
 
+#include "import/read/llvm23.h"
 #include "import/read/text/parser.h"
 
 namespace comber::import::text {
@@ -98,6 +99,10 @@ bool Parser::read_keyword(Attributes& attributes) {
     case Keyword::byref:
     case Keyword::sret: source::add_keyword_with_type(attributes, keyword, types_, type()); break;
     case Keyword::memory: source::add_keyword_with_number(attributes, keyword, read_memory_effects(in_)); break;
+    case Keyword::dead_on_return:
+      in_.number();
+      source::add_keyword(attributes, keyword);
+      break;
     case Keyword::initializes:
       read_initialised_bytes(in_);
       source::add_keyword(attributes, keyword);
@@ -139,6 +144,16 @@ void Parser::read_own_attributes(Attributes& attributes) {
       expect(attributes.strings.size() < 256 && attributes.find(key) == nullptr, "an attribute is repeated");
       source::check_string_attribute(
           key, attributes.strings.emplace_back(key, in_.accept('=') ? string() : std::string_view()).second);
+    } else if (in_.accept("denormal_fpenv(")) {
+      const std::string_view rest(in_.position(), text_.end());
+      const std::string_view inside = rest.substr(0, rest.find_first_of(")\n"));
+      const std::optional<source::DenormalModes> modes = source::denormal_modes(inside);
+      if (!modes) source::give_up("an unusual denormal mode");
+      source::add_denormal_modes(module_, attributes, *modes);
+      in_.move_to(inside.end());
+      in_.require(')');
+    } else if (in_.accept("uwtable(sync)") || in_.accept("uwtable")) {
+      continue;
     } else if (in_.at("align") || !read_keyword(attributes)) {
       return;
     }

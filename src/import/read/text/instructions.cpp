@@ -87,11 +87,12 @@ unsigned flag_words_of(Opcode opcode) {
     case O::add: case O::sub: case O::mul: case O::shl: case O::trunc: return nuw | nsw;
     case O::udiv: case O::sdiv: case O::lshr: case O::ashr: return exact;
     case O::bit_or: return disjoint;
-    case O::zext: case O::uitofp: return nneg;
+    case O::zext: return nneg;
+    case O::uitofp: return nneg | fast_math;
     case O::gep: return inbounds | nusw | nuw;
     case O::icmp: return samesign;
     case O::fadd: case O::fsub: case O::fmul: case O::fdiv: case O::frem: case O::fneg: case O::fcmp: case O::fptrunc:
-    case O::fpext: case O::phi: case O::select: case O::call: return fast_math;
+    case O::fpext: case O::sitofp: case O::phi: case O::select: case O::call: return fast_math;
     default: return 0;
   }
 }

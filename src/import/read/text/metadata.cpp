@@ -3,11 +3,13 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "import/read/text/parser.h"
 
 namespace comber::import::text {
 
+using source::DebugNode;
 using source::expect;
 using source::Metadata;
 using source::MetadataId;
@@ -74,35 +76,81 @@ std::pair<std::string_view, char> take_field(Scanner& in, std::string_view& fiel
   source::give_up("an unusual field");
 }
 
-bool is_constant_of(std::string_view field, std::string_view word) {
+uint32_t constant_of(std::string_view field, std::string_view word) {
   namespace dwarf = llvm::dwarf;
-  if (field == "tag") return dwarf::getTag(word) != dwarf::DW_TAG_invalid;
-  if (field == "flags") return llvm::DINode::getFlag(word) != llvm::DINode::FlagZero;
-  if (field == "spFlags") return word == "0" || llvm::DISubprogram::getFlag(word) != llvm::DISubprogram::SPFlagZero;
-  if (field == "encoding") return dwarf::getAttributeEncoding(word) != 0;
-  if (field == "language") return dwarf::getLanguage(word) != 0;
-  if (field == "cc") return dwarf::getCallingConvention(word) != 0;
-  if (field == "emissionKind") return llvm::DICompileUnit::getEmissionKind(word).has_value();
-  if (field == "nameTableKind") return llvm::DICompileUnit::getNameTableKind(word).has_value();
-  return llvm::DIFile::getChecksumKind(word).has_value();
+  const auto known = [](auto number, bool is_known) {
+    expect(is_known, "an unusual constant");
+    return static_cast<uint32_t>(number);
+  };
+  const auto not_zero = [&](auto number) { return known(number, number != 0); };
+  const auto present = [&](const auto& number) { return number ? static_cast<uint32_t>(*number) : known(0, false); };
+  if (field == "tag") return known(dwarf::getTag(word), dwarf::getTag(word) != dwarf::DW_TAG_invalid);
+  if (field == "flags") return not_zero(llvm::DINode::getFlag(word));
+  if (field == "spFlags") return word == "0" ? 0 : not_zero(llvm::DISubprogram::getFlag(word));
+  if (field == "encoding") return not_zero(dwarf::getAttributeEncoding(word));
+  if (field == "language") return not_zero(dwarf::getLanguage(word));
+  if (field == "cc") return not_zero(dwarf::getCallingConvention(word));
+  if (field == "emissionKind") return present(llvm::DICompileUnit::getEmissionKind(word));
+  if (field == "nameTableKind") return present(llvm::DICompileUnit::getNameTableKind(word));
+  return present(llvm::DIFile::getChecksumKind(word));
 }
 
-void read_constants(Scanner& in, std::string_view field, bool is_distinct) {
+uint32_t read_constants(Scanner& in, std::string_view field, bool is_distinct) {
+  uint32_t bits = 0;
   do {
     const std::string_view word = in.word();
-    expect(is_constant_of(field, word) && (is_distinct || word != "DISPFlagDefinition"), "an unusual constant");
+    expect(is_distinct || word != "DISPFlagDefinition", "an unusual constant");
+    bits |= constant_of(field, word);
   } while (field.ends_with("lags") && in.accept('|'));
+  return bits;
 }
 
-void read_expression(Scanner& in) {
+std::vector<uint64_t> read_expression(Scanner& in) {
+  std::vector<uint64_t> operations;
   for (bool more = in.peek() != ')'; more; more = in.accept(',')) {
-    if (in.at_digit()) {
-      expect(in.word().find_first_not_of("0123456789") == std::string_view::npos, "an unusual number");
-    } else {
-      const std::string_view word = in.word();
-      expect(llvm::dwarf::getOperationEncoding(word) != 0 || is_constant_of("encoding", word), "an unusual operation");
+    const bool is_number = in.at_digit();
+    const std::string_view word = in.word();
+    uint64_t& operation = operations.emplace_back(is_number ? 0 : llvm::dwarf::getOperationEncoding(word));
+    if (is_number) {
+      expect(std::from_chars(word.begin(), word.end(), operation).ptr == word.end(), "an unusual number");
+    } else if (operation == 0) {
+      operation = constant_of("encoding", word);
     }
   }
+  return operations;
+}
+
+/// For the kinds of node that state no tag, or may leave it out. Zero if nothing is kept of the kind.
+uint16_t tag_of(std::string_view kind) {
+  using namespace llvm::dwarf;
+  // clang-format off
+  static constexpr std::array<std::pair<std::string_view, uint16_t>, 14> tags{{
+      {"DILocalVariable", DW_TAG_variable}, {"DILexicalBlock", DW_TAG_lexical_block}, {"DISubprogram", DW_TAG_subprogram},
+      {"DILexicalBlockFile", DebugNode::block_file}, {"DISubroutineType", DW_TAG_subroutine_type},
+      {"DIDerivedType", DW_TAG_typedef}, {"DICompositeType", DW_TAG_structure_type}, {"DIBasicType", DW_TAG_base_type},
+      {"DICompileUnit", DW_TAG_compile_unit}, {"DISubrange", DW_TAG_subrange_type}, {"DIEnumerator", DW_TAG_enumerator},
+      {"DINamespace", DW_TAG_namespace}, {"DIGlobalVariable", DW_TAG_variable},
+      {"DIGlobalVariableExpression", DebugNode::variable_expression}}};
+  // clang-format on
+  const auto* const found = std::ranges::find(tags, kind, [](const auto& row) { return row.first; });
+  return found != tags.end() ? found->second : 0;
+}
+
+void set_number(DebugNode& node, std::string_view field, uint64_t number) {
+  if (field == "tag") node.tag = static_cast<uint16_t>(number);
+  if (field == "line") node.line = static_cast<uint32_t>(number);
+  if (field == "size" || field == "count") node.size = number;
+  if (field == "offset" || field == "value" || field == "column") node.offset = number;
+  if (field == "flags" || field == "emissionKind") node.flags = static_cast<uint32_t>(number);
+  if (field == "encoding" || field == "language" || field == "arg") node.code = static_cast<uint32_t>(number);
+  if (field == "dwarfAddressSpace") node.code = static_cast<uint32_t>(number) + 1;
+}
+
+void set_reference(DebugNode& node, std::string_view field, MetadataId id) {
+  if (field == "scope" || field == "var") node.scope = id;
+  if (field == "file") node.file = id;
+  if (field == "type" || field == "baseType" || field == "inlinedAt") node.type = id;
+  if (field == "elements" || field == "types" || field == "retainedNodes") node.elements = id;
 }
 
 }  // namespace
@@ -163,41 +211,48 @@ Metadata Parser::read_tuple() {
   return module_.tuple(members);
 }
 
-/// Nearly all debug nodes are locations, which mostly start alike.
-std::string_view Parser::read_usual_location(Metadata& node) {
+/// Nearly all debug nodes are locations, which mostly have the same fields.
+bool Parser::read_usual_location(Metadata& node) {
   const char* const start = in_.position();
   if (in_.accept("line:")) {
     node.count = in_.small_number();
     if (in_.accept(", column:")) node.column = in_.small_number();
     if (node.column <= UINT16_MAX && in_.accept(", scope:") && in_.peek() == '!') {
       node.first = read_attached_node();
-      if (in_.accept(", inlinedAt:")) read_attached_node();
-      if (in_.peek() == ')') return {};
+      if (in_.accept(", inlinedAt:")) node.inlined_at = read_attached_node();
+      if (in_.peek() == ')') return true;
     }
   }
   in_.move_to(start);
-  return fields_of("DILocation");
+  return false;
 }
 
 Metadata Parser::read_debug_node(bool is_distinct) {
   const std::string_view kind = in_.word();
   in_.require('(');
-  Metadata node{kind == "DILocation"                                           ? Kind::location
-                : kind == "DIFile"                                             ? Kind::file
-                : kind == "DISubprogram" || kind.starts_with("DILexicalBlock") ? Kind::scope
-                                                                               : Kind::other};
+  Metadata node{Kind::location};
   if (kind == "DIExpression") {
-    read_expression(in_);
-  } else {
+    node = module_.expression(read_expression(in_));
+  } else if (kind != "DILocation" || !read_usual_location(node)) {
     expect(is_distinct || (kind != "DICompileUnit" && kind != "DIAssignID"), "a node must be distinct");
-    read_fields(node, node.kind == Kind::location ? read_usual_location(node) : fields_of(kind), is_distinct);
+    DebugNode fields{.tag = tag_of(kind)};
+    const bool is_kept = fields.tag != 0;
+    read_fields(fields, fields_of(kind), is_distinct);
+    if (kind == "DILocation") {
+      node = {Kind::location, fields.scope, fields.line, static_cast<uint32_t>(fields.offset), fields.type};
+    } else if (kind == "DIFile") {
+      node = {Kind::file, module_.add_string(fields.name)};
+      module_.add_string(fields.linkage_name);
+    } else {
+      node = is_kept ? module_.debug(fields) : Metadata{Kind::other};
+    }
   }
   in_.require(')');
   return node;
 }
 
-void Parser::read_fields(Metadata& node, std::string_view fields, bool is_distinct) {
-  std::array<std::string_view, 2> path;
+/// A location's column and call, and a file's directory, go in fields that those kinds have no other use for.
+void Parser::read_fields(DebugNode& node, std::string_view fields, bool is_distinct) {
   bool lacks_partner = false;
   bool is_negative = false;
   for (bool more = in_.peek() != ')'; more; more = in_.accept(',')) {
@@ -205,55 +260,65 @@ void Parser::read_fields(Metadata& node, std::string_view fields, bool is_distin
     if (name.starts_with("checksum")) lacks_partner = !lacks_partner;
     if (form == 's') {
       const std::string_view text = string();
-      if (name == "filename" || name == "directory") path[name == "filename" ? 0 : 1] = text;
+      if (name == "name" || name == "filename") node.name = text;
+      if (name == "linkageName" || name == "directory") node.linkage_name = text;
     } else if (form == 'b') {
-      expect(in_.accept("false") || (in_.accept("true") && !is_negative), "an unusual boolean");
+      const bool is_true = !in_.accept("false");
+      expect(!is_true || (in_.accept("true") && !is_negative), "an unusual boolean");
+      if (name == "isUnsigned") node.code = is_true ? 1 : 0;
     } else if (form == 'w') {
-      read_constants(in_, name, is_distinct);
+      set_number(node, name, read_constants(in_, name, is_distinct));
     } else if (form == 'm' || form == 'M' || (form == 'x' && in_.peek() == '!')) {
-      const MetadataId id = form == 'm' ? read_metadata() : read_attached_node();
-      if (name == (node.kind == Kind::location ? "scope" : "file")) node.first = id;
+      set_reference(node, name, form == 'm' ? read_metadata() : read_attached_node());
     } else if (form == 'i' || form == 'x') {
       is_negative = in_.accept_prefix('-');
-      expect(in_.number() <= INT64_MAX, "a number is too large");
+      const std::string_view digits = in_.word();
+      uint64_t size = 0;
+      const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
+      expect(error == std::errc() && end == digits.end() && (size <= INT64_MAX || form == 'i'), "an unusual number");
+      set_number(node, name, is_negative ? -size : size);
     } else {
       const uint32_t number = in_.small_number();
       expect(form != 'h' || number <= (name == "atomRank" ? UINT8_MAX : UINT16_MAX), "a number is too large");
-      if (node.kind == Kind::location && name == "line") node.count = number;
-      if (node.kind == Kind::location && name == "column") node.column = number;
+      set_number(node, name, number);
     }
   }
   expect(!lacks_partner && fields.find('!') == std::string_view::npos, "a field is missing");
-  if (node.kind != Kind::file) return;
-  node.first = module_.add_string(path[0]);
-  module_.add_string(path[1]);
 }
 
-void Parser::read_debug_value() {
+source::Ref Parser::read_debug_value() {
   const TypeId of = type();
   expect(source::is_sized(types_[of]), "a debug record has an unusual value");
   refers_forward_ = false;
   const Ref ref = value(of);
   if (refers_forward_) debug_references_.push_back(ref);
+  return refers_forward_ ? source::no_ref : ref;
 }
 
 void Parser::read_debug_record() {
   const bool is_label = in_.accept("#dbg_label(");
   const bool is_assignment = in_.accept("#dbg_assign(");
-  expect(is_label || is_assignment || in_.accept("#dbg_value(") || in_.accept("#dbg_declare("), "an unusual record");
-  // v is a value or a list of them, and n a node.
-  const std::string_view forms = is_label ? "nn" : is_assignment ? "vnnnvnn" : "vnnn";
+  source::DebugRecord record{.before = static_cast<Ref>(function_->nodes.size()),
+                             .is_address = in_.accept("#dbg_declare(")};
+  expect(is_label || is_assignment || record.is_address || in_.accept("#dbg_value("), "an unusual record");
+  // v is a value or a list of them; the others are nodes, of which those in capitals are kept.
+  const std::string_view forms = is_label ? "nn" : is_assignment ? "vVEnvnL" : "vVEL";
   for (const char& form : forms) {
     if (form == 'v' && in_.accept("!DIArgList(")) {
       for (bool more = in_.peek() != ')'; more; more = in_.accept(',')) read_debug_value();
       in_.require(')');
     } else if (form == 'v' && in_.peek() != '!') {
-      read_debug_value();
+      const Ref ref = read_debug_value();
+      if (!is_assignment) record.value = ref;
     } else {
-      read_attached_node();
+      const MetadataId id = read_attached_node();
+      if (form == 'V') record.variable = id;
+      if (form == 'E') record.expression = id;
+      if (form == 'L') record.location = id;
     }
     in_.require(&form == &forms.back() ? ')' : ',');
   }
+  if (keeps_locations_ && !is_label) function_->debug_records.push_back(record);
 }
 
 }  // namespace comber::import::text

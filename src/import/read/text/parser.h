@@ -74,11 +74,12 @@ class Parser {
   source::Metadata read_metadata_node(bool is_distinct);
   source::Metadata read_tuple();
   source::Metadata read_debug_node(bool is_distinct);
-  /// Gives the fields that are still to be read.
-  std::string_view read_usual_location(source::Metadata& node);
-  void read_fields(source::Metadata& node, std::string_view fields, bool is_distinct);
+  /// Reads nothing unless it reads all.
+  bool read_usual_location(source::Metadata& node);
+  void read_fields(source::DebugNode& node, std::string_view fields, bool is_distinct);
   void read_debug_record();
-  void read_debug_value();
+  /// `no_ref` if it is defined later.
+  Ref read_debug_value();
 
   // values.cpp
   std::string_view string();

@@ -3,6 +3,7 @@
 #include <bit>
 #include <charconv>
 
+#include "import/read/llvm23.h"
 #include "import/read/text/parser.h"
 
 namespace comber::import::text {
@@ -20,8 +21,8 @@ uint64_t hexadecimal(std::string_view digits) {
   return value;
 }
 
-/// A double's bits in a narrower format, which must hold the value exactly.
-uint64_t narrow_float(uint64_t bits, unsigned width, unsigned fraction_bits) {
+/// A double's bits in a narrower format, if that holds the value exactly.
+std::optional<uint64_t> narrow_float(uint64_t bits, unsigned width, unsigned fraction_bits) {
   const unsigned exponent_bits = width - 1 - fraction_bits;
   const int64_t greatest = (int64_t{1} << exponent_bits) - 1;
   const auto wide_exponent = static_cast<int64_t>(bits >> 52 & 0x7ff);
@@ -34,9 +35,9 @@ uint64_t narrow_float(uint64_t bits, unsigned width, unsigned fraction_bits) {
     fraction |= uint64_t{1} << 52;
     dropped += 1 - std::exchange(exponent, 0);
   }
-  expect(dropped <= 52 && (fraction & low_mask(static_cast<unsigned>(dropped))) == 0 &&
-             (exponent < greatest || wide_exponent == 0x7ff),
-         "a constant does not fit its type");
+  if (dropped > 52 || (fraction & low_mask(static_cast<unsigned>(dropped))) != 0 ||
+      (exponent >= greatest && wide_exponent != 0x7ff))
+    return std::nullopt;
   return sign | static_cast<uint64_t>(exponent) << fraction_bits | fraction >> dropped;
 }
 
@@ -190,18 +191,27 @@ Ref Parser::number_constant(TypeId type) {
     expect(digits.size() <= 4, "a constant does not fit its type");
     return cached_constant(Opcode::scalar, type, hexadecimal(digits));
   }
-  uint64_t bits = 0;
-  if (in_.at("0x")) {
-    bits = hexadecimal(in_.word().substr(2));
+  const auto narrowed = [&](uint64_t wide) {
+    return type == double_type ? wide
+                               : narrow_float(wide, info.width,
+                                              type == float_type  ? 23
+                                              : type == half_type ? 10
+                                                                  : 7);
+  };
+  std::optional<uint64_t> bits;
+  if (in_.at("0x") && in_.peek_word().find('.') == std::string_view::npos) {
+    bits = narrowed(hexadecimal(in_.word().substr(2)));
   } else {
     double number = 0;
     const auto [end, error] = std::from_chars(in_.position(), text_.end(), number);
-    expect(error == std::errc() && std::find(in_.position(), end, '.') != end && !in_.at("-."), "an unusual number");
-    in_.move_to(end);
-    bits = std::bit_cast<uint64_t>(number);
+    if (error == std::errc() && std::find(in_.position(), end, '.') != end && !in_.at("-."))
+      bits = narrowed(std::bit_cast<uint64_t>(number));
+    std::string_view rest(bits ? end : in_.position(), text_.end());
+    if (!bits && !in_.at("-.")) bits = source::take_float(rest, type);
+    in_.move_to(rest.data());
   }
-  if (type != double_type) bits = narrow_float(bits, info.width, type == float_type ? 23 : type == half_type ? 10 : 7);
-  return cached_constant(Opcode::scalar, type, bits);
+  if (!bits) source::give_up("a constant does not fit its type");
+  return cached_constant(Opcode::scalar, type, *bits);
 }
 
 Ref Parser::add_checked(Node node, std::span<const Ref> operands) {
@@ -264,7 +274,7 @@ Ref Parser::global_reference(TypeId called_as) {
 }
 
 Ref Parser::constant(TypeId type) {
-  if (in_.at_digit() || in_.peek() == '-') return number_constant(type);
+  if (in_.at_digit() || in_.peek() == '-' || in_.peek() == '+' || in_.at("f0x")) return number_constant(type);
   if (type == metadata_type)
     return module_.add_constant({.opcode = Opcode::metadata, .type = type, .aux = read_metadata()});
   expect(types_[type].kind != TypeKind::sizeless, "a constant has no size");

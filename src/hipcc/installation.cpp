@@ -1,10 +1,10 @@
-#include "cli/installation.h"
+#include "hipcc/installation.h"
 
 #include <filesystem>
 
 #include "support/error.h"
 
-namespace comber::cli {
+namespace comber::hipcc {
 
 std::string private_file(std::string_view name) {
   const std::filesystem::path programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
@@ -15,4 +15,4 @@ std::string private_file(std::string_view name) {
   return installed;
 }
 
-}  // namespace comber::cli
+}  // namespace comber::hipcc

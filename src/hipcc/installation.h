@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-namespace comber::cli {
+namespace comber::hipcc {
 
 /// The path of one of the files that come with the program, in an installation or a build folder. Fails if it is
 /// absent.
 std::string private_file(std::string_view name);
 
-}  // namespace comber::cli
+}  // namespace comber::hipcc
