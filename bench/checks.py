@@ -20,7 +20,8 @@ Verdict = tuple[bool, str]
 SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
           "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200,
           "exits": 200, "interpreter": 200, "irreducible": 100, "loops": 200, "calls": 200, "allocas": 300,
-          "booleans": 300, "inserts": 400, "atomics": 300, "chain": 1000}
+          "booleans": 300, "inserts": 400, "atomics": 300, "chain": 1000,
+          "deep_inlining": 400, "wide_inlining": 400, "unrolling": 150}
 RESOURCE_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count",
                  ".private_segment_fixed_size", ".group_segment_fixed_size", ".uses_dynamic_stack"}
 MOST_GROWTH, MOST_MEBIBYTES = 15, 200

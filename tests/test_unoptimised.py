@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from conftest import run
 from lane_kernel import ACTIVE, LANES, expect, inputs, kernel
 
 X = inputs(np.uint32)
@@ -587,3 +588,60 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out, float %x) {{
   ret void
 }}""")
     assert ("v_sqrt_f32" in text) == is_replaced
+
+
+def test_bitcode_gives_the_same_code_though_unreached_bodies_are_not_read(comber):
+    def function(name, linkage, result):
+        return f"define {linkage} i32 @{name}(i32 %x) noinline {{\n{result}\nret i32 %r\n}}\n"
+
+    module = ('target triple = "amdgcn-amd-amdhsa"\n@table = addrspace(1) global [1 x ptr] [ptr @in_table]\n'
+              + function("unreached", "internal", "%r = call i32 @behind_unreached(i32 %x)")
+              + function("behind_unreached", "linkonce_odr", "%r = add i32 %x, 1")
+              + function("in_table", "internal", "%r = call i32 @behind_table(i32 %x)")
+              + function("behind_table", "internal", "%r = add i32 %x, 2")
+              + function("in_constant", "internal", "%r = add i32 %x, 3")
+              + function("hidden", "hidden", "%r = add i32 %x, ptrtoint (ptr @in_constant to i32)")
+              + kernel("%r = add i32 %x, 4"))
+    text, bitcode = comber.source(module), comber.folder / "module.bc"
+    run("llvm-as-22", text, "-o", bitcode)
+    from_text, from_bitcode = (comber("compile", "-mcpu=gfx942", "--stop-after=import", path).stdout
+                               for path in (text, bitcode))
+    assert from_text == from_bitcode and "@behind_table" in from_text and "unreached" not in from_text
+
+
+@pytest.mark.parametrize("test", ["false", "%odd"])
+def test_an_undefined_function_is_refused_only_if_a_call_is_left(comber, test):
+    extra = """declare i32 @nowhere(i32)
+define internal i32 @maybe(i32 %x, i1 %calls) {
+entry:
+  br i1 %calls, label %call, label %done
+call:
+  %y = call i32 @nowhere(i32 %x)
+  ret i32 %y
+done:
+  ret i32 %x
+}
+"""
+    body = f"%odd = trunc i32 %x to i1\n%r = call i32 @maybe(i32 %x, i1 {test})"
+    if test == "false":
+        expect(comber, body, X, X, extra=extra)
+        assert b"nowhere" not in comber.compile(extra + kernel(body)).read_bytes()
+    else:
+        done = comber("compile", "-mcpu=gfx942", comber.source(extra + kernel(body)), "-o", comber.folder / "a.hsaco",
+                      status=1)
+        assert "'nowhere' is not defined" in done.stderr
+
+
+@pytest.mark.parametrize("choice, fits", [("true", True), ("%odd", False)])
+def test_the_limit_on_lds_counts_what_is_left_after_inlining(comber, choice, fits):
+    module = comber.source("""@a = internal addrspace(3) global [12000 x i32] poison
+@b = internal addrspace(3) global [12000 x i32] poison
+define internal i32 @pick(i1 %first, i32 %i) {
+  %array = select i1 %first, ptr addrspace(3) @a, ptr addrspace(3) @b
+  %at = getelementptr i32, ptr addrspace(3) %array, i32 %i
+  %r = load i32, ptr addrspace(3) %at
+  ret i32 %r
+}
+""" + kernel(f"%odd = trunc i32 %x to i1\n%r = call i32 @pick(i1 {choice}, i32 %x)"))
+    done = comber("compile", "-mcpu=gfx942", module, status=0 if fits else 1)
+    assert "group_segment_fixed_size 48000" in done.stdout if fits else "96000 bytes of LDS" in done.stderr

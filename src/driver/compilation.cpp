@@ -1,6 +1,9 @@
 #include "driver/compilation.h"
 
+#include <algorithm>
+
 #include "flow/verify.h"
+#include "import/import.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "mir/budget.h"
@@ -159,6 +162,10 @@ void Compilation::finish_function(uint32_t index, const mir::Resources& callees)
   if (!function.own.code.empty() || !source_.machine_functions[index].blocks.empty())
     published_[index] = &function.total;
   if (!emits_) return;
+  for (const object::Relocation& relocation : function.own.relocations) {
+    const std::string& name = program_.symbols[relocation.symbol].name;
+    if (std::ranges::binary_search(source_.missing_functions, name)) import::refuse_undefined_function(name);
+  }
   if (program_.code_object_version == 4 && info.kind == FunctionKind::kernel && function.total.dynamic_stack) {
     fail(
         "recursion, dynamic allocas and calls to other objects need a stack that code object version 4 cannot ask for; "

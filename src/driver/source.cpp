@@ -1,5 +1,7 @@
 #include "driver/source.h"
 
+#include <algorithm>
+
 #include "import/import.h"
 #include "ir/text.h"
 #include "mir/budget.h"
@@ -43,6 +45,8 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
     module = std::move(imported.module);
     names = std::move(imported.names);
     warnings = std::move(imported.warnings);
+    missing_functions = std::move(imported.missing_functions);
+    std::ranges::sort(missing_functions);
   } else {
     if (options.cpu.empty()) fail("Comber's own IR names no chip; give one with -mcpu");
     target = isa::parse_target(options.cpu, options.attributes);

@@ -25,6 +25,7 @@ struct Source {
   ir::Module module;                             ///< For machine IR text, only the program.
   std::vector<mir::Function> machine_functions;  ///< Only for machine IR text; beside Program::functions.
   std::vector<Diagnostic> warnings;
+  std::vector<std::string> missing_functions;   ///< Sorted.
   std::vector<std::vector<std::string>> names;  ///< With `keep_names`: by function and value, the name in LLVM IR.
 };
 

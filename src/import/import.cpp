@@ -5,6 +5,7 @@
 #include "import/plan/module_plan.h"
 #include "import/read/check.h"
 #include "import/read/readers.h"
+#include "support/error.h"
 
 namespace comber::import {
 namespace {
@@ -55,6 +56,13 @@ std::optional<source::Module> read_ourselves(const Request& request, Crew& crew)
 }
 
 }  // namespace
+
+void refuse_undefined_function(std::string_view name) {
+  fail(
+      "the function '{}' is not defined, and a code object cannot call outside itself; link its definition "
+      "into the module first, or write a .o file for a linker",
+      name);
+}
 
 Imported import_module(const Request& request, Crew& crew) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";

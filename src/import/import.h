@@ -36,6 +36,8 @@ struct Imported {
   ir::Module module;
   isa::Target target;
   std::vector<Diagnostic> warnings;
+  /// Of a whole program: the functions that it names and lacks. No use of one may be left in the end.
+  std::vector<std::string> missing_functions;
   /// If asked for: by function and Value, the name in the input; empty where it has none.
   std::vector<std::vector<std::string>> names;
 };
@@ -47,5 +49,8 @@ struct Imported {
 /// Errors    Throws Error, with the file and, where known, the position or the function.
 /// Cost      Linear in the input.
 Imported import_module(const Request& request, Crew& crew);
+
+/// For a whole program that names a function which it lacks.
+[[noreturn]] void refuse_undefined_function(std::string_view name);
 
 }  // namespace comber::import

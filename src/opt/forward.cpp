@@ -34,6 +34,7 @@ struct Content {
 
 /// What an instruction may change, or make visible to this lane.
 Regions regions_changed(const ir::Function& function, Value value) {
+  if (is_lifetime_marker(function[value].op)) return regions_of(Space::scratch);
   if (writes_own_bytes(function, value)) return regions_of(function.memory[function[value].aux].access.space);
   return may_change_anything(function, value) ? all_regions : 0;
 }
@@ -96,9 +97,20 @@ class Forwarder {
       forget_if([&](const Content&, const MemoryAccess& access) { return (regions_of(access.space) & changed) != 0; });
   }
 
+  void forget_slot(uint32_t slot) {
+    forget_if([&](const Content& content, const MemoryAccess& access) {
+      const uint32_t own = slot_of(content.place.root);
+      return (regions_of(access.space) & regions_of(Space::scratch)) != 0 && (own == 0 || own == slot + 1);
+    });
+  }
+
   Value visit(Value value) {
     const Op op = f_[value].op;
     if (op == Op::phi) return rewriter_.keep(value);
+    if (is_lifetime_marker(op)) {
+      forget_slot(f_[value].aux);
+      return b_.refold(value);
+    }
     if ((op != Op::load && op != Op::store) || !is_plain(memory_of(value))) {
       forget(regions_changed(f_, value));
       return b_.refold(value);

@@ -22,6 +22,8 @@ constexpr unsigned max_rounds = 4;
 constexpr uint32_t usual_limit = 600;
 constexpr uint32_t slot_argument_limit = 8000;
 constexpr uint64_t large_size = 100;
+constexpr uint64_t very_large_size = 1000;
+constexpr uint64_t too_large_to_unroll = 8192;
 constexpr uint64_t wrapper_factor = 8;
 /// Beyond these, a caller takes only callees that say `always`.
 constexpr uint64_t caller_limit = 100000;
@@ -207,13 +209,16 @@ class Inliner {
   }
 
   /// Large code would be copied and simplified again for each function on its way up, though one that is called once,
-  /// or only wraps it, has little to add. A loop is another matter, since it can be unrolled only without calls.
+  /// or only wraps it, has little to add. One with a loop to unroll or with `noalias` parameters has more, so it defers
+  /// only very large code.
   bool defer_calls(ir::Function& function) {
-    if (!function.discardable || function.inlining == ir::Inlining::never || function.pointer_arguments.size() > 1 ||
+    if (!function.discardable || function.inlining == ir::Inlining::never ||
         program_.functions[function.index].recursive)
       return false;
-    ir::order_blocks(function);
-    if (ir::has_loop(function) || is_delicate(function) || allocates(function)) return false;
+    const std::vector<bool> repeats = blocks_in_cycles(function);
+    const bool has_loop = ir::has_loop(function);
+    if (is_delicate(function) || allocates(function) || (has_loop && !NaturalLoops(function).is_reducible()))
+      return false;
     const uint64_t own_size = copy_size(function);
     Weight weight{own_size, own_size, instruction_count(function), frame_bytes(function)};
     const bool has_slots = weight.frame_bytes != 0;
@@ -226,12 +231,14 @@ class Inliner {
         calls.push_back(value);
         const Weight& part = notes_[callee_of(function[value])].weight;
         weight.add(part);
+        if (repeats[function[value].block] && part.size < too_large_to_unroll) return false;
         if (part.size >= large_size) in_large_callees += part.size;
       }
     }
     const bool only_wraps = !has_slots && calls.size() == 1 && weight.size > wrapper_factor * own_size;
     if (2 * in_large_callees <= weight.size || weight.instructions > budget_) return false;
     if (!has_one_call(function) && !only_wraps) return false;
+    if ((has_loop || function.pointer_arguments.size() > 1) && in_large_callees < very_large_size) return false;
     std::ranges::sort(calls);
     Notes& notes = notes_[function.index];
     notes.is_prepared = notes.may_copy = true;
@@ -272,6 +279,7 @@ class Inliner {
       const ir::Function& callee = module_.functions[callee_of(inst)];
       stack.emplace_back(builder, callee, arguments, inst.type, adopt_scopes(caller, callee, repeats));
       note_copy(caller, callee);
+      repeats = repeats || ir::has_loop(callee);  // For the calls that it defers.
     };
     enter(ir::Inst(caller[call]), std::vector(caller.args(call).begin(), caller.args(call).end()));
     for (;;) {

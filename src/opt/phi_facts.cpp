@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "ir/cfg.h"
 #include "ir/match.h"
 #include "ir/properties.h"
 #include "opt/rewriter.h"
@@ -75,6 +76,25 @@ KnownBits known_bits_of_phi(const ir::Function& function, Value phi) {
     }
   }
   return result;
+}
+
+Value equal_phi_of_select(const ir::Function& function, Value select) {
+  for (unsigned side = 0; side < 2; ++side) {
+    const Value phi = function.arg(select, 1 + side);
+    if (function[phi].op != Op::phi || function[phi].arg_count != 2) continue;
+    const BlockId join = function[phi].block;
+    const ir::Block& fork = function.blocks[function.blocks[join].dominator];
+    if (fork.succs.size() != 2 || function.arg(fork.insts.back(), 0) != function.arg(select, 0)) continue;
+    // Where the lanes come from for which the select takes its other operand.
+    const ir::Block& arm = function.blocks[fork.succs[1 - side]];
+    const bool is_direct = fork.succs[1 - side] == join;
+    if (!is_direct && (arm.preds.size() != 1 || arm.succs.size() != 1 || arm.succs[0] != join)) continue;
+    const BlockId from = is_direct ? function.blocks[join].dominator : fork.succs[1 - side];
+    const Value other = function.arg(select, 2 - side);
+    if (!ir::is_loop_header(function, join) && function.arg(phi, ir::pred_index(function, join, from)) == other)
+      return phi;
+  }
+  return no_value;
 }
 
 }  // namespace comber::opt

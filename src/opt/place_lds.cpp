@@ -4,8 +4,10 @@
 #include <map>
 
 #include "ir/objects.h"
+#include "isa/target.h"
 #include "opt/plain_access.h"
 #include "opt/promote.h"
+#include "opt/thread_jumps.h"
 #include "opt/unused_functions.h"
 #include "support/bits.h"
 
@@ -114,6 +116,7 @@ void place_lds(ir::Module& module, const isa::Target& target, const PassOptions&
     if (info.kind != FunctionKind::kernel || shares_lds || info.kernel.lds_bytes == 0) continue;
     // An address in a slot could be read from there.
     promote_slots(function, {target, options, program});
+    if (info.kernel.lds_bytes > target.processor->lds_bytes) thread_jumps(function, {target, options, program});
     LdsPlacer(function).run(info);
   }
 }

@@ -23,7 +23,9 @@ constexpr uint32_t none = ~uint32_t{0};
 struct Cells {
   uint32_t first = none;
   uint32_t count = 0;
-  uint32_t bytes = 4;  ///< Of each.
+  uint32_t bytes = 4;  ///< Of each. One or two lie at the bottom of a dword.
+
+  [[nodiscard]] Type type() const { return bytes == 8 ? Type::b64 : Type::b32; }
 };
 
 std::vector<std::vector<BlockId>> dominance_frontiers(const ir::Function& function) {
@@ -85,9 +87,10 @@ class Promotion : ir::Matcher {
     cells_.resize(f_.slots.size());
     for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
       if (!is_chosen[slot]) continue;
-      const uint32_t bytes = uses_.slots[slot].only_pairs ? 8 : 4;
+      const SlotUses::Slot& use = uses_.slots[slot];
+      const uint32_t bytes = use.only_pairs ? 8 : use.sizes <= 2 ? use.sizes : 4;
       cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
-      current_.insert(current_.end(), cells_[slot].count, b_.undef(ir::dwords_type(bytes / 4)));
+      current_.insert(current_.end(), cells_[slot].count, b_.undef(cells_[slot].type()));
       f_.slots[slot].size = 0;
     }
   }
@@ -122,7 +125,7 @@ class Promotion : ir::Matcher {
         const bool is_fixed = offset != SlotUses::variable;
         const uint32_t first = is_fixed ? static_cast<uint32_t>(offset + memory.offset) / cells->bytes : 0;
         const uint32_t end = is_fixed ? first + divide_up<uint32_t>(memory.access.bytes, cells->bytes) : cells->count;
-        const bool reads = !stores || !is_fixed || memory.access.bytes < 4;
+        const bool reads = !stores || !is_fixed || memory.access.bytes < std::min(cells->bytes, 4U);
         for (uint32_t i = first; i < std::min(end, cells->count); ++i) note(cells->first + i, block, reads, stores);
       }
     }
@@ -177,7 +180,7 @@ class Promotion : ir::Matcher {
   void assign(uint32_t cell, Value value) { history_.push_back({cell, std::exchange(current_[cell], value)}); }
 
   void forget(const Cells& cells) {
-    const Value undefined = b_.undef(ir::dwords_type(cells.bytes / 4));
+    const Value undefined = b_.undef(cells.type());
     for (uint32_t cell = cells.first; cell < cells.first + cells.count; ++cell) {
       if (current_[cell] != undefined) assign(cell, undefined);
     }
@@ -217,7 +220,7 @@ class Promotion : ir::Matcher {
 
   /// The cell `skip` after the indexed one, among those whose index is `prefix` above its low `bits` bits.
   Value choose(const Cells& cells, const Index& index, uint32_t skip, uint32_t prefix, unsigned bits) {
-    if (prefix + skip >= cells.count) return b_.undef(ir::dwords_type(cells.bytes / 4));
+    if (prefix + skip >= cells.count) return b_.undef(cells.type());
     if (bits == 0) return current_[cells.first + prefix + skip];
     const uint32_t bit = 1U << (bits - 1);
     if (((index.zero | index.one) & bit) != 0) return choose(cells, index, skip, prefix | (index.one & bit), bits - 1);
@@ -234,7 +237,7 @@ class Promotion : ir::Matcher {
     std::vector<Value> parts(divide_up<uint32_t>(memory.access.bytes, cells.bytes));
     for (uint32_t i = 0; i < parts.size(); ++i) parts[i] = choose(cells, index, i, 0, std::bit_width(cells.count - 1));
     if (memory.access.bytes >= 4) return b_.concat(parts);
-    const Value position = bit_position(offset);
+    const Value position = cells.bytes < 4 ? b_.b32(0) : bit_position(offset);
     const Value field =
         b_.ternary(memory.sign_extend ? Op::sbfe : Op::ubfe, parts[0], position, b_.b32(memory.access.bytes * 8U));
     return result == Type::b16 ? b_.trunc16(field) : field;
@@ -251,6 +254,10 @@ class Promotion : ir::Matcher {
   void store(const Cells& cells, Value offset, const ir::Memory& memory, Value data) {
     const Index index = index_of(cells, offset, memory);
     const uint32_t length = divide_up<uint32_t>(memory.access.bytes, cells.bytes);
+    if (cells.bytes < 4) {
+      if (index.one < cells.count) assign(cells.first + index.one, b_.zext(Type::b32, b_.freeze(data)));
+      return;
+    }
     if (memory.access.bytes < 4) {
       data = inserted(choose(cells, index, 0, 0, std::bit_width(cells.count - 1)), data, offset, memory.access.bytes);
     }
@@ -260,7 +267,7 @@ class Promotion : ir::Matcher {
       if ((cell & index.zero) != 0 || (~cell & index.one) != 0) continue;
       const Value is_hit = b_.icmp_imm(ir::IntPredicate::eq, start, uint64_t{cell} * cells.bytes);
       for (uint32_t i = 0; i < length; ++i) {
-        const Value part = b_.extract(ir::dwords_type(cells.bytes / 4), data, i * cells.bytes / 4);
+        const Value part = b_.extract(cells.type(), data, i * cells.bytes / 4);
         assign(cells.first + cell + i, b_.select(is_hit, part, current_[cells.first + cell + i]));
       }
     }

@@ -66,6 +66,7 @@ class Refolder : ir::Matcher {
     if (has_inexact_args && !is_phi) forget_promises(value);
     Value result = is_phi ? visit_phi(value) : is_partly_read ? narrow(b_, value, demanded_[value]) : no_value;
     const bool differs = is_partly_read && (has_inexact_args || (result != no_value && result != value));
+    if (result == no_value && f_[value].op == Op::select && !has_inexact_args) result = equal_phi_of_select(f_, value);
     if (result == no_value) result = b_.refold(value);
     if (differs) {
       if (result >= inexact_.size()) inexact_.resize(size_t{result} * 2);

@@ -82,6 +82,7 @@ class SlotSearch : ir::Matcher {
     use.escapes |= facts.space != Space::scratch || facts.has(AccessFlag::is_volatile) ||
                    alignment < std::min<unsigned>(facts.bytes, 4);
     use.only_pairs &= facts.bytes == 8 && alignment >= 8;
+    use.sizes |= is_fixed ? std::min<uint32_t>(facts.bytes, 4) : 4;
     ++(is_fixed ? use.fixed_accesses : use.variable_accesses);
     if (is_fixed) return;
     const unsigned stride = 1U << std::min(trailing_zeros(known(arg(access, 0))), 8U);

@@ -19,6 +19,7 @@ struct SlotUses {
   struct Slot {
     bool escapes = false;    ///< Something other than a plain access or pointer arithmetic sees it.
     bool only_pairs = true;  ///< Every access is of aligned pairs of dwords.
+    uint32_t sizes = 0;      ///< A bit for accesses of one byte, one for two, and one for all others.
     uint32_t fixed_accesses = 0;
     uint32_t variable_accesses = 0;
     uint32_t selects = 0;  ///< How many the variable accesses would take.

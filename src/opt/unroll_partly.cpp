@@ -97,11 +97,11 @@ std::optional<Counter> find_counter(const ir::Function& function, const Body& bo
 }
 
 /// Whether the counter stays short of its bound for all the copies' steps from `at`, without wrapping.
-Value has_room(ir::Builder& b, const Counter& counter, unsigned copies, Value at) {
-  const auto [low, high] = counter.step > 0 ? std::pair(at, counter.bound) : std::pair(counter.bound, at);
-  const Value is_far = b.icmp_imm(IntPredicate::ugt, b.sub(high, low), copies * std::abs(counter.step));
-  if (counter.goes_on == IntPredicate::ne) return is_far;
-  return b.bit_and(b.icmp(is_signed(counter.goes_on) ? IntPredicate::slt : IntPredicate::ult, low, high), is_far);
+Value has_room(ir::Builder& b, const Counter& counter, unsigned copies, Value at, bool may_be_past) {
+  auto [low, high] = counter.step > 0 ? std::pair(at, counter.bound) : std::pair(counter.bound, at);
+  if (may_be_past && counter.goes_on != IntPredicate::ne)
+    low = b.binary(is_signed(counter.goes_on) ? Op::smin : Op::umin, low, high);
+  return b.icmp_imm(IntPredicate::ugt, b.sub(high, low), copies * std::abs(counter.step));
 }
 
 class Unroller {
@@ -118,12 +118,12 @@ class Unroller {
     f_.blocks[body.header()].preds = {body.latch()};
     const BlockId wide = b_.new_block();
     const BlockId rest = b_.new_block();
-    b_.branch(has_room(b_, counter, copies, initial_[index]), wide, rest);
+    b_.branch(has_room(b_, counter, copies, initial_[index], /*may_be_past=*/true), wide, rest);
 
     b_.set_block(wide);
     const std::vector<Value> wide_phis = new_phis();
     const std::vector<Value> current = iterate(body, wide_phis, copies);
-    b_.branch(has_room(b_, counter, copies, current[index]), wide, rest);
+    b_.branch(has_room(b_, counter, copies, current[index], /*may_be_past=*/false), wide, rest);
     b_.set_block(rest);
     const std::vector<Value> starts = new_phis();
     b_.jump(body.header());

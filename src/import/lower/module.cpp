@@ -83,37 +83,29 @@ std::vector<bool> with_callees(const ModulePlan& plan, std::vector<bool> reached
   return reached;
 }
 
-/// LLVM's optimiser ends by listing the inputs that each kernel does without.
-bool is_optimised_by_llvm(const ModulePlan& plan) {
-  return std::ranges::any_of(plan.functions, [&](uint32_t index) {
-    const source::Global& function = plan.source.globals[index];
-    return function.convention == FunctionKind::kernel &&
-           std::ranges::any_of(plan.source.attributes[function.attributes].strings,
-                               [](const auto& attribute) { return attribute.first.starts_with("amdgpu-no-"); });
-  });
-}
-
 /// Whether inlining may allow a tighter layout of LDS, and nothing relies on this one.
 bool may_defer_lds(const ModulePlan& plan) {
   bool has_callable = false;
   bool has_lds = false;
+  uint64_t bytes = 0;
   for (uint32_t index = 0; index < plan.globals.size(); ++index) {
     const source::Global& global = plan.source.globals[index];
     if (!plan.globals[index].live) continue;
     has_lds = has_lds || is_in_lds_or_gds(global);
+    if (is_in_lds_or_gds(global)) bytes += std::min<uint64_t>(plan.source.types[global.type].size, UINT32_MAX);
     if (global.kind != source::Global::Kind::function) continue;
     has_callable = has_callable || (global.is_defined() && global.convention == FunctionKind::callable);
     if (global.convention == FunctionKind::shader || plan.globals[index].callee.kind == Builtin::static_lds_size ||
         plan.source.attributes[global.attributes].find("amdgpu-lds-size") != nullptr)
       return false;
   }
-  return has_callable && has_lds && plan.request.options.level > 0;
+  return has_lds && (has_callable || bytes > plan.result.target.processor->lds_bytes) && plan.request.options.level > 0;
 }
 
 }  // namespace
 
 void lower_functions(ModulePlan& plan, Crew& crew) {
-  const bool keeps_calls = is_optimised_by_llvm(plan);
+  const bool keeps_calls = is_optimised_by_llvm(plan.source);
   plan.result.module.defers_lds = !keeps_calls && may_defer_lds(plan);
   std::vector<Outcome> outcomes(plan.functions.size());
   // Formats of printf are numbered in order, so such a module counts as too little work to share.

@@ -8,27 +8,36 @@ namespace {
 
 using source::Global;
 
-/// Whether clang wrote it for an optimiser that has not run, with everything that it calls linked in. LLVM's optimiser
-/// ends by listing the inputs that each kernel does without, and at -O0 clang marks kernels `noinline`.
+/// Whether clang wrote it for an optimiser that has not run, with everything that it calls linked in. At -O0 clang
+/// marks kernels `noinline`.
 bool awaits_optimiser(const source::Module& module) {
   const auto contradicts = [&](const Global& global) {
     if (global.kind != Global::Kind::function) return false;
     if (!global.is_defined())
       return global.linkage == source::Linkage::external && classify(global.name).kind == Builtin::function;
-    const source::Attributes& attributes = module.attributes[global.attributes];
-    const auto is_denial = [](const auto& attribute) { return attribute.first.starts_with("amdgpu-no-"); };
-    return global.convention == FunctionKind::kernel &&
-           (attributes.no_inline || std::ranges::any_of(attributes.strings, is_denial));
+    return global.convention == FunctionKind::kernel && module.attributes[global.attributes].no_inline;
   };
   return source::find_metadata(module.named_metadata, "llvm.ident") != source::no_metadata &&
-         std::ranges::none_of(module.globals, contradicts);
+         !is_optimised_by_llvm(module) && std::ranges::none_of(module.globals, contradicts);
 }
 
 }  // namespace
 
+bool is_optimised_by_llvm(const source::Module& module) {
+  const auto is_denial = [](const auto& attribute) { return attribute.first.starts_with("amdgpu-no-"); };
+  return std::ranges::any_of(module.globals, [&](const Global& global) {
+    return global.convention == FunctionKind::kernel &&
+           std::ranges::any_of(module.attributes[global.attributes].strings, is_denial);
+  });
+}
+
+bool hides_functions(const source::Module& module, const Request& request) {
+  return std::ranges::count(module.globals, FunctionKind::kernel, &Global::convention) != 0 &&
+         (request.whole_program || awaits_optimiser(module));
+}
+
 void internalise_functions(source::Module& module, const Request& request) {
-  if (std::ranges::count(module.globals, FunctionKind::kernel, &Global::convention) == 0) return;
-  if (!request.whole_program && !awaits_optimiser(module)) return;
+  if (!hides_functions(module, request)) return;
   for (Global& global : module.globals) {
     if (global.kind == Global::Kind::function && global.convention == FunctionKind::callable && global.is_defined() &&
         global.visibility != Visibility::normal) {

@@ -150,7 +150,8 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   own.uses_dynamic_lds = own.shares_dynamic_lds || alignment != 0;
   end = own.shares_dynamic_lds ? plan.shared_dynamic_lds : align_up<uint64_t>(end, std::max(alignment, 1U));
   const isa::Processor& processor = *plan.result.target.processor;
-  if (end > processor.lds_bytes) {
+  // `place-lds` may yet find room, and the descriptor is checked again.
+  if (end > (plan.result.module.defers_lds ? UINT32_MAX : processor.lds_bytes)) {
     fail("it needs {} bytes of LDS, and the limit on {} is {}", end, processor.name, processor.lds_bytes);
   }
   KernelInterface& interface = plan.info(kernel).kernel;

@@ -93,7 +93,11 @@ uint32_t variable_alignment(const source::Module& module, const source::Global& 
 /// Adds the kernels that call the functions of `llvm.global_ctors` and `llvm.global_dtors`, and exports enqueued
 /// blocks.
 void prepare_runtime_kernels(source::Module& module);
-/// Makes the hidden and protected functions beside a kernel internal, if no other object will call them.
+/// LLVM's optimiser ends by listing the inputs that each kernel does without.
+bool is_optimised_by_llvm(const source::Module& module);
+/// Whether no other object will call the hidden and protected functions beside a kernel.
+bool hides_functions(const source::Module& module, const Request& request);
+/// Makes those internal, if so.
 void internalise_functions(source::Module& module, const Request& request);
 /// Settles the chip from the request and the functions' attributes, and fails if they conflict.
 isa::Target choose_target(const source::Module& module, const Request& request);

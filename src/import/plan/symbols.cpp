@@ -76,6 +76,9 @@ class SymbolPlanner {
       planned.is_outside = !declared.is_defined() || declared.convention == FunctionKind::callable;
     } else if (!declared.is_defined() && is_weak) {
       planned.callee.kind = Builtin::absent;
+    } else if (!declared.is_defined()) {
+      planned.is_outside = true;
+      plan_.result.missing_functions.push_back(plan_.name(global));
     }
   }
 
@@ -87,12 +90,10 @@ class SymbolPlanner {
       // The device library exists only as bitcode.
       if (target.name.starts_with("__ocml_") || target.name.starts_with("__ockl_"))
         fail("the function '{}' is not defined; link the ROCm device library first", target.name);
-      if (plan_.request.whole_program) {
-        fail(
-            "the function '{}' is not defined, and a code object cannot call outside itself; link its definition "
-            "into the module first, or write a .o file for a linker",
-            target.name);
-      }
+      // The optimiser may yet find that a call is never made. The driver refuses those that are left.
+      const bool may_vanish =
+          source_.globals[current_].kind == Global::Kind::function && plan_.request.options.level > 0;
+      if (plan_.request.whole_program && !may_vanish) refuse_undefined_function(target.name);
     }
     if (std::exchange(uses_[global].last_user, current_) != current_) {
       plan_.globals[current_].references.push_back(global);

@@ -162,3 +162,22 @@ CASE(narrow_extremes) {
   const u8 small = most<u8>(most<u8>(a, b), b >> 3);
   return wide * 256 + small;
 }
+
+CASE(array_starts_anew) {
+  u32 carry = a;
+  for (u32 i = 0; i < 2; ++i) {
+    u32 x[2] = {carry, 1};
+    x[b >> i & 1] += 7;
+    carry = x[0];
+  }
+  return carry;
+}
+
+DEVICE static u32 store_through_equal(u32* __restrict p, u32* q) {
+  *p = 1;
+  u32* same = p == q ? p : q;
+  *same = 5;
+  return *p;
+}
+
+CASE(equal_pointers_keep_their_origin) { return store_through_equal(own_row(), own_row() + (a & 1)); }

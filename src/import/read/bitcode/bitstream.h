@@ -25,6 +25,21 @@ class Bitstream {
   void enter();
   void skip();
 
+  /// A block that has just been found, to be entered later.
+  struct Bookmark {
+    uint64_t position = 0;
+    unsigned code = 0;
+    unsigned id_width = 0;
+    size_t bytes = 0;
+  };
+  [[nodiscard]] Bookmark bookmark() const { return {position_, code_, new_id_width_, block_bytes_}; }
+  void go_to(const Bookmark& block) {
+    position_ = block.position;
+    code_ = block.code;
+    new_id_width_ = block.id_width;
+    block_bytes_ = block.bytes;
+  }
+
   /// Of the block or the record last read.
   [[nodiscard]] unsigned code() const { return code_; }
   [[nodiscard]] size_t block_bytes() const { return block_bytes_; }

@@ -71,20 +71,24 @@ Flag Parser::operation_flags(Opcode opcode, uint64_t bits) {
   // clang-format on
 }
 
-void Parser::read_function(Global& function) {
-  function_ = &function;
+void Parser::begin_function(Global& function) {
   const uint64_t attributes = global_details_[&function - module_.globals.data()];
-  const size_t shared_values = values_.size();
-  own_metadata_ = static_cast<uint32_t>(module_.metadata.size());
   function.attributes = attributes_at(attributes, ~0U);
   function.result_attributes = attributes_at(attributes, 0);
-  function.nodes.reserve(in_.block_bytes() / 3 + types_[function.type].count);
   for (const Member& parameter : types_.members(function.type)) {
-    values_.push_back(static_cast<Ref>(function.nodes.size()));
     function.nodes.push_back({.opcode = Opcode::argument, .type = parameter.type});
     function.parameters.push_back({attributes_at(attributes, static_cast<uint32_t>(function.nodes.size()))});
   }
   function.block_starts.push_back(static_cast<uint32_t>(function.nodes.size()));
+}
+
+void Parser::read_function(Global& function) {
+  function_ = &function;
+  const size_t shared_values = values_.size();
+  own_metadata_ = static_cast<uint32_t>(module_.metadata.size());
+  function.nodes.reserve(in_.block_bytes() / 3 + types_[function.type].count);
+  begin_function(function);
+  for (Ref argument = 0; argument < function.nodes.size(); ++argument) values_.push_back(argument);
   unresolved_.clear();
   source::MetadataId location = source::no_metadata;
   in_.enter();

@@ -85,6 +85,8 @@ void Parser::read_module() {
     module_.globals[i].initializer = values_[global_details_[i] - 1];
     expect(!is_intrinsic(module_.constant(module_.globals[i].initializer)), "an intrinsic has no address");
   }
+  unread_.resize(module_.globals.size());
+  read_reached_bodies();
 }
 
 void Parser::read_module_block() {
@@ -114,7 +116,10 @@ void Parser::read_module_block() {
     case FUNCTION_BLOCK_ID:
       expect(next_body_ < bodies_.size(), "a body has no function");
       if (next_body_ == 0) shared_metadata_ = static_cast<uint32_t>(module_.metadata.size());
-      return read_function(module_.globals[bodies_[next_body_++]]);
+      unread_.resize(module_.globals.size());
+      unread_[bodies_[next_body_]] = in_.bookmark();
+      module_.globals[bodies_[next_body_++]].block_starts = {0};  // It is defined.
+      return in_.skip();
     default: return in_.skip();
   }
 }

@@ -90,7 +90,15 @@ class Parser {
   source::Metadata read_debug_node();
   void read_debug_record(source::Global& function);
 
+  // bodies.cpp
+  /// Reads the bodies that anything kept can reach. Each other one becomes `unreachable`.
+  void read_reached_bodies();
+  void read_wanted_bodies();
+  void want_body(Ref ref);
+
   // function.cpp
+  /// Gives it its attributes and its arguments.
+  void begin_function(source::Global& function);
   void read_function(source::Global& function);
   void read_function_block(source::Global& function, size_t first_value);
   void read_attachments(source::Global& function);
@@ -130,6 +138,9 @@ class Parser {
   std::vector<uint64_t> global_details_;  ///< By global: its initialiser's number plus one, or its attribute list.
   std::vector<uint32_t> bodies_;          ///< The functions whose blocks are to come, in order.
   size_t next_body_ = 0;
+  std::vector<Bitstream::Bookmark> unread_;  ///< By global.
+  std::vector<std::pair<uint32_t, Bitstream::Bookmark>> wanted_;
+  size_t scanned_constants_ = 0;
   std::vector<Ref> values_;  ///< By the bitcode's numbers.
   /// A function's metadata is numbered from `shared_metadata_` on, and lies from `own_metadata_` on.
   uint32_t shared_metadata_ = ~uint32_t{0};
