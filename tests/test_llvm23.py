@@ -50,6 +50,11 @@ def test_denormal_modes(comber, reader, modes, single, others):
     assert found == [str(single), str(others)]
 
 
+@pytest.mark.parametrize("reader", ["own", "llvm"])
+def test_the_targets_memory_has_one_name(comber, reader):
+    comber.assembly("define void @f() memory(readwrite, target_mem: none) {\nret void\n}\n", f"--reader={reader}")
+
+
 def test_a_mistake_is_reported_where_it_is(comber):
     assert ":4:" in comber.refusal("define float @f() {\n%x = fadd float f0x3DCCCCCD, +inf\nret flaot %x\n}\n")
     assert "wrong type" in comber.refusal("declare void @llvm.amdgcn.wait.asyncmark()\n")

@@ -23,7 +23,7 @@ EntryWriter::EntryWriter(DebugSections& sections, size_t labels)
 void EntryWriter::begin(unsigned tag, bool has_children) {
   abbreviation_.clear();
   append_uleb128(abbreviation_, tag);
-  abbreviation_ += has_children ? DW_CHILDREN_yes : DW_CHILDREN_no;
+  abbreviation_ += static_cast<char>(has_children ? DW_CHILDREN_yes : DW_CHILDREN_no);
   start_ = info_.bytes.size();
   info_.bytes.append(2, '\0');
 }

@@ -55,6 +55,8 @@ class Expression {
   std::string bytes;
 };
 
+std::string& with_opcode(std::string& to, unsigned opcode) { return to += static_cast<char>(opcode); }
+
 void append_block(std::string& to, const Expression& expression) {
   append_uleb128(to, expression.bytes.size());
   to += expression.bytes;
@@ -70,12 +72,12 @@ void define_frame_address(const isa::Target& target, ScalarPlace stack_pointer, 
     if (!mir::stack_is_buffer(target)) address.literal(std::countr_zero(unsigned{target.wave_size})).op(DW_OP_shl);
     address.in_space(private_wave);
   }
-  append_block(to += DW_CFA_def_cfa_expression, address);
+  append_block(with_opcode(to, DW_CFA_def_cfa_expression), address);
 }
 
 void define_register(const isa::Target& target, unsigned number, std::span<const ScalarPlace> dwords, std::string& to) {
   const bool is_known = std::ranges::all_of(dwords, &ScalarPlace::is_known);
-  append_uleb128(to += is_known ? DW_CFA_expression : DW_CFA_undefined, number);
+  append_uleb128(with_opcode(to, is_known ? DW_CFA_expression : DW_CFA_undefined), number);
   if (!is_known) return;
   Expression location;
   for (const ScalarPlace& dword : dwords) {
@@ -88,7 +90,7 @@ void define_register(const isa::Target& target, unsigned number, std::span<const
 void append_rows(const isa::Target& target, std::span<const FrameRow> rows, std::string& to) {
   const FrameRow* last = nullptr;
   for (const FrameRow& row : rows) {
-    if (last != nullptr) object::append_raw(to += DW_CFA_advance_loc4, (row.offset - last->offset) / 4);
+    if (last != nullptr) object::append_raw(with_opcode(to, DW_CFA_advance_loc4), (row.offset - last->offset) / 4);
     const auto changes = [&](FrameRow::Part part) { return last == nullptr || last->places[part] != row.places[part]; };
     const std::span places(row.places);
     if (changes(FrameRow::stack_pointer)) {
@@ -104,7 +106,7 @@ void append_rows(const isa::Target& target, std::span<const FrameRow> rows, std:
 }
 
 void close_record(DebugSection& section, size_t start) {
-  while (section.bytes.size() % 8 != 0) section.bytes += DW_CFA_nop;
+  while (section.bytes.size() % 8 != 0) with_opcode(section.bytes, DW_CFA_nop);
   section.close_length(start);
 }
 
@@ -156,8 +158,9 @@ void describe_frames(const FinishedModule& module, DebugSection& section) {
     object::append_raw(section.bytes, uint64_t{4} * code.code.size());
     append_rows(module.target, code.frame_rows, section.bytes);
     if (code.frame_rows.empty()) {  // A kernel's stack starts at zero, and it has no caller.
-      append_block(section.bytes += DW_CFA_def_cfa_expression, Expression().literal(0).in_space(private_wave));
-      append_uleb128(section.bytes += DW_CFA_undefined, program_counter);
+      append_block(with_opcode(section.bytes, DW_CFA_def_cfa_expression),
+                   Expression().literal(0).in_space(private_wave));
+      append_uleb128(with_opcode(section.bytes, DW_CFA_undefined), program_counter);
     }
     close_record(section, start);
   }

@@ -123,6 +123,13 @@ class Encoder {
   void mark_location(uint32_t location) {
     location_ = location;
     const SourceLocation& place = function_.program->locations[location];
+    // Bitcode repeats a location under new numbers.
+    const auto fields = [](const SourceLocation& of) {
+      return std::tie(of.file, of.line, of.column, of.scope, of.inlined_at);
+    };
+    if (!out_.locations.empty() &&
+        fields(function_.program->locations[out_.locations.back().location]) == fields(place))
+      return;
     if (place.line == 0) return;
     if (!out_.locations.empty() && out_.locations.back().offset == 4 * position()) out_.locations.pop_back();
     out_.locations.push_back({4 * position(), location});

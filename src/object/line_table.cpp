@@ -1,5 +1,7 @@
 #include "object/line_table.h"
 
+#include <utility>
+
 #include "object/elf_file.h"
 #include "support/leb128.h"
 

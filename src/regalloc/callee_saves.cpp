@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <utility>
 
 #include "isa/opcodes.h"
 #include "mir/convention.h"

@@ -115,9 +115,19 @@ class Rewriter {
     return true;
   }
 
+  /// As a label is.
+  [[nodiscard]] bool is_at_line_start() const { return output_.empty() || output_.back() == '\n'; }
+
+  /// One name stands for all of a target's own kinds of memory.
+  bool rewrite_target_memory(llvm::StringRef word) {
+    if (word != "target_mem" || is_at_line_start() || !rest_.consume_front("target_mem: ")) return false;
+    output_ += fmt::format("target_mem0: {}, target_mem1: ", std::string_view(rest_.take_while(llvm::isAlpha)));
+    return true;
+  }
+
   void rewrite_word() {
     const llvm::StringRef word = rest_.take_while(is_in_word);
-    if (rewrite_float(word) || rewrite_denormal_modes()) return;
+    if (rewrite_float(word) || rewrite_denormal_modes() || rewrite_target_memory(word)) return;
     constexpr std::array<llvm::StringRef, 8> fast_math{"nnan",     "ninf", "nsz",     "arcp",
                                                        "contract", "afn",  "reassoc", "fast"};
     if (is_after_conversion_ && llvm::is_contained(fast_math, word)) {

@@ -29,7 +29,11 @@ namespace {
 /// Text has no version of its own, but clang signs what it writes.
 std::string note_on_version(llvm::StringRef text) {
   unsigned major = 0;
-  if (text.rsplit("clang version ").second.consumeInteger(10, major) || major == LLVM_VERSION_MAJOR) return {};
+  // Device libraries bring the names of older compilers.
+  while (!(text = text.split("clang version ").second).empty()) {
+    if (unsigned named = 0; !text.consumeInteger(10, named)) major = std::max(major, named);
+  }
+  if (major == 0 || major == LLVM_VERSION_MAJOR) return {};
   if (major == source::newest_llvm)
     return fmt::format("; this text is from LLVM {}, not all of which can be read", major);
   if (major < LLVM_VERSION_MAJOR) {
@@ -114,7 +118,7 @@ std::unique_ptr<llvm::Module> parse_text(std::string_view text, llvm::LLVMContex
   unsigned major = 0;
   if (version.consume_front("LLVM") && !version.consumeInteger(10, major) && major > LLVM_VERSION_MAJOR) {
     if (major == source::newest_llvm)
-      fail("this bitcode is damaged, or has a rare feature of LLVM {} that only its text can bring: {}", major, cause);
+      fail("this bitcode is damaged, or has a rare feature of LLVM {} that cannot be read: {}", major, cause);
     fail("this bitcode is from LLVM {}, and the newest that can be read is LLVM {}: {}", major, source::newest_llvm,
          cause);
   }

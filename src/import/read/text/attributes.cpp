@@ -25,7 +25,8 @@ uint64_t read_memory_effects(Scanner& in) {
   const bool has_default = !in.at_label();
   uint64_t of_arguments = has_default ? access() : 0;
   for (bool more = !has_default || in.accept(','); more; more = in.accept(',')) {
-    const size_t place = choose(in, {"argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_mem1"});
+    const size_t place =
+        choose(in, {"argmem", "inaccessiblemem", "errnomem", "target_mem0", "target_mem1", "target_mem"});
     in.require(':');
     if (const uint64_t effect = access(); place == 0) of_arguments = effect;
   }
