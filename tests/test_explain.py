@@ -122,5 +122,5 @@ def test_a_large_module_is_shown_in_part_and_a_name_chooses(comber):
     page, chosen = explain(comber, module), explain(comber, module, "--kernel=k39(")
     assert "k39(int*)" in page and page.count("global_store_dword") < 10 * 1000
     assert "k38" not in chosen and chosen.count("global_store_dword") >= 500
-    table = comber("compile", "-mcpu=gfx942", "--stats", "--kernel=k39Pi", module, "-o", "large.s").stdout
+    table = comber("compile", "-mcpu=gfx942", "--stats", "--kernel=k39Pi", module, "-o", os.devnull).stdout
     assert table.endswith(" k39(int*)\n") and "k38" not in table
