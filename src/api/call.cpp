@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "abi/abi.h"
 #include "driver/version.h"
 #include "isa/target.h"
-#include "isa/target_features.h"
 #include "support/float_environment.h"
 #include "support/scratch_limit.h"
 
@@ -111,7 +111,7 @@ driver::Options driver_options(const comber_options& options) {
                                     .verify = options.verify,
                                     .max_scratch = options.max_scratch}};
   try {
-    isa::require_hsa_triple(result.triple, "the triple");
+    abi::runtime_of(result.triple, "the triple");
     if (!result.cpu.empty()) isa::parse_target(result.cpu, result.attributes);
   } catch (const Error& error) {
     throw BadArgument{error.what()};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/abi.h"
 #include "assembler/unit.h"
 #include "isa/codec.h"
 #include "isa/table.h"
@@ -154,6 +155,9 @@ Assembled assemble(std::string_view text, std::string_view name, const Options& 
     Reader(unit).read();
     static_cast<void>(unit.target());
     finish(unit);
+    // The assembly of a shader for `amdgcn--` names no target.
+    if (std::ranges::count(unit.result.object.sections, abi::config_section, &object::OutputSection::name) != 0)
+      unit.result.object.version = 0;
     unit.result.files = std::move(unit.statements.files);
     return std::move(unit.result);
   } catch (Error& error) {

@@ -2,6 +2,7 @@
 #include <bit>
 #include <charconv>
 
+#include "abi/abi.h"
 #include "assembler/unit.h"
 #include "object/metadata.h"
 #include "support/bits.h"
@@ -245,6 +246,22 @@ void target(Unit& unit, Cursor& cursor) {
   if (!name.starts_with("amdgcn-") || chip == std::string::npos)
     fail("a target is written like \"amdgcn-amd-amdhsa--gfx942\"");
   unit.set_target(std::string_view(name).substr(chip));
+  const Runtime runtime = abi::runtime_of(std::string_view(name).substr(0, chip), "the file");
+  if (runtime == Runtime::hsa) return;
+  unit.result.object.version = 0;
+  unit.result.object.driver_os = abi::abi_of(runtime).elf_os;
+}
+
+void lds_variable(Unit& unit, Cursor& cursor) {
+  Symbol& symbol = named_symbol(unit, cursor);
+  if (symbol.is_defined()) fail("'{}' is already defined", symbol.name);
+  cursor.expect(",");
+  symbol.size = parse_count(unit, cursor);
+  symbol.offset = optional_argument(unit, cursor).value_or(4);
+  if (!std::has_single_bit(symbol.offset)) fail("an alignment must be a power of two");
+  symbol.section = object::lds_section;
+  symbol.type = object::SymbolType::object;
+  symbol.binding = Binding::global;
 }
 
 void version(Unit& unit, Cursor& cursor) {
@@ -253,9 +270,10 @@ void version(Unit& unit, Cursor& cursor) {
   unit.result.object.version = number;
 }
 
+template <bool is_for_pal>
 void metadata(Unit& unit, Cursor& cursor) {
   cursor.expect_end();
-  const std::string text = unit.statements.take_block(".end_amdgpu_metadata");
+  const std::string text = unit.statements.take_block(is_for_pal ? ".end_amdgpu_pal_metadata" : ".end_amdgpu_metadata");
   object::OutputSection note;
   try {
     note = object::metadata_section(object::metadata_from_yaml(text));
@@ -265,6 +283,7 @@ void metadata(Unit& unit, Cursor& cursor) {
     position.column = 0;
     throw Error(unit.statements.locate(error.diagnostic, position));
   }
+  if (is_for_pal) note.flags = object::SectionFlag::none;
   const std::string bytes = std::exchange(note.bytes, {});
   unit.enter_section(std::move(note));
   unit.append(bytes);
@@ -332,7 +351,10 @@ constexpr Directive directives[] = {
     {".amdgcn_target", target},
     {".amdhsa_code_object_version", version},
     {".amdhsa_kernel", read_kernel_block},
-    {".amdgpu_metadata", metadata},
+    {".amdgpu_metadata", metadata<false>},
+    {".amdgpu_pal_metadata", metadata<true>},
+    {".amd_amdgpu_isa", target},
+    {".amdgpu_lds", lds_variable},
     {".err", [](Unit&, Cursor&) { fail("'.err' was reached"); }},
     {".error", [](Unit&, Cursor& cursor) { fail("{}", cursor.string()); }},
     {".warning", [](Unit& unit, Cursor& cursor) { unit.warn(cursor.string()); }},

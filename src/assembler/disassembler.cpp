@@ -5,11 +5,13 @@
 #include <map>
 #include <set>
 
+#include "abi/abi.h"
 #include "isa/codec.h"
 #include "isa/opcodes.h"
 #include "isa/printer.h"
 #include "isa/table.h"
 #include "object/assembly_text.h"
+#include "object/metadata.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -58,14 +60,40 @@ class Disassembler {
       if (is_printed(section) && section.is_code()) find_references(section);
     }
     object::print_target(code_.target, code_.version, text_);
+    if (code_.version == 0) print_for_driver();
     for (uint32_t index = 0; index < code_.sections.size(); ++index) {
       if (is_printed(code_.sections[index])) print_section(index);
     }
-    if (!code_.metadata_note.empty()) object::print_metadata(code_.metadata_note, text_ += '\n');
+    if (!code_.metadata_note.empty() && !is_for(Runtime::pal))
+      object::print_metadata(code_.metadata_note, text_ += '\n');
     return std::move(text_);
   }
 
  private:
+  [[nodiscard]] bool is_for(Runtime runtime) const { return code_.os == abi::abi_of(runtime).elf_os; }
+
+  /// What a graphics driver reads, but does not load.
+  void print_for_driver() {
+    for (const Runtime runtime : {Runtime::mesa, Runtime::pal}) {
+      if (is_for(runtime))
+        text_ += fmt::format("\t.amdgcn_target \"{}--{}\"\n", abi::abi_of(runtime).triple, code_.target.id());
+    }
+    if (is_for(Runtime::pal) && !code_.metadata_note.empty()) {
+      text_ += fmt::format("\t.amdgpu_pal_metadata\n{}\t.end_amdgpu_pal_metadata\n",
+                           object::metadata_to_yaml(code_.metadata_note));
+    }
+    for (const object::Symbol& symbol : code_.symbols) {
+      if (symbol.section == object::lds_section)
+        text_ +=
+            fmt::format("\t.amdgpu_lds\t{}, {}, {}\n", object::symbol_text(symbol.name), symbol.size, symbol.address);
+    }
+    for (const Section& section : code_.sections) {
+      if (section.name != abi::config_section) continue;
+      text_ += fmt::format("\t.section\t{},\"\",@progbits\n", section.name);
+      for (const uint32_t word : section.dwords()) text_ += fmt::format("\t.long\t{:#x}\n", word);
+    }
+  }
+
   void find_symbols() {
     std::set<std::string_view> names;
     for (const object::Kernel& kernel : code_.kernels) {

@@ -33,6 +33,7 @@ std::vector<std::array<LdsRange, 2>> find_lds_ranges(const Listing& listing);
 void check_counters(const Listing& listing, const Options& options, std::vector<Note>& notes);
 void check_wait_states(const Listing& listing, const Options& options, std::vector<Note>& notes);
 void check_sgpr_hazards(const Listing& listing, std::vector<Note>& notes);
+void check_parameter_loads(const Listing& listing, std::vector<Note>& notes);
 void check_partial_forwarding(const Listing& listing, std::vector<Note>& notes);
 void check_memory_order(const Listing& listing, const Options& options, std::vector<Note>& notes);
 /// `kernel` is null for any other function.

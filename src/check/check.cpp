@@ -45,6 +45,7 @@ void check_timing(const Listing& listing, const Options& options, std::vector<No
   check_wait_states(listing, options, notes);
   check_sgpr_hazards(listing, notes);
   check_partial_forwarding(listing, notes);
+  check_parameter_loads(listing, notes);
   check_memory_order(listing, options, notes);
 }
 

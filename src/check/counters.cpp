@@ -12,6 +12,7 @@
 #include "check/analyses.h"
 #include "check/queues.h"
 #include "isa/features.h"
+#include "isa/graphics.h"
 #include "isa/image.h"
 #include "isa/opcodes.h"
 #include "isa/printer.h"
@@ -98,6 +99,7 @@ class CounterAnalysis {
         wait(index, flights);
         continue;
       }
+      if (step.row().format == isa::Format::vinterp) wait_for_parameters(step, flights);
       const Tickets tickets = tickets_of(target_, step);
       if (translates_) end_translations(step, tickets, flights);
       if (!flights.empty()) inspect(index, tickets, returns(block, step), flights);
@@ -199,6 +201,13 @@ class CounterAnalysis {
     });
   }
 
+  static void wait_for_parameters(const Step& interpolation, Flights& flights) {
+    const uint8_t most = interpolation.instruction.modifiers.selector;
+    if (most == isa::no_export_wait) return;
+    std::erase_if(
+        flights, [&](const Flight& flight) { return flight.ticket.counter == Counter::exp && flight.younger >= most; });
+  }
+
   void issue(uint32_t index, const Ticket& ticket, Flights& flights) {
     const Step& step = listing_.steps[index];
     // The hardware stalls rather than overflow a counter.
@@ -209,8 +218,8 @@ class CounterAnalysis {
       return ticket.queue != Queue::unordered && flight.ticket.queue == ticket.queue && ++flight.younger >= most;
     });
     const Registers result = step.written().empty() || ticket.guards_sources ? Registers{} : step.written()[0];
-    if (result.count != 0 || pedantic_ || translates_ || faults_block_barriers_ || writes_lds(step) ||
-        step.row().has(Effect::to_lds))
+    if (result.count != 0 || ticket.guards_sources || pedantic_ || translates_ || faults_block_barriers_ ||
+        writes_lds(step) || step.row().has(Effect::to_lds))
       flights.push_back({.step = index, .result = result, .result_sketch = sketch_of(result), .ticket = ticket});
     if (ticket.queue != Queue::rays) return;
     for (const Registers& more : step.written().subspan(1))
@@ -259,7 +268,7 @@ class CounterAnalysis {
     uint64_t touched = step.row().has(Effect::reads_vcc) ? sketch_of({isa::reg::vcc, 2}) : 0;
     for (const Registers& registers : step.operands()) touched |= sketch_of(registers);
     for (const Flight& flight : flights) {
-      if (only_registers && (touched & flight.result_sketch) == 0) continue;
+      if (only_registers && !flight.ticket.guards_sources && (touched & flight.result_sketch) == 0) continue;
       const Step& producer = listing_.steps[flight.step];
       std::optional<Problem> problem;
       if (flight.ticket.guards_sources) {
@@ -296,7 +305,8 @@ class CounterAnalysis {
     if (!report_) return;
     std::string cause;
     if (flight.ticket.guards_sources) {
-      cause = "this changes a source of an access that may still be replayed";
+      cause = counter == Counter::exp ? "this changes a source of an export that may not have read it yet"
+                                      : "this changes a source of an access that may still be replayed";
     } else if (problem == Problem::missing_wait) {
       isa::print_register(flight.result.first, flight.result.count, cause);
       cause += " may not have been loaded yet";

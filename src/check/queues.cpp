@@ -37,6 +37,8 @@ Tickets tickets_of(const isa::Target& target, const Step& step) {
   Tickets tickets;
   switch (row.unit) {
     case isa::Unit::smem: tickets.add({scalar, Queue::unordered}); break;
+    case isa::Unit::exports: tickets.add({Counter::exp, Queue::unordered, true}); break;
+    case isa::Unit::param: tickets.add({Counter::exp, Queue::parameter}); break;
     case isa::Unit::lds:
       tickets.add({Counter::lgkm, has_any(step.instruction.modifiers.flags, isa::Flag::gds) ? Queue::gds : Queue::lds});
       break;

@@ -18,7 +18,8 @@ enum class Queue : uint8_t {
   gds,
   asynchronous,
   tensor,
-  translation
+  translation,
+  parameter
 };
 
 /// An operation's place on one counter.

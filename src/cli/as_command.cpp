@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "abi/abi.h"
 #include "cli/assembler_flags.h"
 #include "cli/command.h"
 #include "support/file.h"
@@ -24,6 +25,10 @@ class AsCommand : public Command {
     const bool linked = file_type_of(file_type_, output_, driver::FileType::object) == driver::FileType::code_object;
     assembler::Assembled result = assembler::assemble(read_file(input_), display_name(input_), options);
     for (const Diagnostic& warning : result.warnings) report(warning);
+    if (const Runtime runtime = abi::runtime_of(flags_.target.triple, "-mtriple"); runtime != Runtime::hsa) {
+      result.object.version = 0;
+      result.object.driver_os = abi::abi_of(runtime).elf_os;
+    }
     write_file(output_, about_file(input_, [&] {
                  return linked ? object::write_linked(std::move(result.object))
                                : object::write_relocatable(result.object);

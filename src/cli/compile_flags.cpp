@@ -1,7 +1,8 @@
 #include "cli/compile_flags.h"
 
 #include <algorithm>
-#include "isa/target_features.h"
+
+#include "abi/abi.h"
 
 namespace comber::cli {
 
@@ -10,12 +11,12 @@ void TargetFlags::declare(Arguments& arguments) {
   arguments.option("mcpu", cpu, "CHIP",
                    "A chip or a target id, such as gfx942 or gfx942:xnack- (default: the input's)");
   arguments.option("mattr", attributes, "LIST", "Features, such as +wavefrontsize64,-xnack");
-  arguments.option("mtriple", triple, "TRIPLE", "amdgcn-amd-amdhsa");
+  arguments.option("mtriple", triple, "TRIPLE", "amdgcn-amd-amdhsa; for shaders, also Mesa's and PAL's");
 }
 
 isa::Target TargetFlags::target() const {
   try {
-    isa::require_hsa_triple(triple, "-mtriple");
+    abi::runtime_of(triple, "-mtriple");
     return cpu.empty() ? isa::Target() : isa::parse_target(cpu, attributes);
   } catch (const Error& error) {
     throw UsageError{error.what()};

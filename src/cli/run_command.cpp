@@ -39,6 +39,7 @@ void add_jobs(const std::string& path, std::vector<Job>& jobs) {
 /// A code object, or the reason why there is none.
 struct Code {
   std::string source;
+  uint32_t wave_size = 0;  ///< That a shader's launch asks for.
   std::string bytes;
   object::CodeObject object;
   std::optional<Diagnostic> failure;
@@ -116,7 +117,10 @@ class RunCommand final : public Command {
   void load(Code& code) const {
     code.bytes = read_file(code.source);
     if (code_path_.empty() && code_folder_.empty() && !object::is_elf(code.bytes)) {
-      driver::Result result = driver::compile(code.bytes, code.source, compile_options_);
+      driver::Options options = compile_options_;
+      if (code.wave_size != 0)
+        options.attributes += fmt::format("{}+wavefrontsize{}", options.attributes.empty() ? "" : ",", code.wave_size);
+      driver::Result result = driver::compile(code.bytes, code.source, options);
       for (const Diagnostic& warning : result.warnings) report(warning);
       code.bytes = std::move(result.output);
     }
@@ -129,13 +133,14 @@ class RunCommand final : public Command {
   }
 
   /// The launches of a module usually follow one another, so the latest few are kept.
-  const Code& code_for(const std::string& source) {
+  const Code& code_for(const std::string& source, uint32_t wave_size) {
     constexpr size_t most_kept = 16;
-    auto entry = std::find_if(codes_.begin(), codes_.end(), [&](const auto& code) { return code->source == source; });
+    auto entry = std::find_if(codes_.begin(), codes_.end(),
+                              [&](const auto& code) { return code->source == source && code->wave_size == wave_size; });
     if (entry == codes_.end()) {
       sources_.push_back(source);
       if (codes_.size() == most_kept) codes_.pop_back();
-      entry = codes_.insert(codes_.begin(), std::make_unique<Code>(Code{.source = source}));
+      entry = codes_.insert(codes_.begin(), std::make_unique<Code>(Code{.source = source, .wave_size = wave_size}));
       try {
         about_file(source, [&] { load(**entry); });
       } catch (const Error& error) {
@@ -163,8 +168,10 @@ class RunCommand final : public Command {
   bool launch(const Job& job) {
     using Expected = emu::LaunchFile::Expected;
     const emu::LaunchFile file(job.path, records_ ? Expected::recorded : Expected::compared);
+    const std::optional<emu::ShaderLaunch>& shader = file.launch().shader;
+    if (shader && (interprets_ || gpu_)) fail("only the emulator runs a shader, so --interpret and --device do not");
     if (interprets_) interpret(file);
-    const Code& code = code_for(source_of(job, file.module()));
+    const Code& code = code_for(source_of(job, file.module()), shader ? shader->wave_size : 0);
     if (gpu_) {
       if (const std::string problem = gpu_->run(job.path, code.bytes, records_); !problem.empty()) fail("{}", problem);
       return true;

@@ -101,8 +101,10 @@ CheckedFile check_file(std::string_view bytes, std::string_view name, const asse
   return checked;
 }
 
-void require_no_findings(std::string_view object_bytes) {
-  const check::Report report = check::check(object::read_code_object(object_bytes));
+void require_no_findings(std::string_view object_bytes, const isa::Target& target) {
+  object::CodeObject code = object::read_code_object(object_bytes);
+  code.target = target;  // Only a kernel's descriptor would tell the wave size.
+  const check::Report report = check::check(code);
   if (report.findings.empty()) return;
   const check::Finding& finding = report.findings.front();
   throw Error({.function = finding.function,

@@ -37,6 +37,6 @@ CheckedFile check_file(std::string_view bytes, std::string_view name, const asse
                        const check::Options& options);
 
 /// Fails with the first finding in code that Comber wrote.
-void require_no_findings(std::string_view object_bytes);
+void require_no_findings(std::string_view object_bytes, const isa::Target& target);
 
 }  // namespace comber::driver

@@ -126,7 +126,7 @@ void Compilation::run_step(const Step& step, uint32_t index) {
     case StepKind::emit:
       finished_[index].own =
           emit::encode_function(machine, options_.file_type == FileType::assembly || options_.keep_assembly ||
-                                             !program_.module_assembly.empty());
+                                             program_.wants_listing || !program_.module_assembly.empty());
       machine = {};
       break;
   }

@@ -26,7 +26,10 @@ auto in_file(std::string_view name, Action action) {
 /// Module-level assembly may define and use any symbol, so such a module is assembled as a whole.
 object::Object assemble_module(const emit::FinishedModule& module) {
   try {
-    return assembler::assemble(emit::print_assembly(module), {}, {}).object;
+    return assembler::assemble(
+               emit::print_assembly(module), {},
+               {.cpu = module.target.id(), .attributes = module.target.wave_size == 64 ? "+wavefrontsize64" : ""})
+        .object;
   } catch (const Error& error) {
     fail("in the module-level assembly: {}", error.what());
   }
@@ -47,15 +50,16 @@ void warn_of_large_frames(const emit::FinishedModule& module, std::vector<Diagno
 void write_output(const emit::FinishedModule& module, const Options& options, Result& result) {
   result.kernels = kernel_statistics(module);
   warn_of_large_frames(module, result.warnings);
-  if (options.passes.verify) require_no_findings(object::write_relocatable(emit::build_object(module)));
+  if (options.passes.verify) require_no_findings(object::write_relocatable(emit::build_object(module)), module.target);
   if (options.file_type == FileType::assembly) {
     result.output = emit::print_assembly(module);
     return;
   }
   if (options.keep_assembly) result.assembly = emit::print_assembly(module);
   object::Object object = module.program.module_assembly.empty() ? emit::build_object(module) : assemble_module(module);
-  result.output = options.file_type == FileType::object ? object::write_relocatable(object)
-                                                        : object::write_linked(std::move(object));
+  // Graphics drivers link by themselves.
+  const bool is_linked = options.file_type != FileType::object && module.program.runtime == Runtime::hsa;
+  result.output = !is_linked ? object::write_relocatable(object) : object::write_linked(std::move(object));
 }
 
 std::string time_table(std::span<const Step> steps, std::span<const Clock::duration> times) {

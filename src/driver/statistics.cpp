@@ -2,6 +2,7 @@
 
 #include "emit/kernel.h"
 #include "emit/module.h"
+#include "emit/shaders.h"
 #include "object/source_places.h"
 
 namespace comber::driver {
@@ -11,12 +12,15 @@ std::vector<KernelStatistics> kernel_statistics(const emit::FinishedModule& modu
   for (size_t index = 0; index < module.functions.size(); ++index) {
     const emit::FinishedFunction& function = module.functions[index];
     const FunctionInfo& info = module.program.functions[index];
-    if (!function.descriptor) continue;
-    const emit::Occupancy occupancy = emit::find_occupancy(module.target, info, function.total, *function.descriptor);
+    if (info.kind == FunctionKind::callable) continue;
+    const unsigned sgprs = function.descriptor ? object::total_sgprs(module.target, *function.descriptor)
+                                               : emit::shader_usage(module, index).sgprs;
+    const unsigned reserved = function.descriptor ? function.descriptor->next_free_vgpr : 1;
+    const emit::Occupancy occupancy = emit::find_occupancy(module.target, info, function.total, reserved, sgprs);
     kernels.push_back({.name = module.program.symbols[info.symbol].name,
                        .vgprs = function.total.vgprs,
                        .agprs = function.total.agprs,
-                       .sgprs = object::total_sgprs(module.target, *function.descriptor),
+                       .sgprs = sgprs,
                        .lds_bytes = info.kernel.lds_bytes,
                        .scratch_bytes = function.total.frame_bytes,
                        .dynamic_stack = function.total.dynamic_stack,

@@ -212,6 +212,7 @@ class Encoder {
     }
     if (inst.opcode == Opcode::s_getpc_b64) program_counter_ = position() + 1;
     if (uses.size() == 2 && uses[1].kind == mir::Operand::Kind::symbol) return emit_symbol_addition(inst);
+    if (uses.size() == 1 && uses[0].kind == mir::Operand::Kind::symbol) return emit_symbol_half(inst);
     if (row.unit == isa::Unit::control) {
       if (inst.opcode == Opcode::s_clause) clause_left_ = (uses[0].id & 63) + 1;
       out_.counts.nops += inst.opcode == Opcode::s_nop;
@@ -273,6 +274,7 @@ class Encoder {
     }
     switch (inst.pseudo) {
       case Pseudo::entry:
+      case Pseudo::ret:
       case Pseudo::wave_barrier:
       case Pseudo::sched_barrier:
       case Pseudo::sched_group_barrier:
@@ -302,6 +304,18 @@ class Encoder {
     const isa::Operand half = convert(function_.defs(inst)[0], inst);
     emit(make(inst.opcode, {half, half, {.kind = Kind::symbol, .count = 1}}), text);
     out_.relocations.push_back({uint64_t{4} * literal, type, id, addend});
+  }
+
+  /// One half of an address that the loader fills in.
+  void emit_symbol_half(const mir::Inst& inst) {
+    const mir::Operand& source = function_.uses(inst)[0];
+    const Symbol& symbol = function_.program->symbols[source.id];
+    const RelocationType type =
+        source.mods == isa::OperandMod::none ? RelocationType::abs32_lo : RelocationType::abs32_hi;
+    out_.relocations.push_back({uint64_t{4} * (position() + 1), type, source.id});
+    const std::string text =
+        with_text_ ? operand_name(target_, symbol, source.id).append(object::relocation_suffix(type)) : "";
+    emit(make(inst.opcode, {convert(function_.defs(inst)[0], inst), {.kind = Kind::symbol, .count = 1}}), text);
   }
 
   [[nodiscard]] bool needs_preload_prologue() const {

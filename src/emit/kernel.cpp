@@ -140,12 +140,12 @@ KernelDescriptor describe_kernel(const isa::Target& target, const FunctionInfo& 
 }
 
 Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, const mir::Resources& total,
-                         const KernelDescriptor& descriptor) {
+                         unsigned reserved_vgprs, unsigned sgprs) {
   const uint32_t lds_bytes = info.kernel.lds_bytes;
   return std::ranges::min({Occupancy{target.processor->max_waves_per_simd, "chip"},
                            {target.waves_for_registers(std::max<unsigned>(total.vgprs, 1), total.agprs, 1), "vgprs"},
-                           {target.waves_for_registers(descriptor.next_free_vgpr, 0, 1), "waves-per-eu"},
-                           {target.waves_for_registers(1, 0, object::total_sgprs(target, descriptor)), "sgprs"},
+                           {target.waves_for_registers(reserved_vgprs, 0, 1), "waves-per-eu"},
+                           {target.waves_for_registers(1, 0, sgprs), "sgprs"},
                            {lds_bytes == 0 ? ~0U : target.waves_for_lds(lds_bytes, info.max_group_size), "lds"}},
                           {}, &Occupancy::waves);
 }

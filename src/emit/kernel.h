@@ -15,7 +15,7 @@ struct Occupancy {
   const char* limit;  ///< "chip", "vgprs", "sgprs" or "lds".
 };
 Occupancy find_occupancy(const isa::Target& target, const FunctionInfo& info, const mir::Resources& total,
-                         const object::KernelDescriptor& descriptor);
+                         unsigned reserved_vgprs, unsigned sgprs);
 
 /// Its entry in the metadata, which points into `program`; `symbol` is left for the caller.
 object::KernelMetadata kernel_metadata(const isa::Target& target, const Program& program, const FunctionInfo& info,

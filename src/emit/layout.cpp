@@ -2,13 +2,15 @@
 
 #include <algorithm>
 
+#include "abi/abi.h"
 #include "emit/kernel.h"
 #include "isa/chips.h"
 #include "object/assembly_text.h"
 
 namespace comber::emit {
 
-Home home_of(const Variable& variable) {
+Home home_of(const Program& program, const Variable& variable) {
+  if (variable.read_only && program.runtime != Runtime::hsa) return Home::rodata;
   if (!variable.pointers.empty()) return Home::data;
   if (variable.read_only) return Home::constants;
   return variable.bytes.empty() ? Home::bss : Home::data;
@@ -16,7 +18,8 @@ Home home_of(const Variable& variable) {
 
 unsigned alignment_of(const FunctionInfo& info) { return info.kind == FunctionKind::callable ? 4 : kernel_alignment; }
 
-EndPadding end_padding(const isa::Target& target) {
+EndPadding end_padding(const FinishedModule& module) {
+  if (!abi::abi_of(module.program.runtime).pads_code) return {};
   constexpr uint32_t code_end_word = 0xbf9f0000;
   using namespace isa::chips;
   // Enough lines for the instruction prefetcher to run on into.
@@ -24,7 +27,7 @@ EndPadding end_padding(const isa::Target& target) {
                                                      {gfx90a | gfx94, {64, 16 * 64 / 4, nop_word}},
                                                      {gfx10, {64, 3 * 64 / 4, code_end_word}},
                                                      {gfx11 | gfx12, {128, 3 * 128 / 4, code_end_word}}};
-  return paddings[target.chip()];
+  return paddings[module.target.chip()];
 }
 
 object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
@@ -33,7 +36,7 @@ object::OutputSymbol output_symbol(const Program& program, SymbolId id) {
   object::OutputSymbol result{.name = symbol.name,
                               .type = function ? object::SymbolType::function : object::SymbolType::object};
   // ROCr's loader takes every global symbol that has a type for a definition.
-  if (!symbol.defined) result.type = object::SymbolType::none;
+  if (!symbol.defined && symbol.lds_alignment == 0) result.type = object::SymbolType::none;
   const FunctionInfo* info = function && symbol.defined ? &program.functions[symbol.index] : nullptr;
   const bool is_local =
       info != nullptr && info->kind == FunctionKind::callable && info->convention == Convention::local;

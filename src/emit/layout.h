@@ -9,11 +9,11 @@
 /// The decisions that the object and the assembly of a module share.
 namespace comber::emit {
 
-/// `rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section, and crashes
-/// on some tables of constants, so these have a section of their own.
+/// Under HSA `rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section, and
+/// crashes on some tables of constants, so these have a section of their own.
 enum class Home : uint8_t { text, rodata, data, bss, constants };
 inline constexpr unsigned home_count = 5;
-Home home_of(const Variable& variable);
+Home home_of(const Program& program, const Variable& variable);
 
 inline constexpr unsigned kernel_alignment = 256;
 inline constexpr unsigned descriptor_alignment = 64;
@@ -25,7 +25,7 @@ struct EndPadding {
   unsigned dwords = 0;
   uint32_t word = nop_word;
 };
-EndPadding end_padding(const isa::Target& target);
+EndPadding end_padding(const FinishedModule& module);
 
 /// The symbol without its place.
 object::OutputSymbol output_symbol(const Program& program, SymbolId id);

@@ -2,10 +2,12 @@
 #include <array>
 #include <bit>
 
+#include "abi/abi.h"
 #include "emit/dwarf.h"
 #include "emit/kernel.h"
 #include "emit/layout.h"
 #include "emit/module.h"
+#include "emit/shaders.h"
 #include "object/assembly_text.h"
 #include "support/error.h"
 
@@ -39,7 +41,15 @@ class AssemblyPrinter {
   }
 
   std::string print() {
-    object::print_target(module_.target, program_.code_object_version, text_);
+    if (program_.runtime == Runtime::hsa) {
+      object::print_target(module_.target, program_.code_object_version, text_);
+    } else {
+      // LLVM's assembler compares this with its own triple, which for `amdgcn--` has several spellings.
+      if (program_.runtime != Runtime::bare)
+        text_ +=
+            fmt::format("\t.amdgcn_target \"{}--{}\"\n", abi::abi_of(program_.runtime).triple, module_.target.id());
+      print_shader_sections(module_, text_);
+    }
     enter(Home::text);
     if (!program_.module_assembly.empty()) text_ += program_.module_assembly + "\n\t.text\n";
     print_code();
@@ -53,10 +63,14 @@ class AssemblyPrinter {
                                text_);
     }
     for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
-      if (!program_.symbols[id].defined && referenced_[id]) print_attributes(id);
+      const Symbol& symbol = program_.symbols[id];
+      if (!symbol.defined && (referenced_[id] || symbol.lds_alignment != 0)) print_attributes(id);
+      if (symbol.lds_alignment != 0)
+        text_ += fmt::format("\t.amdgpu_lds\t{}, {}, {}\n", object::symbol_text(symbol.name), symbol.lds_size,
+                             symbol.lds_alignment);
     }
     if (!files_.empty()) print_debug_sections();
-    object::print_metadata(module_metadata(module_), text_);
+    if (program_.runtime == Runtime::hsa) object::print_metadata(module_metadata(module_), text_);
     return std::move(text_);
   }
 
@@ -94,7 +108,9 @@ class AssemblyPrinter {
         "; TotalNumVgprs: {}\n; ScratchSize: {}\n; LDSByteSize: {}\n; Occupancy: {}\n",
         4 * own.code.size(), object::total_sgprs(module_.target, *descriptor), total.vgprs, total.agprs,
         descriptor->next_free_vgpr, total.frame_bytes, descriptor->group_segment_fixed_size,
-        find_occupancy(module_.target, program_.functions[index], total, *descriptor).waves);
+        find_occupancy(module_.target, program_.functions[index], total, descriptor->next_free_vgpr,
+                       object::total_sgprs(module_.target, *descriptor))
+            .waves);
   }
 
   void print_code() {
@@ -114,7 +130,7 @@ class AssemblyPrinter {
       text_ += function.text;
       print_summary(index);
     }
-    const EndPadding padding = end_padding(module_.target);
+    const EndPadding padding = end_padding(module_);
     if (padding.dwords == 0) return;
     text_ += fmt::format("\t.p2alignl {0}, {1:#x}\n\t.fill {2}, 4, {1:#x}\n\n", std::countr_zero(padding.alignment),
                          padding.word, padding.dwords);
@@ -156,7 +172,7 @@ class AssemblyPrinter {
   void print_variable(size_t index) {
     const Variable& variable = program_.variables[index];
     if (variable_names_[index].empty()) return;
-    enter(home_of(variable));
+    enter(home_of(program_, variable));
     align(variable.alignment);
     print_labels(variable_names_[index], variable.size);
     std::vector<Variable::Pointer> pointers = variable.pointers;

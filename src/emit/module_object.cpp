@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
 
+#include "abi/abi.h"
 #include "emit/dwarf.h"
 #include "emit/layout.h"
 #include "emit/module.h"
+#include "emit/shaders.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -28,7 +30,10 @@ class ObjectBuilder {
   explicit ObjectBuilder(const FinishedModule& module)
       : module_(module),
         program_(module.program),
-        object_{.target = module.target, .version = program_.code_object_version},
+        is_hsa_(program_.runtime == Runtime::hsa),
+        object_{.target = module.target,
+                .version = is_hsa_ ? program_.code_object_version : 0,
+                .driver_os = abi::abi_of(program_.runtime).elf_os},
         symbol_indices_(program_.symbols.size(), absent) {
     sections_.fill(absent);
   }
@@ -37,14 +42,18 @@ class ObjectBuilder {
     place_code();
     for (const Variable& variable : program_.variables) variables_.push_back(place_variable(variable));
     for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
-      if (program_.symbols[id].defined) symbol_index(id);
+      if (program_.symbols[id].defined || program_.symbols[id].lds_alignment != 0) symbol_index(id);
     }
     for (size_t index = 0; index < functions_.size(); ++index) {
       relocate_code(index);
       if (const auto& descriptor = module_.functions[index].descriptor) add_descriptor(index, *descriptor);
     }
     for (size_t index = 0; index < variables_.size(); ++index) relocate_variable(index);
-    object_.sections.push_back(object::metadata_section(module_metadata(module_)));
+    if (is_hsa_) {
+      object_.sections.push_back(object::metadata_section(module_metadata(module_)));
+    } else {
+      for (OutputSection& section : shader_sections(module_)) object_.sections.push_back(std::move(section));
+    }
     add_lines();
     return std::move(object_);
   }
@@ -94,7 +103,7 @@ class ObjectBuilder {
   void place_code() {
     const uint32_t index = section_index(Home::text);
     OutputSection& text = object_.sections[index];
-    const EndPadding padding = end_padding(module_.target);
+    const EndPadding padding = end_padding(module_);
     size_t room = size_t{4} * padding.dwords + padding.alignment;
     for (const FinishedFunction& function : module_.functions) room += 4 * function.own.code.size() + kernel_alignment;
     text.bytes.reserve(room);
@@ -112,7 +121,7 @@ class ObjectBuilder {
 
   Place place_variable(const Variable& variable) {
     if (!program_.symbols[variable.symbol].defined) return {};
-    const Place place = reserve(home_of(variable), variable.alignment, variable.size);
+    const Place place = reserve(home_of(program_, variable), variable.alignment, variable.size);
     COMBER_ASSERT(variable.bytes.size() <= variable.size);
     if (!variable.bytes.empty())
       std::ranges::copy(variable.bytes, &object_.sections[place.section].bytes[place.offset]);
@@ -121,6 +130,7 @@ class ObjectBuilder {
 
   [[nodiscard]] Place place_of(SymbolId id) const {
     const Symbol& symbol = program_.symbols[id];
+    if (symbol.lds_alignment != 0) return {object::lds_section, symbol.lds_alignment, symbol.lds_size};
     if (!symbol.defined) return {};
     return (symbol.kind == Symbol::Kind::function ? functions_ : variables_)[symbol.index];
   }
@@ -225,6 +235,7 @@ class ObjectBuilder {
 
   const FinishedModule& module_;
   const Program& program_;
+  bool is_hsa_;
   object::Object object_;
   std::array<uint32_t, home_count> sections_{};  ///< By Home.
   std::vector<uint32_t> section_symbols_;        ///< By section.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "emu/machine/dispatch.h"
+#include "emu/shader/run.h"
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -183,6 +184,7 @@ Report Device::launch(const Module& module, const object::Kernel& kernel, const 
 }
 
 Report run_kernel(const object::CodeObject& code, const Launch& launch, const Options& options) {
+  if (launch.shader) return run_shader(code, launch, *launch.shader, options);
   Device device;
   const Module module(device.space_, code);
   const object::Kernel& kernel = module.kernel(launch.kernel);

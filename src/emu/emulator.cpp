@@ -21,18 +21,18 @@ constexpr uint64_t patience = 1 << 20;
 
 class Scheduler {
  public:
-  Scheduler(const Dispatch& dispatch, Machine& machine, HostServices& host, const Options& options, TimingModel* timing)
-      : dispatch_(dispatch), machine_(machine), host_(host), options_(options), timing_(timing) {}
+  Scheduler(const Workload& workload, Machine& machine, HostServices& host, const Options& options, TimingModel* timing)
+      : workload_(workload), machine_(machine), host_(host), options_(options), timing_(timing) {}
 
   void run();
 
  private:
-  void start_next(Group& group) { dispatch_.start(machine_, group, started_groups_++); }
+  void start_next(Group& group) { workload_.start(machine_, group, started_groups_++); }
   void run_round(Group& group);
   void run_turn(Wave& wave);
   void observe(const Wave& wave, const Step& step);
 
-  const Dispatch& dispatch_;
+  const Workload& workload_;
   Machine& machine_;
   HostServices& host_;
   const Options& options_;
@@ -59,6 +59,7 @@ void Scheduler::run_turn(Wave& wave) {
   try {
     for (unsigned count = 0; count < turn_length && wave.state == Wave::State::running; ++count) {
       step = &machine_.program.fetch(wave.pc, wave.register_window);
+      if (step->row->format == isa::Format::vinterp) wave.counters.wait(Counter::exports, step->modifiers().selector);
       wave.counters.check(wave, *step);
       wave.recent.append(wave, *step);
       wave.pc += step->bytes;
@@ -87,25 +88,33 @@ void Scheduler::run_round(Group& group) {
 
 void Scheduler::run() {
   uint64_t last_start = 0;
-  while (dispatch_.is_cooperative() && started_groups_ < dispatch_.group_count()) start_next(resident_.emplace_back());
-  while (!resident_.empty() || started_groups_ < dispatch_.group_count()) {
+  while (workload_.is_cooperative() && started_groups_ < workload_.group_count()) start_next(resident_.emplace_back());
+  while (!resident_.empty() || started_groups_ < workload_.group_count()) {
     const uint64_t now = machine_.report.instructions;
     const bool is_overdue = now - std::max(last_start, last_end_) > patience && resident_.size() < most_resident_groups;
-    if (started_groups_ < dispatch_.group_count() && (resident_.empty() || is_overdue)) {
+    if (started_groups_ < workload_.group_count() && (resident_.empty() || is_overdue)) {
       start_next(resident_.emplace_back());
       last_start = now;
     }
     for (Group& group : resident_) {
       run_round(group);
       if (group.live_waves != 0) continue;
+      workload_.finish(group);
       if (timing_ != nullptr) timing_->finish_group(group);
-      if (started_groups_ < dispatch_.group_count()) start_next(group);
+      if (started_groups_ < workload_.group_count()) start_next(group);
     }
     resident_.remove_if([](const Group& group) { return group.live_waves == 0; });
   }
 }
 
 }  // namespace
+
+void run_waves(const Workload& workload, Machine& machine, HostServices& host, const Options& options) {
+  std::optional<TimingModel> timing;
+  if (options.statistics) timing.emplace(machine, workload);
+  Scheduler(workload, machine, host, options, timing ? &*timing : nullptr).run();
+  if (timing) machine.report.statistics = timing->finish();
+}
 
 Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch,
                     const Options& options) {
@@ -118,14 +127,11 @@ Report run_dispatch(const Surroundings& device, const object::Kernel& kernel, co
   machine.scratch_bytes = dispatch.scratch_bytes();
   if (kernel.target.has(isa::Feature::gds)) machine.gds.resize(65536);
 
-  std::optional<TimingModel> timing;
-  if (options.statistics) timing.emplace(machine, dispatch);
   // The count of instructions is also the clock that kernels read, and that must not go back between launches.
   machine.report.instructions = device.clock;
-  Scheduler(dispatch, machine, device.host, options, timing ? &*timing : nullptr).run();
+  run_waves(dispatch, machine, device.host, options);
   machine.report.instructions -= std::exchange(device.clock, machine.report.instructions);
   device.host.print_records(device.code.metadata_note);
-  if (timing) machine.report.statistics = timing->finish();
   return std::move(machine.report);
 }
 

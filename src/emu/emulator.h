@@ -3,11 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "emu/shader/launch.h"
 #include "emu/statistics.h"
 #include "emu/texture/descriptors.h"
 
@@ -57,6 +59,8 @@ struct Launch {
   std::vector<Argument> arguments;
   bool cooperative = false;             ///< All workgroups run at once.
   std::vector<Argument> other_buffers;  ///< Those that only stored pointers lead to.
+  /// With this, the launch is of a shader, and all its memory is among the other buffers.
+  std::optional<ShaderLaunch> shader;
 
   /// The arguments, and then the other buffers.
   [[nodiscard]] size_t part_count() const { return arguments.size() + other_buffers.size(); }

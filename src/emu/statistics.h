@@ -11,8 +11,8 @@ namespace comber::emu {
 /// What a launch executed, and what the timing model makes of it.
 struct Statistics {
   /// In the order of isa::Unit, without `none`.
-  static constexpr std::array<std::string_view, 10> unit_names{"salu",  "branch", "control", "smem", "valu",
-                                                               "trans", "matrix", "lds",     "vmem", "flat"};
+  static constexpr std::array<std::string_view, 12> unit_names{
+      "salu", "branch", "control", "smem", "valu", "trans", "matrix", "lds", "vmem", "flat", "export", "param"};
 
   std::array<uint64_t, unit_names.size()> executed{};  ///< Wave-instructions.
   uint64_t waves = 0;

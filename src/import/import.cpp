@@ -13,7 +13,9 @@ namespace {
 Imported lower_module(source::Module module, const Request& request, Crew& crew) {
   prepare_runtime_kernels(module);
   internalise_functions(module, request);
+  const Runtime runtime = choose_runtime(module, request);
   Imported result{.target = choose_target(module, request)};
+  result.module.program.runtime = runtime;
   ModulePlan plan{module, request, result, std::vector<GlobalPlan>(module.globals.size())};
   plan_symbols(plan);
   read_attributes(plan);

@@ -38,24 +38,21 @@ Ordering merge_orderings(Ordering success, Ordering failure) {
   return success == Ordering::release && failure == Ordering::acquire ? Ordering::acq_rel : std::max(success, failure);
 }
 
-FunctionKind convention_kind(unsigned number) {
+void set_convention(Global& function, unsigned number) {
   switch (number) {
     case 76:  // spir_kernel
     case 91:  // amdgpu_kernel
-      return FunctionKind::kernel;
-    case 87:  // amdgpu_vs
-    case 88:  // amdgpu_gs
-    case 89:  // amdgpu_ps
-    case 90:  // amdgpu_cs
-    case 93:  // amdgpu_hs
-    case 95:  // amdgpu_ls
-    case 96:  // amdgpu_es
-      return FunctionKind::shader;
+      function.convention = FunctionKind::kernel;
+      return;
     case 104:
     case 105:
     case 124: fail("the chain and whole-wave calling conventions are not supported");
-    default: return FunctionKind::callable;
+    default: break;
   }
+  const auto* shader = std::ranges::find(shader_conventions, number, &ShaderConvention::number);
+  if (shader == shader_conventions.end()) return;
+  function.convention = FunctionKind::shader;
+  function.stage = shader->stage;
 }
 
 const std::string_view* Attributes::find(std::string_view key) const {

@@ -231,6 +231,7 @@ struct Global {
   // Functions.
   FunctionKind convention = FunctionKind::callable;
   bool is_graphics_callee = false;  ///< amdgpu_gfx.
+  ShaderStage stage = ShaderStage::compute;
   AttributesId attributes = 0;
   AttributesId result_attributes = 0;
   std::vector<Parameter> parameters;
@@ -246,8 +247,21 @@ struct Global {
   [[nodiscard]] uint32_t block_count() const { return static_cast<uint32_t>(block_starts.size() - 1); }
 };
 
-/// What a calling convention's number means to us. Fails for those that we do not compile.
-FunctionKind convention_kind(unsigned number);
+struct ShaderConvention {
+  std::string_view name;
+  unsigned number;
+  ShaderStage stage;
+};
+inline constexpr std::array<ShaderConvention, 7> shader_conventions{{{"amdgpu_vs", 87, ShaderStage::vertex},
+                                                                     {"amdgpu_gs", 88, ShaderStage::geometry},
+                                                                     {"amdgpu_ps", 89, ShaderStage::pixel},
+                                                                     {"amdgpu_cs", 90, ShaderStage::compute},
+                                                                     {"amdgpu_hs", 93, ShaderStage::hull},
+                                                                     {"amdgpu_ls", 95, ShaderStage::local},
+                                                                     {"amdgpu_es", 96, ShaderStage::exporting}}};
+
+/// Notes what a calling convention's number means to us. Fails for those that we do not compile.
+void set_convention(Global& function, unsigned number);
 
 struct InlineAssembly {
   std::string_view text;

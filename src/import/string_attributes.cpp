@@ -28,15 +28,17 @@ constexpr Row rows[] = {
     {"amdgpu-waves-per-eu"}, {"denormal-fp-math-f32", denormal_modes}, {"denormal-fp-math", denormal_modes},
     {"amdgpu-ieee", boolean}, {"amdgpu-dx10-clamp", boolean}, {"amdgpu-num-vgpr"}, {"amdgpu-num-sgpr"},
     {"amdgpu-gds-size"}, {"amdgpu-lds-size"}, {"amdgpu-implicitarg-num-bytes", number},
-    {"amdgpu-unsafe-fp-atomics", boolean}, {"warn-stack-size", number}, {"device-init"}, {"device-fini"}, {"enqueued-block"}, {"runtime-handle"},
+    {"amdgpu-unsafe-fp-atomics", boolean}, {"warn-stack-size", number}, {"device-init"},
+    {"amdgpu-32bit-address-high-bits"}, {"InitialPSInputAddr"}, {"amdgpu-ps-wqm-outputs"}, {"amdgpu-git-ptr-high"},
+    {"amdgpu-color-export"}, {"amdgpu-depth-export"}, {"device-fini"}, {"enqueued-block"}, {"runtime-handle"},
     // Supported only where they ask for the default.
-    {"amdgpu-32bit-address-high-bits", zero}, {"amdgpu-dynamic-vgpr-block-size", zero},
+    {"amdgpu-dynamic-vgpr-block-size", zero},
     {"amdgpu-cluster-dims", no_cluster},
     // Promises and permissions.
     {"no-trapping-math", boolean}, {"no-infs-fp-math", boolean}, {"no-nans-fp-math", boolean},
     {"no-signed-zeros-fp-math", boolean}, {"unsafe-fp-math", boolean}, {"approx-func-fp-math", boolean},
-    {"less-precise-fpmad", boolean}, {"amdgpu-max-num-workgroups"}, {"amdgpu-agpr-alloc"}, {"amdgpu-color-export"},
-    {"amdgpu-depth-export"}, {"amdgpu-hidden-argument"},
+    {"less-precise-fpmad", boolean}, {"amdgpu-max-num-workgroups"}, {"amdgpu-agpr-alloc"}, 
+    {"amdgpu-hidden-argument"},
     // Tuning, and notes for LLVM's optimiser or for other targets.
     {"stack-protector-buffer-size"}, {"frame-pointer", frame_pointer}, {"no-builtins"}, {"no-jump-tables", boolean},
     {"disable-tail-calls"}, {"min-legal-vector-width"}, {"tune-cpu"}, {"stackrealign"}, {"no-realign-stack"},

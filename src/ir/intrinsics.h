@@ -29,7 +29,6 @@ enum class IntrinsicTrait : uint8_t {
   transposes = 1 << 4,         ///< A load whose lanes exchange what they read: see Op::transposing_load.
   converts = 1 << 5,           ///< A conversion, which MODE's FP16_OVFL bit affects.
   bfloat_overload = 1 << 6,    ///< Stands in for the row without `.bf16`, since a b16 does not tell its format.
-  helper_lanes = 1 << 7,       ///< Turns on the helper lanes of a pixel shader's quads, or tells them apart.
 };
 COMBER_FLAGS(IntrinsicTrait)
 

@@ -3,6 +3,7 @@
 #include "isa/codec.h"
 #include "isa/constants.h"
 #include "isa/features.h"
+#include "isa/graphics_codec.h"
 #include "isa/image_codec.h"
 #include "isa/layout.h"
 #include "support/bits.h"
@@ -113,7 +114,7 @@ class Decoder {
   }
 
   bool begin(const Entry& entry, Opcode opcode, Instruction& instruction) {
-    require(entry.exists());
+    require(entry.exists() && !is_graphics(entry.format));
     instruction.opcode = opcode;
     instruction.form = entry.form;
     instruction.def_count = entry.row.def_count;
@@ -382,6 +383,10 @@ Decoded decode(const Target& target, std::span<const uint32_t> code) {
   if (!code.empty() && starts_image(target, code[0])) return decode_image(target, code);
   Decoded decoded;
   if (!code.empty()) Decoder(target, code).read(decoded);
+  if (!code.empty() && decoded.dwords == 0) {
+    decoded.dwords = decode_graphics(target, code, decoded.instructions[0]);
+    decoded.count = decoded.dwords != 0 ? 1 : 0;
+  }
   return decoded;
 }
 

@@ -5,6 +5,7 @@
 #include "isa/constants.h"
 #include "isa/encoder.h"
 #include "isa/features.h"
+#include "isa/graphics_codec.h"
 #include "isa/image.h"
 #include "isa/image_codec.h"
 #include "isa/printer.h"
@@ -376,6 +377,12 @@ Problem Encoder::add(const Instruction& instruction) {
   const Entry entry(target_, instruction.opcode, instruction.form);
   if (is_dual(instruction.form)) refuse("half of a VOPD pair cannot stand alone");
   if (!check_counts(entry, instruction)) return problem_;
+  if (is_graphics(entry.format)) {
+    const GraphicsCode code = encode_graphics(target_, instruction);
+    code_ = Code(code.bits);
+    dwords_ = code.dwords;
+    return code.problem;
+  }
   const Layout& layout = layout_of(entry);
   const unsigned number = entry.is_wide ? entry.encoding.wide_number : entry.encoding.number;
   if (entry.is_wide) code_ = Code(constant_bits[entry.shape.constant]);

@@ -192,6 +192,10 @@ constexpr Layouts layouts_for(Chip chip) {
       make(0xbf000000, 1, {16, 7}, {{src0, {0, 8}}, {src1, {8, 8}}}),
       make(0xbf800000, 1, {16, 7}, {{simm16, {0, 16}}}),
       scalar_memory(chip),
+      Layout{},  // The four formats of isa/graphics.h have a codec of their own.
+      Layout{},
+      Layout{},
+      Layout{},
       make(0x7e000000, 1, {9, 8}, {{src0, {0, 9}}, {dst, {17, 8}}}),
       make(0x00000000, 1, {25, 6}, {{src0, {0, 9}}, {src1, {9, 8}}, {dst, {17, 8}}}),
       make(0x7c000000, 1, {17, 8}, {{src0, {0, 9}}, {src1, {9, 8}}}),

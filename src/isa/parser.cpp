@@ -5,6 +5,7 @@
 
 #include "isa/constants.h"
 #include "isa/encoder.h"
+#include "isa/graphics_codec.h"
 #include "isa/image.h"
 #include "isa/image_codec.h"
 #include "isa/parse_operand.h"
@@ -66,6 +67,7 @@ class Statement {
  public:
   Statement(const Target& target, Scanner& scanner) : target_(target), scanner_(scanner), start_(scanner.position()) {
     read_mnemonic();
+    if (is_graphics(row(opcode_).format)) return;
     while (!is_image(opcode_) && !scanner_.at_end() && scanner_.peek() != ':') {
       if (!read_modifier()) read_operand();
       scanner_.take(',');
@@ -78,6 +80,8 @@ class Statement {
   /// The first form that can hold it.
   Instruction choose_form() {
     if (is_image(opcode_)) return parse_image(target_, opcode_, scanner_, start_);
+    if (is_graphics(row(opcode_).format) && extension_ == Extension::none)
+      return parse_graphics(target_, opcode_, width_ == Width::wide, scanner_);
     const bool is_dpp8 = extension_ == Extension::dpp8;
     std::array<Form, 2> forms{Form::native, Form::e64};
     if (extension_ == Extension::sdwa) forms = {Form::sdwa, Form::sdwa};
@@ -146,6 +150,7 @@ class Statement {
     is_dual_ = mnemonic.starts_with("v_dual_");
     opcode_ = find_spelling(mnemonic);
     if (opcode_ == Opcode::invalid) opcode_ = find_spelling(std::string(mnemonic) + "_b32");  // v_accvgpr_read
+    if (opcode_ == Opcode::v_interp_p2_f32 && !target_.supports(opcode_)) opcode_ = Opcode::v_interp_p2_inreg_f32;
     if (opcode_ != Opcode::invalid && (is_dual_ || target_.supports(opcode_))) return;
     const Opcode elsewhere = opcode_;
     opcode_ = find_matrix_alias(target_, mnemonic);
@@ -153,9 +158,7 @@ class Statement {
     if (opcode_ != Opcode::invalid) return;
     if (elsewhere != Opcode::invalid)
       scanner_.fail_at(start_, fmt::format("{} has no instruction '{}'", target_.processor->name, written));
-    const bool is_graphics = mnemonic.starts_with("v_interp_") || mnemonic == "exp" || mnemonic == "export";
-    scanner_.fail_at(start_, is_graphics ? fmt::format("'{}' is not supported: it is a graphics instruction", written)
-                                         : fmt::format("unknown instruction '{}'", written));
+    scanner_.fail_at(start_, fmt::format("unknown instruction '{}'", written));
   }
 
   void read_operand() {

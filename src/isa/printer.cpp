@@ -6,6 +6,7 @@
 #include "isa/constants.h"
 #include "isa/encoder.h"
 #include "isa/features.h"
+#include "isa/graphics_codec.h"
 #include "isa/image.h"
 #include "isa/image_codec.h"
 #include "isa/layout.h"
@@ -340,6 +341,7 @@ class Printer {
 
 void print(const Target& target, const Instruction& instruction, std::string& text, std::string_view symbol) {
   if (is_image(instruction.opcode)) return print_image(target, instruction, text);
+  if (is_graphics(row(instruction.opcode).format)) return print_graphics(target, instruction, text);
   Printer(target, instruction, text, symbol).print();
 }
 

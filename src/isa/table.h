@@ -18,6 +18,10 @@ enum class Format : uint8_t {
   sopc,
   sopp,
   smem,
+  exp,  ///< This and the next three: isa/graphics.h.
+  vintrp,
+  ldsdir,
+  vinterp,
   vop1,
   vop2,
   vopc,
@@ -35,7 +39,8 @@ enum class Format : uint8_t {
 };
 
 /// Where an instruction executes. `trans` and `matrix` are vector ALU work too; `control` is waits, nops and messages.
-enum class Unit : uint8_t { none, salu, branch, control, smem, valu, trans, matrix, lds, vmem, flat };
+/// `param` brings a pixel shader's attributes from LDS, and counts with `exports`.
+enum class Unit : uint8_t { none, salu, branch, control, smem, valu, trans, matrix, lds, vmem, flat, exports, param };
 constexpr bool is_vector_alu(Unit unit) { return unit == Unit::valu || unit == Unit::trans || unit == Unit::matrix; }
 
 /// How a slot reads constants and modifiers. `field` is an immediate held in the encoding.

@@ -37,7 +37,8 @@ constexpr std::string_view only_off = " precise-memory dynamic-vgpr unsafe-ds-of
 
 /// These choose among right outputs in LLVM.
 constexpr std::string_view tuning =
-    " real-true16 promote-alloca load-store-opt si-scheduler enable-ds128 enable-flat-scratch flat-for-global"
+    " DumpCode dumpcode real-true16 promote-alloca load-store-opt si-scheduler enable-ds128 enable-flat-scratch "
+    "flat-for-global"
     " max-private-element-size-4 max-private-element-size-8 max-private-element-size-16 ";
 
 bool is_among(std::string_view word, std::string_view list) {
@@ -67,20 +68,6 @@ bool is_target_setting(std::string_view feature) {
          settings.substr(0, settings.size() - 1));
   }
   return false;
-}
-
-void require_hsa_triple(std::string_view triple, std::string_view origin) {
-  if (triple.empty()) return;
-  bool is_known = triple.starts_with("amdgcn-");
-  bool is_hsa = false;
-  for (size_t start = triple.find('-'); start < triple.size();) {
-    const size_t end = std::min(triple.find('-', start + 1), triple.size());
-    const std::string_view part = triple.substr(start + 1, end - start - 1);
-    is_hsa = is_hsa || part == "amdhsa";
-    is_known = is_known && (part.empty() || is_among(part, " amd amdhsa unknown opencl hcc llvm elf "));
-    start = end;
-  }
-  if (!is_known || !is_hsa) fail("{} is for '{}', and Comber compiles only for 'amdgcn-amd-amdhsa'", origin, triple);
 }
 
 }  // namespace comber::isa

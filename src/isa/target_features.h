@@ -9,7 +9,4 @@ namespace comber::isa {
 /// for nothing that Comber does not do anyway. Fails for any that is unknown, or that Comber would not obey.
 bool is_target_setting(std::string_view feature);
 
-/// Fails unless the triple is empty or HSA's. `origin` says where it was found.
-void require_hsa_triple(std::string_view triple, std::string_view origin);
-
 }  // namespace comber::isa

@@ -16,7 +16,7 @@ bool reads_exec(const mir::Function& function, const mir::Inst& inst) {
     case Pseudo::jump:
     case Pseudo::branch_scc:
     case Pseudo::branch_lanes: return false;
-    case Pseudo::ret: return function.info().kind != FunctionKind::kernel;
+    case Pseudo::ret: return !function.info().ends_wave();
     default: {
       const isa::Unit unit = mir::unit_of(function, inst);
       return (unit != isa::Unit::salu && unit != isa::Unit::smem) ||

@@ -19,7 +19,10 @@ unsigned addressable_sgprs(const isa::Target& target, unsigned waves) {
 Budget own_budget(const isa::Target& target, const FunctionInfo& info) {
   Budget budget;
   const unsigned most_waves = target.processor->max_waves_per_simd;
-  const unsigned group_waves = info.kind == FunctionKind::shader ? 1 : target.waves_for_group(info.max_group_size);
+  // No graphics stage has groups of the default size, so it stands for none.
+  const bool is_alone =
+      info.shader.stage != ShaderStage::compute && info.max_group_size == FunctionInfo().max_group_size;
+  const unsigned group_waves = is_alone ? 1 : target.waves_for_group(info.max_group_size);
   budget.max_waves =
       info.kind == FunctionKind::kernel ? target.waves_for_lds(info.kernel.lds_bytes, info.max_group_size) : most_waves;
   // An occupancy that LDS rules out anyway is not worth spilling for.

@@ -28,8 +28,10 @@ struct Operand {
     inverse_two_pi,  ///< The one inline constant that has bits in both dwords.
     undef,           ///< In a phi or a gather: any contents will do.
     block,           ///< A branch target.
-    symbol,          ///< A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64.
-    argument,        ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
+    /// A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64. In s_mov_b32: the low half of
+    /// its address, or with op_sel the high one.
+    symbol,
+    argument,  ///< In Function::statements: the registers of operand `id` of the `assembly`, results first.
   };
 
   static constexpr uint64_t inverse_two_pi_bits = 0x3fc45f306dc9c882;
@@ -83,7 +85,7 @@ enum class Pseudo : uint8_t {
   branch_mask,   ///< <- mask: uniform; to the first successor if an active lane has its bit set. (linearise)
   branch_lanes,  ///< <- mask: lanes with their bit set go to the first successor; other bits are junk. (linearise)
   /// <- result registers: ends a kernel or leaves a function. Each function has at most one, in its last block. The
-  /// `frame` pass makes it s_endpgm or s_setpc_b64.
+  /// `frame` pass makes it s_endpgm or s_setpc_b64; in a shader with results it stays, and emits nothing.
   ret,
   /// result registers <- target (a symbol or an SGPR pair), argument registers. (expand-calls)
   call,

@@ -62,6 +62,7 @@ class ElfReader {
     if (code_.symbols.empty()) code_.symbols = code_.dynamic_symbols;
     for (size_t index = 0; index < headers_.size(); ++index) {
       if (headers_[index].sh_type == SHT_RELA) read_relocations(index);
+      if (headers_[index].sh_type == SHT_REL && code_.relocatable) read_relocations_in_place(index);
     }
     read_kernels();
     return std::move(code_);
@@ -77,6 +78,7 @@ class ElfReader {
     if (header_.e_type != ET_REL && header_.e_type != ET_DYN) damaged("it is neither relocatable nor loadable");
     code_.relocatable = header_.e_type == ET_REL;
     const bool hsa = header_.e_ident[EI_OSABI] == hsa_os_abi;
+    code_.os = header_.e_ident[EI_OSABI];
     code_.version = hsa ? header_.e_ident[EI_ABIVERSION] + abi_version_bias : 0;
     if (hsa && code_.version < 3) fail("code object version {} is not supported; versions 3 to 6 are", code_.version);
     code_.target = target_from_elf_flags(header_.e_flags, code_.version);
@@ -136,6 +138,7 @@ class ElfReader {
                     .type = static_cast<SymbolType>(ELF64_ST_TYPE(entry.st_info)),
                     .binding = static_cast<Binding>(ELF64_ST_BIND(entry.st_info)),
                     .visibility = static_cast<Visibility>(ELF64_ST_VISIBILITY(entry.st_other))};
+      if (entry.st_shndx == lds_section_index) symbol.section = lds_section;
       if (entry.st_shndx != SHN_UNDEF && entry.st_shndx < SHN_LORESERVE) {
         const Section& home = section(entry.st_shndx);
         symbol.section = entry.st_shndx;
@@ -156,6 +159,7 @@ class ElfReader {
       if (name != metadata_note_name || header.n_type != metadata_note_type) continue;
       // Linking several objects leaves a note for each.
       if (code_.metadata_note.empty()) code_.metadata_note = contents;
+      if (code_.version == 0) continue;
       for (KernelMetadata& kernel : read_metadata(contents).kernels)
         metadata_.emplace(kernel.symbol, std::move(kernel));
     }
@@ -171,6 +175,22 @@ class ElfReader {
       relocations.push_back({entry.r_offset, static_cast<RelocationType>(entry.r_info & 0xff), symbol, entry.r_addend});
     }
     std::ranges::stable_sort(relocations, {}, &Relocation::offset);
+  }
+
+  /// Outside HSA an addend lies in the place that it is for.
+  void read_relocations_in_place(size_t index) {
+    Section& home = section(headers_[index].sh_info);
+    for (const auto& entry : read_table<Elf64_Rel>(code_.sections[index].bytes)) {
+      const uint32_t symbol = ELF64_R_SYM(entry.r_info);
+      if (symbol >= code_.symbols.size()) damaged("a relocation has no symbol");
+      const auto type = static_cast<RelocationType>(entry.r_info & 0xff);
+      const unsigned bytes = relocation_bytes(type);
+      if (bytes == 0) continue;
+      uint64_t addend = 0;
+      std::memcpy(&addend, slice(home.bytes, entry.r_offset, bytes).data(), bytes);
+      home.relocations.push_back({entry.r_offset, type, symbol, sign_extend(addend, 8 * bytes)});
+    }
+    std::ranges::stable_sort(home.relocations, {}, &Relocation::offset);
   }
 
   /// In a relocatable object, a relocation holds the distance from a descriptor to its code.

@@ -60,6 +60,7 @@ struct Kernel {
 struct CodeObject {
   isa::Target target;  ///< With the first kernel's wave size.
   unsigned version = 0;
+  uint8_t os = 0;  ///< EI_OSABI.
   bool relocatable = false;
   std::vector<Section> sections;  ///< Indexed as in the file.
   std::vector<Segment> segments;  ///< The loadable ones; none in a relocatable object.

@@ -38,6 +38,9 @@ enum class RelocationType : uint8_t {
 /// Values of a symbol's section that are no index.
 inline constexpr uint32_t undefined_section = ~0U;
 inline constexpr uint32_t absolute_section = ~1U;
+/// Of an LDS variable that the loader places. Its value is its alignment.
+inline constexpr uint32_t lds_section = ~2U;
+inline constexpr uint16_t lds_section_index = 0xff00;
 
 struct Relocation {
   uint64_t offset = 0;  ///< In its section; an address for a dynamic relocation.
@@ -45,6 +48,12 @@ struct Relocation {
   uint32_t symbol = 0;
   int64_t addend = 0;
 };
+
+/// How many bytes a relocation fills.
+constexpr unsigned relocation_bytes(RelocationType type) {
+  using enum RelocationType;
+  return type == none ? 0 : type == rel16 ? 2 : type == abs64 || type == rel64 || type == relative64 ? 8 : 4;
+}
 
 inline constexpr uint16_t amdgpu_machine = 224;
 inline constexpr uint8_t hsa_os_abi = 64;

@@ -2,11 +2,21 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "support/bits.h"
 #include "support/error.h"
 
 namespace comber::object {
+namespace {
+
+OutputSection with_addends_in_place(OutputSection section) {
+  for (const Relocation& relocation : section.relocations)
+    std::memcpy(&section.bytes[relocation.offset], &relocation.addend, relocation_bytes(relocation.type));
+  return section;
+}
+
+}  // namespace
 
 uint32_t StringTable::add(std::string_view text) {
   if (text.empty()) return 0;
@@ -17,6 +27,7 @@ uint32_t StringTable::add(std::string_view text) {
 
 Elf64_Sym symbol_entry(const OutputSymbol& symbol, std::span<const SectionPlace> places, StringTable& names) {
   SectionPlace place{.index = static_cast<uint16_t>(symbol.section == absolute_section ? SHN_ABS : SHN_UNDEF)};
+  if (symbol.section == lds_section) place.index = lds_section_index;
   if (symbol.section < places.size()) place = places[symbol.section];
   return {
       .st_name = names.add(symbol.name),
@@ -82,21 +93,21 @@ std::string ElfFile::finish(uint16_t type, std::span<const Elf64_Phdr> segments)
   headers_[names].sh_size = contents_[names].size();
 
   const bool hsa = object_.version != 0;
-  const Elf64_Ehdr header{
-      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
-                  hsa ? hsa_os_abi : uint8_t{0}, static_cast<uint8_t>(hsa ? object_.version - abi_version_bias : 0)},
-      .e_type = type,
-      .e_machine = amdgpu_machine,
-      .e_version = EV_CURRENT,
-      .e_phoff = segments.empty() ? 0 : sizeof(Elf64_Ehdr),
-      .e_shoff = align_up(end_ + contents_[names].size(), 8),
-      .e_flags = elf_flags(object_.target),
-      .e_ehsize = sizeof(Elf64_Ehdr),
-      .e_phentsize = static_cast<uint16_t>(segments.empty() ? 0 : sizeof(Elf64_Phdr)),
-      .e_phnum = static_cast<uint16_t>(segments.size()),
-      .e_shentsize = sizeof(Elf64_Shdr),
-      .e_shnum = static_cast<uint16_t>(headers_.size()),
-      .e_shstrndx = names};
+  const Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
+                                      hsa ? hsa_os_abi : object_.driver_os,
+                                      static_cast<uint8_t>(hsa ? object_.version - abi_version_bias : 0)},
+                          .e_type = type,
+                          .e_machine = amdgpu_machine,
+                          .e_version = EV_CURRENT,
+                          .e_phoff = segments.empty() ? 0 : sizeof(Elf64_Ehdr),
+                          .e_shoff = align_up(end_ + contents_[names].size(), 8),
+                          .e_flags = elf_flags(object_.target),
+                          .e_ehsize = sizeof(Elf64_Ehdr),
+                          .e_phentsize = static_cast<uint16_t>(segments.empty() ? 0 : sizeof(Elf64_Phdr)),
+                          .e_phnum = static_cast<uint16_t>(segments.size()),
+                          .e_shentsize = sizeof(Elf64_Shdr),
+                          .e_shnum = static_cast<uint16_t>(headers_.size()),
+                          .e_shstrndx = names};
 
   std::string bytes;
   bytes.reserve(header.e_shoff + headers_.size() * sizeof(Elf64_Shdr));
@@ -129,7 +140,12 @@ std::string write_relocatable(const Object& object) {
   ElfFile file(object, 0);
   std::vector<SectionPlace> places;
   places.reserve(object.sections.size());
-  for (const OutputSection& section : object.sections) places.push_back({.index = file.add(section)});
+  const bool has_addends = object.version != 0;
+  std::deque<OutputSection> filled;
+  for (const OutputSection& section : object.sections) {
+    const bool is_ready = has_addends || section.relocations.empty();
+    places.push_back({.index = file.add(is_ready ? section : filled.emplace_back(with_addends_in_place(section)))});
+  }
   std::vector<uint32_t> symbol_indices;
   const uint16_t symbols = file.add_symbol_table(places, symbol_indices);
 
@@ -139,15 +155,16 @@ std::string write_relocatable(const Object& object) {
     if (section.relocations.empty()) continue;
     for (const Relocation& relocation : section.relocations) {
       const uint64_t info = ELF64_R_INFO(symbol_indices[relocation.symbol], static_cast<unsigned>(relocation.type));
-      append_raw(tables[index], Elf64_Rela{relocation.offset, info, relocation.addend});
+      has_addends ? append_raw(tables[index], Elf64_Rela{relocation.offset, info, relocation.addend})
+                  : append_raw(tables[index], Elf64_Rel{relocation.offset, info});
     }
-    file.add(".rela" + section.name,
-             {.sh_type = SHT_RELA,
+    file.add((has_addends ? ".rela" : ".rel") + section.name,
+             {.sh_type = has_addends ? uint32_t{SHT_RELA} : uint32_t{SHT_REL},
               .sh_flags = SHF_INFO_LINK,
               .sh_link = symbols,
               .sh_info = places[index].index,
               .sh_addralign = 8,
-              .sh_entsize = sizeof(Elf64_Rela)},
+              .sh_entsize = has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)},
              tables[index]);
   }
   return file.finish(ET_REL, {});

@@ -76,6 +76,8 @@ Metadata read_metadata(std::string_view bytes);
 std::string write_kernel_metadata(const KernelMetadata& kernel);
 std::string write_metadata(const Metadata& metadata, std::span<const std::string_view> written_kernels);
 
+/// Fails unless the bytes are MessagePack that YAML can spell.
+void require_plain_metadata(std::string_view bytes);
 /// Convert between the note and the YAML of `.amdgpu_metadata`, keeping unknown keys.
 std::string metadata_to_yaml(std::string_view bytes);
 std::string metadata_from_yaml(std::string_view text);

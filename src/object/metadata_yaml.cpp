@@ -63,8 +63,12 @@ class YamlReader {
         auto* name = llvm::dyn_cast_or_null<yaml::ScalarNode>(entry.getKey());
         if (name == nullptr && !error_.message.empty()) throw Error(error_);
         if (name == nullptr) fail("a key in the metadata is not a name");
-        msgpack::DocNode converted = convert_scalar(*name, ".name");
-        map[converted] = convert(entry.getValue(), converted.getString(), depth + 1);
+        const msgpack::DocNode converted = convert_scalar(*name, ".name");
+        // PAL's registers go by their numbers, which a name may follow.
+        uint64_t number = 0;
+        const bool is_register = key == ".registers" && !converted.getString().split(' ').first.getAsInteger(0, number);
+        map[is_register ? document_.getNode(number) : converted] =
+            convert(entry.getValue(), converted.getString(), depth + 1);
       }
       return map;
     }
@@ -77,7 +81,8 @@ class YamlReader {
   msgpack::Document document_;
 };
 
-/// LLVM's document takes only names as keys, has no form for binary data, and recurses; it does not check for these.
+/// LLVM's document takes only names and numbers as keys, has no form for binary data, and recurses; it does not check
+/// for these.
 void require_printable(msgpack::Reader& reader, bool is_key, unsigned depth) {
   msgpack::Object object;
   llvm::Expected<bool> found = reader.read(object);
@@ -87,7 +92,7 @@ void require_printable(msgpack::Reader& reader, bool is_key, unsigned depth) {
   }
   const msgpack::Type kind = object.Kind;
   if (depth > deepest_nesting || kind == msgpack::Type::Binary || kind == msgpack::Type::Extension ||
-      (is_key && kind != msgpack::Type::String)) {
+      (is_key && kind != msgpack::Type::String && kind != msgpack::Type::UInt)) {
     fail("the metadata note has no form in YAML");
   }
   if (kind != msgpack::Type::Array && kind != msgpack::Type::Map) return;
@@ -99,9 +104,13 @@ void require_printable(msgpack::Reader& reader, bool is_key, unsigned depth) {
 
 }  // namespace
 
-std::string metadata_to_yaml(std::string_view bytes) {
+void require_plain_metadata(std::string_view bytes) {
   msgpack::Reader reader{llvm::StringRef(bytes)};
   require_printable(reader, false, 0);
+}
+
+std::string metadata_to_yaml(std::string_view bytes) {
+  require_plain_metadata(bytes);
   msgpack::Document document;
   if (!document.readFromBlob(bytes, /*Multi=*/false)) fail("the metadata note is damaged");
   std::string text;

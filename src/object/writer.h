@@ -35,7 +35,8 @@ struct OutputSymbol {
 /// What the compiler or the assembler made, before it is laid out as a file.
 struct Object {
   isa::Target target;
-  unsigned version = 6;  ///< Of the code object format; zero outside HSA.
+  unsigned version = 6;   ///< Of the code object format; zero outside HSA.
+  uint8_t driver_os = 0;  ///< EI_OSABI outside HSA, where addends lie in the places that they are for.
   std::vector<OutputSection> sections;
   std::vector<OutputSymbol> symbols;
 };

@@ -9,6 +9,7 @@
 #include "opt/expand.h"
 #include "opt/forward.h"
 #include "opt/guard_indices.h"
+#include "opt/helper_lanes.h"
 #include "opt/hidden_arguments.h"
 #include "opt/hoist_loads.h"
 #include "opt/inline_calls.h"
@@ -59,6 +60,7 @@ constexpr std::array early{
     ir::Pass{"promote-memory", promote_memory, 2},
     ir::Pass{"unroll-partly", unroll_partly, 2},
     ir::Pass{"lower-pointers", lower_pointers},
+    ir::Pass{"helper-lanes", add_helper_lanes},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify, 0, /*required=*/false},

@@ -8,6 +8,7 @@
 #include "regalloc/callee_saves.h"
 #include "regalloc/edits.h"
 #include "regalloc/inactive_lanes.h"
+#include "regalloc/shader_scratch.h"
 #include "regalloc/spill_memory.h"
 #include "regalloc/stack_buffer.h"
 #include "support/bits.h"
@@ -138,7 +139,11 @@ class FrameBuilder {
   void write_kernel_prologue() {
     const bool uses_scratch = resources_.frame_bytes != 0 || resources_.dynamic_stack || calls_;
     if (!uses_scratch) return;
-    if (mir::stack_is_buffer(function_.target)) set_up_scratch();
+    const bool is_shader = function_.info().kind == FunctionKind::shader;
+    if (mir::stack_is_buffer(function_.target))
+      is_shader ? make_shader_stack_buffer(function_, code_) : set_up_scratch();
+    if (function_.uses_frame_pointer && function_.info().shader.argument_sgprs > mir::abi::stack_pointer)
+      fail("a shader that makes calls can take at most {} dwords in SGPRs", mir::abi::stack_pointer);
     if (function_.uses_frame_pointer) add(Opcode::s_mov_b32, {frame_pointer}, {Operand::constant(0)});
     if (function_.uses_stack_pointer) {
       add(Opcode::s_mov_b32, {stack_pointer}, {Operand::constant(scaled(resources_.frame_bytes))});
@@ -154,7 +159,7 @@ class FrameBuilder {
   /// FLAT_SCRATCH. The offset is the last thing that the entry defines, and the latter address comes before it.
   void set_up_scratch() {
     const Inst* entry = find_entry(function_);
-    if (function_.info().kind != FunctionKind::kernel || entry == nullptr || entry->def_count < 2) {
+    if (entry == nullptr || entry->def_count < 2) {
       fail("only kernels and the functions that they call can use scratch on {}", function_.target.processor->name);
     }
     const Location base = function_.defs(*entry)[entry->def_count - 2].id;
@@ -224,6 +229,7 @@ class FrameBuilder {
 
   void write_return(BlockId block, size_t index) {
     Inst& ret = function_.blocks[block].insts[index];
+    if (function_.info().shader.returns) return;
     if (!is_callable(function_)) {
       const std::array<Operand, 1> code = {Operand::constant(0)};
       ret = function_.make({.opcode = Opcode::s_endpgm, .location = ret.location}, {},

@@ -42,8 +42,8 @@ bool reaches_stack(const mir::Function& function, const Inst& inst) {
 void place_stack_buffer(mir::Function& function) {
   if (!mir::stack_is_buffer(function.target) || function.statements.empty()) return;
   const Quads written = written_by_name(function);
-  if (!written[mir::abi::stack_buffer / descriptor_dwords]) return;
-  Location home = first_free_after_frame;
+  if (!written[function.stack_buffer / descriptor_dwords]) return;
+  Location home = std::max<Location>(first_free_after_frame, function.stack_buffer);
   while (home + descriptor_dwords <= function.target.processor->sgprs && written[home / descriptor_dwords])
     home += descriptor_dwords;
   // Otherwise only a spill of SGPRs to scratch could still need it, and that is refused for want of registers above it.

@@ -73,7 +73,10 @@ void find_pieces(const mir::Function& function, const mir::Block& block, std::ve
     const bool ordinary = inst.pseudo == Pseudo::none && !names_special_register(function, inst);
     const Effect effects = ordinary ? isa::row(inst.opcode).effects : mir::effects_of(function, inst);
     const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
-    if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x)
+    const bool joins_exports = inst.opcode == isa::Opcode::exp && position + 1 < block.insts.size() &&
+                               block.insts[position + 1].opcode == isa::Opcode::exp;
+    if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x &&
+        !joins_exports)
       --first;
     Piece& piece = *first;
     piece.first = position;

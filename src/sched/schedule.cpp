@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "mir/budget.h"
+#include "sched/exports.h"
 #include "sched/graph_builder.h"
 #include "sched/group_order.h"
 #include "sched/list_scheduler.h"
@@ -171,6 +172,7 @@ class Scheduler {
 
 void schedule(mir::Function& function, const PassOptions& options) {
   drop_repeated_m0(function);
+  group_exports(function);
   if (Scheduler(function, options).run()) renumber_in_order(function);
 }
 

@@ -65,6 +65,7 @@ Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const
   switch (row.unit) {
     case Unit::salu: return {Kind::salu, 1, 0, false, column_.salu};
     case Unit::smem: return {Kind::smem, 1, 0, false, column_.smem};
+    case Unit::param:
     case Unit::lds: return {returns ? Kind::lds_load : Kind::lds_store, 1, 0, false, column_.lds};
     case Unit::vmem:
     case Unit::flat: {

@@ -5,6 +5,7 @@
 
 #include "mir/convention.h"
 #include "mir/stack.h"
+#include "select/graphics.h"
 #include "select/lowering.h"
 #include "select/memory.h"
 
@@ -232,6 +233,7 @@ void select_call(Selector& s, Value value) {
 }
 
 void select_return(Selector& s, Value value) {
+  if (s.out.info().kind == FunctionKind::shader) return select_shader_return(s, value);
   std::vector<Operand> dwords;
   for (const Value result : s.in.args(value)) append_dwords(s, result, dwords);
   std::vector<Operand> registers;

@@ -1,4 +1,5 @@
 // Intrinsics that move data between lanes. Each works on a value of any width, a dword at a time.
+#include "select/graphics.h"
 #include "select/intrinsics.h"
 
 namespace comber::select {
@@ -42,7 +43,10 @@ Operand move_dpp(Selector& s, Value value, Operand source, Operand old, unsigned
     fail("{} has no DPP control {:#x}", s.target.processor->name, argument(0));
   const bool all_rows = modifiers.row_mask == 15 && modifiers.bank_mask == 15;
   // A lane without a source gets zero under bound_ctrl, which then makes the old value needless.
-  const bool writes_all = all_rows && (argument(3) != 0 || old.kind == Operand::Kind::undef || is_number(old, 0));
+  constexpr uint32_t quad_permutations = 0x100;
+  const bool all_have_sources = argument(0) < quad_permutations && has_whole_quads(s);
+  const bool writes_all =
+      all_rows && (all_have_sources || argument(3) != 0 || old.kind == Operand::Kind::undef || is_number(old, 0));
   if (writes_all || argument(3) != 0) modifiers.flags = isa::Flag::bound_ctrl;
   source = s.copy_to(source, Bank::vgpr);
   const std::array sources{source, writes_all ? Operand{} : s.copy_to(old, Bank::vgpr)};
@@ -135,7 +139,10 @@ void select_ballot(Selector& s, Value value) {
 void select_inverse_ballot(Selector& s, Value value) {
   const Value mask = s.arg(value, 0);
   check_mask_width(s, value, s.in[mask].type);
-  s.define(value, s.target.wave_size == 32 ? s.copy_to(s.part(mask), Bank::sgpr) : s.sgpr(mask));
+  if (s.target.wave_size == 32) return s.define(value, s.copy_to(s.part(mask), Bank::sgpr));
+  // Mesa passes SPIR-V's mask of 128 bits.
+  const Operand whole = s.sgpr(mask);
+  s.define(value, whole.count == 2 ? whole : s.run(std::array{dword_of(whole, 0), dword_of(whole, 1)}, Bank::sgpr));
 }
 
 void select_cross_lane(Selector& s, Value value) {

@@ -4,6 +4,7 @@
 
 #include "mir/hazards/errata.h"
 #include "mir/stack.h"
+#include "select/graphics.h"
 #include "select/lowering.h"
 #include "support/bits.h"
 
@@ -118,16 +119,11 @@ class KernelEntry {
     return bit_field(s, packed_ids_, workitem_id_bits * axis, workitem_id_bits, false, false);
   }
 
-  Operand workgroup_id(unsigned axis) {
-    const Input input = offset_by(Input::workgroup_id_x, axis);
-    return s.target.has(Feature::workgroup_ids_in_ttmp) ? workgroup_id_from_ttmp(s, input, in_cluster_)
-                                                        : copy_of(s, home(input));
-  }
-
   Operand read_input(Input input) {
     const auto index = static_cast<unsigned>(input);
     if (input <= Input::workitem_id_z) return workitem_id(index);
-    if (input <= Input::workgroup_id_z) return workgroup_id(index - static_cast<unsigned>(Input::workgroup_id_x));
+    if (input <= Input::workgroup_id_z && s.target.has(Feature::workgroup_ids_in_ttmp))
+      return workgroup_id_from_ttmp(s, input, in_cluster_);
     if (input == Input::kernarg_ptr) return s.kernarg_pointer;
     if (input != Input::implicitarg_ptr) return copy_of(s, home(input));
     return add_constant64(s, dword_of(s.kernarg_pointer, 0), dword_of(s.kernarg_pointer, 1), kernel_.implicit_offset);
@@ -193,8 +189,18 @@ void select_parameters(Selector& s) {
   if (next_scalar > s.target.processor->sgprs || next_vector > isa::reg::v0 + s.target.processor->vgprs)
     fail("the parameters need more registers than the chip has");
   s.emit({.pseudo = mir::Pseudo::entry}, homes, {});
+  if (s.out.info().kind == FunctionKind::shader) {
+    // Past the arguments, and the offset of the wave's scratch, which follows them or is among the first eight.
+    s.out.stack_buffer = align_up(std::max(next_scalar, 8U) + 1, 4);
+    start_shader_lanes(s, homes);
+  }
   for (const Value value : s.in.blocks[0].insts) {
     if (s.is(value, Op::parameter)) s.define(value, copy_of(s, homes[s.in[value].aux]));
+  }
+  Operand in_cluster;
+  for (const Value value : s.in.blocks[0].insts) {
+    if (!s.is(value, Op::input)) continue;
+    s.define(value, workgroup_id_from_ttmp(s, static_cast<Input>(s.in[value].aux), in_cluster));
   }
 }
 

@@ -229,9 +229,12 @@ Operand select_operation(Selector& s, Value value) {
     case Op::fmin:
     case Op::fmax: return select_extreme(s, value);
     case Op::hw_med3:
-      if (type == Type::b32 && !s.in[value].has(ir::Flag::reads_mode) && s.is_constant(s.arg(value, 1), 0) &&
-          s.is_constant(s.arg(value, 2), one_f32))
-        return select_limited(s, s.arg(value, 0), 0, one_f32);
+      // The order of the sources matters only to a signalling NaN, in IEEE mode.
+      for (unsigned x = 0; x < (s.out.info().mode.ieee ? 1 : 3); ++x) {
+        if (type == Type::b32 && !s.in[value].has(ir::Flag::reads_mode) &&
+            s.is_constant(s.arg(value, x == 0 ? 1 : 0), 0) && s.is_constant(s.arg(value, x == 2 ? 1 : 2), one_f32))
+          return select_limited(s, s.arg(value, x), 0, one_f32);
+      }
       return select_plain(s, value);
     case Op::fminimum:
     case Op::fmaximum:

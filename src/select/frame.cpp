@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "abi/abi.h"
 #include "mir/stack.h"
 #include "select/lowering.h"
 #include "support/bits.h"
@@ -56,14 +57,20 @@ void select_object_address(Selector& s, Value value) {
       return s.define(value, s.salu(s_add_i32, {lane_address_in(s, mir::abi::frame_pointer), offset}));
     }
     case Op::symbol_address: {
-      const Operand address = s.fresh(Bank::sgpr, 2);
+      const bool is_in_lds = s.out.program->symbols[inst.aux].lds_alignment != 0;
+      const Operand address = s.fresh(Bank::sgpr, is_in_lds ? 1 : 2);
       s.emit({.pseudo = mir::Pseudo::symbol_address}, {address}, {Operand::symbol(inst.aux)});
+      if (is_in_lds) return s.define(value, address, number(0));
+      if (abi::abi_of(s.out.program->runtime).absolute_addresses) return s.define(value, address);
       const MemoryAccess entry{
           .space = Space::constant, .align_log2 = 3, .flags = AccessFlag::load | AccessFlag::invariant, .bytes = 8};
       const bool is_in_got = s.out.program->symbols[inst.aux].is_in_got();
       return s.define(value, is_in_got ? load_scalars(s, address, {}, 0, 2, entry) : address);
     }
     case Op::aperture:
+      if (s.out.info().kind == FunctionKind::shader && mir::stack_is_buffer(s.target) && !s.slot_offsets.empty() &&
+          static_cast<Space>(inst.aux) == Space::scratch)
+        fail("a shader cannot reach its stack through a flat pointer on {}", s.target.processor->name);
       if (inst.type == Type::b64)
         return s.define(value, s.salu(s_mov_b64, {Operand::reg(isa::reg::flat_scratch_base, 2)}));
       return s.define(value, aperture(s, static_cast<Space>(inst.aux)));

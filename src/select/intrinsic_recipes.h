@@ -73,6 +73,8 @@ enum class Sequence : uint8_t {
   quad_vote, fast_division, clamped_rsq, wide_product24, ordered_count, scalar_buffer_load, formatted_access,
   marker, named_barrier, export_ready, trap, set_register, set_rounding, get_rounding,
   exiting_wave, cycle_counter, real_time, launch_field, flat_in_cluster,
+  first_lanes, keep_lanes, exports, interpolation, parameter_load, register_interpolation,
+  streamout_counter,
 };
 // clang-format on
 

@@ -74,8 +74,11 @@ void select_ordered_count(Selector& s, Value value) {
   // Arguments 5 to 7: the counter's index, with its dwords from bit 24, then wave_release and wave_done.
   const uint32_t index = s.immediate(s.arg(value, 5));
   const uint32_t dwords = s.target.processor->generation >= 10 ? std::clamp(index >> 24, 1U, 4U) - 1 : 0;
-  const uint32_t control =
-      s.immediate(s.arg(value, 6)) | s.immediate(s.arg(value, 7)) << 1 | (swaps ? 1U : 0U) << 4 | dwords << 6;
+  // Before gfx11 the instruction names the stage; kernels and compute shaders are zero.
+  const ShaderStage stage = s.target.processor->generation < 11 ? s.out.info().shader.stage : ShaderStage::compute;
+  if (stage > ShaderStage::geometry) fail("a shader of this stage has no ordered counters");
+  const uint32_t control = s.immediate(s.arg(value, 6)) | s.immediate(s.arg(value, 7)) << 1 |
+                           static_cast<uint32_t>(stage) << 2 | (swaps ? 1U : 0U) << 4 | dwords << 6;
   const Operand data = s.vgpr(s.arg(value, 1));
   const Operand result = s.fresh(Bank::vgpr);
   s.set_register(isa::reg::m0, s.scalar(s.get(s.arg(value, 0))));
@@ -83,36 +86,6 @@ void select_ordered_count(Selector& s, Value value) {
           .modifiers = {.immediate = static_cast<int32_t>((index & 63) << 2 | control << 8), .flags = isa::Flag::gds}},
          {result}, {data});
   s.define(value, result);
-}
-
-void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode) {
-  if (known_cache_bits(s.target, s.immediate(s.arg(value, 2))) != 0)
-    fail("a cache policy on a scalar buffer load is not supported");
-  const Operand descriptor = s.sgpr(s.arg(value, 0));
-  const Value offset = s.arg(value, 1);
-  const bool is_narrow = opcode != s_buffer_load_dword;
-  const bool per_lane = s.in[offset].divergent() || is_narrow;
-  const Operand zero = s.target.has(Feature::null_register) ? Operand::reg(isa::reg::null) : number(0);
-  constexpr std::array scalar_loads{s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4};
-  constexpr std::array vector_loads{buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx4};
-  std::array<Operand, 32> parts;
-  const unsigned total = ir::dwords(s.in[value].type);
-  for (unsigned done = 0; done < total;) {
-    const unsigned count = std::min(4U, std::bit_floor(total - done));
-    const Operand at = s.copy_to(add(s, s.get(offset), number(4 * done)), per_lane ? Bank::vgpr : Bank::sgpr);
-    const Operand result = s.fresh(per_lane ? Bank::vgpr : Bank::sgpr, count);
-    if (per_lane) {
-      s.emit({.opcode = is_narrow ? opcode : vector_loads[count / 2], .modifiers = {.flags = isa::Flag::offen}},
-             {result}, {at, descriptor, zero});
-    } else {
-      s.emit({.opcode = scalar_loads[count / 2]}, {result}, {descriptor, at});
-    }
-    s.attach({.space = Space::constant,
-              .flags = AccessFlag::load | AccessFlag::invariant,
-              .bytes = static_cast<uint16_t>(4 * count)});
-    for (unsigned i = 0; i < count; ++i) parts[done++] = dword_of(result, i);
-  }
-  s.define_parts(value, std::span(parts).first(total));
 }
 
 void select_formatted_access(Selector& s, Value value, Opcode opcode) {

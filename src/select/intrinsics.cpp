@@ -1,5 +1,7 @@
 #include "select/intrinsics.h"
 
+#include "select/graphics.h"
+
 namespace comber::select {
 namespace {
 
@@ -80,6 +82,13 @@ void select_intrinsic(Selector& s, Value value) {
     case Sequence::exiting_wave: return select_exiting_wave(s, value);
     case Sequence::cycle_counter: return select_cycle_counter(s, value);
     case Sequence::real_time: return s.define(value, s.salu(recipe.opcode, {number(real_time_message)}));
+    case Sequence::first_lanes: return select_first_lanes(s, value);
+    case Sequence::keep_lanes: return select_keep_lanes(s, value);
+    case Sequence::exports: return select_export(s, value);
+    case Sequence::interpolation: return select_interpolation(s, value, recipe.opcode);
+    case Sequence::parameter_load: return select_parameter_load(s, value, recipe.opcode);
+    case Sequence::register_interpolation: return select_register_interpolation(s, value, recipe.opcode);
+    case Sequence::streamout_counter: return select_streamout_counter(s, value, recipe.opcode);
     case Sequence::launch_field: return select_launch_field(s, value);
     case Sequence::flat_in_cluster:
       return s.define(value, s.salu(Opcode::s_getreg_b32, {number(place_in_cluster_field)}));

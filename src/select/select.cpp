@@ -211,9 +211,9 @@ mir::Function select_instructions(const ir::Function& function, const ir::PassCo
       select_entry(s);
       open_dynamic_stack(s);
     }
-    for (const Value value : std::span(source.insts).first(source.insts.size() - 1)) {
-      s.begin_instruction(value);
-      select_instruction(s, value);
+    for (s.position = 0; s.position + 1 < source.insts.size(); ++s.position) {
+      s.begin_instruction(source.insts[s.position]);
+      select_instruction(s, source.insts[s.position]);
     }
     s.begin_instruction(source.insts.back());
     for (unsigned i = 0; i < source.succs.size(); ++i) fill_phis(s, source.succs[i], edges[2 * block + i]);

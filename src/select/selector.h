@@ -26,6 +26,14 @@ class Selector : public ValueMap {
   std::vector<uint32_t> slot_offsets;
   /// Where in the frame each lane keeps the top of its stack, if that can move.
   std::optional<uint32_t> stack_top_offset;
+  /// Of the instruction at hand, in its block.
+  uint32_t position = 0;
+  /// A shader has turned whole quads on, and not yet off.
+  bool helpers_on = false;
+  /// The lanes that a shader keeps once its results are in place.
+  Value lanes_to_return = ir::no_value;
+  /// The lanes that were on before the latest section around parameter loads.
+  Operand section_lanes;
   /// The kernarg segment's address, if the kernel has it.
   Operand kernarg_pointer;
   /// The macros and constants that inline assembly has defined so far; null before the first statement.

@@ -161,6 +161,8 @@ void select_whole_wave_value(Selector& s, Value value) {
       scalars[i].push_back(s.scalar(s.part(uniform[i], k)));
   }
   const Operand active = s.begin_whole_wave();
+  if (intrinsic_of(s, value) == ir::Intrinsic::strict_wqm)
+    s.emit({.opcode = s.by_wave(s_wqm_b32, s_wqm_b64)}, {s.exec()}, {active});
   for (size_t i = 0; i < uniform.size(); ++i) s.define_parts(uniform[i], scalars[i]);
   std::array<Operand, 32> parts;
   for (const Value step : slice) {

@@ -29,6 +29,9 @@ struct Symbol {
   bool defined = true;       ///< An undefined function is only an address, and so counts as a variable.
   bool replaceable = false;  ///< A linker may prefer another object's definition.
   uint32_t index = 0;        ///< Into the module's functions or Program::variables. An alias repeats its target's.
+  /// Of an LDS variable that the driver places, which counts as undefined; otherwise zero.
+  uint32_t lds_alignment = 0;
+  uint32_t lds_size = 0;
 
   [[nodiscard]] bool is_in_got() const { return !defined || replaceable; }
 };
@@ -109,6 +112,25 @@ enum class Convention : uint8_t {
   graphics,  ///< amdgpu_gfx.
 };
 
+/// The hardware's stages. Before gfx9 merged them, `local` fed the hull shader and `exporting` the geometry shader.
+enum class ShaderStage : uint8_t { compute, pixel, vertex, geometry, exporting, hull, local };
+
+struct ShaderInterface {
+  ShaderStage stage = ShaderStage::compute;
+  bool returns = false;         ///< It leaves its results in registers, and runs on into the code that follows it.
+  bool helpers_return = false;  ///< Those are also wanted in helper lanes.
+  bool exports_colour = true;
+  bool exports_depth = false;
+  uint16_t enabled_inputs = 0;  ///< Of a pixel shader: see abi/pixel_inputs.h.
+  uint16_t addressed_inputs = 0;
+  uint32_t argument_sgprs = 0;
+  uint32_t scalar_results = 0;              ///< How many operands of `ret` go to SGPRs, before those that go to VGPRs.
+  std::optional<uint32_t> table_high_bits;  ///< Of PAL's global table; without them, those of the code.
+};
+
+/// Who loads the code: abi/abi.h has a record for each. `bare` is `amdgcn--`, the triple of Mesa's OpenGL driver.
+enum class Runtime : uint8_t { hsa, mesa, bare, pal };
+
 /// The kernels that the runtime launches by name, to run a module's constructors and its destructors.
 inline constexpr std::string_view init_kernel_name = "amdgcn.device.init";
 inline constexpr std::string_view fini_kernel_name = "amdgcn.device.fini";
@@ -144,6 +166,10 @@ struct FunctionInfo {
   std::optional<uint32_t> warned_frame_bytes;  ///< A larger frame gets a warning.
   std::vector<AliasDomain> alias_domains;
   KernelInterface kernel;
+  ShaderInterface shader;
+
+  /// Whether the wave is over when the function is.
+  [[nodiscard]] bool ends_wave() const { return kind != FunctionKind::callable && !shader.returns; }
 };
 
 struct SourceLocation {
@@ -185,6 +211,11 @@ struct Program {
   std::vector<std::string> printf_formats;
   std::optional<std::array<uint32_t, 2>> opencl_version;
   std::string module_assembly;
+  Runtime runtime = Runtime::hsa;
+  bool has_shaders = false;
+  bool wants_listing = false;            ///< The object is to hold the text of its code.
+  std::string pal_metadata;              ///< MessagePack, as the front end wrote it.
+  SymbolId scratch_symbols = no_symbol;  ///< The first of the two in abi::scratch_symbols, if the runtime has them.
   uint32_t code_object_version = 6;
   uint32_t indirect_inputs = 0;    ///< FunctionInfo::inputs of every function whose address is taken.
   bool calls_outside = false;      ///< An indirect call may reach another object's code.

@@ -94,7 +94,7 @@ void BlockPlanner::step(const Inst& inst) {
     return in_flight_.assume_foreign_stores();
   }
   if (inst.pseudo == Pseudo::ret || inst.opcode == Opcode::s_setpc_b64) {
-    if (function_.info().kind != FunctionKind::kernel) leave_function();
+    if (!function_.info().ends_wave()) leave_function();
   }
   if (inst.pseudo != Pseudo::none && mir::unit_of(function_, inst) == Unit::none) return;
   const isa::Row& row = isa::row(inst.opcode);

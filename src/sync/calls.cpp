@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/abi.h"
 #include "isa/opcodes.h"
 #include "mir/function.h"
 #include "mir/hazards/errata.h"
@@ -24,7 +25,11 @@ void expand(mir::Function& function, const Inst& inst, std::vector<Inst>& output
   const Operand pair = calls ? Operand::reg(mir::abi::return_address, 2) : function.defs(inst)[0];
   const Operand target = function.uses(inst)[0];
   const bool is_symbol = target.kind == Operand::Kind::symbol;
-  if (is_symbol) {
+  if (!calls && abi::abi_of(function.program->runtime).absolute_addresses) {
+    Operand half = target;
+    for (unsigned i = 0; i < pair.count; ++i, half.mods = isa::OperandMod::op_sel)
+      add(Opcode::s_mov_b32, Operand::reg(pair.id + i), {half});
+  } else if (is_symbol) {
     const Operand low = Operand::reg(pair.id);
     const Operand high = Operand::reg(pair.id + 1);
     add(Opcode::s_getpc_b64, pair, {});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/features.h"
 #include "isa/opcodes.h"
 #include "isa/table.h"
 #include "isa/wait_counts.h"
@@ -23,6 +24,7 @@ constexpr uint32_t replay_mode_field = mode_register | 25 << 6;
 constexpr uint64_t status_registers = 1 << 2 | 1 << 4 | 1 << 17 | 1 << 18;
 constexpr uint64_t scratch_base_registers = 1 << 20 | 1 << 21;
 constexpr unsigned first_aliased_sgpr = 102;
+constexpr uint32_t exporting_priority = 2;
 
 class ErrataPass {
  public:
@@ -34,7 +36,12 @@ class ErrataPass {
       if (&block == function_.blocks.data() && function_.info().kind != FunctionKind::callable) start_wave();
       if (output_.empty() && std::ranges::none_of(block.insts, [&](const Inst& inst) { return is_suspect(inst); }))
         continue;
-      for (const Inst& inst : block.insts) rewrite(inst);
+      for (const Inst& inst : block.insts) {
+        rewrite(inst);
+        const Opcode next = &inst != &block.insts.back() ? (&inst)[1].opcode : Opcode::invalid;
+        if (yields_after_exports() && inst.opcode == Opcode::exp && next != Opcode::exp)
+          yield(next == Opcode::s_endpgm);
+      }
       block.insts.swap(output_);
     }
   }
@@ -46,6 +53,11 @@ class ErrataPass {
     output_.push_back(function_.make({.opcode = opcode, .location = location_}, results, sources));
   }
 
+  void drain(Drain kinds) {
+    output_.push_back(
+        function_.make({.pseudo = mir::Pseudo::fence, .location = location_}, {}, {Operand::constant(to_bits(kinds))}));
+  }
+
   void wait_for(std::initializer_list<isa::Dependency> dependencies) {
     uint16_t immediate = isa::no_dependency_wait;
     for (const isa::Dependency dependency : dependencies)
@@ -53,7 +65,21 @@ class ErrataPass {
     add(Opcode::s_waitcnt_depctr, {}, {Operand::constant(immediate)});
   }
 
+  [[nodiscard]] bool yields_after_exports() const {
+    const FunctionInfo& info = function_.info();
+    return has(Erratum::export_priority) && function_.program->has_shaders &&
+           (info.kind == FunctionKind::callable || info.shader.stage != ShaderStage::compute);
+  }
+
+  void yield(bool ends) {
+    add(Opcode::s_setprio, {}, {Operand::constant(0)});
+    if (!ends) add(Opcode::s_waitcnt_expcnt, {}, {Operand::reg(isa::reg::null), Operand::constant(0)});
+    for (int i = 0; i < 2; ++i) add(Opcode::s_nop, {}, {Operand::constant(0)});
+    if (!ends) add(Opcode::s_setprio, {}, {Operand::constant(exporting_priority)});
+  }
+
   void start_wave() {
+    if (yields_after_exports()) add(Opcode::s_setprio, {}, {Operand::constant(exporting_priority)});
     if (has(Erratum::entry_sequence)) {
       // Hardware fills no SGPR this high. A base that is no legal address would fault, even in a prefetch.
       const Operand base = Operand::reg(64, 2);
@@ -110,12 +136,20 @@ class ErrataPass {
   void guard_before(const Inst& inst) {
     constexpr uint32_t most_tensor_transfers = 10;
     constexpr uint32_t deallocate_vgprs = 3;
+    constexpr uint32_t geometry_done = 3;
     constexpr uint32_t forever = 0x8000;
     constexpr uint32_t longest_sleep = 0x7f;
     switch (inst.opcode) {
       case Opcode::s_sendmsg:
         if (has(Erratum::early_deallocation) && function_.uses(inst)[0].id == deallocate_vgprs)
           add(Opcode::s_nop, {}, {Operand::constant(0)});
+        // Before gfx11 that number says that a geometry shader is done, and its vertices must be in memory by then.
+        if (function_.target.processor->generation < 11 && (function_.uses(inst)[0].id & 15) == geometry_done)
+          drain(function_.target.has(isa::Feature::store_counter) ? Drain::loads : Drain::loads | Drain::stores);
+        break;
+      case Opcode::s_setprio:
+        if (uint32_t& priority = function_.uses(inst)[0].id; yields_after_exports() && priority < exporting_priority)
+          priority += exporting_priority;
         break;
       case Opcode::s_monitor_sleep:
         if (has(Erratum::endless_sleep) && (function_.uses(inst)[0].id & forever) != 0)
@@ -139,10 +173,7 @@ class ErrataPass {
         break;
       default: break;
     }
-    if (has(Erratum::system_store_overtakes) && is_system_store(inst)) {
-      output_.push_back(function_.make({.pseudo = mir::Pseudo::fence, .location = location_}, {},
-                                       {Operand::constant(to_bits(Drain::loads | Drain::stores))}));
-    }
+    if (has(Erratum::system_store_overtakes) && is_system_store(inst)) drain(Drain::loads | Drain::stores);
     if (has(Erratum::scratch_base_alias) && inst.form != isa::Form::dual_y &&
         (reads_scratch_base(inst) || (inst.form == isa::Form::dual_x && reads_scratch_base((&inst)[1])))) {
       wait_for({isa::Dependency::sa_sdst, isa::Dependency::va_sdst});

@@ -49,7 +49,8 @@ void guard_all_paths(mir::Function& function, const State& initial, Plan plan) {
 
 /// Whether the next instruction to run belongs to another function.
 inline bool leaves_function(const mir::Inst& inst) {
-  return inst.opcode == isa::Opcode::s_swappc_b64 || inst.opcode == isa::Opcode::s_setpc_b64;
+  return inst.pseudo == mir::Pseudo::ret || inst.opcode == isa::Opcode::s_swappc_b64 ||
+         inst.opcode == isa::Opcode::s_setpc_b64;
 }
 
 }  // namespace comber::sync

@@ -185,6 +185,11 @@ bool InFlight::is_unobservable(const Inst& inst) const {
 }
 
 void InFlight::issue(const Inst& inst, const isa::Row& row) {
+  if (row.unit == Unit::param) return hold(Queue::parameter, function_.defs(inst));
+  if (row.unit == Unit::exports) {
+    hold(Queue::exports, function_.uses(inst));
+    return board_.hold_registers(Queue::exports, isa::reg::exec, 2);
+  }
   const Queue queue = queue_of(inst, row);
   // An invalidation acts before any later load of the wave; only gfx12 counts it.
   const bool uncounted = queue == Queue::loose_vector && row.unit != Unit::flat && inst.opcode != Opcode::buffer_wbl2 &&

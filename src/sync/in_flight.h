@@ -40,7 +40,8 @@ class InFlight {
 
   static bool is_counted(const mir::Inst& inst, const isa::Row& row) {
     // A barrier's answer comes back as a scalar load's does, in an SGPR or in scc.
-    return is_memory(row.unit) || row.has(isa::Effect::message) || inst.opcode == isa::Opcode::s_get_barrier_state ||
+    return is_memory(row.unit) || row.unit == isa::Unit::exports || row.unit == isa::Unit::param ||
+           row.has(isa::Effect::message) || inst.opcode == isa::Opcode::s_get_barrier_state ||
            inst.opcode == isa::Opcode::s_barrier_signal_isfirst;
   }
   /// For an instruction that is counted.

@@ -47,8 +47,7 @@ class MemoryModel {
       : function_(function),
         target_(function.target),
         policy_(cache_policy(function.target)),
-        one_wave_(function.info().kind != FunctionKind::shader &&
-                  function.info().max_group_size <= function.target.wave_size) {}
+        one_wave_(function.info().max_group_size <= function.target.wave_size) {}
 
   MemoryModelCounts run() {
     for (mir::Block& block : function_.blocks) {

@@ -11,6 +11,7 @@
 #include "sync/inline_assembly.h"
 #include "sync/memory_model.h"
 #include "sync/mode.h"
+#include "sync/parameter_loads.h"
 #include "sync/sgpr_waits.h"
 #include "sync/vgpr_msb.h"
 #include "sync/waits.h"
@@ -35,6 +36,7 @@ constexpr auto all_passes = std::to_array<mir::Pass>({
     {"hazards", without_context<resolve_hazards>},
     {"sgpr-waits", without_context<guard_sgprs>},
     {"war-waits", without_context<guard_writes_after_reads>},
+    {"parameter-loads", without_context<guard_parameter_loads>},
     {"alu-delays", without_context<insert_alu_delays>, 2},
     {"vgpr-msb", without_context<select_vgpr_msbs>},
     {"clauses", without_context<form_clauses>, 2},

@@ -45,7 +45,7 @@ Scoreboard::Scoreboard(const isa::Target& target)
     : tickets_(std::make_unique_for_overwrite<uint32_t[]>(size_t{queue_count} * first_access)) {
   using enum Counter;
   const Counter scalar = target.has(isa::Feature::split_counters) ? km : lgkm;
-  counters_ = {vm, vs, sample, bvh, lgkm, lgkm, async, async, exp, x, x, scalar, vm, lgkm};
+  counters_ = {vm, vs, sample, bvh, lgkm, lgkm, async, async, exp, exp, x, x, exp, scalar, vm, lgkm};
   for (unsigned queue = 0; queue < index(Queue::scalar_translation); ++queue) {
     largest_wait_[queue] = static_cast<uint8_t>(std::max(isa::counter_maximum(target, counters_[queue]), 1U) - 1);
   }

@@ -20,20 +20,22 @@ enum class Queue : uint8_t {
   gds,
   async_load,
   async_store,
+  parameter,           ///< Loads of a pixel shader's attributes.
   gds_source,          ///< Holds sources: GDS reads its data late.
   vector_translation,  ///< Holds sources: the instruction may be replayed.
   scalar_translation,  ///< Likewise, and unordered.
+  exports,             ///< Holds sources and exec. Unordered, since each kind of target has an order of its own.
   scalar,              ///< Unordered: scalar memory and messages.
   loose_vector,        ///< Unordered: cache operations, and flat ones on gfx9.
   loose_lds,           ///< Unordered: the LDS half of flat operations before gfx12.
 };
-inline constexpr unsigned queue_count = 14;
+inline constexpr unsigned queue_count = 16;
 
 using QueueSet = uint16_t;
 constexpr QueueSet set_of(Queue queue) { return static_cast<QueueSet>(1U << static_cast<unsigned>(queue)); }
 /// Queues whose registers may be read, but not written.
-inline constexpr QueueSet source_holders =
-    set_of(Queue::gds_source) | set_of(Queue::vector_translation) | set_of(Queue::scalar_translation);
+inline constexpr QueueSet source_holders = set_of(Queue::exports) | set_of(Queue::gds_source) |
+                                           set_of(Queue::vector_translation) | set_of(Queue::scalar_translation);
 
 /// What is in flight at the edge of a block.
 struct Snapshot {

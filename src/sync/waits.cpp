@@ -100,7 +100,7 @@ class WaitWriter {
     output_.reserve(insts.size() + 2 * plan.waits.size());
     auto next = plan.waits.begin();
     for (uint32_t position = 0; position < insts.size(); ++position) {
-      if (next != plan.waits.end() && next->position == position) emit(*next++, insts[position].location);
+      if (next != plan.waits.end() && next->position == position) emit_before(insts[position], *next++);
       if (!plan.has_requests || !is_request(function_, insts[position])) output_.push_back(insts[position]);
     }
     if (next != plan.waits.end()) emit(*next, 0);
@@ -114,6 +114,14 @@ class WaitWriter {
       if (counter == Counter::vs) return Opcode::s_wait_storecnt_dscnt;
     }
     return isa::wait_opcode(target_, counter);
+  }
+
+  /// An interpolation waits for its parameter by itself.
+  void emit_before(Inst& inst, PlannedWait planned) {
+    if (isa::row(inst.opcode).format == isa::Format::vinterp && !planned.asked_for)
+      inst.modifiers.selector =
+          std::min(inst.modifiers.selector, std::exchange(planned.counts[Counter::exp], WaitCounts::no_wait));
+    emit(planned, inst.location);
   }
 
   void emit(PlannedWait planned, uint32_t location) {

@@ -23,7 +23,7 @@ TIME_LIMIT = 120
 STEP_LIMIT = 5_000_000
 
 
-def _random_flags(rng: random.Random) -> tuple[str, ...]:
+def random_flags(rng: random.Random) -> tuple[str, ...]:
     flags = [rng.choice(("-O3", "-O3", "-O3", "-O1", "-O0"))]
     if rng.random() < 0.6:
         flags.append(f"--stress-vgprs={rng.choice((4, 8, 12, 16, 24))}")
@@ -54,7 +54,7 @@ class Setting:
         wave_size, pipeline = rng.choice(sizes), rng.choice(PIPELINES)
         attributes = rng.choice(((), (), ("-xnack",) if chip.startswith("gfx9") else ("+cumode",)))
         return [Setting(chip, wave_size, pipeline, flags, attributes)
-                for flags in ((), _random_flags(rng), _random_flags(rng))]
+                for flags in ((), random_flags(rng), random_flags(rng))]
 
     @property
     def machine(self) -> Machine:

@@ -14,7 +14,8 @@ from .reader import CHIPS, Column, DataError, Families, Spelt, read_encodings
 from .signature import BUFFER_FORMATS, KINDS, Signature, fill_slots, read_signature
 
 BANNER = "// Generated from src/isa/data.\n"
-FORMATS = ("none", "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "ds",
+FORMATS = ("none", "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "exp", "vintrp", "ldsdir", "vinterp",
+           "vop1", "vop2", "vopc", "vop3", "vop3p", "ds",
            "flat", "global", "scratch", "mubuf", "mtbuf", "image", "sample", "other")
 FORMS = ("native", "e64", "sdwa", "dpp", "dpp8", "e64_dpp", "e64_dpp8")
 TRAITS = {"_e32": "e32_suffix", "_e64": "e64_suffix", "dst_sel": "dst_sel", "only_halves": "only_halves",
@@ -145,6 +146,8 @@ class Tables:
     def shape(self, name: str, signature: Signature, column: Column, filled: list[Spelt], chip: str) -> int:
         passes = self.passes(name, chip) if re.match("v_s?(mfma|wmma)c?_(?!ld_)", name) else 0
         forms = [form for form in FORMS if form in column.facts or form == "native" and column.format != "none"]
+        if column.format == "vintrp" and "_e32" not in column.facts:  # It is always VOP3.
+            forms = ["native"]
         if name.startswith("v_bitop3"):  # Its table and a DPP control would both be Modifiers::immediate.
             forms = ["native"]
         is_early_gfx9 = GENERATIONS["gfx" + chip] == 9 and "gfx" + chip not in UNIFIED_AGPRS

@@ -11,6 +11,8 @@ from typing import Callable, Iterable, Optional
 
 from ..isa_generate.instruction_sets import GENERATIONS, UNIFIED_AGPRS
 from ..isa_generate.signature import IMAGE_FORMATS
+from .graphics import FORMATS as GRAPHICS_FORMATS
+from .graphics import find_graphics_opcodes
 from .llvm_mc import WAVE64, WHOLE_REGISTERS, Answer, assemble, disassemble
 from .modifiers import Modifiers, probe_modifiers
 from .names import canonical, canonical_dual, without_suffix
@@ -180,6 +182,9 @@ def probe_chip(chip: str) -> dict[str, Entry]:
             continue
         nothing = Answer(name, 0, 0)
         named.setdefault(name, Entry("none", 0, nothing, nothing)).facts.append(f"dual:{number:x}:{places}:{mnemonic}")
+    for name, found in find_graphics_opcodes(chip).items():
+        nothing = Answer(name, 0, 0)
+        named[name] = Entry(found.format, found.number, nothing, nothing, found.facts, found.operands)
     return named
 
 
@@ -215,7 +220,7 @@ def render(chips: dict[str, dict[str, Entry]]) -> str:
             if not (entry := named.get(name)):
                 continue
             facts = list(entry.facts)
-            if entry.is_wide and (bits := constant_bits(entry)):
+            if entry.is_wide and entry.format not in GRAPHICS_FORMATS and (bits := constant_bits(entry)):
                 facts.append(f"set:{bits:x}")
             used = [f"{kind}:{sets.setdefault(spell_modifiers(modifiers), f'm{len(sets) + 1}')}"
                     for kind, modifiers in sorted(entry.modifiers.items()) if modifiers.bits]

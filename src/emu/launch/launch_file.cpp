@@ -133,6 +133,51 @@ std::vector<Argument::Pointer> read_pointers(const Json& entry, size_t buffer_by
   return offsets;
 }
 
+/// JSON has no hexadecimal numbers, and not every writer keeps 64 bits.
+uint64_t to_address(const Json& value) {
+  if (!value.is_string()) return to_count<uint64_t>(value, "at");
+  const std::string text = value.get<std::string>();
+  uint64_t address = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data() + std::min<size_t>(text.size(), 2), end, address, 16);
+  if (!text.starts_with("0x") || stop != end || error != std::errc())
+    fail("'at' takes a number, or a string such as \"0x10000\"");
+  return address;
+}
+
+template <typename T>
+std::vector<T> load_table(const Json& root, const char* key, const std::string& folder, size_t rows) {
+  if (!root.contains(key)) return {};
+  const Array array = load_array(resolve(folder, to_text(root[key], key)));
+  if (array.type.bytes != sizeof(T) || array.bytes.size() % (rows * sizeof(T)) != 0)
+    fail("'{}' must be an array of {}-bit elements, in a multiple of {}", key, 8 * sizeof(T), rows);
+  std::vector<T> table(array.bytes.size() / sizeof(T));
+  std::ranges::copy(array.bytes, reinterpret_cast<uint8_t*>(table.data()));
+  return table;
+}
+
+ShaderLaunch read_shader(const Json& root, const std::string& folder) {
+  allow_keys(root, {"module", "stage", "lanes", "wave_size", "float_mode", "sgprs", "vgprs", "active", "attributes",
+                    "primitive_mask", "memory", "exports"});
+  constexpr auto stages =
+      std::to_array<std::string_view>({"compute", "pixel", "vertex", "geometry", "export", "hull", "local"});
+  const auto* stage = std::ranges::find(stages, to_text(root["stage"], "stage"));
+  if (stage == stages.end()) fail("'stage' must be pixel, vertex, geometry, hull, compute, export or local");
+  ShaderLaunch shader{.stage = static_cast<ShaderStage>(stage - stages.begin()),
+                      .lanes = to_count<uint32_t>(required(root, "lanes"), "lanes", 1)};
+  if (shader.lanes > 1024) fail("a workgroup has at most 1024 lanes");
+  shader.wave_size = to_count<uint32_t>(required(root, "wave_size"), "wave_size", 1);
+  if (shader.wave_size % 32 != 0 || shader.wave_size > 64) fail("'wave_size' must be 32 or 64");
+  if (root.contains("float_mode")) shader.float_mode = to_count<uint8_t>(root["float_mode"], "float_mode");
+  if (root.contains("primitive_mask"))
+    shader.primitive_mask = to_count<uint32_t>(root["primitive_mask"], "primitive_mask");
+  shader.sgprs = load_table<uint32_t>(root, "sgprs", folder, 1);
+  shader.vgprs = load_table<uint32_t>(root, "vgprs", folder, shader.lanes);
+  shader.active = load_table<uint8_t>(root, "active", folder, shader.lanes);
+  shader.attributes = load_table<uint32_t>(root, "attributes", folder, 12);
+  return shader;
+}
+
 Launch read_geometry(const Json& root) {
   Launch launch{.kernel = to_text(required(root, "kernel"), "kernel"),
                 .groups = to_triple<uint32_t>(required(root, "groups"), "groups", 1),
@@ -157,11 +202,37 @@ class LaunchFile::Reader {
   void read(const Json& arguments) {
     for (const Json& entry : arguments) entries_.push_back(&entry);
     launch_.arguments.resize(entries_.size());
+    read_parts();
+  }
+
+  void read_shader_buffers(const Json& root, ShaderLaunch& shader) {
+    const auto add = [&](const Json& entry, std::string name) {
+      if (!entry.is_object() || !entry.contains("buffer")) fail("{} must be an object with 'buffer'", name);
+      entries_.push_back(&entry);
+      launch_.other_buffers.push_back({.name = std::move(name)});
+      return entries_.size() - 1;
+    };
+    if (root.contains("memory")) {
+      if (!root["memory"].is_array()) fail("'memory' must be a list");
+      for (const Json& entry : root["memory"]) {
+        const size_t index = add(entry, fmt::format("memory {}", entries_.size()));
+        shader.addresses[index] = to_address(required(entry, "at"));
+      }
+    }
+    if (root.contains("exports")) {
+      if (!root["exports"].is_object()) fail("'exports' must be an object");
+      for (const auto& [target, entry] : root["exports"].items())
+        shader.outputs[target] = add(entry, fmt::format("export '{}'", target));
+    }
+    read_parts();
+  }
+
+ private:
+  void read_parts() {
     for (size_t index = 0; index < entries_.size(); ++index) about_part(index, [&] { read_part(index); });
     for (const Reference& reference : references_) about_part(reference.part, [&] { resolve_name(reference); });
   }
 
- private:
   struct Reference {
     size_t part;
     uint64_t at;
@@ -325,8 +396,14 @@ LaunchFile::LaunchFile(const std::string& path, Expected expected) {
   const Json root = parse_json(quote_special_floats(read_file(path)));
   if (!root.is_object()) fail("a launch file holds one JSON object");
   const std::string folder = path.substr(0, path.rfind('/') + 1);
-  launch_ = read_geometry(root);
+  const bool is_shader = root.contains("stage") && !root.contains("kernel");
+  if (!is_shader) launch_ = read_geometry(root);
   if (root.contains("module")) module_ = resolve(folder, to_text(root["module"], "module"));
+  if (is_shader) {
+    Reader(*this, folder, expected == Expected::recorded)
+        .read_shader_buffers(root, launch_.shader.emplace(read_shader(root, folder)));
+    return;
+  }
 
   const Json& entries = required(root, "args");
   if (!entries.is_array()) fail("'args' must be a list");

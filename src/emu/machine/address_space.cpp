@@ -58,6 +58,12 @@ Allocation& AddressSpace::allocate(std::string name, uint64_t size, Placement pl
   return allocation;
 }
 
+Allocation& AddressSpace::place(std::string name, uint64_t base, std::span<uint8_t> bytes) {
+  require_size(name, bytes.size());
+  if (base == 0 || base + bytes.size() < base) fail("{} cannot be at address {:#x}", name, base);
+  return insert(std::move(name), base, bytes);
+}
+
 Allocation& AddressSpace::share(std::string name, std::span<uint8_t> bytes) {
   require_size(name, bytes.size());
   if (bytes.empty()) fail("{} is empty, so it has no address to share", name);

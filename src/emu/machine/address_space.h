@@ -41,6 +41,8 @@ class AddressSpace {
   Allocation& allocate(std::string name, uint64_t size, Placement placement);
   /// Gives the caller's bytes an address. They may overlap bytes that have another.
   Allocation& map(std::string name, std::span<uint8_t> bytes, Placement placement);
+  /// Gives the caller's bytes this address. Fails if it is taken.
+  Allocation& place(std::string name, uint64_t base, std::span<uint8_t> bytes);
   /// Makes the caller's bytes visible at the address that the host knows them by. Fails if some already are.
   Allocation& share(std::string name, std::span<uint8_t> bytes);
   /// Ends the allocation that starts at `base`. Later accesses are reported as uses after `freed_by`.

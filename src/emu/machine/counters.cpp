@@ -16,8 +16,8 @@ bool has_result(const Operation& operation) {
 }
 
 const char* counter_name(const isa::Target& target, unsigned counter) {
-  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt", "samplecnt"};
-  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt", "tensorcnt", "vmcnt"};
+  constexpr std::array split{"loadcnt", "storecnt", "dscnt", "kmcnt", "asynccnt", "tensorcnt", "samplecnt", "expcnt"};
+  constexpr std::array joined{"vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "asynccnt", "tensorcnt", "vmcnt", "expcnt"};
   return target.has(isa::Feature::split_counters) ? split[counter] : joined[counter];
 }
 
@@ -36,8 +36,9 @@ void Counters::reset(const isa::Target& target, History* history) {
              split ? Counter::scalar : Counter::lds,
              Counter::async,
              Counter::tensor,
-             split ? Counter::sample : Counter::load};
-  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63, 63, 63};
+             split ? Counter::sample : Counter::load,
+             Counter::exports};
+  capacity_ = {63, 63, static_cast<uint8_t>(counts_stores ? 63 : 15), 31, 63, 63, 63, 7};
   loads_overwrite_in_order_ = !split;
 }
 

@@ -10,8 +10,8 @@
 namespace comber::emu {
 
 /// Chips without a counter of their own for stores, samples or scalar loads use `load` and `lds` for them.
-enum class Counter : uint8_t { load, store, lds, scalar, async, tensor, sample };
-inline constexpr unsigned counter_count = 7;
+enum class Counter : uint8_t { load, store, lds, scalar, async, tensor, sample, exports };
+inline constexpr unsigned counter_count = 8;
 
 /// What a memory operation has added to the history, in each address space that it touches.
 struct Events {

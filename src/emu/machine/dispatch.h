@@ -5,6 +5,7 @@
 
 #include "emu/host/services.h"
 #include "emu/machine/machine.h"
+#include "emu/machine/workload.h"
 #include "object/code_object.h"
 
 namespace comber::emu {
@@ -27,7 +28,7 @@ inline constexpr uint64_t most_resident_groups = 16;
 
 /// What the runtime and the hardware do before a kernel's first instruction: laying out the arguments,
 /// and giving each wave its registers.
-class Dispatch {
+class Dispatch final : public Workload {
  public:
   /// Fails if the launch does not fit the kernel.
   Dispatch(const Surroundings& device, const object::Kernel& kernel, const Launch& launch);
@@ -36,14 +37,12 @@ class Dispatch {
   [[nodiscard]] RegisterLimits register_limits() const;
   [[nodiscard]] Grid grid() const;
   [[nodiscard]] uint32_t scratch_bytes() const { return scratch_bytes_; }
-  [[nodiscard]] uint32_t lds_bytes() const { return lds_bytes_; }
-  [[nodiscard]] uint32_t group_lanes() const { return group_lanes_; }
-  [[nodiscard]] uint64_t group_count() const;
-  /// Whether all workgroups must start together.
-  [[nodiscard]] bool is_cooperative() const { return launch_.cooperative; }
+  [[nodiscard]] uint32_t lds_bytes() const override { return lds_bytes_; }
+  [[nodiscard]] uint32_t group_lanes() const override { return group_lanes_; }
+  [[nodiscard]] uint64_t group_count() const override;
+  [[nodiscard]] bool is_cooperative() const override { return launch_.cooperative; }
 
-  /// Makes `group` the workgroup with this number, counting along x first.
-  void start(Machine& machine, Group& group, uint64_t number) const;
+  void start(Machine& machine, Group& group, uint64_t number) const override;
 
  private:
   /// Read-only memory that lasts for the launch; `address` receives its address.
@@ -55,7 +54,7 @@ class Dispatch {
   void write_packet();
   [[nodiscard]] uint32_t dimensions() const;
 
-  void start_wave(Wave& wave, uint32_t number) const;
+  void start_wave(Wave& wave) const;
   void set_user_sgprs(Wave& wave) const;
   void set_system_sgprs(Wave& wave) const;
   void set_workitem_ids(Wave& wave) const;

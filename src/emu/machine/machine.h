@@ -15,6 +15,8 @@
 
 namespace comber::emu {
 
+class Pipeline;
+
 struct Grid {
   std::string_view kernel;
   std::array<uint32_t, 3> groups{1, 1, 1};
@@ -40,7 +42,8 @@ struct Machine {
   Program program;
   Coherence coherence;
   std::vector<uint8_t> gds;
-  uint32_t scratch_bytes = 0;  ///< Per lane.
+  Pipeline* pipeline = nullptr;  ///< Of a shader.
+  uint32_t scratch_bytes = 0;    ///< Per lane.
   bool counts_lds_cycles = false;
   Report report;
   std::vector<uint64_t> warned_pairs;

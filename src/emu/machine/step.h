@@ -32,7 +32,7 @@ struct LaneOp {
 };
 
 /// Operations of one order finish in the sequence in which they were issued.
-enum class Order : uint8_t { unordered, vector_memory, lds, gds, async_load, async_store, tensor };
+enum class Order : uint8_t { unordered, vector_memory, lds, gds, parameter, async_load, async_store, tensor };
 
 enum class AtomicOp : uint8_t {
   none,

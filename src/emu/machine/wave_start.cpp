@@ -14,10 +14,6 @@ namespace {
 namespace reg = isa::reg;
 using isa::Feature;
 
-/// Where scratch appears to lie. Adding a wave's offset carries into the high dword.
-constexpr uint64_t scratch_base = 0x7fff'0000'0000 - 0x1000;
-uint32_t scratch_offset(const Wave& wave) { return (wave.index + 1) << 24; }
-
 template <typename T>
 void fill_with_junk(T* first, size_t count, uint32_t seed) {
   emu::fill_with_junk({reinterpret_cast<uint8_t*>(first), count * sizeof(T)}, seed);
@@ -28,6 +24,29 @@ uint32_t initial_mode(const object::KernelDescriptor& descriptor) {
          descriptor.float_denorm_mode_32 << 4 | descriptor.float_denorm_mode_16_64 << 6 |
          descriptor.dx10_clamp * Mode::dx10_clamp | descriptor.ieee_mode * Mode::ieee |
          descriptor.fp16_overflow * Mode::f16_overflow;
+}
+
+void reset_wave(Wave& wave, uint32_t number) {
+  const RegisterLimits& limits = wave.machine.program.limits();
+  fill_with_junk(wave.sgprs.data(), reg::flat_scratch + 4, number);
+  fill_with_junk(&wave.vgpr(reg::v0), limits.vgprs, number + 1);
+  fill_with_junk(&wave.vgpr(reg::a0), limits.agprs, number + 2);
+  wave.scratch.resize(size_t{wave.machine.scratch_bytes} * wave.lane_count);
+  emu::fill_with_junk(wave.scratch, number + 3);
+  wave.sgprs[reg::null] = 0;
+  wave.joined_barrier = 0;
+  wave.named_barrier_complete = false;
+  wave.set_scc((number & 1) == 0);
+  wave.state = Wave::State::running;
+  wave.register_window = 0;
+  wave.scratch_address = scratch_base + scratch_offset(wave);
+  wave.awaited_barrier = 0;
+  History& history = wave.machine.coherence.history;
+  wave.number = number;
+  wave.counters.reset(wave.target, &history);
+  wave.knowledge = {};
+  wave.knowledge.lds_settled = history.now() + 1;
+  wave.recent.reset();
 }
 
 }  // namespace
@@ -50,47 +69,31 @@ Grid Dispatch::grid() const {
   return {kernel_.name, launch_.groups, divide_up<uint32_t>(group_lanes_, kernel_.target.wave_size), is_cooperative()};
 }
 
-void Dispatch::start(Machine& machine, Group& group, uint64_t number) const {
+void reset_group(Machine& machine, Group& group, uint64_t number, uint32_t lds_bytes) {
   group.id = machine.grid.group_id(number);
   const unsigned waves = machine.grid.waves_per_group;
   while (group.waves.size() < waves) group.waves.emplace_back(machine, group, group.waves.size());
   group.live_waves = waves;
   group.arrived_waves = 0;
   group.released_barriers = 0;
-  group.named_barriers.assign(size_t{4} * kernel_.descriptor.named_barrier_count, {});
   group.arriving = group.released = {};
-  group.lds.bytes.resize(lds_bytes_);
+  group.lds.bytes.resize(lds_bytes);
   emu::fill_with_junk(group.lds.bytes, number);
-  for (Wave& wave : group.waves) start_wave(wave, number * waves + wave.index);
+  for (Wave& wave : group.waves) reset_wave(wave, number * waves + wave.index);
 }
 
-void Dispatch::start_wave(Wave& wave, uint32_t number) const {
-  const RegisterLimits& limits = wave.machine.program.limits();
-  fill_with_junk(wave.sgprs.data(), reg::flat_scratch + 4, number);
-  fill_with_junk(&wave.vgpr(reg::v0), limits.vgprs, number + 1);
-  fill_with_junk(&wave.vgpr(reg::a0), limits.agprs, number + 2);
-  wave.scratch.resize(size_t{scratch_bytes_} * wave.lane_count);
-  emu::fill_with_junk(wave.scratch, number + 3);
-  wave.sgprs[reg::null] = 0;
-  wave.joined_barrier = 0;
-  wave.named_barrier_complete = false;
-  wave.set_scc((number & 1) == 0);
+void Dispatch::start(Machine& machine, Group& group, uint64_t number) const {
+  reset_group(machine, group, number, lds_bytes_);
+  group.named_barriers.assign(size_t{4} * kernel_.descriptor.named_barrier_count, {});
+  for (Wave& wave : group.waves) start_wave(wave);
+}
 
-  wave.state = Wave::State::running;
+void Dispatch::start_wave(Wave& wave) const {
   wave.pc = code_.load_bias + kernel_.entry_address;
   if (descriptor_.user_sgpr_kernarg_preload_length != 0 && wave.target.has(Feature::preload_prologue)) {
     wave.pc += object::preload_prologue_bytes;
   }
-  wave.register_window = 0;
   wave.mode = {initial_mode(descriptor_)};
-  wave.scratch_address = scratch_base + scratch_offset(wave);
-  wave.awaited_barrier = 0;
-  History& history = wave.machine.coherence.history;
-  wave.number = number;
-  wave.counters.reset(wave.target, &history);
-  wave.knowledge = {};
-  wave.knowledge.lds_settled = history.now() + 1;
-  wave.recent.reset();
   wave.set_pair(reg::exec, low_mask(std::min(group_lanes_ - wave.index * wave.lane_count, wave.lane_count)));
   set_user_sgprs(wave);
   set_system_sgprs(wave);

@@ -18,6 +18,10 @@ bool bind(const isa::Target& target, Step& step) {
       return bind_lane_op(target, step) || bind_cross_lane(step) || bind_matrix(target, step) ||
              bind_small_floats(target, step);
     case smem: return bind_scalar_memory(step);
+    case exp:
+    case vintrp:
+    case ldsdir:
+    case vinterp: return bind_graphics(step);
     case ds: return bind_data_share(step);
     case flat:
     case global:

@@ -25,6 +25,7 @@ bool bind_scalar_memory(Step& step);
 bool bind_vector_memory(Step& step);
 bool bind_image(const isa::Target& target, Step& step);
 bool bind_data_share(Step& step);
+bool bind_graphics(Step& step);
 
 /// Runs both halves of a dual-issue pair; each reads its sources before the other writes.
 void run_dual(Wave& wave, const Step& step);

@@ -10,6 +10,7 @@ WaitLimits decode_wait(const isa::Target& target, const Step& step) {
   const uint32_t field = step.instruction.use_count == 0 ? 0 : step.instruction.uses().back().value;
   const unsigned generation = target.processor->generation;
   using enum isa::Opcode;
+  if (step.row->format == isa::Format::vinterp) limit(Counter::exports, step.modifiers().selector);
   switch (step.instruction.opcode) {
     case s_waitcnt:
       if (generation >= 12) {
@@ -17,6 +18,7 @@ WaitLimits decode_wait(const isa::Target& target, const Step& step) {
       } else if (generation == 11) {
         limit(Counter::load, field >> 10 & 63);
         limit(Counter::lds, field >> 4 & 63);
+        limit(Counter::exports, field & 7);
       } else {
         limit(Counter::load, (field & 15) | (field >> 14 & 3) << 4);
         limit(Counter::lds, field >> 8 & (generation == 10 ? 63 : 15));
@@ -29,6 +31,8 @@ WaitLimits decode_wait(const isa::Target& target, const Step& step) {
     case s_wait_storecnt: limit(Counter::store, field & 63); break;
     case s_waitcnt_lgkmcnt:
     case s_wait_dscnt: limit(Counter::lds, field & 63); break;
+    case s_waitcnt_expcnt:
+    case s_wait_expcnt: limit(Counter::exports, field & 7); break;
     case s_wait_kmcnt: limit(Counter::scalar, field & 31); break;
     case s_wait_samplecnt: limit(Counter::sample, field & 63); break;
     case s_wait_tensorcnt: limit(Counter::tensor, field & 63); break;

@@ -11,7 +11,8 @@ namespace comber::emu {
 struct WaitLimits {
   static constexpr uint8_t no_limit = 255;
 
-  std::array<uint8_t, counter_count> most_left{no_limit, no_limit, no_limit, no_limit, no_limit, no_limit, no_limit};
+  std::array<uint8_t, counter_count> most_left{no_limit, no_limit, no_limit, no_limit,
+                                               no_limit, no_limit, no_limit, no_limit};
 };
 
 /// No limit on any counter, for an instruction that is no wait.

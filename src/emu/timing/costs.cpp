@@ -77,6 +77,11 @@ Cost cost_of(const isa::Target& target, const Step& step, const Latencies& laten
       cost.latency = latencies.scalar;
       cost.counter = Counter::scalar;
       break;
+    case Unit::param:
+      cost.pipe = Pipe::lds;
+      cost.latency = latencies.lds;
+      cost.counter = Counter::exports;
+      break;
     case Unit::lds:
       cost.pipe = Pipe::lds;
       cost.latency = latencies.lds;

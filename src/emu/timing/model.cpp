@@ -14,7 +14,7 @@ constexpr uint64_t most_kept_events = 1 << 22;
 
 }  // namespace
 
-TimingModel::TimingModel(Machine& machine, const Dispatch& dispatch) : machine_(machine), dispatch_(dispatch) {
+TimingModel::TimingModel(Machine& machine, const Workload& workload) : machine_(machine), workload_(workload) {
   machine.counts_lds_cycles = true;
 }
 
@@ -44,8 +44,8 @@ unsigned TimingModel::resident_groups() const {
   const isa::Target& target = machine_.target;
   const RegisterLimits& limits = machine_.program.limits();
   const unsigned per_simd = std::min(target.waves_for_registers(limits.vgprs, limits.agprs, limits.sgprs),
-                                     target.waves_for_lds(dispatch_.lds_bytes(), dispatch_.group_lanes()));
-  return std::max(per_simd * simds_per_unit / divide_up<unsigned>(dispatch_.group_lanes(), target.wave_size), 1U);
+                                     target.waves_for_lds(workload_.lds_bytes(), workload_.group_lanes()));
+  return std::max(per_simd * simds_per_unit / divide_up<unsigned>(workload_.group_lanes(), target.wave_size), 1U);
 }
 
 Statistics TimingModel::finish() {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "emu/machine/dispatch.h"
+#include "emu/machine/workload.h"
 #include "emu/statistics.h"
 #include "emu/timing/compute_unit.h"
 
@@ -13,7 +13,7 @@ namespace comber::emu {
 /// compute unit that is as full as the kernel's registers and LDS allow.
 class TimingModel {
  public:
-  TimingModel(Machine& machine, const Dispatch& dispatch);
+  TimingModel(Machine& machine, const Workload& workload);
 
   /// Called after each instruction.
   void record(const Wave& wave, const Step& step);
@@ -24,7 +24,7 @@ class TimingModel {
   [[nodiscard]] unsigned resident_groups() const;
 
   const Machine& machine_;
-  const Dispatch& dispatch_;
+  const Workload& workload_;
   Statistics statistics_;
   std::vector<std::pair<const Group*, GroupTrace>> running_;
   std::vector<GroupTrace> finished_;

@@ -5,6 +5,7 @@
 #include "ir/calls.h"
 #include "ir/inline_assembly.h"
 #include "ir/pointers.h"
+#include "isa/features.h"
 #include "support/bits.h"
 
 namespace comber::import {
@@ -154,30 +155,6 @@ void Lowering::receive_kernel_arguments() {
   }
 }
 
-void Lowering::receive_shader_arguments() {
-  const TypeId result = types_[global_.type].element;
-  if (result != void_type) {
-    types_.for_each_leaf({result}, [&](const Member& leaf) {
-      if (!types_[leaf.type].is_float()) fail("a shader may only return floats: results in SGPRs are not supported");
-    });
-  }
-  for (unsigned i = 0; i < global_.parameters.size(); ++i) {
-    std::vector<Type> types;
-    register_types(global_.nodes[i].type, true, types);
-    Values values;
-    for (const Type type : types) {
-      function_.parameters.push_back({type, source_.attributes[global_.parameters[i].attributes].in_register});
-      values.push_back(b_.parameter(static_cast<unsigned>(function_.parameters.size() - 1)));
-    }
-    // A buffer pointer's descriptor comes before its offset.
-    if (type_of(i).kind == TypeKind::pointer && type_of(i).address_space == address_space::buffer_pointer) {
-      std::rotate(values.begin(), values.end() - 1, values.end());
-    }
-    std::span<const Value> registers = values;
-    define_argument(i, from_registers(global_.nodes[i].type, registers));
-  }
-}
-
 void Lowering::receive_arguments() {
   signature_ = signature(global_.type, index_, nullptr);
   if (info_.convention == Convention::graphics && info_.inputs != 0)
@@ -207,7 +184,9 @@ void Lowering::require_inputs() const {
 }
 
 Value Lowering::input(Input which) {
-  require_inputs();
+  const bool is_in_ttmp = which >= Input::workgroup_id_x && which <= Input::workgroup_id_z &&
+                          target_.has(isa::Feature::workgroup_ids_in_ttmp);
+  if (!is_in_ttmp || info_.shader.stage != ShaderStage::compute) require_inputs();
   return b_.input(which);
 }
 
@@ -284,6 +263,8 @@ void Lowering::lower_return(const Node& inst) {
   } else if (inst.operand_count != 0 && info_.kind == FunctionKind::callable) {
     const bool is_signed = source_.attributes[global_.result_attributes].sign_extend;
     to_pieces(node(operand(inst, 0)).type, parts(inst, 0), signature_, is_signed, values);
+  } else if (info_.shader.returns) {
+    values = shader_results(parts(inst, 0));
   } else if (inst.operand_count != 0) {
     to_registers(node(operand(inst, 0)).type, parts(inst, 0), true, values);
   }

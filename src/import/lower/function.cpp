@@ -129,6 +129,11 @@ Parts Lowering::lower_global(uint32_t index) {
   const source::Global& global = source_.globals[index];
   const GlobalPlan& placed = plan_.globals[index];
   if (global.kind == source::Global::Kind::alias) return parts(global.initializer);
+  if (is_linked_lds(plan_, global)) {
+    // With such an alignment, only the start of LDS will do.
+    if (global.alignment >= target_.processor->lds_bytes) return packer_.one(packer_.constant(32, 0));
+    return packer_.one(low_bits(b_.op(Op::symbol_address, Type::b64, {}, placed.symbol), 32));
+  }
   if (is_dynamic_lds(source_, global)) {
     const bool is_callable = info_.kind == FunctionKind::callable;
     return lds_address(index, is_callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes);

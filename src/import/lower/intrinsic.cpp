@@ -135,8 +135,6 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::unknown:
       if (is_intrinsic_of_llvm(callee_name(call))) fail("the intrinsic '{}' is not supported", callee_name(call));
       fail("'{}' is not an intrinsic that Comber knows; check its spelling", callee_name(call));
-    case Builtin::graphics:
-      fail("'{}' is not supported: Comber has no export or interpolation intrinsics", callee_name(call));
     case Builtin::needs_library: refuse_without_library(call);
     case Builtin::trap:
     case Builtin::absent: b_.intrinsic(ir::Intrinsic::trap, Type::none); return filled(call.type, false);
@@ -150,6 +148,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::assume: facts_.assume(packer_.boolean(parts(call, 0)[0])); return {};
     case Builtin::declare_scope: scopes_.declare(call); return {};
     case Builtin::input: return whole(input(static_cast<Input>(callee.detail)));
+    case Builtin::implicit_buffer_pointer: return whole(implicit_buffer_pointer(call));
     case Builtin::wave_size: return whole(b_.b32(target_.wave_size));
     case Builtin::static_lds_size:
       return whole(b_.b32(info_.kind == FunctionKind::callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes));

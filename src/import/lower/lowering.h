@@ -178,6 +178,7 @@ class Lowering {
   Parts element_address(const Node& gep, unsigned lane, Parts base, OffsetRange& range);
   OffsetRange range_of(Ref pointer);
   Parts cast_pointer(const Node& inst, bool non_null);
+  ir::Value widen_constant_pointer(ir::Value pointer);
   Parts integer_to_pointer(const Node& inst);
   Parts lower_alloca(const Node& inst);
   void mark_lifetime(const Node& call, bool starts);
@@ -246,7 +247,6 @@ class Lowering {
                          std::span<const ir::Value>& pieces);
   void pass_by_value(const source::Attributes& attributes, const Place& from, Values& to);
   void receive_kernel_arguments();
-  void receive_shader_arguments();
   void receive_arguments();
   void define_argument(unsigned index, Parts value);
   ir::Value input(Input which);
@@ -260,6 +260,12 @@ class Lowering {
   /// After the function has been lowered: fills in ir::Function::variables.
   void find_variables();
   [[nodiscard]] std::optional<VariableHome> home_of(const source::DebugRecord& record) const;
+
+  // shader.cpp
+  [[nodiscard]] uint16_t used_pixel_inputs() const;
+  void receive_shader_arguments();
+  Values shader_results(Parts result);
+  ir::Value implicit_buffer_pointer(const Node& call);
 
   // variadic.cpp
   ir::Value pass_variable_arguments(const Node& call);

@@ -112,7 +112,7 @@ Place Lowering::place_of(const Node& inst, Ref pointer, unsigned lane) {
   Place place{{packer_.bits(value[0]), b_.b32(0)}, describe(inst, space, pointer), range_of(pointer)};
   if (space == Space::buffer) place.args = {packer_.pack(value.subspan(1)), place.args[0], place.args[1]};
   if (space == Space::flat || space == Space::scratch) place.memory.margin = margin_below(source_, global_, pointer);
-  if (type.address_space == address_space::constant32) place.args[0] = b_.zext(Type::b64, place.args[0]);
+  if (type.address_space == address_space::constant32) place.args[0] = widen_constant_pointer(place.args[0]);
   return place;
 }
 

@@ -115,6 +115,8 @@ Parts Lowering::cast_pointer(const Node& inst, bool non_null) {
       const auto space = static_cast<uint32_t>(space_of(to.address_space));
       return packer_.one(low_bits(b_.op(Op::from_flat, Type::b32, {packer_.bits(pointer[0])}, space), 32));
     }
+    if (from.address_space == address_space::constant32 && to.width == 64)
+      return packer_.one(low_bits(widen_constant_pointer(packer_.bits(pointer[0])), 64));
     const bool has_short_side =
         from.address_space == address_space::constant32 || to.address_space == address_space::constant32;
     if (from.width + to.width == 96 && (has_short_side || non_null)) return integers_.resize(pointer, to.width, false);
@@ -126,6 +128,11 @@ Parts Lowering::cast_pointer(const Node& inst, bool non_null) {
     if (non_null || (from.width <= 64 && to.width <= 64)) return filled(to.element, false);
     fail("there is no cast from address space {} to address space {}", from.address_space, to.address_space);
   });
+}
+
+Value Lowering::widen_constant_pointer(Value pointer) {
+  const uint32_t high = plan_.globals[index_].address_high_bits;
+  return high == 0 ? b_.zext(Type::b64, pointer) : b_.concat(pointer, b_.b32(high));
 }
 
 Parts Lowering::integer_to_pointer(const Node& inst) {

@@ -41,13 +41,18 @@ Parts Lowering::wave_intrinsic(const Callee& callee, const Node& call) {
       if (info_.kind == FunctionKind::callable)
         fail("'{}' is only supported in a kernel or a shader", callee_name(call));
       const Value stays = b_.freeze(intrinsic_argument(operand(call, 0)));
-      const TypeId result = types_[global_.type].element;
-      Values results;
-      if (result != void_type) to_registers(result, filled(result, false), true, results);
+      const bool is_shader = info_.kind == FunctionKind::shader;
+      if (is_shader && callee.detail != 0) {
+        b_.intrinsic(ir::Intrinsic::wqm_demote, Type::none, {stays});
+        return {};
+      }
+      const Values results =
+          info_.shader.returns ? shader_results(filled(types_[global_.type].element, false)) : Values();
       const ir::BlockId end = b_.new_block();
       const ir::BlockId rest = b_.new_block();
       b_.branch(stays, rest, end);
       b_.set_block(end);
+      if (is_shader) b_.intrinsic(ir::Intrinsic::wqm_demote, Type::none, {b_.b1(false)});
       b_.ret(results);
       b_.set_block(rest);
       may_have_dead_blocks_ = true;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "abi/abi.h"
 #include "import/plan/module_plan.h"
 #include "import/string_attributes.h"
 #include "isa/target_features.h"
@@ -34,6 +35,19 @@ std::array<uint32_t, 2> number_pair(const Attributes& attributes, std::string_vi
   }
   if (at != end) fail("the attribute \"{}\" must be one or two numbers, not \"{}\"", key, text);
   return numbers;
+}
+
+/// Decimal, or hexadecimal after `0x`.
+std::optional<uint32_t> number_attribute(const Attributes& attributes, std::string_view key) {
+  const std::string_view* text = attributes.find(key);
+  if (text == nullptr) return std::nullopt;
+  const bool is_hexadecimal = text->starts_with("0x");
+  uint32_t number = 0;
+  const auto [end, error] =
+      std::from_chars(text->begin() + (is_hexadecimal ? 2 : 0), text->end(), number, is_hexadecimal ? 16 : 10);
+  if (error != std::errc() || end != text->end())
+    fail("the attribute \"{}\" must be a number of 32 bits, not \"{}\"", key, *text);
+  return number;
 }
 
 struct DenormalMode {
@@ -104,6 +118,18 @@ void read_group_size(const source::Module& module, const Global& function, Funct
   if (most == 0 || lanes > most) info.max_group_size = static_cast<uint32_t>(lanes);
 }
 
+void read_shader(const Global& function, const Attributes& attributes, ShaderInterface& shader) {
+  shader.stage = function.stage;
+  if (shader.stage == ShaderStage::pixel) {
+    shader.addressed_inputs = static_cast<uint16_t>(number_attribute(attributes, "InitialPSInputAddr").value_or(0));
+    shader.helpers_return = attributes.find("amdgpu-ps-wqm-outputs") != nullptr;
+  }
+  shader.exports_colour = number_attribute(attributes, "amdgpu-color-export").value_or(1) != 0;
+  shader.exports_depth = number_attribute(attributes, "amdgpu-depth-export").value_or(0) != 0;
+  shader.table_high_bits = number_attribute(attributes, "amdgpu-git-ptr-high");
+  if (shader.table_high_bits == ~uint32_t{0}) shader.table_high_bits.reset();
+}
+
 void read_function(ModulePlan& plan, uint32_t index) {
   const source::Module& module = plan.source;
   const Global& function = module.globals[index];
@@ -113,7 +139,17 @@ void read_function(ModulePlan& plan, uint32_t index) {
   info.changes_mode = plan.globals[index].mode_writes != ModeWrites::none;
   if (attributes.find("warn-stack-size") != nullptr)
     info.warned_frame_bytes = number_pair(attributes, "warn-stack-size")[0];
+  plan.globals[index].address_high_bits = number_attribute(attributes, "amdgpu-32bit-address-high-bits").value_or(0);
   if (info.kind == FunctionKind::callable) return;
+  if (info.kind == FunctionKind::shader) {
+    read_shader(function, attributes, info.shader);
+    Program& program = plan.program();
+    program.has_shaders = true;
+    for (const std::string_view features : {string_attribute(attributes, "target-features"), plan.request.attributes}) {
+      if (features.find("+DumpCode") != std::string_view::npos || features.find("+dumpcode") != std::string_view::npos)
+        program.wants_listing = program.runtime != Runtime::hsa;
+    }
+  }
   read_group_size(module, function, info);
   const auto [least, most] = number_pair(attributes, "amdgpu-waves-per-eu");
   const isa::Processor& processor = *plan.result.target.processor;
@@ -187,6 +223,12 @@ void read_module_metadata(const source::Module& module, Program& program) {
     if (!module.members(id).empty()) program.printf_formats.emplace_back(module.text(module.members(id)[0]));
   }
   program.module_assembly = module.module_assembly;
+  if (program.runtime != Runtime::pal) return;
+  if (const auto notes = named("amdgpu.pal.metadata.msgpack"); !notes.empty() && !module.members(notes[0]).empty()) {
+    program.pal_metadata = module.text(module.members(notes[0])[0]);
+  } else if (!named("amdgpu.pal.metadata").empty()) {
+    fail("PAL's list of registers in 'amdgpu.pal.metadata' is not supported; use 'amdgpu.pal.metadata.msgpack'");
+  }
 }
 
 /// Fails for a string attribute that is not obeyed, and warns of the first use of one that is unknown.
@@ -221,11 +263,22 @@ std::string settings_among(std::string_view features) {
 
 }  // namespace
 
-isa::Target choose_target(const source::Module& module, const Request& request) {
-  isa::require_hsa_triple(request.triple, "-mtriple");
+Runtime choose_runtime(const source::Module& module, const Request& request) {
+  Runtime runtime = abi::runtime_of(request.triple, "-mtriple");
   // As in llc, the flag overrides the module's runtime.
-  if (request.triple.empty() || !module.triple.starts_with("amdgcn"))
-    isa::require_hsa_triple(module.triple, "the module");
+  if (request.triple.empty() || !module.triple.starts_with("amdgcn")) {
+    const Runtime own = abi::runtime_of(module.triple, "the module");
+    if (request.triple.empty()) runtime = own;
+  }
+  if (runtime != Runtime::hsa && std::ranges::count(module.globals, FunctionKind::kernel, &Global::convention) != 0) {
+    fail("{} is for '{}', and Comber compiles kernels only for '{}'",
+         request.triple.empty() ? "the module" : "-mtriple", request.triple.empty() ? module.triple : request.triple,
+         abi::abi_of(Runtime::hsa).triple);
+  }
+  return runtime;
+}
+
+isa::Target choose_target(const source::Module& module, const Request& request) {
   std::string_view id = request.cpu;
   for (const Global& global : module.globals) {
     if (id.empty() && global.is_defined()) id = string_attribute(module.attributes[global.attributes], "target-cpu");

@@ -73,11 +73,6 @@ Callee classify_image(std::string_view name) {
 
 }  // namespace
 
-bool involves_helper_lanes(const Callee& callee) {
-  if (callee.kind == Builtin::end_lanes) return callee.detail != 0;
-  return callee.intrinsic && ir::info(*callee.intrinsic).has(ir::IntrinsicTrait::helper_lanes);
-}
-
 Callee classify(std::string_view name) {
   if (name == "printf") return {Builtin::printf};
   if (name == "__printf_alloc") return {Builtin::printf_record};

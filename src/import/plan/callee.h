@@ -14,7 +14,7 @@ namespace comber::import {
 enum class Builtin : uint8_t {
   function,  // Not an intrinsic.
   absent,    // A weak function that the module does not define: its address is null.
-  unknown, graphics, needs_library,
+  unknown, needs_library,
   kept,      // It stays a call of Callee::intrinsic.
   ignored, first_argument, undefined, always_false, always_true, object_size, assume, declare_scope,
   input,     // Input
@@ -47,7 +47,7 @@ enum class Builtin : uint8_t {
   lane_mask, first_set_lane, partial_sum,
 
   // Waves and clusters.
-  cluster_barrier, cluster_field,
+  cluster_barrier, cluster_field, implicit_buffer_pointer,
   end_lanes,                            // Whether a pixel shader keeps them as helper lanes.
   cluster_id,                           // The Input that stands in on a chip without clusters.
   cooperative_load, cooperative_store,  // The size in bytes.
@@ -75,9 +75,6 @@ struct Callee {
   ImageOperation image;
   ImageDimension dimension = ImageDimension::d1;
 };
-
-/// Whether it turns on the helper lanes of a pixel shader's quads, makes them or tells them apart.
-bool involves_helper_lanes(const Callee& callee);
 
 /// Looks a declaration up in the table of intrinsics. Nothing else reads an intrinsic's name.
 Callee classify(std::string_view name);

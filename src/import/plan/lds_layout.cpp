@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include <charconv>
+#include "abi/abi.h"
 #include "import/plan/module_plan.h"
 
 namespace comber::import {
@@ -56,7 +57,8 @@ uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, 
   for (const uint32_t i : plan.globals[kernel].references) {
     const Global& global = plan.source.globals[i];
     if (is_in_lds_or_gds(global) && global.address_space == space && !plan.globals[i].shared &&
-        !is_dynamic_lds(plan.source, global) && !is_named_barrier(plan.source, global)) {
+        !is_dynamic_lds(plan.source, global) && !is_named_barrier(plan.source, global) &&
+        !is_linked_lds(plan, global)) {
       variables.push_back(i);
     }
   }
@@ -74,7 +76,8 @@ uint32_t dynamic_alignment(const ModulePlan& plan, std::span<const uint32_t> glo
   uint32_t alignment = 0;
   for (const uint32_t i : globals) {
     const Global& global = plan.source.globals[i];
-    if (is_dynamic_lds(plan.source, global)) alignment = std::max(alignment, variable_alignment(plan.source, global));
+    if (is_dynamic_lds(plan.source, global) && !is_linked_lds(plan, global))
+      alignment = std::max(alignment, variable_alignment(plan.source, global));
   }
   return alignment;
 }
@@ -85,6 +88,11 @@ bool is_dynamic_lds(const source::Module& module, const Global& global) {
   return is_in_lds_or_gds(global) && global.address_space == address_space::lds && module.types[global.type].size == 0;
 }
 
+bool is_linked_lds(const ModulePlan& plan, const Global& global) {
+  return is_in_lds_or_gds(global) && global.address_space == address_space::lds &&
+         global.linkage == source::Linkage::external && abi::abi_of(plan.program().runtime).links_lds;
+}
+
 void lay_out_shared_lds(ModulePlan& plan) {
   const source::Module& module = plan.source;
   std::vector<uint32_t> shared;
@@ -93,7 +101,9 @@ void lay_out_shared_lds(ModulePlan& plan) {
     if (module.globals[function].convention != FunctionKind::callable) continue;
     for (const uint32_t i : plan.globals[function].references) {
       needs_end = needs_end || is_end_of_lds(plan, i);
-      if (!is_in_lds_or_gds(module.globals[i]) || std::exchange(plan.globals[i].shared, true)) continue;
+      if (!is_in_lds_or_gds(module.globals[i]) || is_linked_lds(plan, module.globals[i]) ||
+          std::exchange(plan.globals[i].shared, true))
+        continue;
       if (module.globals[i].address_space == address_space::gds)
         fail("only a kernel can name '{}', in GDS", plan.name(i));
       shared.push_back(i);
@@ -154,6 +164,9 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   if (end > (plan.result.module.defers_lds ? UINT32_MAX : processor.lds_bytes)) {
     fail("it needs {} bytes of LDS, and the limit on {} is {}", end, processor.name, processor.lds_bytes);
   }
+  const auto is_linked = [](const Symbol& symbol) { return symbol.lds_alignment != 0; };
+  if (end != 0 && plan.program().runtime != Runtime::hsa && std::ranges::any_of(plan.program().symbols, is_linked))
+    fail("its own LDS variables would overlap the external ones, which the driver places");
   KernelInterface& interface = plan.info(kernel).kernel;
   interface.lds_bytes = static_cast<uint32_t>(end);
   const uint64_t gds_end = place_own_variables(plan, kernel, address_space::gds, interface.gds_bytes);

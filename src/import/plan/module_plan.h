@@ -24,6 +24,7 @@ struct GlobalPlan {
   bool names_registers = false;  ///< Its inline assembly may leave values in registers that it calls clobbered.
   uint32_t inputs = 0;           ///< The `input_bit` of all that it and its callees read.
   ModeWrites mode_writes = ModeWrites::none;
+  uint32_t address_high_bits = 0;  ///< Of its 32-bit pointers to constant memory.
   bool uses_dynamic_lds = false;
   bool shares_dynamic_lds = false;  ///< A kernel whose callees use dynamic LDS.
   uint32_t shared_lds_end = 0;      ///< Of a kernel: where the LDS variables that callable functions use end.
@@ -85,6 +86,8 @@ inline bool is_in_lds_or_gds(const source::Global& global) {
 }
 /// An LDS array whose size is given at launch.
 bool is_dynamic_lds(const source::Module& module, const source::Global& global);
+/// An LDS variable that a graphics driver places.
+bool is_linked_lds(const ModulePlan& plan, const source::Global& global);
 bool is_named_barrier(const source::Module& module, const source::Global& global);
 uint32_t variable_alignment(const source::Module& module, const source::Global& global);
 
@@ -99,6 +102,8 @@ bool is_optimised_by_llvm(const source::Module& module);
 bool hides_functions(const source::Module& module, const Request& request);
 /// Makes those internal, if so.
 void internalise_functions(source::Module& module, const Request& request);
+/// Fails for a triple that is not ours, and for a kernel outside HSA.
+Runtime choose_runtime(const source::Module& module, const Request& request);
 /// Settles the chip from the request and the functions' attributes, and fails if they conflict.
 isa::Target choose_target(const source::Module& module, const Request& request);
 /// Finds the live globals, gives them symbols, and works out the call graph and what travels along it.

@@ -1,6 +1,7 @@
 // Live globals, symbols and the call graph.
 #include <algorithm>
 
+#include "abi/abi.h"
 #include "import/plan/lds_initialisers.h"
 #include "import/plan/module_plan.h"
 #include "ir/intrinsics.h"
@@ -45,8 +46,8 @@ class SymbolPlanner {
         scan_constant(source_.globals[current_].initializer);
       }
     }
-    refuse_helper_lanes();
     make_symbols();
+    add_driver_symbols();
     describe_calls();
     propagate_to_callers();
     find_recursion();
@@ -178,19 +179,6 @@ class SymbolPlanner {
     return (field >> 6 & 31) < arithmetic_bits ? ModeWrites::all : ModeWrites::narrow_results;
   }
 
-  /// A kernel has no helper lanes. A shader may, and so may any callable function of its module.
-  void refuse_helper_lanes() const {
-    if (std::ranges::count(source_.globals, FunctionKind::shader, &Global::convention) == 0) return;
-    for (uint32_t user = 0; user < plan_.globals.size(); ++user) {
-      if (source_.globals[user].convention == FunctionKind::kernel) continue;
-      for (const uint32_t used : plan_.globals[user].references) {
-        if (!involves_helper_lanes(plan_.globals[used].callee)) continue;
-        const std::string_view name = source_.globals[used].name;
-        in_function(plan_, user, [&] { fail("'{}' needs whole-quad mode in a shader, which is not supported", name); });
-      }
-    }
-  }
-
   [[nodiscard]] Symbol symbol_for(uint32_t index) const {
     const Global& global = source_.globals[index];
     const Linkage linkage = global.linkage == source::Linkage::internal   ? Linkage::internal
@@ -233,6 +221,27 @@ class SymbolPlanner {
       alias.index = program.symbols[plan_.globals[target].symbol].index;
       program.symbols.push_back(std::move(alias));
     }
+  }
+
+  /// Those that a graphics driver defines.
+  void add_driver_symbols() {
+    Program& program = plan_.program();
+    for (uint32_t i = 0; i < plan_.globals.size(); ++i) {
+      const Global& global = source_.globals[i];
+      if (!plan_.globals[i].live || !is_linked_lds(plan_, global)) continue;
+      const uint64_t size = source_.types[global.type].size;
+      if (size > plan_.result.target.processor->lds_bytes) fail("'{}' is larger than LDS", plan_.name(i));
+      plan_.globals[i].symbol = static_cast<SymbolId>(program.symbols.size());
+      program.symbols.push_back({.name = plan_.name(i),
+                                 .kind = Symbol::Kind::variable,
+                                 .defined = false,
+                                 .lds_alignment = std::max(variable_alignment(source_, global), 4U),
+                                 .lds_size = static_cast<uint32_t>(size)});
+    }
+    if (abi::abi_of(program.runtime).scratch != abi::ScratchSource::symbols) return;
+    program.scratch_symbols = static_cast<SymbolId>(program.symbols.size());
+    for (const std::string_view name : abi::scratch_symbols)
+      program.symbols.push_back({.name = std::string(name), .kind = Symbol::Kind::variable, .defined = false});
   }
 
   /// Builds the graph over function indices. One more node stands for every indirect call.

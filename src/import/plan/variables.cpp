@@ -116,7 +116,7 @@ class InitialiserWriter {
               "a statement instead",
               plan_.name(global_), plan_.name(node.aux));
         }
-        if (plan_.globals[node.aux].symbol == no_symbol) refuse();
+        if (plan_.globals[node.aux].symbol == no_symbol || is_in_lds_or_gds(plan_.source.globals[node.aux])) refuse();
         return {plan_.globals[node.aux].symbol};
       case Opcode::gep: return evaluate_gep(node);
       case Opcode::addrspacecast:
@@ -176,7 +176,7 @@ void lower_variables(ModulePlan& plan) {
       fail("the variable '{}' has an initial value, which LDS cannot have; make it 'poison'", plan.name(i));
     }
     if (global.address_space == address_space::scratch) fail("the variable '{}' is in private memory", plan.name(i));
-    if (plan.globals[i].symbol == no_symbol) continue;
+    if (plan.globals[i].symbol == no_symbol || is_in_lds_or_gds(global)) continue;
     Variable& variable = plan.program().variables[plan.program().symbols[plan.globals[i].symbol].index];
     variable.size = module.types[global.type].size;
     variable.alignment = variable_alignment(module, global);

@@ -254,7 +254,7 @@ class Describer {
 
   void describe(const llvm::Function& function, source::Global& global) {
     const llvm::AttributeList list = function.getAttributes();
-    global.convention = source::convention_kind(function.getCallingConv());
+    source::set_convention(global, function.getCallingConv());
     global.result_attributes = attributes(list.getRetAttrs());
     global.is_graphics_callee = function.getCallingConv() == llvm::CallingConv::AMDGPU_Gfx;
     if (function.isDeclaration()) {

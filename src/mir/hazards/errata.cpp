@@ -24,9 +24,10 @@ constexpr isa::PerChip<Erratum> errata{
     {gfx9_4_generic, of_gfx94 | fp8_needs_sdwa | packed_f32_op_sel},
     {rdna1, gws_replay | write_after_read | branch_offset_3f | misaligned_flat_lds | scattered_address},
     {rdna2, gws_replay},
-    {gfx1100 | gfx1102 | gfx11_generic, of_rdna3 | padded_user_sgprs},
+    {gfx1100 | gfx1102, of_rdna3 | padded_user_sgprs},
+    {gfx11_generic, of_rdna3 | padded_user_sgprs | export_priority},
     {gfx1101 | gfx1103, of_rdna3},
-    {rdna3_5, of_gfx11},
+    {rdna3_5, of_gfx11 | export_priority},
     {rdna4, early_deallocation | sgpr_read | pc_zero_extended | system_store_overtakes},
     {gfx1250, early_mode_write | early_status_read | scratch_base_alias | single_group_replay | entry_sequence |
                   unordered_cache_operations | barrier_arrive_pipe | tensor_queue | perm_pk16 | bf16_inline_constant |

@@ -83,6 +83,8 @@ enum class Erratum : uint32_t {
   /// nsa-to-vmem-bug and nsa-clause-bug (llc 22), and Mesa's aco_insert_NOPs: an image instruction with a scattered
   /// address goes wrong before a buffer access, in a clause, and after v_writelane. [select]
   scattered_address = 1U << 30,
+  /// required-export-priority (llc 22): a wave must yield after its exports, by a fall in its priority. [errata]
+  export_priority = 1U << 31,
 };
 COMBER_FLAGS(Erratum)
 

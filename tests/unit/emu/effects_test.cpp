@@ -7,6 +7,7 @@
 
 #include "emu/machine/machine.h"
 #include "emu/ops/bind.h"
+#include "isa/graphics.h"
 #include "isa/opcodes.h"
 
 namespace comber::emu {
@@ -128,7 +129,7 @@ TEST_P(Effects, ArithmeticTouchesOnlyWhatTheTableSays) {
     const auto opcode = static_cast<isa::Opcode>(number);
     const isa::Row& row = isa::row(opcode);
     const bool is_arithmetic = isa::is_vector_alu(row.unit) || row.unit == isa::Unit::salu;
-    if (!target_.supports(opcode) || !is_arithmetic ||
+    if (!target_.supports(opcode) || !is_arithmetic || isa::is_graphics(row.format) ||
         row.has(Effect::side_effects | Effect::indexes_registers | Effect::writes_mode))
       continue;
     Step step = make_step(target_, opcode);

@@ -5,6 +5,7 @@
 #include "isa/constants.h"
 #include "isa/encoding.h"
 #include "isa/features.h"
+#include "isa/graphics.h"
 #include "isa/image.h"
 
 namespace comber::isa::testing {
@@ -200,12 +201,36 @@ Instruction RandomInstructions::draw_image(Opcode opcode) {
   return instruction;
 }
 
+/// Most draws have a modifier that the form lacks, and are drawn again.
+Instruction RandomInstructions::draw_graphics(Instruction instruction) {
+  const Entry entry(target_, instruction.opcode, instruction.form);
+  Modifiers& modifiers = instruction.modifiers;
+  if (!one_in(3)) modifiers.immediate = static_cast<int32_t>(below(entry.format == Format::exp ? 16 : 512));
+  if (one_in(2)) modifiers.selector = below(16);
+  if (one_in(3)) modifiers.abid = 1;
+  if (one_in(4)) modifiers.flags = Flag::clamp;
+  if (one_in(6)) modifiers.omod = below(4);
+  for (unsigned slot = 0; slot < entry.slot_count(); ++slot) {
+    Operand& operand = instruction.operands[slot];
+    draw_operand(instruction, slot);
+    if (operand.kind == Kind::constant) operand.value = below(entry.format == Format::exp ? export_target::end : 3);
+    for (const OperandMod mod : {OperandMod::neg, OperandMod::abs, OperandMod::op_sel})
+      operand.mods |= one_in(6) ? mod : OperandMod::none;
+    if (entry.format == Format::exp && has_any(export_flags(modifiers), ExportFlag::compressed) && slot % 2 == 0 &&
+        slot != 0)
+      operand = instruction.operands[slot - 1];
+  }
+  copy_tied_operands(entry, instruction);
+  return instruction;
+}
+
 Instruction RandomInstructions::draw(Opcode opcode, Form form) {
   if (is_image(opcode)) return draw_image(opcode);
   const Entry entry(target_, opcode, form);
   Instruction instruction{opcode, form, entry.row.def_count, entry.row.use_count};
   if (is_vector(entry.format) || is_dual(form)) draw_vector_modifiers(instruction);
   if (is_memory(entry.format)) draw_memory_modifiers(instruction);
+  if (is_graphics(entry.format)) return draw_graphics(instruction);
   for (unsigned slot = entry.slot_count(); slot-- > 0;) {
     if (entry.field(slot) < Field::tied) draw_operand(instruction, slot);
   }

@@ -23,6 +23,7 @@ class RandomInstructions {
   Instruction draw_image(Opcode opcode);
   Instruction draw(Opcode opcode, Form form);
   void draw_vector_modifiers(Instruction& instruction);
+  Instruction draw_graphics(Instruction instruction);
   void draw_memory_modifiers(Instruction& instruction);
   void draw_operand(Instruction& instruction, unsigned slot);
   Reg draw_scalar(unsigned dwords, bool is_ordinary);

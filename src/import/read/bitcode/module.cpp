@@ -180,7 +180,7 @@ void Parser::read_function_record() {
              (at(collector) | at(prologue) | at(dll) | at(prefix)) == 0 && at(alignment) <= 33 &&
              at(comdat) <= comdats_,
          "an unusual function");
-  function.convention = source::convention_kind(static_cast<unsigned>(at(convention)));
+  source::set_convention(function, static_cast<unsigned>(at(convention)));
   expect(function.convention != FunctionKind::callable ||
              is_usual_convention(at(convention), types_[function.type].packed),
          "an unusual convention");

@@ -203,8 +203,11 @@ void Parser::read_function(uint32_t index) {
   if (!is_fast && !in_.accept("spir_func")) {
     if (in_.accept("amdgpu_kernel") || in_.accept("spir_kernel")) {
       function.convention = FunctionKind::kernel;
-    } else if (in_.accept("amdgpu_ps") || in_.accept("amdgpu_cs")) {
-      function.convention = FunctionKind::shader;
+    } else {
+      for (const source::ShaderConvention& shader : source::shader_conventions) {
+        if (function.convention == FunctionKind::callable && in_.accept(shader.name))
+          source::set_convention(function, shader.number);
+      }
     }
   }
   source::SignatureChecker signature(types_, is_intrinsic(function) ? Place::intrinsic : Place::function);

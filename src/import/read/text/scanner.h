@@ -77,7 +77,8 @@ class Scanner {
     const char* digit = at_;
     uint64_t value = 0;
     for (; is_digit(*digit); ++digit) value = 10 * value + (*digit - '0');
-    source::expect(digit != at_ && digit - at_ < 20 && !is_in_name(*digit), "an unusual number");
+    const bool fits = digit - at_ < 20 || std::string_view(at_, digit) == "18446744073709551615";
+    source::expect(digit != at_ && fits && !is_in_name(*digit), "an unusual number");
     move_to(digit);
     return value;
   }

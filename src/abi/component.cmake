@@ -1,0 +1,2 @@
+# For MessagePack.
+target_link_libraries(comber_abi PRIVATE llvm_reader)
