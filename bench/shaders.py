@@ -155,10 +155,22 @@ def has_results(launch: Path) -> bool:
                for after in launch.parent.glob(f"{launch.stem}.*.want.npy"))
 
 
+def without_undefined(launches: list[Path], module: Path, chip: str) -> list[Path]:
+    """Those on which llc -O0, with other junk in its registers, agrees with llc -O2.
+
+    It may not where a branch splits a quad that takes derivatives, or where v_fma_mix loses the sign of a zero."""
+    for launch in launches:
+        vgprs = np.load(table := launch.with_suffix(".vgprs.npy"))
+        np.save(table, np.pad(vgprs, ((0, 0), (0, 200))))
+    binary = module.with_name("plain.o")
+    run("llc-22", "-O0", f"-mcpu={chip}", "-mattr=-fma-mix-insts", "-filetype=obj", module, "-o", binary)
+    return list(emulate(launches, "--code", binary)[0])
+
+
 def results(shaders: list[Shader], work: Path, options: argparse.Namespace) -> Verdict:
     """A launch counts if llc's code runs it without a fault or a race, and has results."""
     write_pools(work)
-    problems, ratios = [], {}
+    problems, ratios, undefined = [], {}, 0
     for shader in shaders:
         module, generation = build_with_llc(shader, work), chips()[shader.chip].generation
         folder = work / "launches"
@@ -167,17 +179,22 @@ def results(shaders: list[Shader], work: Path, options: argparse.Namespace) -> V
                 .write(folder / f"{shader.name}-{kind}.json", module) for kind in range(len(FLOAT_SHARES))]
         recorded, log = emulate(made, "--record", "--fail-on-warning", f"--step-limit={STEP_LIMIT}", "--code",
                                 module.with_suffix(".hsaco"))
+        passed: dict[Path, int] = {}
         if usable := list(filter(has_results, recorded)):
             passed, log = emulate(usable, f"-mcpu={shader.chip}", f"--step-limit={4 * STEP_LIMIT}", *options.flag)
-            if list(passed) != usable:
-                problems.append(f"{shader.name}: {log.strip()[:600]}")
-                continue
-            ratios[shader.name] = sum(passed.values()) / sum(recorded[launch] for launch in usable)
+        failed = [launch for launch in usable if launch not in passed]
+        if failed and (log.count("elements differ") < len(failed) or without_undefined(failed, module, shader.chip)):
+            problems.append(f"{shader.name}: {log.strip()[:600]}")
+            continue
+        undefined += len(failed)
+        if passed:
+            ratios[shader.name] = sum(passed.values()) / sum(recorded[launch] for launch in passed)
         elif options.verbose:
             print(f"{shader.name} has no usable launch: {log.strip()[:300]}")
         for file in folder.glob(f"{shader.name}-[0-9].*"):
             file.unlink()
-    lines = [f"{len(ratios)} of {len(shaders)} shaders give llc's results, {len(problems)} differ, the rest do not run"]
+    lines = [f"{len(ratios)} of {len(shaders)} shaders give llc's results, {len(problems)} differ, the rest do not run",
+             f"launches set aside because llc disagrees with itself: {undefined}"]
     if ratios:
         lines.append(f"modelled cycles over llc's: {mean_and_highest(ratios).mean:.3f}")
     return bool(ratios) and not problems, "\n".join(problems + lines)
