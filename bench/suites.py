@@ -69,8 +69,8 @@ def triton_python(with_torch: bool = False, version: str = "3.6.0") -> Path:
 
 def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
     if folder.parent.parent.name == "unoptimised" and folder.parent.name == "triton":
-        return [["env", f"COMBER={comber}", sys.executable, "-m", "bench.triton_speed", "--optimiser", "comber",
-                 "--mcpu", folder.name, "--out", folder.parent]]
+        return [["env", f"COMBER={comber}", sys.executable, "-m", "bench.triton_speed", "--mcpu", folder.name,
+                 "--out", folder.parent]]
     if folder.parent.name == "triton":
         return [[triton_python(), GENERATORS / "triton/build.py", "--out", folder.parent, folder.name]]
 

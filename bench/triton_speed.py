@@ -1,4 +1,4 @@
-"""python3 -m bench.triton_speed [--mcpu CHIP] [--only REGEX] [--runs N] [--optimiser comber]
+"""python3 -m bench.triton_speed [--mcpu CHIP] [--only REGEX] [--runs N] [--optimiser llvm]
 
 Times Triton's whole compile, stock and Comber's.
 """

@@ -30,7 +30,7 @@ def measure(comber: Path, cpu: str, work: Path, runs: int, every: int) -> str:
     for name, suite in SUITES.items():
         builds = [build for _, build in suite(cpu)][::every]
         times = [[least_seconds(build, driver, work / "whole.hsaco", runs)
-                  for driver in (["clang-22"], [hipcc, "--comber-optimiser=comber"])] for build in builds]
+                  for driver in (["clang-22"], [hipcc])] for build in builds]
         theirs, ours = (sum(column) for column in zip(*times))
         ratios = [first / second for first, second in times]
         rows.append([name, cpu, f"{len(builds)}", f"{theirs:.1f}", f"{ours:.1f}", f"{theirs / ours:.1f}x",

@@ -83,18 +83,19 @@ def test_an_object_holds_every_chip_and_has_a_dependency_file(api, hipcc, tmp_pa
 
 
 @pytest.mark.parametrize("flags", [[], ["-O0"], ["-g"], ["-save-temps"], ["--comber-verify", "-ffp-contract=fast"],
-                                   ["--comber-optimiser=comber"]])
+                                   ["--comber-optimiser=llvm"]])
 def test_genco_writes_a_bundle(api, hipcc, tmp_path, flags):
     hipcc(*BARE, "--offload-arch=gfx90a:xnack-,gfx1201", "--genco", *flags, "saxpy.hip", "-o", "saxpy.co")
     for chip in ("gfx90a:xnack-", "gfx1201"):
         check_saxpy(api, device_code(tmp_path / "saxpy.co", chip))
 
 
-@pytest.mark.parametrize("optimiser", ["llvm", "comber"])
-def test_llvms_optimiser_runs_only_if_chosen(hipcc, optimiser):
-    done = hipcc(*BARE, ARCHES[0], "--genco", f"--comber-optimiser={optimiser}", "-Xclang", "-fdebug-pass-manager",
+@pytest.mark.parametrize("flag, runs", [("--comber-optimiser=llvm", True), ("--comber-optimiser=comber", False),
+                                        ("-O3", False), ("-fenable-matrix", True)])
+def test_llvms_optimiser_runs_only_if_chosen_or_needed(hipcc, flag, runs):
+    done = hipcc(*BARE, ARCHES[0], "--genco", flag, "-Xclang", "-fdebug-pass-manager",
                  "saxpy.hip", "-o", "saxpy.co")
-    assert ("InstCombinePass" in done.stderr) == (optimiser == "llvm")
+    assert ("InstCombinePass" in done.stderr) == runs
 
 
 def test_response_files_nest_and_odd_names_stay_names(api, hipcc, tmp_path):

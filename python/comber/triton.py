@@ -105,11 +105,11 @@ def _emulate(mcpu: str | None, fail_on_warning: bool) -> None:
 
 def install(*, max_scratch: int | None = None, verify: bool = False, emulate: str | None = None,
             compiler: Literal["comber", "stock"] = "comber", fail_on_warning: bool = False,
-            optimiser: Literal["llvm", "comber"] = "llvm") -> None:
+            optimiser: Literal["llvm", "comber"] | None = None) -> None:
     """Compiles all later kernels for AMD GPUs with Comber. A second call replaces the settings.
 
     A kernel that needs more than `max_scratch` bytes per lane raises OutOfScratch as soon as that is known.
-    `verify` checks every pass, and the result's waits. With `optimiser="comber"`, LLVM's optimiser does not run.
+    `verify` checks every pass, and the result's waits. With `optimiser="llvm"`, LLVM's optimiser runs first.
 
     `emulate` names a chip; kernels then run on the emulator, on CPU tensors. A fault raises `comber.LaunchError`, and
     so does a warning with `fail_on_warning`. With `compiler="stock"` it is Triton's own code that runs there.
@@ -118,6 +118,8 @@ def install(*, max_scratch: int | None = None, verify: bool = False, emulate: st
         _library.unsigned("max_scratch", max_scratch)
     if compiler not in ("comber", "stock"):
         raise ValueError(f"compiler is {compiler!r}, but must be 'comber' or 'stock'")
+    if optimiser is None:
+        optimiser = "llvm" if compiler == "stock" else "comber"
     if optimiser not in ("llvm", "comber"):
         raise ValueError(f"optimiser is {optimiser!r}, but must be 'llvm' or 'comber'")
     if compiler == "stock" and (emulate is None or verify or max_scratch is not None or optimiser != "llvm"):

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "hipcc/hipcc.h"
 #include "hipcc/words.h"
 
@@ -10,7 +12,7 @@ struct CommandLine {
   Words clang;  ///< The program, and the arguments that make it do the same.
   bool verify = false;
   bool statistics = false;
-  bool skips_llvm_optimiser = false;
+  std::optional<bool> skips_llvm_optimiser;  ///< If the user has said.
 };
 
 CommandLine translate(Manner manner, std::span<const std::string> arguments);

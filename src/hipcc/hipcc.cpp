@@ -26,8 +26,8 @@ constexpr std::string_view help =
     "  --genco              Write only the device code\n"
     "  --comber-verify      Verify every pass, and check the result's waits\n"
     "  --comber-stats       Print each kernel's registers, occupancy and size\n"
-    "  --comber-optimiser=comber\n"
-    "                       Skip LLVM's optimiser, which is the default, llvm\n"
+    "  --comber-optimiser=llvm\n"
+    "                       Run LLVM's optimiser before Comber's\n"
     "COMBER_CLANG names the clang to use; its --help lists all other options.\n\n"
     "Examples:\n"
     "  comber-hipcc --offload-arch=gfx942 --offload-arch=gfx1100 saxpy.hip -o saxpy\n"
@@ -96,12 +96,15 @@ bool links_bitcode(const Words& job) {
   return has_bitcode;
 }
 
-void skip_llvm_optimiser(Words& job) {
-  for (const std::string_view pass : {"-fsanitize=", "-fprofile-instrument", "-fpass-plugin="}) {
+/// Unless the user has chosen, it runs only for the flags that are passes of its own.
+bool skips_llvm_optimiser(const Words& job, std::optional<bool> chosen) {
+  for (const std::string_view pass : {"-fsanitize=", "-fprofile-instrument", "-fpass-plugin=", "-fenable-matrix"}) {
     const auto flag = std::ranges::find_if(job, [&](const std::string& word) { return word.starts_with(pass); });
-    if (flag != job.end()) fail("'{}' needs --comber-optimiser=llvm", *flag);
+    if (flag == job.end()) continue;
+    if (chosen.value_or(false)) fail("'{}' needs --comber-optimiser=llvm", *flag);
+    return false;
   }
-  job.insert(std::ranges::find(job, "-cc1") + 1, "-disable-llvm-passes");
+  return chosen.value_or(true);
 }
 
 class Runner {
@@ -163,7 +166,8 @@ class Runner {
   [[nodiscard]] bool compile(Words job) const {
     const driver::Options options = options_of_compilation(job);
     *std::ranges::find(job, has_word(job, "-S") ? "-S" : "-emit-obj") = "-emit-llvm-bc";
-    if (line_.skips_llvm_optimiser && options.passes.level != 0) skip_llvm_optimiser(job);
+    if (options.passes.level != 0 && skips_llvm_optimiser(job, line_.skips_llvm_optimiser))
+      job.insert(std::ranges::find(job, "-cc1") + 1, "-disable-llvm-passes");
     return finish(job, job.back(), options);
   }
 

@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("--file", default="unit/language/test_core.py", help="under Triton's python/test")
     parser.add_argument("--most", type=int, metavar="N", help="run at most N cases of each test function")
     parser.add_argument("--seed", type=int, default=0, help="chooses those cases")
-    parser.add_argument("--optimiser", default="llvm", choices=["llvm", "comber"], help="for Comber's side")
+    parser.add_argument("--optimiser", default="comber", choices=["llvm", "comber"], help="for Comber's side")
     parser.add_argument("-k", default="", metavar="EXPRESSION", help="as for pytest")
     parser.add_argument("--logs", type=lambda path: Path(path).resolve(), metavar="DIR",
                         help="keep the results there, and do not repeat the tests that it has")

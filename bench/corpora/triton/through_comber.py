@@ -60,7 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mcpu", default="gfx942", choices=cases.ALL)
     parser.add_argument("--only", default="", metavar="REGEX")
-    parser.add_argument("--optimiser", default="llvm", choices=["llvm", "comber"])
+    parser.add_argument("--optimiser", default="comber", choices=["llvm", "comber"])
     parser.add_argument("--runs", type=int, default=3, help="take the least time of this many runs")
     parser.add_argument("--out", type=Path, help="write launch files, assembly and code objects here, and time nothing")
     options = parser.parse_args()
