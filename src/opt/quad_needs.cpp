@@ -1,6 +1,7 @@
 #include "opt/quad_needs.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/intrinsics.h"
 #include "ir/properties.h"
