@@ -156,14 +156,13 @@ def has_results(launch: Path) -> bool:
 
 
 def without_undefined(launches: list[Path], module: Path, chip: str) -> list[Path]:
-    """Those on which llc -O0, with other junk in its registers, agrees with llc -O2.
+    """Those on which llc's results stay the same at -O0, and with other junk in the registers.
 
-    It may not where a branch splits a quad that takes derivatives, or where v_fma_mix loses the sign of a zero."""
+    They may not where a branch splits a quad that takes derivatives."""
     for launch in launches:
         vgprs = np.load(table := launch.with_suffix(".vgprs.npy"))
         np.save(table, np.pad(vgprs, ((0, 0), (0, 200))))
-    binary = module.with_name("plain.o")
-    run("llc-22", "-O0", f"-mcpu={chip}", "-mattr=-fma-mix-insts", "-filetype=obj", module, "-o", binary)
+    run("llc-22", "-O0", f"-mcpu={chip}", "-filetype=obj", module, "-o", binary := module.with_name("other.o"))
     return list(emulate(launches, "--code", binary)[0])
 
 

@@ -1,6 +1,7 @@
 #include "sync/waits.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "isa/features.h"
 #include "sync/block_waits.h"
