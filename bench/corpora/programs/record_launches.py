@@ -1,4 +1,4 @@
-"""Add a launch for kernels of darktable, hashcat, rocRAND and ggml, with the results of llc's code as the expected ones.
+"""Add launches for darktable, hashcat, rocRAND and ggml, with the results of llc's code as the expected ones.
 
 Nobody wrote inputs for these kernels, so the arguments are guessed from their types. A kernel is left out if llc's code
 faults or writes nothing with every guess. The launches compare the two compilers; they say nothing about the host.
