@@ -81,6 +81,17 @@ def test_a_wave_without_pixels_still_says_that_it_is_done(comber, tmp_path, chip
     comber("run", f"-mcpu={chip}", write_case(body, chips()[chip].generation, 64, 1, tmp_path / "case.json"))
 
 
+def test_helper_lanes_may_leave_just_before_a_branch(comber, tmp_path):
+    launch = write_case([SQUARE, DERIVE, Step("if", Y, 128, [[Step("kill", X, 128)], []])], 11, 64, 4,
+                        tmp_path / "case.json")
+    module = launch.with_suffix(".ll")
+    text, count = re.subn(r"(br i1 )", r"%last = call i32 @llvm.amdgcn.wqm.i32(i32 %lane)\n\1", module.read_text())
+    module.write_text(text.replace("ret void", "%own = getelementptr [4 x i32], ptr addrspace(1) %out, i32 %last\n"
+                                   "store i32 0, ptr addrspace(1) %own\nret void"))
+    assert count == 1
+    comber("run", "-mcpu=gfx1100", "--verify", launch)
+
+
 @pytest.mark.parametrize("chip", CHIPS)
 def test_random_pixel_shaders_match_the_host(comber_path, tmp_path, chip):
     first = 50 * CHIPS.index(chip)

@@ -1,6 +1,7 @@
 #include "opt/helper_lanes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/cfg.h"
 #include "isa/graphics.h"
@@ -145,6 +146,10 @@ class HelperLanes {
   void keep_only(Value stays) {
     const BlockId rest = b_.new_block();
     const BlockId leave = b_.new_block();
+    // Just before its terminator, a block has its edges already.
+    const BlockId from = b_.block();
+    f_.blocks[rest].succs = std::exchange(f_.blocks[from].succs, {});
+    for (const BlockId succ : f_.blocks[rest].succs) f_.blocks[succ].preds[ir::pred_index(f_, succ, from)] = rest;
     b_.branch(stays, rest, leave);
     b_.set_block(leave);
     note_end(b_.b1(false));
