@@ -192,9 +192,22 @@ class Forwarder {
     remember(store, place, f_.arg(store, 2));
   }
 
+  /// A wide load may find its dwords in several places.
   Value look_up(Value load, Place place) {
-    const ir::Memory memory = memory_of(load);
-    const Type type = f_[load].type;
+    ir::Memory memory = memory_of(load);
+    const Value whole = look_up(memory, f_[load].type, place);
+    if (whole != no_value || memory.access.bytes <= 4 || memory.access.bytes % 4 != 0) return whole;
+    std::vector<Value> parts(memory.access.bytes / 4);
+    memory.access.bytes = 4;
+    for (Value& part : parts) {
+      part = look_up(memory, Type::b32, place);
+      if (part == no_value) return no_value;
+      place.offset += 4;
+    }
+    return b_.concat(parts);
+  }
+
+  Value look_up(const ir::Memory& memory, Type type, Place place) {
     for (auto content = known_.rbegin(); content != known_.rend(); ++content) {
       if (content->place.root != place.root) continue;
       const ir::Memory& earlier = memory_of(content->access);
