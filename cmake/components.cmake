@@ -63,5 +63,8 @@ function(comber_apply_profile)
   endif()
   foreach(name ${ARGN})
     target_compile_options(comber_${name} PRIVATE ${flags})
+    # Objects from two profiles cannot be linked.
+    get_target_property(sources comber_${name} SOURCES)
+    set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/compiler.profdata)
   endforeach()
 endfunction()

@@ -61,15 +61,14 @@ void mark_partial_blocks(ir::Function& function) {
 void analyse_uniformity(ir::Function& function) {
   find_divergence(function);
   const size_t count = function.blocks.size();
-  bool has_divergent_loops = std::any_of(function.blocks.begin(), function.blocks.end(),
-                                         [](const Block& block) { return block.divergent_loop; });
+  const bool has_divergent_loops = std::any_of(function.blocks.begin(), function.blocks.end(),
+                                               [](const Block& block) { return block.divergent_loop; });
   if (has_divergent_loops) route_exits_through_latches(function);
-  has_divergent_loops |= add_waterfall_loops(function);
   split_critical_edges(function);
   if (function.blocks.size() != count) lay_out_blocks(function);
-  if (has_divergent_loops) close_loop_values(function);
   // What is uniform inside a divergent loop differs between lanes after it, which only the closing phis show.
-  if (has_divergent_loops && add_waterfall_loops(function)) {
+  if (has_divergent_loops) close_loop_values(function);
+  if (add_waterfall_loops(function)) {
     split_critical_edges(function);
     lay_out_blocks(function);
     close_loop_values(function);

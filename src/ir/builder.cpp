@@ -33,6 +33,12 @@ Behaviour behaviour_for_reuse(const Inst& inst) {
   return inst.op == Op::intrinsic ? info(static_cast<Intrinsic>(inst.aux)).behaviour : info(inst.op).behaviour;
 }
 
+/// Whether it turns lanes on or off in the middle of a block.
+bool changes_lanes(const Inst& inst) {
+  const auto which = static_cast<Intrinsic>(inst.aux);
+  return inst.op == Op::intrinsic && (which == Intrinsic::comber_enter_quads || which == Intrinsic::comber_keep_lanes);
+}
+
 }  // namespace
 
 Builder::Builder(Function& function, const FunctionInfo& info) : function_(function), mode_(info.mode) {
@@ -297,7 +303,17 @@ bool Builder::reconcile_flags(Value value, Flag wanted) {
 
 Value Builder::intern(const Inst& inst, std::span<const Value> args, Value existing) {
   const Behaviour kind = behaviour_for_reuse(inst);
-  if (kind > Behaviour::convergent) return place(inst, args, existing);
+  if (kind > Behaviour::convergent) {
+    const Value value = place(inst, args, existing);
+    if (changes_lanes(inst)) {
+      // What depends on the lanes cannot be reused from here on. The slot stays taken, by a value that nothing equals.
+      for (Slot& slot : table_) {
+        if (slot.value != no_value && behaviour_for_reuse(function_[slot.value]) == Behaviour::convergent)
+          slot.value = value;
+      }
+    }
+    return value;
+  }
   Slot& slot = find(inst, args);
   const Value twin = slot.value;
   const bool reusable = twin != no_value &&

@@ -183,6 +183,13 @@ class HelperLanes {
     keep_only(b_.intrinsic(Intrinsic::inverse_ballot, Type::b1, {b_.intrinsic(Intrinsic::s_wqm, mask, {others})}));
   }
 
+  /// A flat address may lead there.
+  Value reaches_own_stack(Value value) {
+    if (!has_address(f_[value].op) || f_.memory[f_[value].aux].access.space != Space::flat) return b_.b1(false);
+    const Value aperture = b_.op(Op::aperture, Type::b32, {}, static_cast<uint32_t>(Space::scratch));
+    return b_.freeze(b_.icmp(ir::IntPredicate::eq, b_.high(f_.arg(value, 0)), aperture));
+  }
+
   /// Helper lanes get zero for the result.
   Value guard(Value value) {
     if (f_[value].op == Op::call || f_[value].op == Op::call_indirect)
@@ -192,7 +199,7 @@ class HelperLanes {
     const Type type = f_[value].type;
     const BlockId inside = b_.new_block();
     const BlockId after = b_.new_block();
-    b_.branch(live_, inside, after);
+    b_.branch(b_.bit_or(live_, reaches_own_stack(value)), inside, after);
     b_.set_block(inside);
     rewriter_.keep(value);
     // The users of `value` are redirected to the phis, which therefore read a copy of it.

@@ -183,7 +183,8 @@ QuadRole quad_role(const ir::Function& function, const FunctionInfo& info, Value
   if (inst.op == Op::intrinsic) return role_of_intrinsic(static_cast<Intrinsic>(inst.aux));
   if (inst.op == Op::ret) return info.shader.helpers_return ? QuadRole::needs : QuadRole::none;
   if (inst.op == Op::call || inst.op == Op::call_indirect) return QuadRole::has_effect;
-  if (inst.op == Op::inline_asm) return QuadRole::observes;
+  if (inst.op == Op::inline_asm)
+    return function.assembly[inst.aux].constraints.clobbers_memory ? QuadRole::has_effect : QuadRole::observes;
   if (inst.op == Op::image_write) return QuadRole::has_effect;
   // The other stages have no helper lanes. A callee cannot know whether a pixel shader calls it.
   if (ir::takes_derivatives(function, value))

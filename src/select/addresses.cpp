@@ -142,6 +142,8 @@ Address select_address(Selector& s, Value value, uint32_t extra) {
   COMBER_ASSERT(family == Family::global || family == Family::buffer || s.is_constant(s.arg(value, 1), 0));
   Address address;
   address.modifiers.cache = known_cache_bits(s.target, memory.cache);
+  if (s.is(value, Op::atomic) && s.target.processor->generation == 10 && (memory.cache & isa::cache::dlc) != 0)
+    fail("an atomic has no cache bit 'dlc' on {}", s.target.processor->name);
   switch (memory.access.space == Space::scratch ? Family::scratch : family) {
     case Family::flat:
       address.append(s.copy_to(base_plus(s, base, split_offset(s, isa::Format::flat, offset, address)), Bank::vgpr));

@@ -134,6 +134,7 @@ Report run_shader(const object::CodeObject& code, const Launch& launch, const Sh
   Pipeline pipeline(launch, shader);
   machine.pipeline = &pipeline;
   HostServices host(space);
+  launch.write_descriptors(addresses, target);
   launch.move_pointers(addresses, 1);
   run_waves(ShaderGroup(shader, config, loaded.address, pipeline), machine, host, options);
   launch.move_pointers(addresses, -1);
