@@ -1,5 +1,6 @@
 """Graphics shaders: what the driver gets, and what they export on the emulator."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -264,3 +265,89 @@ def test_a_sample_of_the_corpus_agrees_with_llc(chip):
         pytest.skip("bench.corpora.shaders.make_shaders builds the corpus")
     for command in ("encoding", "results"):
         run(sys.executable, "-m", "bench.shaders", command, "--every=25", folder, cwd=corpus.ROOT)
+
+
+LANE = np.arange(32, dtype=np.uint32)
+
+
+def expect_export(comber, body, expected, active=LANE < 32, memory=None, flags=(), descriptors=None):
+    """`body` makes the i32 %r of %lane. `descriptors` go into the first buffer."""
+    text = f"%lane = extractelement <2 x i32> %in, i32 0\n{body}\n%out = bitcast i32 %r to float\n{export('%out')}"
+    exported = np.where(active[:, None], expected.astype(np.uint32)[:, None], unwritten(32))
+    launch = ShaderLaunch("pixel", 32, np.zeros(4, np.uint32), np.repeat(LANE[:, None], 24, 1), active.astype(np.uint8),
+                          memory=memory or {}, exports={"mrt0": Buffer(unwritten(32), exported)})
+    path = launch.write(comber.folder / "case.json", comber.source(shader("ps", "<2 x i32> %in", text)))
+    if descriptors:
+        written = json.loads(path.read_text())
+        written["memory"][0]["descriptors"] = descriptors
+        path.write_text(json.dumps(written))
+    comber("run", "-mcpu=gfx1100", "--verify", *flags, path)
+
+
+def test_a_descriptor_may_come_in_part_from_a_divergent_loop(comber):
+    body = """%n = and i32 %lane, 3
+        br label %loop
+      loop:
+        %i = phi i32 [0, %0], [%next, %loop]
+        %next = add i32 %i, 1
+        %offset = shl i32 %i, 2
+        %base = add i32 %offset, 262144
+        %more = icmp ult i32 %i, %n
+        br i1 %more, label %loop, label %done
+      done:
+        %size = or i32 %lane, 64
+        %part = insertelement <4 x i32> <i32 0, i32 0, i32 0, i32 822177708>, i32 %base, i32 0
+        %whole = insertelement <4 x i32> %part, i32 %size, i32 2
+        %r = call i32 @llvm.amdgcn.raw.buffer.load(<4 x i32> %whole, i32 0, i32 0, i32 0)"""
+    expect_export(comber, body, 100 + LANE % 4, memory={0x40000: Buffer(100 + LANE)})
+
+
+def test_a_sample_keeps_its_derivatives_where_a_quads_images_differ(comber):
+    """A step of two texels picks the second level."""
+    for index in range(2):
+        np.save(comber.folder / f"image{index}.npy", np.float32([1] * 64 + [2 + index] * 16 + [9] * 4))
+    images = [{"at": 32 * index, "image": f"image{index}.npy", "format": "32_float", "size": [8, 8], "levels": 3}
+              for index in range(2)]
+    body = """%odd = and i32 %lane, 1
+        %at = getelementptr <8 x i32>, ptr addrspace(4) inttoptr (i64 65536 to ptr addrspace(4)), i32 %odd
+        %image = load <8 x i32>, ptr addrspace(4) %at
+        %sampler = load <4 x i32>, ptr addrspace(4) inttoptr (i64 65600 to ptr addrspace(4))
+        %column = uitofp i32 %odd to float
+        %x = fmul float %column, 0.25
+        %texel = call float @llvm.amdgcn.image.sample.2d(i32 1, float %x, float 0.75, <8 x i32> %image,
+                                                         <4 x i32> %sampler, i1 false, i32 0, i32 0)
+        %r = fptoui float %texel to i32"""
+    expect_export(comber, body, 2 + LANE % 2, memory={0x10000: Buffer(np.zeros(32, np.uint32))},
+                  descriptors=[*images, {"at": 64, "sampler": {"mip_filter": "point"}}])
+
+
+def test_an_atomic_does_not_count_the_helper_lanes_of_an_earlier_ballot(comber):
+    body = """%all = call i32 @llvm.amdgcn.ballot.i32(i1 true)
+        %sum = add i32 %all, %lane
+        %r = call i32 @llvm.amdgcn.wqm.i32(i32 %sum)
+        atomicrmw add ptr addrspace(1) inttoptr (i64 65536 to ptr addrspace(1)), i32 1 syncscope("agent") monotonic"""
+    expect_export(comber, body, LANE - np.uint32(1), LANE % 4 == 0, {0x10000: Buffer(np.uint32([0]), np.uint32([8]))})
+
+
+def test_a_helper_lane_stores_to_its_stack_through_a_flat_address(comber):
+    body = """%slot = alloca i32, addrspace(5)
+        %flat = addrspacecast ptr addrspace(5) %slot to ptr
+        store i32 %lane, ptr %flat
+        %own = load i32, ptr addrspace(5) %slot
+        %neighbour = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %own, i32 177, i32 15, i32 15, i1 true)
+        %r = call i32 @llvm.amdgcn.wqm.i32(i32 %neighbour)"""
+    expect_export(comber, body, LANE ^ 1, LANE % 2 == 0, flags=["-O0"])
+
+
+def test_a_helper_lane_skips_assembly_that_writes_memory(comber):
+    body = """%at = getelementptr i32, ptr addrspace(1) inttoptr (i64 65536 to ptr addrspace(1)), i32 %lane
+        call void asm sideeffect "global_store_b32 $0, $1, off", "v,v,~{memory}"(ptr addrspace(1) %at, i32 7)
+        %r = call i32 @llvm.amdgcn.wqm.i32(i32 %lane)"""
+    active = LANE % 2 == 0
+    expect_export(comber, body, LANE, active, {0x10000: Buffer(0 * LANE, np.uint32(7) * active)})
+
+
+def test_an_atomic_with_dlc_is_refused_on_gfx10(comber):
+    body = "call i32 @llvm.amdgcn.raw.buffer.atomic.add(i32 1, <4 x i32> %buffer, i32 0, i32 0, i32 4)"
+    module = comber.source(shader("ps", "<4 x i32> inreg %buffer", body))
+    assert "no cache bit 'dlc'" in comber("compile", "-mcpu=gfx1030", module, status=1).stderr
