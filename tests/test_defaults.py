@@ -42,7 +42,7 @@ def test_features_that_would_not_be_obeyed(comber, feature):
 
 
 @pytest.mark.parametrize("attribute, named", [
-    ("denormal_fpenv(float: preservesign)", "error"), ("no_such_attribute(7)", "error"),
+    ("denormal_fpenv(float: positivezero)", "positive"), ("no_such_attribute(7)", "error"),
     ('"denormal-fp-math"="preserve_sign"', "preserve_sign"), ('"amdgpu-ieee"="yes"', "yes"),
     ('"amdgpu-waves-per-ue"="2"', "amdgpu-waves-per-ue"), ('"amdgpu-cluster-dims"="2,1,1"', "cluster"),
     ('"amdgpu-32bit-address-high-bits"="0x1ffff8000"', "high-bits"), ('"denormal-fp-math-f16"="ieee"', "f16")])

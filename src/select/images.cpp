@@ -120,8 +120,25 @@ class ImageBuilder {
     if (!parts.empty()) s.define_parts(value_, parts);
   }
 
+  /// Before RDNA 4 the channels that the dmask leaves out are stored as zeros.
+  Operand stored_data() {
+    const Value data = s.in.args(value_).back();
+    if (operation_.kind != ImageKind::store || generation_ >= 12 || control_.has(ImageFlag::d16) ||
+        !s.is(data, Op::concat) || control_.dmask != low_mask(s.in[data].arg_count) ||
+        s.in[data].arg_count != ir::dwords(s.in[data].type))
+      return s.vgpr(data);
+    std::span<const Value> parts = s.in.args(data);
+    while (parts.size() > 1 && (s.is_constant(parts.back(), 0) || s.is(parts.back(), Op::undef)))
+      parts = parts.first(parts.size() - 1);
+    if (parts.size() == s.in[data].arg_count) return s.vgpr(data);
+    control_.dmask = low_mask(parts.size());
+    std::vector<Operand> kept;
+    for (const Value part : parts) kept.push_back(s.part(part));
+    return s.run(kept, Bank::vgpr);
+  }
+
   void write() {
-    sources_.push_back(s.vgpr(s.in.args(value_).back()));
+    sources_.push_back(stored_data());
     const bool is_atomic = operation_.kind == ImageKind::atomic;
     const bool returns = is_atomic && s.facts.use_count(value_) != 0;
     uint8_t& cache = inst_.modifiers.cache;

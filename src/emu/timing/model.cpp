@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "support/bits.h"
 
@@ -58,7 +59,9 @@ Statistics TimingModel::finish() {
     groups[index] = &finished_[index % finished_.size()];
     for (const auto& wave : *groups[index]) events += wave.size();
   }
-  const double scale = static_cast<double>(machine_.report.instructions) / static_cast<double>(events);
+  // The machine's own count is a clock, which goes on from earlier launches.
+  const uint64_t executed = std::reduce(statistics_.executed.begin(), statistics_.executed.end());
+  const double scale = static_cast<double>(executed) / static_cast<double>(events);
   const auto cycles = [&](const Latencies& latencies) {
     const uint64_t replayed = replay(machine_.target, machine_.program, groups, statistics_.resident_groups, latencies);
     return static_cast<uint64_t>(std::llround(static_cast<double>(replayed) * scale));
