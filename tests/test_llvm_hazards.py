@@ -53,7 +53,7 @@ def test_llvm_misses_the_guards_once_they_are_weakened(comber, tmp_path, chip, w
 
 
 # V, S and A stand for a register of that bank, and with a digit for so many. M is a lane mask. A chip gets those that
-# llvm-mc takes. Left out is what llc guards needlessly; docs/waits-and-hazards.md has the list.
+# llvm-mc takes. Left out is what llc guards needlessly; docs/internals/waits-and-hazards.md has the list.
 INSTRUCTIONS = """
     v_mov_b32 V, V | v_add_f32 V, S, V | v_exp_f32 V, V | v_fma_f64 V2, V2, V2, V2 | v_swap_b32 V, V | v_nop | v_nop
     v_cmp_eq_u32 M, V, V | v_cmpx_eq_u32 V, V | v_cmpx_ne_u32 V, V | v_cmpx_lt_u32 V, V | v_cmpx_eq_u32 vcc, V, V

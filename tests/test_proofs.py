@@ -23,7 +23,7 @@ def test_everything_is_proved():
 
 
 def test_the_manual_lists_every_exception():
-    page = (ROOT / "docs/rules.md").read_text()
+    page = (ROOT / "docs/internals/rules.md").read_text()
     exceptions = {(claim.method, name.split(".")[0]) for name, claim in all_claims().items() if claim.method != "full"}
     listed = {(method, name) for method, names in re.findall(r"^\| `(\w+)` \|.*\| (`.*) \|$", page, re.M)
               for name in re.findall(r"`([\w-]+)`", names)}

@@ -57,8 +57,8 @@ INTRODUCTION = """# Intrinsics
 overloads, and keeps the calls that `llc-22` compiles for a chip and `llvm-mc-22` then assembles;
 `tests/cases/intrinsics.tsv` lists them. An intrinsic counts as supported if Comber compiles all of those with
 `--verify`. [Images](images.md) and [shaders' intrinsics](shaders.md) are left out. So are chain calls and the markers
-of llc's structuriser, which Comber refuses. [Selection](selection.md#intrinsics) says where Comber gives a call a
-meaning that llc does not, and how results are compared.
+of llc's structuriser, which Comber refuses. [Selection](internals/selection.md#intrinsics) says where Comber gives a
+call a meaning that llc does not, and how results are compared.
 """
 
 

@@ -9,8 +9,8 @@ namespace comber::flow {
 /// Blocks must be in reverse post-order.
 void find_loops(ir::Function& function);
 
-/// Numbers the blocks as docs/architecture.md says, and sets their dominators and loop fields. Each loop must have one
-/// latch, which lies in no inner loop.
+/// Numbers the blocks as docs/internals/architecture.md says, and sets their dominators and loop fields. Each loop must
+/// have one latch, which lies in no inner loop.
 void lay_out_blocks(ir::Function& function);
 
 /// Splits every critical edge but the back edges, which Block::loop_latch names.

@@ -6,7 +6,7 @@
 
 namespace comber::flow {
 
-/// `shape`, then `uniformity`. Afterwards the function has the shape of control flow that docs/architecture.md gives.
+/// `shape`, then `uniformity`. docs/internals/architecture.md gives the shape of control flow that they leave.
 std::span<const ir::Pass> shape_passes();
 
 }  // namespace comber::flow

@@ -11,7 +11,7 @@
 #include "ir/function.h"
 #include "isa/target.h"
 
-/// Runs the mid-level IR as docs/semantics.md defines it, to find the pass that breaks a program.
+/// Runs the mid-level IR as docs/internals/semantics.md defines it, to find the pass that breaks a program.
 namespace comber::interpret {
 
 /// A module as one pass left it. What the pass did not change is shared with the stage before.

@@ -7,7 +7,7 @@
 
 #include "ir/function.h"
 
-// The text form of the mid-level IR; docs/ir.md describes it.
+// The text form of the mid-level IR; docs/internals/ir.md describes it.
 namespace comber::ir {
 
 struct PrintOptions {

@@ -9,7 +9,7 @@ namespace comber::regalloc {
 /// Requires  SSA form on the lanes' graph.
 /// Ensures   the best occupancy that the number of live values allows. It spills only beyond the budget.
 ///           No write that ignores exec changes what a waiting lane needs.
-/// Method    docs/registers.md.
+/// Method    docs/internals/registers.md.
 void allocate_vgprs(mir::Function& function, const mir::PassContext& context);
 
 /// The same for SGPRs, on the wave's graph. In a callable function `ret` gains the sources that `frame` needs.

@@ -1,4 +1,4 @@
-"""Tries random kernels: python3 -m tools.fuzz --count 20000. See docs/testing.md."""
+"""Tries random kernels: python3 -m tools.fuzz --count 20000. See docs/internals/testing.md."""
 import argparse
 import sys
 import tempfile

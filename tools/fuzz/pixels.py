@@ -1,4 +1,4 @@
-"""Tries random pixel shaders: python3 -m tools.fuzz.pixels --count 5000. See docs/testing.md.
+"""Tries random pixel shaders: python3 -m tools.fuzz.pixels --count 5000. See docs/internals/testing.md.
 
 A lane reads its quad only where the whole quad is sure to be, so every result is defined.
 """

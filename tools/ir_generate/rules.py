@@ -1,4 +1,4 @@
-"""Parses rule files; docs/rules.md has the notation."""
+"""Parses rule files; docs/internals/rules.md has the notation."""
 
 from __future__ import annotations
 

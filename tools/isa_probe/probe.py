@@ -20,7 +20,7 @@ from .sweep import sweep, sweep_dual, syntax_options
 from .syntax import Text, dwords, register, split
 
 HEADER = """\
-# Written by tools/isa_probe/probe.py from llvm-mc's answers; docs/adding-an-instruction.md explains the columns.
+# Written by tools/isa_probe/probe.py from llvm-mc's answers; see docs/internals/adding-an-instruction.md.
 # An opcode's lines are: chips, format:number, forms and facts | operands in assembly order | modifier sets
 """
 SHORT_FORMATS = ("vop1", "vop2", "vopc")

@@ -1,4 +1,4 @@
-"""What one operation gives, with its poison: docs/semantics.md for the solver."""
+"""What one operation gives, with its poison: docs/internals/semantics.md for the solver."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tries random C and C++: python3 -m tools.through_clang guarded --count 20000. See docs/testing.md."""
+"""Tries random C and C++: python3 -m tools.through_clang guarded --count 20000. See docs/internals/testing.md."""
 import argparse
 import sys
 import tempfile

@@ -1,4 +1,4 @@
-# The functions that the operations' formulas call, in the language of docs/rules.md.
+# The functions that the operations' formulas call, in the language of docs/internals/rules.md.
 
 
 def sign_bit(w: int) -> int:

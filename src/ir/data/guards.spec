@@ -1,4 +1,4 @@
-# The functions that the rules' guards call, in the language of docs/rules.md.
+# The functions that the rules' guards call, in the language of docs/internals/rules.md.
 
 
 def is_fixed(a: Facts) -> bool:

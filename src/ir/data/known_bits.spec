@@ -1,4 +1,4 @@
-# Known bits, in the language of docs/rules.md.
+# Known bits, in the language of docs/internals/rules.md.
 #
 # `known_OP` gives the facts of an operation's result from those of its operands, and `safe_OP` says that the operation
 # makes no poison. Their parameters are operands of the row, or `width`, `aux` and `flags`. tools/prove proves these, and
