@@ -165,4 +165,5 @@ def test_hip_textures(comber, comber_path, monkeypatch):
     program = comber.folder / "textures"
     run(comber_path.with_name("comber-hipcc"), *hip_program_flags(comber.folder), "--offload-arch=gfx1100", "-O2",
         ROOT / "tests/cases/hip/textures.hip", "-o", program)
-    assert comber("emulate", "-mcpu=gfx1100", "--", program).stderr.endswith(": 0 errors, 0 warnings\n")
+    report = comber("emulate", "-mcpu=gfx1100", "--", program).stderr
+    assert "has no cube maps" in report and report.endswith(": 0 errors, 1 warning\n")

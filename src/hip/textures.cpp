@@ -52,10 +52,7 @@ Image image_for(const Runtime& runtime, const ChannelFormat& channels, Extent ex
               .size = {extent_of(extent.width, most_texels), extent_of(extent.height, most_texels),
                        extent_of(extent.depth, most_slices)}};
   image.swizzle = emu::plain_swizzle(image.format);
-  if ((flags & cubemap) != 0) {
-    require(extent.width == extent.height && extent.depth != 0 && extent.depth % 6 == 0);
-    image.dimension = ImageDimension::cube;
-  } else if ((flags & layered) != 0) {
+  if ((flags & layered) != 0) {
     image.dimension = extent.height == 0 ? ImageDimension::d1_array : ImageDimension::d2_array;
   } else {
     require(extent.height != 0 || extent.depth == 0);
@@ -80,6 +77,7 @@ void allocate_array(Runtime& runtime, Array** handle, const ChannelFormat* chann
                     unsigned levels = 0) {
   out(handle) = nullptr;
   require_images(runtime);
+  if ((flags & cubemap) != 0) runtime.refuse(Status::invalid_value, "AMD's runtime has no cube maps");
   Image image = image_for(runtime, out(channels), extent, flags);
   if (levels != 0) image.last_level = std::min<unsigned>(levels, std::bit_width(std::ranges::max(image.size))) - 1;
   image.base = address_of(runtime.memory.allocate(Memory::Kind::device, image.bytes()));
@@ -114,7 +112,7 @@ Image image_of(const Runtime& runtime, const Resource& resource) {
     require(resource.width >= bytes);
     image.size[0] = extent_of(resource.width / bytes, INT32_MAX);
   } else {
-    require(resource.pitch % 256 == 0 && resource.pitch / bytes >= resource.width);
+    require(resource.height != 0 && resource.pitch % 256 == 0 && resource.pitch / bytes >= resource.width);
     image.dimension = ImageDimension::d2;
     image.pitch = extent_of(resource.pitch / bytes, most_texels);
   }

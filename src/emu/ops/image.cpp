@@ -256,7 +256,7 @@ class ImageAccess {
     }
     const auto body = reader.reals(count + (operation_.has(ImagePart::level | ImagePart::clamp) ? 1 : 0), a16);
     std::copy_n(body.begin(), axes, request.position.begin());
-    // Graphics drivers give a face's coordinates from 1 to 2, and the device library from 0 to 1.
+    // Graphics drivers give a face's coordinates from 1 to 2. Those below 1 are taken as they are.
     for (double& coordinate : request.position) coordinate -= control_.dimension == cube && coordinate >= 1 ? 1 : 0;
     if (has_slice(control_.dimension)) request.slice = slice_at(body[axes]);
     address.level = body[count];

@@ -84,6 +84,12 @@ void arrays() {
   OK(hipFreeArray(array));
 }
 
+// HIP's headers number the channels of tex2Dgather wrongly, so this calls the device library.
+__device__ float upper_left(hipTextureObject_t textureObject, float x, float y) {
+  TEXTURE_OBJECT_PARAMETERS_INIT
+  return __ockl_image_gather4r_2D(i, s, float2(x, y).data).w;
+}
+
 void fill(hipArray_t array, std::vector<float> values, hipExtent extent) {
   hipMemcpy3DParms copy{};
   copy.srcPtr = make_hipPitchedPtr(values.data(), 4 * extent.width, extent.width, extent.height);
@@ -129,6 +135,10 @@ void plain_memory() {
   OK(hipMemcpy2D(plane.devPtr, plane.pitchInBytes, texels(1).data(), 4 * width, 4 * width, height, hipMemcpyHostToDevice));
   const auto pitched = texture_of(rows, {});
   COMPARE(tex2D<float>(pitched, x, y), texel(x, y));
+  plane.height = 0;
+  hipTextureObject_t empty;
+  const hipTextureDesc plain{};
+  CHECK(hipCreateTextureObject(&empty, &rows, &plain, nullptr) == hipErrorInvalidValue);
 
   hipResourceDesc line{hipResourceTypeLinear};
   line.res.linear = {nullptr, {8, 8, 8, 8, hipChannelFormatKindUnsigned}, 4 * width};
@@ -138,10 +148,24 @@ void plain_memory() {
   COMPARE(tex1Dfetch<float4>(bytes, x + y).z, x + y < width ? 0.2f : 0);
 }
 
+// The device library rounds a gather's position down unless the filter is linear.
+void gathers() {
+  hipArray_t array;
+  OK(hipMallocArray(&array, &floats, width, height));
+  fill(array, texels(1), {width, height, 1});
+  const auto linear = texture_of(resource_of(array), {.filterMode = hipFilterModeLinear});
+  const auto point = texture_of(resource_of(array), {});
+  COMPARE(upper_left(linear, x + 0.75f, y + 0.75f), texel(x, y));
+  COMPARE(upper_left(point, x + 0.75f, y + 0.75f), texel(std::max(x - 1, 0), std::max(y - 1, 0)));
+}
+
 int main() {
   OK(hipMallocManaged(&results, 4 * count));
   arrays();
   volumes();
   levels();
   plain_memory();
+  gathers();
+  hipArray_t cube;
+  CHECK(hipMalloc3DArray(&cube, &floats, {2, 2, 6}, hipArrayCubemap) == hipErrorInvalidValue);
 }
