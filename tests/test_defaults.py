@@ -81,7 +81,7 @@ def test_the_last_registers_fit_the_descriptor(comber, llvm_link, register):
 
 @pytest.mark.parametrize("chip, policy, is_obeyed", [
     ("gfx908", 16, False), ("gfx942", 4, False), ("gfx942", 19, True), ("gfx1100", 16, False), ("gfx1100", 7, True),
-    ("gfx1201", 32, False), ("gfx1201", 25, True), ("gfx942", 256, False), ("gfx942", 8, True)])
+    ("gfx1201", 32, False), ("gfx1201", 25, True), ("gfx942", 256, False), ("gfx942", 8, True), ("gfx1201", 7, False)])
 @pytest.mark.parametrize("name", ["load", "load.format"])
 def test_cache_bits(comber, chip, policy, is_obeyed, name):
     def module(bits):
@@ -96,6 +96,17 @@ def test_cache_bits(comber, chip, policy, is_obeyed, name):
         return
     theirs = run("llc-22", f"-mcpu={chip}", comber.source(module(policy)), "-o", "-").stdout
     assert modifiers(comber.assembly(module(policy), chip=chip)) == modifiers(theirs)
+
+
+@pytest.mark.parametrize("chip", ["gfx1201", "gfx1250"])
+def test_every_cache_policy_of_an_atomic_assembles(comber, llvm_link, chip):
+    body = "".join(
+        f"%x{bits} = call i32 @llvm.amdgcn.raw.buffer.atomic.add.i32(i32 1, <4 x i32> %d, i32 0, i32 0, i32 {bits})\n"
+        f"store volatile i32 %x{bits}, ptr addrspace(1) %p\n"
+        for policy in range(32) for bits in (policy, policy | 1 << 31))
+    assembly = comber.compile(function(body, "<4 x i32> %d, ptr addrspace(1) %p"), name="out.s", chip=chip)
+    assert "th:TH_ATOMIC_NT_RETURN" in assembly.read_text()
+    llvm_link(assembly, chip)
 
 
 @pytest.mark.parametrize("call", ["icmp.i32.i32(i32 %i, i32 3, i32 34)", "fcmp.i32.f32(float %x, float 1.0, i32 4)"])

@@ -3,6 +3,24 @@
 #include "support/short_lists.h"
 
 namespace comber::select {
+namespace {
+
+/// From gfx12 on, three temporal hints that an intrinsic can ask for have no spelling that llvm-mc takes.
+uint8_t with_legal_hint(const isa::Target& target, const isa::Row& row, uint8_t bits) {
+  using namespace isa::cache;
+  constexpr uint8_t atomic_non_temporal = 2, atomic_cascade = 4;
+  if (!row.has(isa::Effect::atomic)) {
+    if (!row.has(isa::Effect::stores) && (bits & hint_mask) == hint_mask)
+      fail("the cache policy has the temporal hint 7, which is reserved for loads on {}", target.processor->name);
+    return bits;
+  }
+  if ((bits & atomic_return) == 0) return bits;
+  // An atomic that returns never cascades (RDNA4 manual, "TH Policies for RMW Atomic Ops"). At system scope, llvm-mc
+  // takes its non-temporal hint for a load's BYPASS; a hint may be dropped.
+  return bits & ~atomic_cascade & ~((bits & scope_mask) == scope_mask ? atomic_non_temporal : 0);
+}
+
+}  // namespace
 
 Emitter::Emitter(const ir::Function& source, const ir::PassContext& context, mir::Function& result)
     : Matcher(source, context), out(result) {
@@ -43,6 +61,8 @@ mir::Inst& Emitter::emit(mir::Inst inst, std::span<const Operand> results, std::
     if (!supports(inst.opcode)) fail("{} has no instruction {}", target.processor->name, isa::name(inst.opcode));
     if (row.has(isa::Effect::writes_scc)) scc_holds = ir::no_value;
     if (row.has(isa::Effect::may_raise)) inst.flags |= flags_;
+    if (inst.modifiers.cache != 0 && target.has(isa::Feature::policy_scopes))
+      inst.modifiers.cache = with_legal_hint(target, row, inst.modifiers.cache);
   } else if (inst.pseudo != mir::Pseudo::gather) {
     scc_holds = ir::no_value;
   }
