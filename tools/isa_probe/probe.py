@@ -3,8 +3,8 @@
     python3 -m tools.isa_probe.probe src/isa/data/encodings.txt
 """
 
+import argparse
 import re
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Iterable, Optional
@@ -231,4 +231,6 @@ def render(chips: dict[str, dict[str, Entry]]) -> str:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(render({chip: probe_chip(chip) for chip in GENERATIONS}))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path, help="usually src/isa/data/encodings.txt")
+    parser.parse_args().output.write_text(render({chip: probe_chip(chip) for chip in GENERATIONS}))
