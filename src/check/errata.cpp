@@ -7,6 +7,7 @@
 #include "isa/image.h"
 #include "isa/opcodes.h"
 #include "object/code_object.h"
+#include "support/hardware_field.h"
 
 namespace comber::check {
 namespace {
@@ -118,7 +119,7 @@ bool pairs_with_last_vgpr(const Place& at) {
 
 bool reads_status_early(const Place& at) {
   if (!at.is({s_getreg_b32})) return false;
-  const unsigned id = at.step().immediate() & 63;
+  const unsigned id = HardwareField::decode(at.step().immediate()).id;
   return (id == 2 || id == 4 || id == 17 || id == 18) && !at.is_guarded(-1, Dependency::va_vdst);
 }
 
@@ -133,8 +134,8 @@ bool lacks_vector_follower(const Place& at) {
 }
 
 bool loses_vgpr_msb(const Place& at) {
-  return at.is({s_setreg_imm32_b32}) && (at.instruction().use(0).value & 63) == 1 && !at.later(1).empty() &&
-         at.later(1)[0].instruction.opcode == s_set_vgpr_msb;
+  return at.is({s_setreg_imm32_b32}) && HardwareField::decode(at.instruction().use(0).value).is_mode() &&
+         !at.later(1).empty() && at.later(1)[0].instruction.opcode == s_set_vgpr_msb;
 }
 
 bool has_bf16_constant(const Place& at) {
@@ -234,13 +235,12 @@ bool adds_to_unextended_pc(const Place& at) {
 /// A wait for xcnt shows that the code was written for replay by several groups.
 bool lacks_replay_mode(const Place& at) {
   if (at.index != 0 || at.kernel == nullptr) return false;
-  constexpr uint32_t mode_register = 1;
   constexpr uint32_t replay_bit = 25;
   for (const Step& step : at.listing.steps) {
     if (step.instruction.opcode == s_wait_xcnt) return true;
     if (step.instruction.opcode != s_setreg_imm32_b32 && step.instruction.opcode != s_setreg_b32) continue;
-    const auto field = static_cast<uint32_t>(step.instruction.use(0).value);
-    if ((field & 63) == mode_register && replay_bit - (field >> 6 & 31) <= (field >> 11 & 31)) return false;
+    const auto field = HardwareField::decode(step.instruction.use(0).value);
+    if (field.is_mode() && field.holds_bit(replay_bit)) return false;
   }
   return false;
 }

@@ -3,6 +3,7 @@
 
 #include "check/spacing_rules.h"
 #include "isa/opcodes.h"
+#include "support/hardware_field.h"
 
 namespace comber::check {
 namespace {
@@ -71,7 +72,6 @@ bool any_overlaps(std::span<const Registers> all, const Registers& registers) {
 }
 
 constexpr Registers exec{isa::reg::exec, 2};
-constexpr uint64_t hardware_register_id = 63;
 
 /// The source that a matrix instruction adds to; a sparse one adds to its result.
 unsigned accumulator_of(const Step& step) {
@@ -106,7 +106,6 @@ bool overwrites_source(const Step& first, const Step& second) {
 
 /// What an instruction does to the wave's hardware registers.
 Trait state_traits(const Step& step) {
-  constexpr uint64_t mode = 1;
   constexpr uint64_t trap_status = 3;
   constexpr uint64_t vskip_bit = 28;
   switch (step.instruction.opcode) {
@@ -117,14 +116,13 @@ Trait state_traits(const Step& step) {
     case s_rfe_b64:
     case s_rfe_restore_b64: return Trait::returns_from_trap;
     case s_getreg_b32:
-      return Trait::getreg | when((step.instruction.use(0).value & hardware_register_id) == mode, Trait::gets_mode);
+      return Trait::getreg | when(HardwareField::decode(step.instruction.use(0).value).is_mode(), Trait::gets_mode);
     case s_setreg_b32:
     case s_setreg_imm32_b32: {
-      const uint64_t field = step.instruction.use(0).value;
-      const uint64_t id = field & hardware_register_id;
-      const bool holds_vskip = vskip_bit - (field >> 6 & 31) <= (field >> 11 & 31);
-      return Trait::setreg | when(id == mode, Trait::sets_mode) | when(id == mode && holds_vskip, Trait::setreg_vskip) |
-             when(id == trap_status, Trait::sets_trap_status);
+      const auto field = HardwareField::decode(step.instruction.use(0).value);
+      return Trait::setreg | when(field.is_mode(), Trait::sets_mode) |
+             when(field.is_mode() && field.holds_bit(vskip_bit), Trait::setreg_vskip) |
+             when(field.id == trap_status, Trait::sets_trap_status);
     }
     default: return Trait::none;
   }
@@ -207,7 +205,8 @@ bool are_linked(Link link, const Step& first, const Step& second) {
     case Link::first_writes_vcc: return writes(first, {isa::reg::vcc, 2});
     case Link::first_writes_m0: return writes(first, {isa::reg::m0, 1});
     case Link::same_hardware_register:
-      return ((first.instruction.use(0).value ^ second.instruction.use(0).value) & hardware_register_id) == 0;
+      return HardwareField::decode(first.instruction.use(0).value).id ==
+             HardwareField::decode(second.instruction.use(0).value).id;
   }
   return false;
 }

@@ -3,6 +3,7 @@
 
 #include "interpret/float_mode.h"
 #include "interpret/operations.h"
+#include "support/hardware_field.h"
 
 namespace comber::interpret {
 namespace {
@@ -33,10 +34,9 @@ void barrier(S step) {
 
 /// The bits of MODE that the first argument of `s_getreg` or `s_setreg` names.
 uint32_t mode_field(S step) {
-  const uint64_t field = step.scalar(0);
-  const uint64_t mask = low_mask((field >> 11 & 31) + 1) << (field >> 6 & 31);
-  if ((field & 63) != 1 || mask >> modelled_mode_bits != 0) fail("cannot interpret this hardware register");
-  return static_cast<uint32_t>(mask);
+  const auto field = HardwareField::decode(step.scalar(0));
+  if (!field.is_mode() || field.mask() >> modelled_mode_bits != 0) fail("cannot interpret this hardware register");
+  return static_cast<uint32_t>(field.mask());
 }
 
 void set_register(S step) {

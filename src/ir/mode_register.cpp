@@ -1,14 +1,13 @@
 #include "ir/mode_register.h"
 
 #include "support/bits.h"
+#include "support/hardware_field.h"
 
 namespace comber::ir {
 namespace {
 
-constexpr uint32_t mode_id = 1;
-
 /// The operand of `s_getreg` and `s_setreg`.
-uint32_t operand_for(ModeField field) { return mode_id | field.offset << 6 | (field.width - 1) << 11; }
+uint32_t operand_for(ModeField field) { return HardwareField{HardwareField::mode, field.offset, field.width}.encode(); }
 
 bool overlap(ModeField a, ModeField b) { return a.offset < b.offset + b.width && b.offset < a.offset + a.width; }
 
@@ -46,8 +45,8 @@ Value ModeRegister::as_input(Value x) const {
 bool writes_float_mode(const Function& function, Value value) {
   if (function[value].op != Op::intrinsic || static_cast<Intrinsic>(function[value].aux) != Intrinsic::s_setreg)
     return false;
-  const uint32_t operand = function[function.arg(value, 0)].aux;
-  return (operand & 63) == mode_id && (operand >> 6 & 31) < mode_field::rounding_and_denormals.width;
+  const auto field = HardwareField::decode(function[function.arg(value, 0)].aux);
+  return field.is_mode() && field.offset < mode_field::rounding_and_denormals.width;
 }
 
 }  // namespace comber::ir

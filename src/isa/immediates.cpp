@@ -8,6 +8,7 @@
 #include "isa/syntax.h"
 #include "isa/wait_counts.h"
 #include "support/error.h"
+#include "support/hardware_field.h"
 
 namespace comber::isa {
 namespace {
@@ -241,10 +242,9 @@ void print_delay(uint16_t value, std::string& text) {
 }
 
 void print_hardware_register(const Target& target, uint16_t value, std::string& text) {
-  const std::string_view name = name_of(target, hardware_registers, value % 64);
-  text += name.empty() ? fmt::format("hwreg({}", value % 64) : fmt::format("hwreg(HW_REG_{}", name);
-  const unsigned offset = value >> 6 & 31;
-  const unsigned size = (value >> 11) + 1;
+  const auto [id, offset, size] = HardwareField::decode(value);
+  const std::string_view name = name_of(target, hardware_registers, id);
+  text += name.empty() ? fmt::format("hwreg({}", id) : fmt::format("hwreg(HW_REG_{}", name);
   text += offset == 0 && size == 32 ? ")" : fmt::format(", {}, {})", offset, size);
 }
 
@@ -324,15 +324,14 @@ uint16_t parse_message(const Target& target, Scanner& scanner) {
 
 uint16_t parse_hardware_register(const Target& target, Scanner& scanner) {
   const unsigned number = named_or_number(target, scanner, hardware_registers, "HW_REG_", "a hardware register", 63);
-  int64_t offset = 0;
-  int64_t size = 32;
+  HardwareField field{number};
   if (scanner.take(',')) {
-    offset = scanner.integer("a bit offset", 0, 31);
+    field.offset = scanner.integer("a bit offset", 0, 31);
     scanner.expect(',');
-    size = scanner.integer("a width", 1, 32);
+    field.width = scanner.integer("a width", 1, 32);
   }
   scanner.expect(')');
-  return number | offset << 6 | (size - 1) << 11;
+  return field.encode();
 }
 
 uint16_t parse_index_mode(const Target& target, Scanner& scanner) {

@@ -13,6 +13,7 @@
 #include "regalloc/stack_buffer.h"
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/hardware_field.h"
 
 namespace comber::regalloc {
 namespace {
@@ -175,9 +176,9 @@ class FrameBuilder {
     add_wave_offset(sum, base, offset);
     if (addressable) return;
     constexpr uint32_t flat_scratch_lo = 20;
-    constexpr uint32_t all_32_bits = 31U << 11;
     for (uint32_t i = 0; i < 2; ++i) {
-      add(Opcode::s_setreg_b32, {}, {Operand::constant(all_32_bits | (flat_scratch_lo + i)), Operand::reg(sum + i)});
+      add(Opcode::s_setreg_b32, {},
+          {Operand::constant(HardwareField{flat_scratch_lo + i}.encode()), Operand::reg(sum + i)});
     }
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mir/convention.h"
 #include "mir/stack.h"
 #include "select/intrinsics.h"
 #include "select/memory.h"
@@ -14,8 +15,8 @@ namespace comber::select {
 namespace {
 
 using enum Opcode;
+using mir::abi::stack_alignment;
 
-constexpr uint32_t stack_alignment = 16;
 constexpr Operand stack_pointer = Operand::reg(mir::abi::stack_pointer);
 
 Operand round_up(Selector& s, Operand value, uint32_t alignment) {

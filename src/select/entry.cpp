@@ -7,6 +7,7 @@
 #include "select/graphics.h"
 #include "select/lowering.h"
 #include "support/bits.h"
+#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {
@@ -218,7 +219,7 @@ Operand workgroup_id_from_ttmp(Selector& s, Input input, Operand& in_cluster) {
       axis == 0 ? s.salu(s_mov_b32, {ttmp(9)}) : bit_field(s, ttmp(7), 16 * (axis - 1), 16, false, false);
   if (!s.target.has(Feature::clusters)) return id;
   // In a launch with clusters that was the cluster's id; ttmp6 has its size less one and this group's place in it.
-  constexpr uint32_t cluster_id_field = 28 | 6 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 6, 4)
+  constexpr uint32_t cluster_id_field = HardwareField{28, 6, 4}.encode();  // Of HW_REG_IB_STS2.
   const Operand size = add(s, bit_field(s, ttmp(6), 12 + 4 * axis, 4, false, false), number(1));
   const Operand clustered = add(s, s.salu(s_mul_i32, {id, size}), bit_field(s, ttmp(6), 4 * axis, 4, false, false));
   if (in_cluster.is_none()) in_cluster = s.salu(s_getreg_b32, {number(cluster_id_field)});

@@ -1,6 +1,7 @@
 #include "select/intrinsics.h"
 
 #include "select/graphics.h"
+#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {
@@ -51,7 +52,7 @@ void refuse_on_this_chip(const Selector& s, std::string_view what, isa::ChipSet 
 }
 
 void select_intrinsic(Selector& s, Value value) {
-  constexpr uint32_t place_in_cluster_field = 28 | 21 << 6 | 3 << 11;  // hwreg(HW_REG_IB_STS2, 21, 4)
+  constexpr uint32_t place_in_cluster_field = HardwareField{28, 21, 4}.encode();  // Of HW_REG_IB_STS2.
   constexpr uint32_t real_time_message = 131;
   const Recipe& recipe = choose_recipe(s, value);
   switch (recipe.sequence) {

@@ -2,14 +2,15 @@
 #include <algorithm>
 
 #include "select/intrinsics.h"
+#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {
 
 using enum Opcode;
 
-/// hwreg(HW_REG_MODE, 0, 4): two bits for f32, then two for f64 and f16.
-constexpr uint32_t rounding_field = 1 | 3 << 11;
+/// Two bits for f32, then two for f64 and f16.
+constexpr uint32_t rounding_field = HardwareField{HardwareField::mode, 0, 4}.encode();
 
 /// LLVM numbers the four modes that both fields share 0 to 3, and the twelve mixed ones 8 to 19. Leaving out that
 /// gap, each direction of the mapping is sixteen nibbles.
@@ -54,7 +55,7 @@ void select_cycle_counter(Selector& s, Value value) {
   constexpr uint32_t low_register = 29;
   constexpr uint32_t high_register = 30;
   const auto read = [&](uint32_t id, uint32_t bits) {
-    const Operand result = s.salu(s_getreg_b32, {number(id | (bits - 1) << 11)});
+    const Operand result = s.salu(s_getreg_b32, {number(HardwareField{id, 0, bits}.encode())});
     s.last().flags |= mir::InstFlag::verbatim;
     return result;
   };

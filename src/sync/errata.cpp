@@ -8,6 +8,7 @@
 #include "isa/wait_counts.h"
 #include "mir/function.h"
 #include "mir/hazards/errata.h"
+#include "support/hardware_field.h"
 #include "sync/drain.h"
 
 namespace comber::sync {
@@ -18,8 +19,7 @@ using mir::Erratum;
 using mir::Inst;
 using mir::Operand;
 
-constexpr uint32_t mode_register = 1;
-constexpr uint32_t replay_mode_field = mode_register | 25 << 6;
+constexpr uint32_t replay_mode_field = HardwareField{HardwareField::mode, 25, 1}.encode();
 /// STATUS, STATE_PRIV, EXCP_FLAG_PRIV and EXCP_FLAG_USER.
 constexpr uint64_t status_registers = 1 << 2 | 1 << 4 | 1 << 17 | 1 << 18;
 constexpr uint64_t scratch_base_registers = 1 << 20 | 1 << 21;
@@ -93,7 +93,9 @@ class ErrataPass {
       add(Opcode::s_setreg_imm32_b32, {}, {Operand::constant(replay_mode_field), Operand::constant(1)});
   }
 
-  [[nodiscard]] uint32_t hardware_register(const Inst& inst) const { return function_.uses(inst)[0].id & 63; }
+  [[nodiscard]] uint32_t hardware_register(const Inst& inst) const {
+    return HardwareField::decode(function_.uses(inst)[0].id).id;
+  }
 
   [[nodiscard]] bool reads_scratch_base(const Inst& inst) const {
     if (function_.resources.sgprs <= first_aliased_sgpr && function_.info().kind != FunctionKind::callable)
@@ -157,7 +159,7 @@ class ErrataPass {
         break;
       case Opcode::s_setreg_b32:
       case Opcode::s_setreg_imm32_b32:
-        for (int i = 0; i < 2 && has(Erratum::early_mode_write) && hardware_register(inst) == mode_register; ++i)
+        for (int i = 0; i < 2 && has(Erratum::early_mode_write) && hardware_register(inst) == HardwareField::mode; ++i)
           add(Opcode::v_nop, {}, {});
         break;
       case Opcode::s_getreg_b32:

@@ -6,6 +6,7 @@
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "support/bits.h"
+#include "support/hardware_field.h"
 
 namespace comber::sync {
 namespace {
@@ -16,7 +17,6 @@ using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 
-constexpr uint32_t mode_register = 1;
 constexpr uint32_t rounding_bits = 0x0f;
 constexpr uint32_t denormal_bits = 0xf0;
 constexpr uint32_t f32_denormal_shift = 4;
@@ -85,10 +85,10 @@ class ModeSettler {
     if (inst.opcode == Opcode::s_round_mode) return constant(rounding_bits, sources[0].id);
     if (inst.opcode == Opcode::s_denorm_mode) return constant(denormal_bits, sources[0].id << f32_denormal_shift);
     if (inst.opcode != Opcode::s_setreg_b32 && inst.opcode != Opcode::s_setreg_imm32_b32) return ModeWrite{~0U};
-    const uint32_t field = sources[0].id;
-    if ((field & 63) != mode_register) return std::nullopt;
-    const unsigned offset = field >> 6 & 31;
-    const auto mask = static_cast<uint32_t>(low_mask((field >> 11 & 31) + 1) << offset);
+    const auto field = HardwareField::decode(sources[0].id);
+    if (!field.is_mode()) return std::nullopt;
+    const unsigned offset = field.offset;
+    const auto mask = static_cast<uint32_t>(field.mask());
     return sources[1].is_constant() ? constant(mask, sources[1].id << offset) : ModeWrite{mask};
   }
 
@@ -119,7 +119,7 @@ class ModeSettler {
       return output_.push_back(
           function_.make({.opcode = Opcode::s_denorm_mode, .location = location}, {}, {Operand::constant(bits)}));
     }
-    constexpr uint32_t field = mode_register | f32_denormal_shift << 6 | 1 << 11;
+    constexpr uint32_t field = HardwareField{HardwareField::mode, f32_denormal_shift, 2}.encode();
     output_.push_back(function_.make({.opcode = Opcode::s_setreg_imm32_b32, .location = location}, {},
                                      {Operand::constant(field), Operand::constant(bits & 3)}));
   }

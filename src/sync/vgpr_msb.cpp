@@ -6,6 +6,7 @@
 #include "isa/features.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
+#include "support/hardware_field.h"
 
 namespace comber::sync {
 namespace {
@@ -15,7 +16,6 @@ using isa::VgprMsb;
 using mir::Inst;
 using mir::Operand;
 
-constexpr uint32_t mode_register = 1;
 constexpr VgprMsb all_zero{.bits = 0, .mask = 0xff};
 
 class MsbSelector {
@@ -55,7 +55,8 @@ class MsbSelector {
   [[nodiscard]] bool spoils_high_bits(const Inst& inst) const {
     if (!sets_register(inst)) return false;
     const auto sources = function_.uses(inst);
-    return (sources[0].id & 63) == mode_register && (!sources[1].is_constant() || (sources[1].id >> 12 & 0xff) != 0);
+    return HardwareField::decode(sources[0].id).is_mode() &&
+           (!sources[1].is_constant() || (sources[1].id >> 12 & 0xff) != 0);
   }
 
   [[nodiscard]] VgprMsb needs_of(const Inst& inst) const {

@@ -5,6 +5,7 @@
 #include "emu/ops/waits.h"
 #include "isa/features.h"
 #include "support/error.h"
+#include "support/hardware_field.h"
 
 namespace comber::emu {
 namespace {
@@ -31,49 +32,43 @@ void wait(Wave& wave, const Step& step) {
   }
 }
 
-struct HardwareField {
-  static constexpr unsigned mode = 1, status = 2, memory_bases = 15, flat_scratch = 20, cycles = 29, cycles_high = 30;
+namespace hwreg {
+constexpr unsigned status = 2, memory_bases = 15, flat_scratch = 20, cycles = 29, cycles_high = 30;
+}
 
-  explicit HardwareField(uint64_t bits) : id(bits & 63), offset(bits >> 6 & 31), width((bits >> 11 & 31) + 1) {}
-  /// Where the emulator keeps the register, if it does.
-  [[nodiscard]] uint32_t* storage(Wave& wave) const {
-    if (id == mode) return &wave.mode.bits;
-    const bool is_scratch = wave.target.processor->generation >= 10 && id / 2 == flat_scratch / 2;
-    return is_scratch ? &wave.sgprs[reg::flat_scratch + id % 2] : nullptr;
-  }
-
-  unsigned id;
-  unsigned offset;
-  unsigned width;
-};
+/// Where the emulator keeps the field's register, if it does.
+uint32_t* storage_of(Wave& wave, HardwareField field) {
+  if (field.is_mode()) return &wave.mode.bits;
+  const bool is_scratch = wave.target.processor->generation >= 10 && field.id / 2 == hwreg::flat_scratch / 2;
+  return is_scratch ? &wave.sgprs[reg::flat_scratch + field.id % 2] : nullptr;
+}
 
 /// SHADER_CYCLES, of the chips that have it: 20 bits, or 64 in two registers.
 uint32_t cycle_counter(const Wave& wave, unsigned id) {
   const uint64_t clock = wave.machine.report.instructions;
-  if (wave.target.has(isa::Feature::wide_cycle_counter)) return id == HardwareField::cycles ? clock : clock >> 32;
-  return id == HardwareField::cycles && wave.target.processor->generation >= 10 ? clock & low_mask(20) : 0;
+  if (wave.target.has(isa::Feature::wide_cycle_counter)) return id == hwreg::cycles ? clock : clock >> 32;
+  return id == hwreg::cycles && wave.target.processor->generation >= 10 ? clock & low_mask(20) : 0;
 }
 
 /// Registers that say where the wave runs read as zero.
 void get_register(Wave& wave, const Step& step) {
-  const HardwareField field(step.use(0).value);
-  const uint32_t* stored = field.storage(wave);
+  const auto field = HardwareField::decode(step.use(0).value);
+  const uint32_t* stored = storage_of(wave, field);
   uint32_t value = stored != nullptr ? *stored : 0;
-  if (field.id == HardwareField::status && wave.scc()) value = 1;
-  if (field.id == HardwareField::memory_bases) value = pack_halves(private_aperture >> 48, shared_aperture >> 48);
-  if (field.id == HardwareField::cycles || field.id == HardwareField::cycles_high)
-    value = cycle_counter(wave, field.id);
+  if (field.id == hwreg::status && wave.scc()) value = 1;
+  if (field.id == hwreg::memory_bases) value = pack_halves(private_aperture >> 48, shared_aperture >> 48);
+  if (field.id == hwreg::cycles || field.id == hwreg::cycles_high) value = cycle_counter(wave, field.id);
   wave.set_scalar(step.def(0), extract_unsigned(value, field.offset, field.width));
 }
 
 void set_register(Wave& wave, const Step& step) {
-  const HardwareField field(step.use(0).value);
+  const auto field = HardwareField::decode(step.use(0).value);
   const uint32_t value = wave.scalar(step.use(1));
-  if (uint32_t* stored = field.storage(wave)) {
+  if (uint32_t* stored = storage_of(wave, field)) {
     *stored = insert_bits(*stored, value, field.offset, field.width);
   }
   // Whichever field of MODE is named, hardware takes the high bits of VGPR numbers from bits 12 to 19 of the value.
-  if (field.id == HardwareField::mode && wave.target.has(isa::Feature::vgpr_msb)) {
+  if (field.is_mode() && wave.target.has(isa::Feature::vgpr_msb)) {
     wave.register_window = std::rotr(static_cast<uint8_t>(value >> 12), 2);
   }
 }

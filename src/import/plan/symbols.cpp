@@ -5,6 +5,7 @@
 #include "import/plan/lds_initialisers.h"
 #include "import/plan/module_plan.h"
 #include "ir/intrinsics.h"
+#include "support/hardware_field.h"
 
 namespace comber::import {
 namespace {
@@ -172,11 +173,10 @@ class SymbolPlanner {
   [[nodiscard]] ModeWrites mode_writes(const Callee& callee, std::span<const Ref> operands) const {
     if (callee.intrinsic == ir::Intrinsic::set_rounding) return ModeWrites::all;
     if (callee.intrinsic != ir::Intrinsic::s_setreg || !source::is_constant(operands[0])) return ModeWrites::none;
-    constexpr unsigned mode_register = 1;
     constexpr unsigned arithmetic_bits = 10;  // Rounding, denormals, clamp and IEEE.
-    const uint32_t field = source_.constant(operands[0]).aux;
-    if ((field & 63) != mode_register) return ModeWrites::none;
-    return (field >> 6 & 31) < arithmetic_bits ? ModeWrites::all : ModeWrites::narrow_results;
+    const auto field = HardwareField::decode(source_.constant(operands[0]).aux);
+    if (!field.is_mode()) return ModeWrites::none;
+    return field.offset < arithmetic_bits ? ModeWrites::all : ModeWrites::narrow_results;
   }
 
   [[nodiscard]] Symbol symbol_for(uint32_t index) const {

@@ -10,6 +10,7 @@
 #include "mir/effects.h"
 #include "mir/hazards/errata.h"
 #include "mir/hazards/rules.h"
+#include "support/hardware_field.h"
 #include "support/short_lists.h"
 
 namespace comber::mir {
@@ -70,7 +71,6 @@ constexpr std::array<ChipHazards, isa::chip_count> columns = [] {
 }();
 
 constexpr Trait vector_alu = Trait::valu | Trait::mfma | Trait::wmma;
-constexpr uint32_t hardware_register_mask = 63;
 
 Trait matrix_traits(Opcode opcode) {
   const std::string_view name = isa::name(opcode);
@@ -182,7 +182,7 @@ bool meets(const Function& function, std::span<const Event> events, const Event&
              });
     case Meeting::lane_select: return sources.size() > 1 && overlaps(event, sources[1]);
     case Meeting::vcc: return overlaps(event, Operand::reg(isa::reg::vcc, 2));
-    case Meeting::hardware_register: return (sources[0].id & hardware_register_mask) == event.first;
+    case Meeting::hardware_register: return HardwareField::decode(sources[0].id).id == event.first;
   }
   return true;
 }
@@ -480,13 +480,10 @@ void HazardTracker::record_scalar(const Inst& inst, Trait traits) {
   if (inst.opcode == Opcode::s_setprio || inst.opcode == Opcode::s_sethalt) add(Cause::sets_priority, inst);
   if (inst.opcode == Opcode::s_setvskip) add(Cause::sets_vskip, inst);
   if (!has_any(traits, Trait::sets_register)) return;
-  constexpr uint32_t mode_register = 1;
   constexpr uint32_t vskip_bit = 28;
-  const uint32_t field = function_.uses(inst)[0].id;
-  const uint32_t offset = field >> 6 & 31;
-  add(Cause::sets_hardware_register, inst, field & hardware_register_mask, 1);
-  if ((field & hardware_register_mask) == mode_register && offset <= vskip_bit &&
-      offset + (field >> 11 & 31) >= vskip_bit) {
+  const auto field = HardwareField::decode(function_.uses(inst)[0].id);
+  add(Cause::sets_hardware_register, inst, field.id, 1);
+  if (field.is_mode() && field.holds_bit(vskip_bit)) {
     add(Cause::sets_vskip, inst);
   }
 }
