@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "ir/properties.h"
+#include "ir/scalar_unit.h"
 #include "isa/features.h"
+#include "isa/opcodes.h"
 #include "isa/target.h"
 
 namespace comber::opt {
@@ -13,20 +15,17 @@ namespace {
 constexpr int vector_margin = 8;
 constexpr int scalar_margin = 24;
 
-bool needs_vector_unit(Op op) {
-  if (op == Op::fptosi || op == Op::fptoui) return false;
-  return kind(op) == OpKind::real || kind(op) == OpKind::sign || has_trait(op, Trait::packed) || op == Op::perm;
-}
-
 }  // namespace
 
 Pressure::Pressure(const ir::Function& function, const isa::Target& target)
     : function_(function), sizes_(function.insts.size()) {
+  const ir::ScalarFloats floats{target.supports(isa::Opcode::s_add_f32), target.supports(isa::Opcode::s_min_num_f32)};
   for (const ir::Block& block : function.blocks) {
     for (const Value value : block.insts) {
       const ir::Inst& inst = function[value];
-      bool is_vector = inst.divergent() || needs_vector_unit(inst.op);
-      if (!is_vector && !is_action(inst.op) && kind(inst.op) != OpKind::real) {
+      const ir::ScalarRule rule = inst.divergent() ? ir::ScalarRule::never : ir::scalar_rule(function, value, floats);
+      bool is_vector = rule == ir::ScalarRule::never;
+      if (rule == ir::ScalarRule::if_arguments_are) {
         for (const Value arg : function.args(value)) is_vector |= sizes_[arg].vector != 0;
       }
       if (inst.type == Type::b1) {
