@@ -1,7 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-if(COMBER_SANITIZE)
-  list(FILTER sources EXCLUDE REGEX "small_blocks\\.cpp$")
-endif()
 add_executable(comber ${sources})
 target_link_libraries(comber PRIVATE comber_driver comber_explain comber_hipcc)
 add_dependencies(comber comber_hip comber_rtc comber-gpu)

@@ -4,13 +4,16 @@
 #include <new>
 
 #include <csignal>
+#include "cli/affinity.h"
 #include "cli/command.h"
 #include "cli/commands.h"
 #include "cli/heap.h"
 #include "cli/llc.h"
+#include "cli/trial.h"
 #include "driver/version.h"
 #include "hipcc/hipcc.h"
 #include "support/float_environment.h"
+#include "support/process_hooks.h"
 
 namespace comber::cli {
 namespace {
@@ -68,6 +71,7 @@ Status dispatch(std::vector<std::string> words) {
 
 Status run_program(std::span<char*> words) {
   prepare_heap();
+  process_hooks = {.survives = survives, .leave_core = leave_core};
   const DefaultFloatEnvironment environment;
   std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file size then fails like any other.
   try {

@@ -58,8 +58,8 @@ void Compilation::run_all(std::string& log) {
     for (const Report& report : reports_) log += report.log;
   };
   try {
-    run_groups(groups_, source_.crew, *this);
-    source_.crew.dismiss();
+    run_groups(groups_, source_.pool, *this);
+    source_.pool.stop();
   } catch (const Error&) {
     collect_logs();
     throw;

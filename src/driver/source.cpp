@@ -24,7 +24,7 @@ StepKind kind_of_input(std::string_view name) {
 }
 
 Source::Source(std::string_view input, std::string_view name, const Options& options, bool keep_names)
-    : crew(options.threads) {
+    : pool(options.threads) {
   const StepKind kind = kind_of_input(name);
   if (kind == StepKind::import) {
     import::Imported imported =
@@ -40,7 +40,7 @@ Source::Source(std::string_view input, std::string_view name, const Options& opt
                                .keep_names = keep_names,
                                .exits_soon = options.exits_soon,
                                .reader = reader_named(options.inspection.reader)},
-                              crew);
+                              pool);
     target = imported.target;
     module = std::move(imported.module);
     names = std::move(imported.names);

@@ -7,7 +7,7 @@
 #include "driver/pipeline.h"
 #include "ir/function.h"
 #include "mir/function.h"
-#include "support/crew.h"
+#include "support/thread_pool.h"
 
 namespace comber::driver {
 
@@ -20,7 +20,7 @@ struct Source {
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 
-  Crew crew;  ///< The threads that read it, and go on to compile it.
+  ThreadPool pool;  ///< The threads that read it, and go on to compile it.
   isa::Target target;
   ir::Module module;                             ///< For machine IR text, only the program.
   std::vector<mir::Function> machine_functions;  ///< Only for machine IR text; beside Program::functions.

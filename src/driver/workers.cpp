@@ -84,13 +84,13 @@ class Board {
 
 }  // namespace
 
-void run_groups(std::span<const CallGroup> groups, Crew& crew, GroupJob& job) {
-  if (crew.most_threads() == 1 || groups.size() <= 1) {
+void run_groups(std::span<const CallGroup> groups, ThreadPool& pool, GroupJob& job) {
+  if (pool.most_threads() == 1 || groups.size() <= 1) {
     for (uint32_t group = 0; group < groups.size(); ++group) job.run(group);
     return;
   }
   Board board(groups, job);
-  crew.share(groups.size(), [&] { board.work(); });
+  pool.share(groups.size(), [&] { board.work(); });
   board.rethrow();
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "driver/call_graph.h"
-#include "support/crew.h"
+#include "support/thread_pool.h"
 
 namespace comber::driver {
 
@@ -18,6 +18,6 @@ class GroupJob {
 
 /// Runs the job for every group, each after its callees.
 /// If jobs throw, the exception of the earliest group comes back, as it would from one thread.
-void run_groups(std::span<const CallGroup> groups, Crew& crew, GroupJob& job);
+void run_groups(std::span<const CallGroup> groups, ThreadPool& pool, GroupJob& job);
 
 }  // namespace comber::driver

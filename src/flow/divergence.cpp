@@ -123,12 +123,12 @@ class Spreader {
   }
 
   ir::Function& function_;
-  std::vector<uint32_t> users_;    ///< Per value, a list in `links_`.
-  std::vector<uint32_t> escapes_;  ///< Per header, the users outside the loop of values made in it.
-  std::vector<Link> links_;
-  std::vector<Value> work_;
+  WorkVector<uint32_t> users_;    ///< Per value, a list in `links_`.
+  WorkVector<uint32_t> escapes_;  ///< Per header, the users outside the loop of values made in it.
+  WorkVector<Link> links_;
+  WorkVector<Value> work_;
   std::optional<JoinFinder> finder_;
-  std::vector<bool> joined_;
+  WorkVector<bool> joined_;
   std::vector<BlockId> joins_;
 };
 
@@ -137,7 +137,7 @@ class Spreader {
 void find_divergence(ir::Function& function) {
   for (ir::Inst& inst : function.insts) inst.flags &= ~Flag::divergent;
   const bool has_branches = function.blocks.size() > 1;
-  std::vector<Value> undecided;
+  WorkVector<Value> undecided;
   for (ir::Block& block : function.blocks) {
     block.divergent_loop = false;
     for (const Value value : block.insts) {

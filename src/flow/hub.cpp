@@ -23,7 +23,7 @@ class Router {
   Router(ir::Function& function, const Hub& hub, std::span<const Edge> edges)
       : function_(function), hub_(hub), flags_(hub.leaves_loop ? Flag::divergent : Flag::none) {
     for (const Edge& edge : edges) {
-      std::vector<BlockId>& preds = function.blocks[hub.block].preds;
+      Edges& preds = function.blocks[hub.block].preds;
       if (targets_.empty() || targets_.back().block != edge.to) targets_.push_back({edge.to, {}});
       targets_.back().sources.emplace_back(edge.from, static_cast<uint32_t>(preds.size()));
       preds.push_back(edge.from);
@@ -112,7 +112,7 @@ class Router {
     }
     std::erase_if(insts, [&](Value value) { return function_[value].block != target.block; });
 
-    std::vector<BlockId>& preds = function_.blocks[target.block].preds;
+    Edges& preds = function_.blocks[target.block].preds;
     size_t kept = 0;
     for (size_t i = 0; i < preds.size(); ++i) {
       if (places[i] == not_routed) preds[kept++] = preds[i];
@@ -204,7 +204,7 @@ Value add_phi(ir::Function& function, BlockId block, Type type, Flag flags, std:
 }
 
 void retarget(ir::Function& function, BlockId from, BlockId before, BlockId now) {
-  std::vector<BlockId>& succs = function.blocks[from].succs;
+  Edges& succs = function.blocks[from].succs;
   *std::find(succs.begin(), succs.end(), before) = now;
 }
 

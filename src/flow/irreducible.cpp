@@ -73,7 +73,7 @@ class CycleFinder {
   [[nodiscard]] Region entries_of(const Region& cycle) const {
     Region entries;
     for (const BlockId block : cycle) {
-      const std::vector<BlockId>& preds = function_.blocks[block].preds;
+      const Edges& preds = function_.blocks[block].preds;
       if (std::any_of(preds.begin(), preds.end(), [&](BlockId pred) { return part_[pred] != part_[block]; })) {
         entries.push_back(block);
       }

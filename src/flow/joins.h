@@ -42,10 +42,10 @@ class JoinFinder {
   void reach(ir::BlockId block, uint32_t label, std::vector<ir::BlockId>& joins);
 
   const ir::Function& function_;
-  std::vector<ir::BlockId> parent_;  ///< The dominator, as a node of the block's own level.
-  std::vector<Node> nodes_;
-  std::vector<Link> links_;
-  std::vector<ir::BlockId> queue_;
+  WorkVector<ir::BlockId> parent_;  ///< The dominator, as a node of the block's own level.
+  WorkVector<Node> nodes_;
+  WorkVector<Link> links_;
+  WorkVector<ir::BlockId> queue_;
   uint32_t labels_ = 0;
 };
 

@@ -14,13 +14,13 @@ using ir::BlockId;
 using ir::no_block;
 
 /// The header of the outermost loop found so far around `block`, or else the block itself.
-BlockId find_outermost(std::vector<BlockId>& outermost, BlockId block) {
+BlockId find_outermost(WorkVector<BlockId>& outermost, BlockId block) {
   while (outermost[block] != block) block = outermost[block] = outermost[outermost[block]];
   return block;
 }
 
 /// Claims for `header` all that reaches the blocks in `work` without passing through it.
-void claim_body(ir::Function& function, BlockId header, std::vector<BlockId>& outermost, std::vector<BlockId>& work) {
+void claim_body(ir::Function& function, BlockId header, WorkVector<BlockId>& outermost, WorkVector<BlockId>& work) {
   function.blocks[header].loop_header = header;
   while (!work.empty()) {
     const BlockId node = find_outermost(outermost, work.back());
@@ -36,9 +36,9 @@ void claim_body(ir::Function& function, BlockId header, std::vector<BlockId>& ou
 /// The dominator tree in pre-order, children by number. It is topological but for back edges.
 std::vector<BlockId> dominator_pre_order(const ir::Function& function) {
   const auto count = static_cast<BlockId>(function.blocks.size());
-  std::vector<uint32_t> size(count, 1);
+  WorkVector<uint32_t> size(count, 1);
   for (BlockId block = count - 1; block > 0; --block) size[function.blocks[block].dominator] += size[block];
-  std::vector<uint32_t> next_free(count, 1);
+  WorkVector<uint32_t> next_free(count, 1);
   std::vector<BlockId> order(count, 0);
   for (BlockId block = 1; block < count; ++block) {
     uint32_t& position = next_free[function.blocks[block].dominator];
@@ -52,12 +52,12 @@ std::vector<BlockId> dominator_pre_order(const ir::Function& function) {
 /// Pulls the blocks of each loop up behind its header, and otherwise keeps their order.
 std::vector<BlockId> gather_loops(const ir::Function& function, const std::vector<BlockId>& order) {
   const auto count = static_cast<BlockId>(order.size());
-  std::vector<uint32_t> size(count, 1);
+  WorkVector<uint32_t> size(count, 1);
   for (BlockId block = count - 1; block > 0; --block) {
     if (const BlockId level = level_of(function, block); level != no_block) size[level] += size[block];
   }
   // The entry is no header, so its slot serves the blocks outside all loops.
-  std::vector<uint32_t> next_free(count, 1);
+  WorkVector<uint32_t> next_free(count, 1);
   std::vector<BlockId> gathered(count, 0);
   for (const BlockId block : std::span(order).subspan(1)) {
     const BlockId level = level_of(function, block);
@@ -77,8 +77,8 @@ void find_loops(ir::Function& function) {
     block.loop_header = block.outer_loop = block.loop_latch = no_block;
     block.loop_depth = 0;
   }
-  std::vector<BlockId> outermost;
-  std::vector<BlockId> work;
+  WorkVector<BlockId> outermost;
+  WorkVector<BlockId> work;
   for (BlockId header = count - 1; header > 0; --header) {
     for (const BlockId pred : function.blocks[header].preds) {
       if (pred >= header) work.push_back(pred);

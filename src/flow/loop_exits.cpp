@@ -86,8 +86,8 @@ class ExitPhis {
 
   ir::Function& function_;
   std::span<const BlockId> loops_;
-  std::vector<BlockId> exit_above_;  ///< Per block, the nearest such exit that dominates it.
-  std::vector<Value> phis_;          ///< Per value that there was at first, the last phi made for it.
+  WorkVector<BlockId> exit_above_;  ///< Per block, the nearest such exit that dominates it.
+  WorkVector<Value> phis_;          ///< Per value that there was at first, the last phi made for it.
 };
 
 /// Returns the edges that now stand for `exits`.
@@ -208,7 +208,7 @@ class Closer {
       value =
           function_[value].divergent() ? carry_to_latch(value, latch) : add_latch_phi(value, latch, Flag::divergent);
     }
-    const std::vector<BlockId>& succs = function_.blocks[latch].succs;
+    const Edges& succs = function_.blocks[latch].succs;
     const BlockId exit = std::max(succs[0], succs[1]);
     const Value phi =
         add(added_phis_, {.op = Op::phi, .type = function_[value].type, .flags = Flag::divergent, .block = exit},
@@ -243,7 +243,7 @@ class Closer {
   ir::Function& function_;
   ir::DominatorTree tree_;
   std::vector<BlockId> loops_;
-  std::vector<Versions> versions_;
+  WorkVector<Versions> versions_;
   std::vector<std::vector<Value>> added_phis_;
   std::vector<std::vector<Value>> added_after_phis_;
   std::vector<std::vector<Value>> added_at_end_;

@@ -33,14 +33,14 @@ void end_with_jump(ir::Function& function, BlockId from, BlockId to) {
 
 void resolve_dead_end(ir::Function& function, BlockId block) {
   if (function.blocks[block].insts.size() == 1) {
-    for (const BlockId pred : std::vector(function.blocks[block].preds)) {
+    for (const BlockId pred : Edges(function.blocks[block].preds)) {
       if (function.blocks[pred].succs.size() == 2) ir::remove_edge(function, pred, block);
     }
     return;
   }
   if (function.blocks[block].preds.size() != 1) return;
   const BlockId pred = function.blocks[block].preds[0];
-  const std::vector<BlockId>& sides = function.blocks[pred].succs;
+  const Edges& sides = function.blocks[pred].succs;
   if (sides.size() != 2) return;
   const BlockId other = sides[sides[0] == block ? 1 : 0];
   end_with_jump(function, block, ir::split_edge(function, other, ir::pred_index(function, other, pred)));

@@ -10,7 +10,7 @@
 namespace comber::import {
 namespace {
 
-Imported lower_module(source::Module module, const Request& request, Crew& crew) {
+Imported lower_module(source::Module module, const Request& request, ThreadPool& pool) {
   prepare_runtime_kernels(module);
   internalise_functions(module, request);
   const Runtime runtime = choose_runtime(module, request);
@@ -24,7 +24,7 @@ Imported lower_module(source::Module module, const Request& request, Crew& crew)
   lay_out_shared_lds(plan);
   result.module.functions.resize(plan.functions.size());
   if (request.keep_names) result.names.resize(plan.functions.size());
-  lower_functions(plan, crew);
+  lower_functions(plan, pool);
   describe_global_variables(plan);
   const auto is_callable = [](const FunctionInfo& info) { return info.kind == FunctionKind::callable; };
   if (request.whole_program ? std::ranges::all_of(plan.program().functions, is_callable) : plan.functions.empty()) {
@@ -43,13 +43,13 @@ bool has_lone_carriage_return(std::string_view text) {
 }
 
 /// Gives nothing if LLVM's reader should try.
-std::optional<source::Module> read_ourselves(const Request& request, Crew& crew) {
+std::optional<source::Module> read_ourselves(const Request& request, ThreadPool& pool) {
   if (request.reader == Reader::llvm || request.keep_names) return std::nullopt;
   const bool is_bitcode = request.bytes.starts_with("BC\xc0\xde");
   if (!is_bitcode && has_lone_carriage_return(request.bytes)) return std::nullopt;
   try {
     source::Module module = is_bitcode ? read_bitcode(request) : read_text(request);
-    source::check_module(module, check_intrinsics_with_llvm(module, request), crew);
+    source::check_module(module, check_intrinsics_with_llvm(module, request), pool);
     return module;
   } catch (const Error&) {
     if (request.reader == Reader::own) throw;
@@ -66,13 +66,13 @@ void refuse_undefined_function(std::string_view name) {
       name);
 }
 
-Imported import_module(const Request& request, Crew& crew) {
+Imported import_module(const Request& request, ThreadPool& pool) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   Request plain = request;
   if (plain.bytes.starts_with(byte_order_mark)) plain.bytes.remove_prefix(byte_order_mark.size());
   try {
-    std::optional<source::Module> module = read_ourselves(plain, crew);
-    return lower_module(module ? std::move(*module) : read_with_llvm(plain), plain, crew);
+    std::optional<source::Module> module = read_ourselves(plain, pool);
+    return lower_module(module ? std::move(*module) : read_with_llvm(plain), plain, pool);
   } catch (Error& error) {
     error.diagnostic.file = request.file_name;
     throw;

@@ -7,9 +7,9 @@
 
 #include "ir/function.h"
 #include "isa/target.h"
-#include "support/crew.h"
 #include "support/error.h"
 #include "support/options.h"
+#include "support/thread_pool.h"
 
 namespace comber::import {
 
@@ -42,13 +42,13 @@ struct Imported {
   std::vector<std::vector<std::string>> names;
 };
 
-/// Reads and verifies LLVM IR, and lowers it to the mid-level IR. The result does not depend on the crew's size.
+/// Reads and verifies LLVM IR, and lowers it to the mid-level IR. The result does not depend on the number of threads.
 ///
 /// Ensures   every value is a b1, a b16 or whole dwords; LDS variables are addresses; kernel arguments are laid out;
 ///           calls are plain, and pointers and lifetimes abstract; every memory access is described.
 /// Errors    Throws Error, with the file and, where known, the position or the function.
 /// Cost      Linear in the input.
-Imported import_module(const Request& request, Crew& crew);
+Imported import_module(const Request& request, ThreadPool& pool);
 
 /// For a whole program that names a function which it lacks.
 [[noreturn]] void refuse_undefined_function(std::string_view name);

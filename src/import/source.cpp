@@ -4,6 +4,7 @@
 #include <array>
 
 #include "support/error.h"
+#include "support/worker_memory.h"
 
 namespace comber::import::source {
 
@@ -119,7 +120,7 @@ std::vector<uint32_t> reverse_post_order(const Module& module, const Global& fun
   std::vector<uint32_t> order;
   order.reserve(function.block_count());
   std::vector<uint8_t> seen(function.block_count());
-  std::vector<std::pair<uint32_t, size_t>> stack{{0, successors(0).size()}};
+  WorkVector<std::pair<uint32_t, size_t>> stack{{0, successors(0).size()}};
   while (!stack.empty()) {
     auto& [block, remaining] = stack.back();
     if (remaining == 0) {

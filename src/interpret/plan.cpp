@@ -56,11 +56,11 @@ std::vector<Entry> sorted_entries(const ir::Function& function, const Search& se
   for (const BlockId header : search.reverse_post_order()) {
     keys[header].push_back(++rank);
     entries.push_back({keys[header], header});
-    const std::vector<BlockId>& preds = function.blocks[header].preds;
+    const Edges& preds = function.blocks[header].preds;
     if (std::ranges::none_of(preds, [&](BlockId pred) { return search.is_below(pred, header); })) continue;
     entries.push_back({keys[header], header, true});
     entries.back().key.push_back(none);
-    for (pending = preds; !pending.empty();) {
+    for (pending.assign(preds.begin(), preds.end()); !pending.empty();) {
       const BlockId block = pending.back();
       pending.pop_back();
       if (!search.is_below(block, header) || (!keys[block].empty() && keys[block].back() == rank)) continue;

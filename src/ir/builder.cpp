@@ -270,7 +270,7 @@ void Builder::fill(Slot& slot, Value value) {
   table_used_ += slot.value == no_value ? 1 : 0;
   slot.value = value;
   if (size_t{table_used_} * 3 < table_.size() * 2) return;
-  std::vector<Slot> larger(table_.size() * 4);
+  WorkVector<Slot> larger(table_.size() * 4);
   const size_t mask = larger.size() - 1;
   for (const Slot& old : table_) {
     if (old.value == no_value) continue;

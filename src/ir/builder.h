@@ -197,11 +197,11 @@ class Builder {
   uint32_t location_ = 0;
   Flag ambient_ = Flag::none;
   unsigned fold_depth_ = 0;
-  std::vector<Slot> table_;  ///< Open addressing; its size is a power of two.
+  WorkVector<Slot> table_;  ///< Open addressing; its size is a power of two.
   uint32_t table_used_ = 0;
   std::vector<Reach> reach_;
   std::array<Value, 65> small_b32_{};  ///< The commonest constants, kept out of the table.
-  std::vector<Value> scratch_args_;
+  WorkVector<Value> scratch_args_;
   std::span<uint32_t> rule_counts_;
 };
 

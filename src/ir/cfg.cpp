@@ -15,8 +15,8 @@ void walk_depth_first(const Function& function, Enter enter, Leave leave) {
     BlockId block;
     uint32_t left;
   };
-  std::vector<uint8_t> seen(function.blocks.size());
-  std::vector<Frame> stack;
+  WorkVector<uint8_t> seen(function.blocks.size());
+  WorkVector<Frame> stack;
   stack.reserve(function.blocks.size());
   const auto push = [&](BlockId block, BlockId parent) {
     seen[block] = 1;
@@ -45,7 +45,7 @@ struct SearchNode {
 };
 
 /// The least semi-dominator on the path up from `start` through the nodes numbered above `current`.
-uint32_t least_semi(std::vector<SearchNode>& nodes, uint32_t start, uint32_t current, std::vector<uint32_t>& path) {
+uint32_t least_semi(WorkVector<SearchNode>& nodes, uint32_t start, uint32_t current, WorkVector<uint32_t>& path) {
   if (start <= current) return start;
   for (uint32_t at = start; nodes[at].ancestor > current; at = nodes[at].ancestor) path.push_back(at);
   for (; !path.empty(); path.pop_back()) {
@@ -58,7 +58,7 @@ uint32_t least_semi(std::vector<SearchNode>& nodes, uint32_t start, uint32_t cur
 
 /// Drops the predecessors that are `no_block`, with their phi arguments.
 void drop_dead_preds(Function& function, BlockId block) {
-  std::vector<BlockId>& preds = function.blocks[block].preds;
+  Edges& preds = function.blocks[block].preds;
   for (const Value phi : phis(function, block)) {
     const std::span<Value> args = function.args(phi);
     uint32_t kept = 0;
@@ -67,7 +67,7 @@ void drop_dead_preds(Function& function, BlockId block) {
     }
     function[phi].arg_count = kept;
   }
-  std::erase(preds, no_block);
+  preds.erase(std::remove(preds.begin(), preds.end(), no_block), preds.end());
 }
 
 }  // namespace
@@ -83,8 +83,8 @@ std::vector<BlockId> reverse_post_order(const Function& function) {
 void compute_dominators(Function& function) {
   for (Block& block : function.blocks) block.dominator = no_block;
   if (function.blocks.size() == 1) return;
-  std::vector<uint32_t> number(function.blocks.size(), no_block);
-  std::vector<SearchNode> nodes;
+  WorkVector<uint32_t> number(function.blocks.size(), no_block);
+  WorkVector<SearchNode> nodes;
   nodes.reserve(function.blocks.size());
   const auto enter = [&](BlockId block, BlockId parent) {
     number[block] = static_cast<uint32_t>(nodes.size());
@@ -92,7 +92,7 @@ void compute_dominators(Function& function) {
   };
   walk_depth_first(function, enter, [](BlockId) {});
 
-  std::vector<uint32_t> path;
+  WorkVector<uint32_t> path;
   for (auto i = static_cast<uint32_t>(nodes.size() - 1); i > 0; --i) {
     for (const BlockId pred : function.blocks[nodes[i].block].preds) {
       if (number[pred] != no_block) nodes[i].semi = std::min(nodes[i].semi, least_semi(nodes, number[pred], i, path));
@@ -146,7 +146,7 @@ bool has_loop(const Function& function) {
 }
 
 uint32_t pred_index(const Function& function, BlockId block, BlockId pred) {
-  const std::vector<BlockId>& preds = function.blocks[block].preds;
+  const Edges& preds = function.blocks[block].preds;
   const auto found = std::find(preds.begin(), preds.end(), pred);
   COMBER_ASSERT(found != preds.end());
   return static_cast<uint32_t>(found - preds.begin());
@@ -167,7 +167,7 @@ Value append(Function& function, BlockId block, Inst inst, std::span<const Value
 BlockId split_edge(Function& function, BlockId block, uint32_t position) {
   const BlockId middle = add_block(function);
   const BlockId from = std::exchange(function.blocks[block].preds[position], middle);
-  std::vector<BlockId>& succs = function.blocks[from].succs;
+  Edges& succs = function.blocks[from].succs;
   *std::find(succs.begin(), succs.end(), block) = middle;
   function.blocks[middle].preds = {from};
   function.blocks[middle].succs = {block};
@@ -196,7 +196,7 @@ BlockId split_block(Function& function, BlockId block, uint32_t position) {
 void remove_edge(Function& function, BlockId from, BlockId to) {
   function.blocks[to].preds[pred_index(function, to, from)] = no_block;
   drop_dead_preds(function, to);
-  std::vector<BlockId>& succs = function.blocks[from].succs;
+  Edges& succs = function.blocks[from].succs;
   succs.erase(std::find(succs.begin(), succs.end(), to));
   if (function.blocks[from].insts.empty()) return;
   Inst& last = function[function.terminator(from)];
@@ -214,7 +214,7 @@ void redirect_edge(Function& function, BlockId from, BlockId old_target, BlockId
 }
 
 void renumber_blocks(Function& function, std::span<const BlockId> order) {
-  std::vector<BlockId> number(function.blocks.size(), no_block);
+  WorkVector<BlockId> number(function.blocks.size(), no_block);
   for (size_t i = 0; i < order.size(); ++i) number[order[i]] = static_cast<BlockId>(i);
   std::vector<Block> blocks;
   blocks.reserve(order.size());

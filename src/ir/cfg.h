@@ -33,7 +33,7 @@ class DominatorTree {
     BlockId far_ancestor = 0;
     uint32_t depth = 0;
   };
-  std::vector<Node> nodes_;
+  WorkVector<Node> nodes_;
   Preorder order_;
 };
 

@@ -8,9 +8,11 @@
 #include "ir/constraints.h"
 #include "ir/intrinsic_ids.h"
 #include "ir/op.h"
+#include "support/edges.h"
 #include "support/image_operation.h"
 #include "support/memory_access.h"
 #include "support/program.h"
+#include "support/worker_memory.h"
 
 namespace comber::ir {
 
@@ -87,8 +89,8 @@ enum class Inlining : uint8_t { usual, never, always };
 
 struct Block {
   std::vector<Value> insts;  ///< Phis first, a terminator last.
-  std::vector<BlockId> preds;
-  std::vector<BlockId> succs;
+  Edges preds;
+  Edges succs;
   Unrolling unrolling = Unrolling::usual;  ///< On a loop's header.
   // Valid from `shape` on.
   BlockId dominator = no_block;

@@ -412,7 +412,7 @@ class Parser {
       if ((*function_)[value].op != Op::phi) continue;
       const std::span<Value> args = function_->args(value);
       const std::vector<Value> given(args.begin(), args.end());
-      const std::vector<BlockId>& preds = function_->blocks[(*function_)[value].block].preds;
+      const Edges& preds = function_->blocks[(*function_)[value].block].preds;
       const std::span<const BlockId> own = named.first(args.size());
       if (!std::is_permutation(own.begin(), own.end(), preds.begin(), preds.end())) {
         fail("a phi of the function that ends here does not name each predecessor once");

@@ -95,7 +95,7 @@ class Verifier {
     }
     for (const BlockId pred : block.preds) {
       require(pred < function_.blocks.size(), "a predecessor does not exist");
-      const std::vector<BlockId>& succs = function_.blocks[pred].succs;
+      const Edges& succs = function_.blocks[pred].succs;
       require(std::find(succs.begin(), succs.end(), block_) != succs.end(), "a predecessor does not lead here");
     }
   }
@@ -106,7 +106,7 @@ class Verifier {
   }
 
   void check_uses(const DominatorTree& tree) {
-    const std::vector<BlockId>& preds = function_.blocks[block_].preds;
+    const Edges& preds = function_.blocks[block_].preds;
     require(edges_to(block_) == preds.size(), "the block does not list each predecessor once");
     const std::span<const Value> args = function_.args(value_);
     const bool is_phi = function_[value_].op == Op::phi;

@@ -91,7 +91,7 @@ class Lineariser {
 
   [[nodiscard]] Branches branches_from(BlockId id) const {
     const Step& step = graph_.steps[id];
-    const std::vector<BlockId>& succs = function_.blocks[id].succs;
+    const Edges& succs = function_.blocks[id].succs;
     switch (step.exit) {
       case Exit::finish: return {};
       case Exit::uniform: return {Opcode::s_cbranch_scc1, head(succs[0]), head(succs[1])};
@@ -177,8 +177,8 @@ class Lineariser {
   mir::Function& function_;
   Operand exec_;
   WaveGraph graph_;
-  std::vector<Branches> branches_;
-  std::vector<bool> gathering_heads_;
+  WorkVector<Branches> branches_;
+  WorkVector<bool> gathering_heads_;
 };
 
 }  // namespace

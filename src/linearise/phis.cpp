@@ -73,7 +73,7 @@ class PhiResolver {
 
   void list_arrivals(BlockId block) {
     arrivals_.clear();
-    const std::vector<BlockId>& preds = function_.blocks[block].preds;
+    const Edges& preds = function_.blocks[block].preds;
     for (uint32_t position = 0; position < preds.size(); ++position) {
       BlockId from = preds[position];
       BlockId side = block;

@@ -51,7 +51,7 @@ class RoutePlanner {
 
   /// Subtrees are contiguous, so the parent is on the path up from the block before.
   void find_parent(BlockId block) {
-    const std::vector<BlockId>& preds = function_.blocks[block].preds;
+    const Edges& preds = function_.blocks[block].preds;
     const BlockId first_pred = *std::min_element(preds.begin(), preds.end());
     BlockId parent = block - 1;
     while (parent > first_pred || nodes_[parent].loop_end < block) {
@@ -127,7 +127,7 @@ class RoutePlanner {
 
   void plan_divergent_branch(BlockId block) {
     Step& step = steps_[block];
-    const std::vector<BlockId>& succs = function_.blocks[block].succs;
+    const Edges& succs = function_.blocks[block].succs;
     const auto [near, far] = std::minmax(succs[0], succs[1]);
     if (far > nodes_[block].loop_end) {
       step.exit = Exit::narrow;
@@ -165,8 +165,8 @@ class RoutePlanner {
 
   const mir::Function& function_;
   std::vector<Step> steps_;
-  std::vector<Node> nodes_;
-  std::vector<BlockId> waiting_;  ///< A heap of the blocks ahead where lanes may wait.
+  WorkVector<Node> nodes_;
+  WorkVector<BlockId> waiting_;  ///< A heap of the blocks ahead where lanes may wait.
 };
 
 }  // namespace

@@ -6,10 +6,12 @@
 
 #include "isa/instruction.h"
 #include "isa/target.h"
+#include "support/edges.h"
 #include "support/flags.h"
 #include "support/memory_access.h"
 #include "support/options.h"
 #include "support/program.h"
+#include "support/worker_memory.h"
 
 namespace comber::mir {
 
@@ -145,8 +147,8 @@ struct Inst {
 /// wave's graph, and a block ends with real branches or falls into the next one.
 struct Block {
   std::vector<Inst> insts;
-  std::vector<BlockId> preds;
-  std::vector<BlockId> succs;
+  Edges preds;
+  Edges succs;
   uint32_t loop_depth = 0;
   BlockId loop_latch = no_block;  ///< On a header: the loop is the blocks from it to this one.
   bool divergent_loop = false;    ///< On a header: lanes may leave in different iterations.

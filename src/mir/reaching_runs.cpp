@@ -10,7 +10,7 @@ std::vector<BlockId> find_reaching_runs(const Function& function) {
     BlockId first = block;
     const auto is_in_run = [&](BlockId succ) { return succ >= first && succ <= block; };
     while (first > 0) {
-      const std::vector<BlockId>& succs = function.blocks[first - 1].succs;
+      const Edges& succs = function.blocks[first - 1].succs;
       if (std::none_of(succs.begin(), succs.end(), is_in_run)) break;
       first = firsts[first - 1];
     }

@@ -114,7 +114,7 @@ class Printer {
     text_ += ')';
   }
 
-  void print_label(BlockId id, const std::vector<BlockId>& implied_preds) {
+  void print_label(BlockId id, const Edges& implied_preds) {
     const Block& block = function_.blocks[id];
     text_ += fmt::format("bb{}:", id);
     if (block.preds != implied_preds) print_blocks("preds", block.preds);
@@ -208,8 +208,8 @@ class Printer {
 
 }  // namespace
 
-std::vector<BlockId> names::implied_successors(const Function& function, BlockId block) {
-  std::vector<BlockId> succs;
+Edges names::implied_successors(const Function& function, BlockId block) {
+  Edges succs;
   const auto add = [&](BlockId succ) {
     if (std::find(succs.begin(), succs.end(), succ) == succs.end()) succs.push_back(succ);
   };
@@ -226,8 +226,8 @@ std::vector<BlockId> names::implied_successors(const Function& function, BlockId
   return succs;
 }
 
-std::vector<std::vector<BlockId>> names::implied_predecessors(const Function& function) {
-  std::vector<std::vector<BlockId>> preds(function.blocks.size());
+std::vector<Edges> names::implied_predecessors(const Function& function) {
+  std::vector<Edges> preds(function.blocks.size());
   for (BlockId id = 0; id < preds.size(); ++id) {
     for (const BlockId succ : function.blocks[id].succs) {
       if (succ < preds.size()) preds[succ].push_back(id);

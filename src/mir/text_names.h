@@ -129,8 +129,8 @@ void for_each_attribute(AnyFunction& function, AnyInfo& info, Visit visit) {
 }
 
 /// The successors that a block's real branches and its fall-through imply; the text leaves them out.
-std::vector<BlockId> implied_successors(const Function& function, BlockId block);
+Edges implied_successors(const Function& function, BlockId block);
 /// Each block's predecessors in ascending order; the text leaves those out too.
-std::vector<std::vector<BlockId>> implied_predecessors(const Function& function);
+std::vector<Edges> implied_predecessors(const Function& function);
 
 }  // namespace comber::mir::names

@@ -221,7 +221,7 @@ class Parser {
     return static_cast<BlockId>(in_.number());
   }
 
-  void read_blocks(std::vector<BlockId>& blocks, bool& stated) {
+  void read_blocks(Edges& blocks, bool& stated) {
     stated = true;
     in_.expect("(");
     while (!in_.accept(")")) {

@@ -62,9 +62,9 @@ class Verifier {
 
   void check_edges() const {
     const Block& block = function_.blocks[block_];
-    const auto lists = [&](BlockId other, std::vector<BlockId> Block::* edges) {
+    const auto lists = [&](BlockId other, Edges Block::* edges) {
       if (other >= function_.blocks.size()) return false;
-      const std::vector<BlockId>& list = function_.blocks[other].*edges;
+      const Edges& list = function_.blocks[other].*edges;
       return std::find(list.begin(), list.end(), block_) != list.end();
     };
     for (const BlockId succ : block.succs) require(lists(succ, &Block::preds), "a successor does not list the block");
@@ -96,7 +96,7 @@ class Verifier {
   }
 
   void check_sources() const {
-    const std::vector<BlockId>& succs = function_.blocks[block_].succs;
+    const Edges& succs = function_.blocks[block_].succs;
     for (const Operand& source : function_.uses(*inst_)) {
       if (source.kind == Operand::Kind::block) {
         require(std::find(succs.begin(), succs.end(), source.id) != succs.end(), "the target is not a successor");

@@ -36,7 +36,7 @@ class LoadRaiser {
   bool run() {
     bool any = false;
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 0;) {
-      const std::vector<BlockId>& succs = f_.blocks[block].succs;
+      const Edges& succs = f_.blocks[block].succs;
       const auto is_own = [&](BlockId succ) {
         return f_.blocks[succ].dominator == block && !ir::is_loop_header(f_, succ);
       };

@@ -34,7 +34,7 @@ class DemandSweep : ir::Matcher {
 
  private:
   void seed_back_edges(BlockId block) {
-    const std::vector<BlockId>& preds = function_.blocks[block].preds;
+    const Edges& preds = function_.blocks[block].preds;
     for (unsigned position = 0; position < preds.size(); ++position) {
       if (preds[position] < block) continue;
       for (const Value phi : function_.blocks[block].insts) {

@@ -119,7 +119,7 @@ Duplicator::Duplicator(ir::Function& function, const ir::PassContext& context, s
 }
 
 std::vector<BlockId> Duplicator::entries_of(BlockId first) const {
-  std::vector<BlockId> entries = f_.blocks[first].preds;
+  std::vector<BlockId> entries(f_.blocks[first].preds.begin(), f_.blocks[first].preds.end());
   std::erase_if(entries, [&](BlockId pred) { return pred < regions_.size() && regions_[pred] == first; });
   return entries;
 }

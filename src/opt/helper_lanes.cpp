@@ -102,7 +102,7 @@ class HelperLanes {
   /// Dominators come first. Without a demotion, `live` is the same everywhere.
   void start_block(BlockId block, std::vector<Value>& phis) {
     exact_ = needs_.starts_exact[block];
-    const std::vector<BlockId>& preds = f_.blocks[block].preds;
+    const Edges& preds = f_.blocks[block].preds;
     b_.set_block(block);
     if (exact_) {
       live_ = b_.b1(true);

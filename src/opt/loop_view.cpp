@@ -20,7 +20,7 @@ std::vector<LoopView> LoopView::all(ir::Function& function, const NaturalLoops& 
   for (auto block = static_cast<BlockId>(function.blocks.size()); block-- > 1;) {
     if (loops.parent(block) != 0) members[loops.parent(block)].push_back(block);
     if (!loops.is_header(block)) continue;
-    const std::vector<BlockId>& preds = function.blocks[block].preds;
+    const Edges& preds = function.blocks[block].preds;
     const BlockId preheader = function.blocks[block].dominator;
     if (function.blocks[preheader].succs.size() != 1 ||
         std::ranges::any_of(preds, [&](BlockId pred) { return pred < block && pred != preheader; }))

@@ -253,9 +253,9 @@ class Merger : ir::Matcher {
   ir::Function& f_;
   const ir::PassContext& context_;
   std::span<const AliasDomain> domains_;
-  std::vector<Event> events_;
-  std::vector<Candidate> candidates_;
-  std::vector<Run> runs_;
+  WorkVector<Event> events_;
+  WorkVector<Candidate> candidates_;
+  WorkVector<Run> runs_;
   bool any_field_ = false;
 };
 

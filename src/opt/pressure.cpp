@@ -65,7 +65,7 @@ std::vector<Registers> Pressure::peaks() const {
     }
   }
 
-  std::vector<Registers> freed(clock + 1);
+  WorkVector<Registers> freed(clock + 1);
   std::vector<Registers> peaks(blocks.size());
   Registers alive;
   clock = 0;

@@ -51,7 +51,7 @@ class Pressure {
     uint8_t scalar = 0;
   };
   const ir::Function& function_;
-  std::vector<Size> sizes_;
+  WorkVector<Size> sizes_;
 };
 
 /// The most registers that code may be moved into, when its peak is already `peak` and it should lose no wave.

@@ -44,7 +44,7 @@ std::vector<std::vector<BlockId>> dominance_frontiers(const ir::Function& functi
 /// For each block, the first one that it can reach, which may be itself.
 std::vector<BlockId> first_reachable_blocks(const ir::Function& function) {
   std::vector<BlockId> firsts(function.blocks.size(), no_block);
-  std::vector<BlockId> work;
+  WorkVector<BlockId> work;
   for (BlockId first = 0; first < firsts.size(); ++first) {
     for (work.push_back(first); !work.empty();) {
       const BlockId block = work.back();
@@ -153,7 +153,7 @@ class Promotion : ir::Matcher {
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 1;) {
       children[f_.blocks[block].dominator].push_back(block);
     }
-    std::vector<std::pair<BlockId, size_t>> work{{0, 0}};
+    WorkVector<std::pair<BlockId, size_t>> work{{0, 0}};
     while (!work.empty()) {
       const auto [block, history_size] = work.back();
       work.pop_back();
@@ -277,11 +277,11 @@ class Promotion : ir::Matcher {
   Rewriter rewriter_;
   ir::Builder& b_;
   SlotUses uses_;
-  std::vector<Cells> cells_;            ///< By slot.
-  std::vector<const Cells*> accessed_;  ///< Beside Function::memory.
-  std::vector<Value> current_;          ///< By cell.
-  std::vector<Phi> history_;            ///< What cells held before their assignments.
-  std::vector<std::vector<Phi>> phis_;  ///< By block.
+  WorkVector<Cells> cells_;            ///< By slot.
+  WorkVector<const Cells*> accessed_;  ///< Beside Function::memory.
+  WorkVector<Value> current_;          ///< By cell.
+  WorkVector<Phi> history_;            ///< What cells held before their assignments.
+  WorkVector<std::vector<Phi>> phis_;  ///< By block.
 };
 
 void promote(ir::Function& function, const ir::PassContext& context, bool unrolling_follows) {

@@ -155,7 +155,7 @@ class MemoryPromoter {
     }
     if (std::ranges::none_of(cells, &Cell::defers_stores)) return;
     for (const BlockId block : loop.blocks) {
-      for (const BlockId succ : std::vector(f_.blocks[block].succs)) {
+      for (const BlockId succ : Edges(f_.blocks[block].succs)) {
         if (loops_.contains(loop.header, succ)) continue;
         b.set_block(ir::split_edge(f_, succ, ir::pred_index(f_, succ, block)));
         for (const Cell& cell : cells) {

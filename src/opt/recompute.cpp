@@ -108,11 +108,11 @@ class Recomputation : ir::Matcher {
 
   ir::Function& f_;
   const Pressure& pressure_;
-  std::vector<uint32_t> tight_before_;  ///< How many tight blocks have a lower number.
-  std::vector<uint32_t> recipe_of_;     ///< For each chosen value.
-  std::vector<Recipe> recipes_;
-  std::vector<uint32_t> siblings_;  ///< How many chosen values have this source.
-  std::vector<Value> copies_;       ///< The latest of each.
+  WorkVector<uint32_t> tight_before_;  ///< How many tight blocks have a lower number.
+  WorkVector<uint32_t> recipe_of_;     ///< For each chosen value.
+  WorkVector<Recipe> recipes_;
+  WorkVector<uint32_t> siblings_;  ///< How many chosen values have this source.
+  WorkVector<Value> copies_;       ///< The latest of each.
 };
 
 }  // namespace

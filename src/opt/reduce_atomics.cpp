@@ -105,7 +105,7 @@ class AtomicReduction : ir::Matcher {
   /// A guess, which only costs speed if wrong: a test for equality on the way here has picked one lane already.
   [[nodiscard]] bool is_for_one_lane(BlockId block) const {
     for (unsigned step = 0; step < max_guard_distance && block != 0; ++step, block = f_.blocks[block].dominator) {
-      const std::vector<BlockId>& preds = f_.blocks[block].preds;
+      const Edges& preds = f_.blocks[block].preds;
       const Value branch = f_.terminator(preds[0]);
       if (preds.size() == 1 && is(branch, Op::branch) &&
           picks_lane(arg(branch, 0), f_.blocks[preds[0]].succs[0] == block, 2)) {

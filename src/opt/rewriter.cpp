@@ -58,7 +58,7 @@ void Rewriter::reuse_across_blocks() {
   const auto count = static_cast<BlockId>(function_.blocks.size());
   if (count == 1) return;
   // Values of a divergent loop may not be used after it, so its exit hangs from the block before the loop.
-  std::vector<BlockId> parent(count, 0);
+  WorkVector<BlockId> parent(count, 0);
   for (BlockId block = 1; block < count; ++block) {
     parent[block] = function_.blocks[block].dominator;
     for (BlockId header = function_.blocks[parent[block]].loop_header;
@@ -89,7 +89,7 @@ void remove_dead_code(ir::Function& function) {
   enum State : uint8_t { unseen, wanted, passed, live };
   std::vector<State> state(function.insts.size(), unseen);
   // One backward sweep settles all but what phis want along back edges, which a work list follows up.
-  std::vector<Value> revived;
+  WorkVector<Value> revived;
   const auto want_args = [&](Value value) {
     for (const Value arg : function.args(value)) {
       if (state[arg] == passed) revived.push_back(arg);

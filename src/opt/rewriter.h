@@ -52,7 +52,7 @@ class Replacements {
   Value follow(Value value);
   static void state_known_bits(ir::Function& function, Value user, Value old, Value now);
 
-  std::vector<Value> by_;
+  WorkVector<Value> by_;
   bool any_ = false;
   bool keeps_known_bits_ = false;
 };
@@ -108,8 +108,8 @@ class Rewriter {
   void restore_edges(BlockId block);
 
   ir::Function& function_;
-  std::vector<Value> old_list_;
-  std::vector<BlockId> old_succs_;
+  WorkVector<Value> old_list_;
+  Edges old_succs_;
 };
 
 /// How many arguments of live instructions name each value.

@@ -41,7 +41,7 @@ class Refolder : ir::Matcher {
   bool run() {
     rewriter_.reuse_across_blocks();
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
-      const std::vector<BlockId>& preds = f_.blocks[block].preds;
+      const Edges& preds = f_.blocks[block].preds;
       if (block != 0 && preds.empty()) {
         while (!f_.blocks[block].succs.empty()) ir::remove_edge(f_, block, f_.blocks[block].succs.back());
         continue;
@@ -180,7 +180,7 @@ class Refolder : ir::Matcher {
     const Value branch = f_.terminator(block);
     if (f_[branch].op != Op::branch) return;
     const Value condition = arg(branch, 0);
-    std::vector<BlockId>& succs = f_.blocks[block].succs;
+    Edges& succs = f_.blocks[block].succs;
     if (is_constant(condition) || is(condition, Op::undef)) {
       ir::remove_edge(f_, block, succs[equals(condition, 0) ? 0 : 1]);
       lost_edge_ = true;
@@ -209,9 +209,9 @@ class Refolder : ir::Matcher {
   Rewriter rewriter_;
   ir::Builder& b_;
   std::vector<uint64_t> demanded_;
-  std::vector<uint8_t> inexact_;  ///< Stands for a value that it equals only in the demanded bits.
-  std::vector<Value> narrowed_;
-  std::vector<Value> phis_;  ///< Of the current block.
+  WorkVector<uint8_t> inexact_;  ///< Stands for a value that it equals only in the demanded bits.
+  WorkVector<Value> narrowed_;
+  WorkVector<Value> phis_;  ///< Of the current block.
   bool any_inexact_ = false;
   bool entered_from_above_ = false;
   bool lost_edge_ = false;

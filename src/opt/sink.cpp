@@ -128,7 +128,7 @@ class Sinker {
   /// Whether a nearby branch decides if `block` runs after `home`.
   [[nodiscard]] bool is_guarded(BlockId block, BlockId home) const {
     for (unsigned steps = 0; steps < 4 && block != home; ++steps, block = f_.blocks[block].dominator) {
-      const std::vector<BlockId>& preds = f_.blocks[block].preds;
+      const Edges& preds = f_.blocks[block].preds;
       if (preds.size() == 1 && f_.blocks[preds[0]].succs.size() == 2 &&
           f_.blocks[preds[0]].loop_header == f_.blocks[block].loop_header)
         return true;
@@ -198,9 +198,9 @@ class Sinker {
   int spare_vgprs_;
   int spent_vgprs_ = 0;
   const ir::DominatorTree& tree_;
-  std::vector<Facts> facts_;
-  std::vector<std::vector<Value>> arrivals_;  ///< By block, users first.
-  std::vector<Value> stack_;
+  WorkVector<Facts> facts_;
+  WorkVector<std::vector<Value>> arrivals_;  ///< By block, users first.
+  WorkVector<Value> stack_;
   bool writes_mode_ = false;
   bool passed_write_ = false;  ///< Between the instruction at hand and the end of its block.
 };

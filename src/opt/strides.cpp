@@ -113,11 +113,11 @@ class StrideSearch : ir::Matcher {
   }
 
   ir::Function& f_;
-  std::vector<uint32_t> member_of_;   ///< By value.
-  std::vector<uint32_t> stretch_of_;  ///< By value. A lane that enters a stretch of a block runs all of it.
-  std::vector<Member> members_;
-  std::vector<Series> series_;
-  std::vector<uint32_t> table_;  ///< Series by the hash of their terms.
+  WorkVector<uint32_t> member_of_;   ///< By value.
+  WorkVector<uint32_t> stretch_of_;  ///< By value. A lane that enters a stretch of a block runs all of it.
+  WorkVector<Member> members_;
+  WorkVector<Series> series_;
+  WorkVector<uint32_t> table_;  ///< Series by the hash of their terms.
   bool any_step_ = false;
 };
 

@@ -130,7 +130,7 @@ class BlockTidier {
       --function_[phi].arg_count;
     }
     ir::append(function_, head, {.op = Op::jump, .location = location});
-    std::vector<BlockId>& preds = blocks_[tail].preds;
+    Edges& preds = blocks_[tail].preds;
     preds[positions[0]] = head;
     preds.erase(preds.begin() + positions[1]);
     blocks_[head].succs = {tail};

@@ -131,7 +131,7 @@ class Recurrence {
 
 uint32_t count_trips(const ir::Function& function, const NaturalLoops& loops, BlockId exiting, uint32_t limit) {
   const BlockId header = loops.innermost(exiting);
-  const std::vector<BlockId>& succs = function.blocks[exiting].succs;
+  const Edges& succs = function.blocks[exiting].succs;
   if (succs.size() != 2 || loops.contains(header, succs[0]) == loops.contains(header, succs[1])) return 0;
   for (const BlockId pred : function.blocks[header].preds) {
     if (loops.contains(header, pred) && !loops.dominators.dominates(exiting, pred)) return 0;

@@ -46,7 +46,7 @@ struct Body {
 /// Nothing unless the loop may gain from copies.
 std::optional<Body> find_body(const ir::Function& function, const NaturalLoops& loops, const LoopView& loop) {
   const ir::Block& header = function.blocks[loop.header];
-  const std::vector<BlockId>& last_succs = function.blocks[loop.blocks.back()].succs;
+  const Edges& last_succs = function.blocks[loop.blocks.back()].succs;
   if (!loop.is_innermost || header.preds.size() != 2 || last_succs.size() != 2 ||
       std::ranges::count(last_succs, loop.header) != 1 || header.unrolling == ir::Unrolling::never ||
       (loop.blocks.size() > 1 && header.unrolling != ir::Unrolling::always))

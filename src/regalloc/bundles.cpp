@@ -365,14 +365,14 @@ class Bundles::Builder {
   const mir::Function& function_;
   const LiveRanges& live_;
   Side side_;
-  std::vector<Node> nodes_;
-  std::vector<Piece> pieces_;  ///< Each cell has an ascending run, which moves to the end to grow.
-  InactiveUses inactive_;      ///< A root's entry is its cell's.
+  WorkVector<Node> nodes_;
+  WorkVector<Piece> pieces_;  ///< Each cell has an ascending run, which moves to the end to grow.
+  InactiveUses inactive_;     ///< A root's entry is its cell's.
   bool minds_inactive_lanes_ = false;
-  std::vector<Wish> neighbouring_slots_;
+  WorkVector<Wish> neighbouring_slots_;
   std::array<std::pair<Operand, Value>, 31> constants_{};
   bool whole_wave_ = false;  ///< Here a constant must be written in all lanes, so no earlier copy will do.
-  std::array<std::vector<Wish>, tied_rank + 1> wishes_;  ///< The highest rank is granted first.
+  std::array<WorkVector<Wish>, tied_rank + 1> wishes_;  ///< The highest rank is granted first.
 };
 
 Bundles::Bundles(const mir::Function& function, const LiveRanges& live, Side side) {

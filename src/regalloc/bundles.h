@@ -49,8 +49,8 @@ class Bundles {
   /// The most registers of a bank that cells and fixed ranges take at once; copies that share a cell count once.
   [[nodiscard]] uint32_t peak_pressure(const LiveRanges& live, const RegisterFile& file, isa::Bank bank) const;
 
-  std::vector<Cell> cells;
-  std::vector<Bundle> bundles;
+  WorkVector<Cell> cells;
+  WorkVector<Bundle> bundles;
   /// Per cell, and per register that the code names. Both are empty if no lane waits during an unmasked write.
   std::vector<InactiveUse> inactive_uses;
   std::vector<InactiveUse> named_inactive_uses;
@@ -58,8 +58,8 @@ class Bundles {
  private:
   class Builder;
 
-  std::vector<CellId> cell_of_;
-  std::vector<Range> ranges_;
+  WorkVector<CellId> cell_of_;
+  WorkVector<Range> ranges_;
 };
 
 }  // namespace comber::regalloc

@@ -53,8 +53,8 @@ class CopyWriter {
   mir::Function& function_;
   const RegisterFile& file_;
   SpillMemory& memory_;
-  std::vector<Use> uses_;  ///< By location; all zero between copies.
-  std::vector<Move> pending_;
+  WorkVector<Use> uses_;  ///< By location; all zero between copies.
+  WorkVector<Move> pending_;
 
   std::span<const Move> moves_;
   const FreeRegisters* free_ = nullptr;

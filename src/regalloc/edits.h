@@ -39,9 +39,9 @@ class Edits {
     [[nodiscard]] size_t index() const { return static_cast<uint32_t>(place) >> 2; }
   };
 
-  std::vector<Insertion> insertions_;
-  std::vector<mir::Inst> insts_;
-  std::vector<mir::BlockId> swept_;
+  WorkVector<Insertion> insertions_;
+  WorkVector<mir::Inst> insts_;
+  WorkVector<mir::BlockId> swept_;
 };
 
 inline mir::Inst make_copy(mir::Function& function, mir::Operand to, mir::Operand from, uint32_t location = 0) {

@@ -27,7 +27,7 @@ void Layout::find_loops(const mir::Function& function) {
   uint32_t open = no_loop;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     while (open != no_loop && loops_[open].last < id) open = loops_[open].parent;
-    const std::vector<BlockId>& preds = function.blocks[id].preds;
+    const Edges& preds = function.blocks[id].preds;
     const auto last = std::max_element(preds.begin(), preds.end());
     if (last != preds.end() && *last >= id) {
       COMBER_ASSERT(open == no_loop || *last <= loops_[open].last);
@@ -53,9 +53,9 @@ void Layout::find_phi_slots(const mir::Function& function) {
   }
   slots_.assign(edges, unknown);
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
-    const std::vector<BlockId>& preds = function.blocks[id].preds;
+    const Edges& preds = function.blocks[id].preds;
     for (uint32_t slot = 0; slot < preds.size(); ++slot) {
-      const std::vector<BlockId>& succs = function.blocks[preds[slot]].succs;
+      const Edges& succs = function.blocks[preds[slot]].succs;
       uint32_t* slots = slots_.data() + first_edge_[preds[slot]];
       size_t edge = 0;
       while (edge < succs.size() && (succs[edge] != id || slots[edge] != unknown)) ++edge;

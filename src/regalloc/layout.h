@@ -58,11 +58,11 @@ class Layout {
   void find_phi_slots(const mir::Function& function);
 
   std::vector<mir::BlockId> run_starts_;
-  std::vector<Point> starts_;
+  WorkVector<Point> starts_;
   std::vector<Loop> loops_;
-  std::vector<uint32_t> loop_of_;
-  std::vector<uint32_t> first_edge_;
-  std::vector<uint32_t> slots_;
+  WorkVector<uint32_t> loop_of_;
+  WorkVector<uint32_t> first_edge_;
+  WorkVector<uint32_t> slots_;
 };
 
 /// The phis and lane phis that open a block.

@@ -9,7 +9,7 @@ namespace comber::regalloc {
 /// Calls `visit` with each phi that `block` feeds, and the index of its source.
 template <typename Visit>
 void for_each_fed_phi(const mir::Function& function, const Layout& layout, mir::BlockId block, Visit visit) {
-  const std::vector<mir::BlockId>& succs = function.blocks[block].succs;
+  const Edges& succs = function.blocks[block].succs;
   for (size_t edge = 0; edge < succs.size(); ++edge) {
     for (const mir::Inst& phi : phis_of(function.blocks[succs[edge]])) visit(phi, layout.phi_slot(block, edge));
   }

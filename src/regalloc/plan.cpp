@@ -170,7 +170,7 @@ class Planner {
   /// Bundles that cross blocks go first, widest and then longest; the rest go widest first, and then as they come.
   [[nodiscard]] std::vector<uint32_t> in_order() const {
     constexpr unsigned id_bits = 26;
-    std::vector<uint64_t> keys;
+    WorkVector<uint64_t> keys;
     std::vector<uint32_t> order(by_start_.size());
     size_t plain = 0;
     for (const uint32_t id : by_start_) {
@@ -195,7 +195,7 @@ class Planner {
 
   /// Short lives with many uses go first.
   void hand_out_vcc() {
-    std::vector<std::pair<uint32_t, uint32_t>> candidates;
+    WorkVector<std::pair<uint32_t, uint32_t>> candidates;
     for (uint32_t id = 0; id < bundles_.bundles.size(); ++id) {
       const Bundle& bundle = bundles_.bundles[id];
       const bool fits = bundle.width == function_.target.mask_dwords() && bundle.residue == 0 && bundle.alignment <= 2;
@@ -395,9 +395,9 @@ class Planner {
   const LiveRanges& live_;
   const RegisterFile& file_;
   Bundles& bundles_;
-  std::vector<Preferences> preferences_;
-  std::vector<uint32_t> by_start_;
-  std::vector<uint32_t> homeless_;
+  WorkVector<Preferences> preferences_;
+  WorkVector<uint32_t> by_start_;
+  WorkVector<uint32_t> homeless_;
   std::vector<InactiveUse> inactive_uses_;  ///< Per register, of all its owners so far.
   Plan plan_;
 };

@@ -199,7 +199,7 @@ class LiveRanges::Builder {
   /// Walks up the layout from the last use to the definition.
   void trace(Value value) {
     const Life& life = lives_[value];
-    std::vector<Range>& ranges = result_.ranges_;
+    WorkVector<Range>& ranges = result_.ranges_;
     const size_t first = ranges.size();
     const auto add = [&](Range range) {
       if (ranges.size() > first && ranges.back().start == range.end) {
@@ -235,10 +235,10 @@ class LiveRanges::Builder {
   Side side_;
   const Layout& layout_;
   LiveRanges& result_;
-  std::vector<Life> lives_;
-  std::vector<DistantUse> distant_;
-  std::vector<Value> live_out_;   ///< Per block, the last value found to be live at its end.
-  std::vector<uint32_t> latest_;  ///< Per register, one more than the index of its last fixed range.
+  WorkVector<Life> lives_;
+  WorkVector<DistantUse> distant_;
+  WorkVector<Value> live_out_;   ///< Per block, the last value found to be live at its end.
+  WorkVector<uint32_t> latest_;  ///< Per register, one more than the index of its last fixed range.
   BlockId block_ = 0;
   size_t first_fixed_ = 0;  ///< Of this block.
 };

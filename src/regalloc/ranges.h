@@ -51,11 +51,11 @@ class LiveRanges {
   class Builder;
 
   Layout layout_;
-  std::vector<Range> ranges_;
-  std::vector<uint32_t> firsts_;
-  std::vector<FixedRange> fixed_;
-  std::vector<uint32_t> involved_;
-  std::vector<uint32_t> first_involved_{0};
+  WorkVector<Range> ranges_;
+  WorkVector<uint32_t> firsts_;
+  WorkVector<FixedRange> fixed_;
+  WorkVector<uint32_t> involved_;
+  WorkVector<uint32_t> first_involved_{0};
 };
 
 }  // namespace comber::regalloc

@@ -57,7 +57,7 @@ class Tracer {
     BlockId open = no_block;
     for (BlockId id = 0; id < blocks_.size(); ++id) {
       while (open != no_block && blocks_[open].latch < id) open = blocks_[open].outer;
-      const std::vector<BlockId>& preds = function_.blocks[id].preds;
+      const Edges& preds = function_.blocks[id].preds;
       const auto last = std::max_element(preds.begin(), preds.end());
       if (last != preds.end() && *last >= id) {
         blocks_[id] = {.outer = open, .latch = *last};
@@ -158,11 +158,11 @@ class Tracer {
   const mir::Function& function_;
   BlockEnds& ends_;
   const std::vector<BlockId> run_starts_;
-  std::vector<BlockState> blocks_;
-  std::vector<ValueState> values_;
-  std::vector<Use> uses_;
-  std::vector<BlockId> work_;
-  std::vector<std::pair<BlockId, BlockId>> stretches_;  ///< First and last blocks at whose ends the value is live.
+  WorkVector<BlockState> blocks_;
+  WorkVector<ValueState> values_;
+  WorkVector<Use> uses_;
+  WorkVector<BlockId> work_;
+  WorkVector<std::pair<BlockId, BlockId>> stretches_;  ///< First and last blocks at whose ends the value is live.
   Value value_ = 0;
   Pressure size_;
   BlockId home_ = 0;

@@ -21,9 +21,9 @@ struct BlockEnds {
   /// `sizes` gives the pressure of one value of each bank.
   BlockEnds(const mir::Function& function, const std::array<Pressure, 3>& sizes);
 
-  std::vector<Pressure> pressures;
-  std::vector<uint32_t> first_listed;  ///< Per block, into `listed`.
-  std::vector<Listed> listed;
+  WorkVector<Pressure> pressures;
+  WorkVector<uint32_t> first_listed;  ///< Per block, into `listed`.
+  WorkVector<Listed> listed;
 };
 
 }  // namespace comber::sched

@@ -124,7 +124,7 @@ class Pairer {
   mir::Function& function_;
   const isa::Target& target_;
   Window window_;
-  std::vector<Piece> pieces_;
+  WorkVector<Piece> pieces_;
 };
 
 }  // namespace

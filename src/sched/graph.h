@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sched/timing.h"
+#include "support/worker_memory.h"
 
 namespace comber::sched {
 
@@ -53,11 +54,11 @@ struct Graph {
     bool live_out = false;
   };
 
-  std::vector<Node> nodes;  ///< One more than there are, which ends the last one's lists.
-  std::vector<Edge> pred_edges;
-  std::vector<Edge> succ_edges;
-  std::vector<uint32_t> read_values;
-  std::vector<Value> values;
+  WorkVector<Node> nodes;  ///< One more than there are, which ends the last one's lists.
+  WorkVector<Edge> pred_edges;
+  WorkVector<Edge> succ_edges;
+  WorkVector<uint32_t> read_values;
+  WorkVector<Value> values;
 
   [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(nodes.size() - 1); }
   [[nodiscard]] std::span<const Edge> preds(NodeId id) const { return list(pred_edges, id, &Node::first_pred); }
@@ -67,7 +68,7 @@ struct Graph {
 
  private:
   template <typename T>
-  [[nodiscard]] std::span<const T> list(const std::vector<T>& pool, NodeId id, uint32_t Node::* first) const {
+  [[nodiscard]] std::span<const T> list(const WorkVector<T>& pool, NodeId id, uint32_t Node::* first) const {
     return {pool.data() + nodes[id].*first, nodes[id + 1].*first - nodes[id].*first};
   }
 };

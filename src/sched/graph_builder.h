@@ -48,19 +48,19 @@ class GraphBuilder {
   Graph graph_;
   NodeId node_ = 0;
 
-  std::vector<uint32_t> value_numbers_;  ///< Per value: `first_value_number_` plus the index of the run that it starts.
-  std::vector<uint32_t> cuts_;           ///< Per value: `region_number_` if an operand starts at it or ends before it.
-  std::vector<uint8_t> run_lengths_;
-  std::vector<NodeId> last_readers_;
+  WorkVector<uint32_t> value_numbers_;  ///< Per value: `first_value_number_` plus the index of the run that it starts.
+  WorkVector<uint32_t> cuts_;           ///< Per value: `region_number_` if an operand starts at it or ends before it.
+  WorkVector<uint8_t> run_lengths_;
+  WorkVector<NodeId> last_readers_;
   uint32_t first_value_number_ = 1;
   uint32_t region_number_ = 0;
 
-  std::vector<RegisterState> registers_;
-  std::vector<Reader> readers_{1};
+  WorkVector<RegisterState> registers_;
+  WorkVector<Reader> readers_{1};
   uint32_t first_node_number_ = 1;
   uint32_t first_reader_ = 1;
 
-  std::vector<uint32_t> last_edges_;  ///< Per node: its latest outgoing edge, which may be to the current node.
+  WorkVector<uint32_t> last_edges_;  ///< Per node: its latest outgoing edge, which may be to the current node.
   MemoryOrder memory_;
   std::vector<NodeId> earlier_;
   bool has_masks_ = false;

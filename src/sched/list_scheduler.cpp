@@ -159,7 +159,7 @@ void ListScheduler::take(Zone& zone, const Choice& choice) {
   zone.ready.pop();
   scheduled_[node] = 1;
   const uint32_t first = zone.mirrored ? node + 1 : zone.front;
-  const auto take_room = [&](std::vector<int16_t>& rooms, int32_t growth) {
+  const auto take_room = [&](WorkVector<int16_t>& rooms, int32_t growth) {
     if (growth == 0 || place == zone.front) return;
     const auto taken = static_cast<int16_t>(std::clamp(growth, -most_room, most_room));
     for (int16_t& room : std::span(rooms).subspan(first, place - zone.front + 1))

@@ -36,7 +36,7 @@ class ListScheduler {
     };
     bool mirrored = false;
     uint32_t front = 0;  ///< The first unscheduled place.
-    std::vector<Node> nodes;
+    WorkVector<Node> nodes;
     ReadyList ready;
   };
   struct ValueState {
@@ -71,11 +71,11 @@ class ListScheduler {
   const Timing& timing_;
   const Graph* graph_ = nullptr;
   std::array<Zone, 2> zones_{Zone{}, Zone{.mirrored = true}};
-  std::vector<ValueState> values_;
+  WorkVector<ValueState> values_;
   /// Free registers at the point before each node, and after the last.
-  std::vector<int16_t> vector_room_;
-  std::vector<int16_t> scalar_room_;
-  std::vector<uint8_t> scheduled_;
+  WorkVector<int16_t> vector_room_;
+  WorkVector<int16_t> scalar_room_;
+  WorkVector<uint8_t> scheduled_;
   std::vector<NodeId> order_;
 };
 

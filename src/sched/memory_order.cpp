@@ -41,7 +41,7 @@ void MemoryOrder::add_load(Chain& chain, Entry load, std::vector<NodeId>& earlie
 void MemoryOrder::add_store(Chain& chain, Entry store, std::vector<NodeId>& earlier) const {
   if (!chain.stores.empty()) earlier.push_back(chain.stores.back().node);
   chain.stores.push_back(store);
-  std::vector<Entry>& loads = chain.loads;
+  WorkVector<Entry>& loads = chain.loads;
   const size_t overdue = loads.size() - std::min(loads.size(), loads_kept);
   for (const Entry& load : std::span(loads).first(overdue)) earlier.push_back(load.node);
   Entry* kept = loads.data();

@@ -36,8 +36,8 @@ class MemoryOrder {
     int32_t end = 0;
   };
   struct Chain {
-    std::vector<Entry> stores;
-    std::vector<Entry> loads;  ///< Those that no store follows yet.
+    WorkVector<Entry> stores;
+    WorkVector<Entry> loads;  ///< Those that no store follows yet.
   };
 
   [[nodiscard]] bool aliases(const Entry& a, const Entry& b) const;

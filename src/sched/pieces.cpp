@@ -61,7 +61,7 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
 
 }  // namespace
 
-void find_pieces(const mir::Function& function, const mir::Block& block, std::vector<Piece>& pieces) {
+void find_pieces(const mir::Function& function, const mir::Block& block, WorkVector<Piece>& pieces) {
   const bool flushes = function.info().mode.denormals_f32 != 3;
   pieces.assign(block.insts.size(), {});
   auto first = pieces.end();

@@ -21,7 +21,7 @@ struct Piece {
 };
 
 /// Divides a block into pieces.
-void find_pieces(const mir::Function& function, const mir::Block& block, std::vector<Piece>& pieces);
+void find_pieces(const mir::Function& function, const mir::Block& block, WorkVector<Piece>& pieces);
 
 /// Rewrites the instructions of a run of pieces so that they come in `order`.
 void reorder(mir::Block& block, std::span<const Piece> pieces, std::span<const uint32_t> order,

@@ -7,13 +7,13 @@ constexpr uint32_t sign_bit = 1U << 31;
 constexpr auto later = [](const auto& a, const auto& b) { return b < a; };
 
 template <typename T>
-void push(std::vector<T>& heap, const T& item) {
+void push(WorkVector<T>& heap, const T& item) {
   heap.push_back(item);
   std::push_heap(heap.begin(), heap.end(), later);
 }
 
 template <typename T>
-void pop_first(std::vector<T>& heap) {
+void pop_first(WorkVector<T>& heap) {
   std::pop_heap(heap.begin(), heap.end(), later);
   heap.pop_back();
 }

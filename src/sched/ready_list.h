@@ -48,8 +48,8 @@ class ReadyList {
   };
   /// Two heaps: the nodes that wait for their sources, and the others.
   struct Pipe {
-    std::vector<Waiting> waiting;
-    std::vector<uint64_t> available;
+    WorkVector<Waiting> waiting;
+    WorkVector<uint64_t> available;
     uint32_t free_at = 0;
   };
 

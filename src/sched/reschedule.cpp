@@ -92,7 +92,7 @@ class Rescheduler {
   ListScheduler list_;
   mir::HazardTracker tracker_;
   Window window_;
-  std::vector<Piece> pieces_;
+  WorkVector<Piece> pieces_;
   std::vector<mir::Inst> scratch_;
 };
 

@@ -164,7 +164,7 @@ class Scheduler {
   std::vector<bool> hopeless_;  ///< Per block.
   bool shuffled_ = false;
   bool waves_hide_arithmetic_ = false;
-  std::vector<Piece> pieces_;
+  WorkVector<Piece> pieces_;
   std::vector<mir::Inst> scratch_;
 };
 

@@ -23,8 +23,8 @@ class Facts {
   void count_uses(const ir::Function& function);
   void choose_banks(const ir::Function& function, const isa::Target& target);
 
-  std::vector<uint8_t> scalar_;
-  std::vector<uint32_t> use_counts_;
+  WorkVector<uint8_t> scalar_;
+  WorkVector<uint32_t> use_counts_;
   Preorder dominators_;
 };
 

@@ -11,7 +11,7 @@ using mir::Pseudo;
 
 /// Makes a block's phis with their results; each predecessor fills in its own source.
 void declare_phis(Selector& s, ir::BlockId block, const std::vector<bool>& in_agprs) {
-  const std::vector<Operand> sources(s.in.blocks[block].preds.size(), Operand::undef());
+  const WorkVector<Operand> sources(s.in.blocks[block].preds.size(), Operand::undef());
   const auto declare = [&](Pseudo kind, Operand result) {
     s.emit({.pseudo = kind}, std::span(&result, 1), sources);
     return result;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "support/worker_memory.h"
+
 namespace comber {
 
 /// Numbers a tree in pre-order, so that a subtree is a run of numbers. Node 0 is the root, and each other node comes
@@ -34,7 +36,7 @@ class Preorder {
     uint32_t first = 0;
     uint32_t size = 1;
   };
-  std::vector<Subtree> subtrees_;
+  WorkVector<Subtree> subtrees_;
 };
 
 }  // namespace comber

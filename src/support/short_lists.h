@@ -11,8 +11,8 @@ namespace comber {
 
 /// push_back for a small struct that was just put together. push_back wants its address, so the fields would go to the
 /// stack one by one and be read back whole, which stalls the processor.
-template <typename T>
-[[gnu::always_inline]] inline T& append(std::vector<T>& list, const std::type_identity_t<T>& item) {
+template <typename T, typename Allocator>
+[[gnu::always_inline]] inline T& append(std::vector<T, Allocator>& list, const std::type_identity_t<T>& item) {
   return list.emplace_back() = item;
 }
 

@@ -109,7 +109,7 @@ class DelayInserter {
   }
 
   mir::Function& function_;
-  std::vector<Result> results_;
+  WorkVector<Result> results_;
   std::vector<Inst> output_;
   uint32_t cycle_ = 0;
   uint32_t valu_count_ = 0;

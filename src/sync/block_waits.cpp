@@ -130,7 +130,7 @@ void BlockPlanner::leave_function() {
 
 /// Waits for the registers that the next loop touches but does not load, so that the loop itself need not.
 void BlockPlanner::wait_before_loop(BlockId block) {
-  const std::vector<BlockId>& succs = function_.blocks[block].succs;
+  const Edges& succs = function_.blocks[block].succs;
   if (board_.places().empty() || (board_.busy() & result_holders) == 0) return;
   for (const BlockId header : succs) {
     if (header != block + 1 || last_pred(function_.blocks[header]) < header) continue;

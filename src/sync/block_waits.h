@@ -14,7 +14,7 @@ struct PlannedWait {
 };
 
 struct BlockWaits {
-  std::vector<PlannedWait> waits;
+  WorkVector<PlannedWait> waits;
   bool has_requests = false;
 };
 

@@ -21,7 +21,7 @@ bool precedes(const Snapshot::Entry& a, const Snapshot::Entry& b) {
   return a.queue != b.queue ? a.queue < b.queue : a.younger < b.younger;
 }
 
-void drop_repeats(std::vector<Snapshot::Entry>& entries) {
+void drop_repeats(WorkVector<Snapshot::Entry>& entries) {
   const auto same = [](const Snapshot::Entry& a, const Snapshot::Entry& b) {
     return a.place == b.place && a.queue == b.queue;
   };
@@ -34,7 +34,7 @@ bool Snapshot::join(const Snapshot& other) {
   const bool busier = (other.busy & ~busy) != 0;
   busy |= other.busy;
   if (other.entries.empty() || other.entries == entries) return busier;
-  std::vector<Entry> merged(entries.size() + other.entries.size());
+  WorkVector<Entry> merged(entries.size() + other.entries.size());
   std::merge(entries.begin(), entries.end(), other.entries.begin(), other.entries.end(), merged.begin(), precedes);
   drop_repeats(merged);
   entries.swap(merged);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/wait_counts.h"
+#include "support/worker_memory.h"
 
 namespace comber::sync {
 
@@ -45,7 +46,7 @@ struct Snapshot {
     uint8_t younger;  ///< Operations certainly issued after it in its queue.
     bool operator==(const Entry&) const = default;
   };
-  std::vector<Entry> entries;  ///< Sorted by place and queue.
+  WorkVector<Entry> entries;  ///< Sorted by place and queue.
   QueueSet busy = 0;
 
   /// Keeps what either path may have in flight, with the smaller count. Tells whether this changed.
@@ -86,8 +87,8 @@ class Scoreboard {
 
   [[nodiscard]] QueueSet busy() const { return busy_; }
   /// Places that may be held.
-  [[nodiscard]] const std::vector<uint16_t>& places() const { return places_; }
-  [[nodiscard]] const std::vector<HeldMemory>& held_memory() const { return memory_; }
+  [[nodiscard]] const WorkVector<uint16_t>& places() const { return places_; }
+  [[nodiscard]] const WorkVector<HeldMemory>& held_memory() const { return memory_; }
 
   /// These lower `waits` until it releases something.
   void need_registers(uint32_t first, unsigned count, QueueSet queues, isa::WaitCounts& waits) const {
@@ -121,8 +122,8 @@ class Scoreboard {
   QueueSet busy_ = 0;
   std::array<QueueSet, first_access> holders_{};
   std::unique_ptr<uint32_t[]> tickets_;  ///< Valid where `holders_` says so.
-  std::vector<uint16_t> places_;
-  std::vector<HeldMemory> memory_;
+  WorkVector<uint16_t> places_;
+  WorkVector<HeldMemory> memory_;
 };
 
 }  // namespace comber::sync

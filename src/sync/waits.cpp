@@ -70,7 +70,7 @@ class WaitFlow {
   }
 
   void enter(BlockId block) {
-    const std::vector<BlockId>& preds = function_.blocks[block].preds;
+    const Edges& preds = function_.blocks[block].preds;
     if (preds.size() == 1 && preds[0] < block) return board_.restore(states_[preds[0]].exit);
     scratch_.entries.clear();
     scratch_.busy = 0;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
+#include "support/worker_memory.h"
 
 namespace comber::import {
 
@@ -258,7 +259,7 @@ void Lowering::lower_switch(const Node& inst) {
     }
     return;
   }
-  std::vector<CaseRange> cases;
+  WorkVector<CaseRange> cases;
   for (unsigned i = 1; i < targets.size(); ++i) {
     const uint64_t number = node(operand(inst, i)).bits();
     if (targets[i] != targets[0]) cases.push_back({number, number, first_block_[targets[i]]});

@@ -104,7 +104,7 @@ bool may_defer_lds(const ModulePlan& plan) {
 
 }  // namespace
 
-void lower_functions(ModulePlan& plan, Crew& crew) {
+void lower_functions(ModulePlan& plan, ThreadPool& pool) {
   const bool keeps_calls = is_optimised_by_llvm(plan.source);
   plan.result.module.defers_lds = !keeps_calls && may_defer_lds(plan);
   std::vector<Outcome> outcomes(plan.functions.size());
@@ -112,7 +112,7 @@ void lower_functions(ModulePlan& plan, Crew& crew) {
   std::vector<size_t> sizes;
   for (const uint32_t global : plan.functions)
     sizes.push_back(plan.prints ? 0 : plan.source.globals[global].nodes.size());
-  crew.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
+  pool.for_each(sizes, [&](uint32_t index) { outcomes[index] = lower_one(plan, index); });
   const std::vector<bool> roots = find_roots(plan);
   const std::vector<bool> reached = with_callees(plan, roots, outcomes);
   for (uint32_t index = 0; index < outcomes.size(); ++index) {

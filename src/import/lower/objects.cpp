@@ -1,4 +1,5 @@
 #include "import/lower/objects.h"
+#include "support/worker_memory.h"
 
 namespace comber::import {
 
@@ -17,7 +18,7 @@ void Objects::find(const ModulePlan& plan, const Global& function, std::span<con
   const TypeTable& types = plan.source.types;
   objects_.assign(function.nodes.size(), undecided);
   for (Ref ref = 0; ref < function.parameters.size(); ++ref) objects_[ref] = of_argument(ref);
-  std::vector<Ref> pointers;
+  WorkVector<Ref> pointers;
   bool has_phi = false;
   for (const uint32_t block : order) {
     for (Ref ref = function.block_starts[block]; ref < function.block_starts[block + 1]; ++ref) {

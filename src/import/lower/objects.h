@@ -4,6 +4,7 @@
 
 #include "import/plan/module_plan.h"
 #include "ir/objects.h"
+#include "support/worker_memory.h"
 
 namespace comber::import {
 
@@ -29,7 +30,7 @@ class Objects {
 
   const ModulePlan* plan_ = nullptr;
   const source::Global* function_ = nullptr;
-  std::vector<uint32_t> objects_;
+  WorkVector<uint32_t> objects_;
 };
 
 }  // namespace comber::import

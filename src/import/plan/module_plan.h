@@ -127,7 +127,7 @@ void number_kernel_barriers(ModulePlan& plan, uint32_t kernel);
 void lay_out_arguments(ModulePlan& plan, uint32_t kernel);
 /// Lowers every function, and throws the first one's error. Unoptimised input holds code for other chips behind
 /// conditions that are constant, so blocks and local functions that such conditions cut off are left empty.
-void lower_functions(ModulePlan& plan, Crew& crew);
+void lower_functions(ModulePlan& plan, ThreadPool& pool);
 /// Fills in DebugInfo::globals.
 void describe_global_variables(ModulePlan& plan);
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "import/source.h"
-#include "support/crew.h"
+#include "support/thread_pool.h"
 
 // The rules of LLVM's parser and verifier, for modules from our own readers. A broken rule throws Error. So does
 // anything for which the rules are not here, valid or not, and LLVM's reader then decides.
@@ -82,6 +82,6 @@ struct IntrinsicRules {
 
 /// Checks constants, globals, metadata, and each function's graph, phis, dominance and calls.
 /// `intrinsics` is what `check_intrinsics_with_llvm` gave.
-void check_module(const Module& module, std::span<const IntrinsicRules> intrinsics, Crew& crew);
+void check_module(const Module& module, std::span<const IntrinsicRules> intrinsics, ThreadPool& pool);
 
 }  // namespace comber::import::source

@@ -3,6 +3,7 @@
 
 #include "import/read/check.h"
 #include "ir/cfg.h"
+#include "support/worker_memory.h"
 
 namespace comber::import::source {
 namespace {
@@ -112,7 +113,7 @@ class FunctionChecker {
     graph_.blocks.resize(order.size());
     for (uint32_t i = 0; i < order.size(); ++i) {
       for (const uint32_t target : successors(order[i])) {
-        std::vector<ir::BlockId>& preds = graph_.blocks[positions_[target]].preds;
+        Edges& preds = graph_.blocks[positions_[target]].preds;
         if (!preds.empty() && preds.back() == i) continue;
         preds.push_back(i);
         graph_.blocks[i].succs.push_back(positions_[target]);
@@ -134,7 +135,7 @@ class FunctionChecker {
     expect(phi.operand_count == edge_counts_[block] && phi.operand_count != 0,
            "a phi does not match its block's edges");
     if (positions_[block] == none) return match_edges(phi, block);
-    const std::vector<ir::BlockId>& preds = graph_.blocks[positions_[block]].preds;
+    const Edges& preds = graph_.blocks[positions_[block]].preds;
     for (const ir::BlockId pred : preds) incoming_[pred] = {ref, no_ref};
     size_t covered = 0;
     for (unsigned i = 0; i < phi.operand_count; ++i) {
@@ -159,7 +160,7 @@ class FunctionChecker {
       }
       std::ranges::sort(edges_);
     }
-    std::vector<std::pair<uint32_t, Ref>> entries;
+    WorkVector<std::pair<uint32_t, Ref>> entries;
     entries.reserve(phi.operand_count);
     for (unsigned i = 0; i < phi.operand_count; ++i)
       entries.emplace_back(module_.literals(phi)[i], module_.operands(phi)[i]);
@@ -206,7 +207,7 @@ class FunctionChecker {
   }
 
   void check_cases(std::span<const Ref> cases) const {
-    std::vector<uint64_t> numbers;
+    WorkVector<uint64_t> numbers;
     for (const Ref ref : cases) {
       expect(node(ref).opcode == Opcode::scalar, "an unusual case");
       numbers.push_back(node(ref).bits());
@@ -243,30 +244,30 @@ class FunctionChecker {
   const Module& module_;
   const Global& function_;
   std::span<const IntrinsicRules> intrinsics_;
-  std::vector<std::pair<uint32_t, uint32_t>> edges_;  ///< Each as its target and its origin, sorted; made when needed.
-  std::vector<uint32_t> edge_counts_;
-  std::vector<uint32_t> block_of_;   ///< By node; arguments are in the entry.
-  std::vector<uint32_t> positions_;  ///< Of each block in `graph_`, which holds the reachable ones.
+  WorkVector<std::pair<uint32_t, uint32_t>> edges_;  ///< Each as its target and its origin, sorted; made when needed.
+  WorkVector<uint32_t> edge_counts_;
+  WorkVector<uint32_t> block_of_;   ///< By node; arguments are in the entry.
+  WorkVector<uint32_t> positions_;  ///< Of each block in `graph_`, which holds the reachable ones.
   ir::Function graph_;
   std::optional<ir::DominatorTree> tree_;
-  std::vector<std::pair<Ref, Ref>> incoming_;  ///< By position: the phi being checked, and its value from there.
+  WorkVector<std::pair<Ref, Ref>> incoming_;  ///< By position: the phi being checked, and its value from there.
 };
 
 }  // namespace
 
-void check_module(const Module& module, std::span<const IntrinsicRules> intrinsics, Crew& crew) {
+void check_module(const Module& module, std::span<const IntrinsicRules> intrinsics, ThreadPool& pool) {
   std::vector<uint16_t> heights(module.constants.size());
   for (uint32_t i = 0; i < heights.size(); ++i) constant_height(module, i, 0, heights);
   check_globals(module);
   check_metadata(module);
-  std::vector<const Global*> functions;
+  WorkVector<const Global*> functions;
   std::vector<size_t> sizes;
   for (const Global& global : module.globals) {
     if (global.kind != Global::Kind::function || !global.is_defined()) continue;
     functions.push_back(&global);
     sizes.push_back(global.nodes.size());
   }
-  crew.for_each(sizes, [&](uint32_t index) { FunctionChecker(module, *functions[index], intrinsics).run(); });
+  pool.for_each(sizes, [&](uint32_t index) { FunctionChecker(module, *functions[index], intrinsics).run(); });
 }
 
 }  // namespace comber::import::source

@@ -21,7 +21,7 @@
 #include "import/read/llvm23.h"
 #include "import/read/llvm_limits.h"
 #include "import/read/readers.h"
-#include "import/read/trial.h"
+#include "support/process_hooks.h"
 
 namespace comber::import {
 namespace {
@@ -228,7 +228,8 @@ source::Module read_directly(const Request& request) {
 source::Module read_with_llvm(const Request& request) {
   // LLVM's reader of bitcode trusts its input, and damage can crash it.
   const auto trial = [](const void* context) { read_directly(*static_cast<const Request*>(context)); };
-  if (is_bitcode(request.bytes) && !survives(trial, &request, request.bytes.size())) {
+  const auto survives = process_hooks.survives;
+  if (survives != nullptr && is_bitcode(request.bytes) && !survives(trial, &request, request.bytes.size())) {
     refuse_bitcode({request.bytes, ""}, llvm::createStringError("LLVM's reader breaks down on it"));
   }
   return read_directly(request);

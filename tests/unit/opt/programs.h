@@ -73,7 +73,7 @@ struct TestFunction {
           check_known_bits(value, values[value]);
         }
       }
-      const std::vector<BlockId>& succs = function.blocks[block].succs;
+      const Edges& succs = function.blocks[block].succs;
       if (succs.empty()) return results;
       const BlockId next = succs[results.empty() || results[0].bits != 0 ? 0 : 1];
       from = function.blocks[next].preds[0] == block ? 0 : 1;

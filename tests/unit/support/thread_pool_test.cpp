@@ -1,4 +1,4 @@
-#include "support/crew.h"
+#include "support/thread_pool.h"
 
 #include <gtest/gtest.h>
 
@@ -8,13 +8,13 @@
 namespace comber {
 namespace {
 
-TEST(Crew, KeepsItsHelpersFromStageToStage) {
-  Crew crew(3);
+TEST(ThreadPool, KeepsItsHelpersFromStageToStage) {
+  ThreadPool pool(3);
   std::mutex mutex;
   std::set<std::thread::id> seen;
   for (unsigned stage = 0; stage < 20; ++stage) {
     std::latch all_came(3);
-    crew.share(8, [&] {
+    pool.share(8, [&] {
       all_came.arrive_and_wait();
       const std::scoped_lock lock(mutex);
       seen.insert(std::this_thread::get_id());
@@ -23,22 +23,22 @@ TEST(Crew, KeepsItsHelpersFromStageToStage) {
   EXPECT_EQ(seen.size(), 3U);
 }
 
-TEST(Crew, DoesEachJobOnceEvenWhenDismissed) {
-  Crew crew(4);
+TEST(ThreadPool, DoesEachJobOnceEvenWhenStopped) {
+  ThreadPool pool(4);
   const std::vector<size_t> sizes(100, 1000);
   std::vector<unsigned> calls(sizes.size());
   for (unsigned stage = 0; stage < 50; ++stage) {
-    if (stage == 40) crew.dismiss();
-    crew.for_each(sizes, [&](uint32_t index) { ++calls[index]; });
+    if (stage == 40) pool.stop();
+    pool.for_each(sizes, [&](uint32_t index) { ++calls[index]; });
   }
   EXPECT_EQ(calls, std::vector<unsigned>(sizes.size(), 50));
 }
 
-TEST(Crew, ThrowsWhatOneThreadWould) {
+TEST(ThreadPool, ThrowsWhatOneThreadWould) {
   for (const unsigned threads : {1, 2, 5}) {
     const std::vector<size_t> sizes{1000, 10, 5000, 9000};
     try {
-      Crew(threads).for_each(sizes, [](uint32_t index) {
+      ThreadPool(threads).for_each(sizes, [](uint32_t index) {
         if (index != 0) throw std::runtime_error(std::to_string(index));
       });
       ADD_FAILURE();

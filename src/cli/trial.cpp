@@ -1,4 +1,4 @@
-#include "import/read/trial.h"
+#include "cli/trial.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -15,7 +15,7 @@
 #include <cstring>
 #include "support/error.h"
 
-namespace comber::import {
+namespace comber::cli {
 namespace {
 
 /// Zero if unknown.
@@ -56,7 +56,7 @@ void confine(size_t input_bytes) {
 }  // namespace
 
 bool survives(void (*work)(const void*), const void* context, size_t input_bytes) {
-  // The answer comes through a pipe, since the program that we are part of may collect exit statuses itself.
+  // The answer comes through a pipe, since a parent that ignores SIGCHLD leaves no exit status to collect.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) refuse_without_trial(errno);
   char mark = 0;
@@ -79,4 +79,4 @@ bool survives(void (*work)(const void*), const void* context, size_t input_bytes
   return survived;
 }
 
-}  // namespace comber::import
+}  // namespace comber::cli

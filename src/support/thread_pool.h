@@ -9,17 +9,19 @@
 #include <thread>
 #include <vector>
 
+#include "support/worker_memory.h"
+
 namespace comber {
 
 /// The threads of one compilation. Helpers start when a stage first wants them, and sleep between stages.
-/// Only the thread that made the crew may call it.
-class Crew {
+/// Each has a WorkerMemory, the caller's thread included. Only the thread that made the pool may call or destroy it.
+class ThreadPool {
  public:
   /// Counts the caller's thread; zero is one per core.
-  explicit Crew(unsigned most_threads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  explicit ThreadPool(unsigned most_threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   [[nodiscard]] unsigned most_threads() const { return most_threads_; }
 
@@ -32,12 +34,13 @@ class Crew {
   void for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work);
 
   /// Lets the helpers end while this thread goes on alone.
-  void dismiss();
+  void stop();
 
  private:
-  void hire(size_t helpers);
+  void grow(size_t helpers);
   void serve();
 
+  WorkerMemory callers_memory_;
   unsigned most_threads_;
   std::vector<std::thread> helpers_;
   std::mutex mutex_;
@@ -48,7 +51,7 @@ class Crew {
   // These change under the mutex.
   std::atomic<size_t> vacancies_ = 0;
   std::atomic<size_t> busy_ = 0;
-  std::atomic<bool> dismissed_ = false;
+  std::atomic<bool> stopped_ = false;
 };
 
 }  // namespace comber

@@ -1,4 +1,4 @@
-#include "support/crew.h"
+#include "support/thread_pool.h"
 
 #include <sched.h>
 
@@ -7,7 +7,9 @@
 #include <exception>
 #include <numeric>
 #include <system_error>
+
 #include "support/float_environment.h"
+#include "support/process_hooks.h"
 
 namespace comber {
 namespace {
@@ -22,36 +24,30 @@ void linger(const Ready& ready) {
   while (!ready() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
-/// Linux may start or wake a thread on its caller's core, and leave it there for longer than a compilation takes.
-/// This moves the calling thread to any other core that it may use, without binding it there.
 void leave_core(int core) {
-  cpu_set_t allowed;
-  if (core < 0 || ::sched_getcpu() != core || ::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(core, &others);
-  if (::sched_setaffinity(0, sizeof others, &others) == 0) ::sched_setaffinity(0, sizeof allowed, &allowed);
+  if (process_hooks.leave_core != nullptr) process_hooks.leave_core(core);
 }
 
 }  // namespace
 
-Crew::Crew(unsigned most_threads)
+ThreadPool::ThreadPool(unsigned most_threads)
     : most_threads_(most_threads != 0 ? most_threads : std::max(std::thread::hardware_concurrency(), 1U)) {}
 
-Crew::~Crew() {
-  dismiss();
+ThreadPool::~ThreadPool() {
+  stop();
   for (std::thread& helper : helpers_) helper.join();
 }
 
-void Crew::dismiss() {
+void ThreadPool::stop() {
   most_threads_ = 1;
   {
     const std::scoped_lock lock(mutex_);
-    dismissed_ = true;
+    stopped_ = true;
   }
   called_.notify_all();
 }
 
-void Crew::hire(size_t helpers) {
+void ThreadPool::grow(size_t helpers) {
   try {
     while (helpers_.size() < helpers) helpers_.emplace_back([this] { serve(); });
   } catch (const std::system_error&) {
@@ -59,15 +55,16 @@ void Crew::hire(size_t helpers) {
   }
 }
 
-void Crew::serve() {
+void ThreadPool::serve() {
   const DefaultFloatEnvironment environment;
-  const auto is_called = [&] { return vacancies_ != 0 || dismissed_; };
+  WorkerMemory memory;  // NOLINT(misc-const-correctness): vectors change it.
+  const auto is_called = [&] { return vacancies_ != 0 || stopped_; };
   for (;;) {
     leave_core(callers_core_);
     linger(is_called);
     std::unique_lock lock(mutex_);
     called_.wait(lock, is_called);
-    if (dismissed_) return;
+    if (stopped_) return;
     --vacancies_;
     ++busy_;
     lock.unlock();
@@ -79,11 +76,11 @@ void Crew::serve() {
   }
 }
 
-void Crew::share(size_t threads, const std::function<void()>& work) {
+void ThreadPool::share(size_t threads, const std::function<void()>& work) {
   threads = std::min<size_t>(threads, most_threads_);
   if (threads <= 1) return work();
   callers_core_ = ::sched_getcpu();
-  hire(threads - 1);
+  grow(threads - 1);
   std::unique_lock lock(mutex_);
   work_ = &work;
   vacancies_ = threads - 1;
@@ -100,7 +97,7 @@ void Crew::share(size_t threads, const std::function<void()>& work) {
   returned_.wait(lock, all_returned);
 }
 
-void Crew::for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work) {
+void ThreadPool::for_each(std::span<const size_t> sizes, const std::function<void(uint32_t)>& work) {
   const size_t threads = std::min(
       {size_t{most_threads_}, sizes.size(), std::reduce(sizes.begin(), sizes.end()) / instructions_per_thread});
   if (threads <= 1) {
