@@ -58,6 +58,11 @@ def test_the_library_exports_its_header_and_nothing_else(prefix):
     assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm", "libgcc_s"}
 
 
+def test_the_library_neither_forks_nor_sets_affinity(prefix):
+    imported = run("llvm-nm-22", "-Dj", "--undefined-only", next(prefix.rglob("libcomber.so"))).stdout
+    assert "pthread_create" in imported and not re.search("fork|spawn|setaffinity", imported)
+
+
 def test_llvms_code_generator_is_not_linked_in(prefix):
     symbols = run("llvm-nm-22", "-C", prefix / "bin/comber").stdout
     assert "llvm::LLParser" in symbols

@@ -127,3 +127,43 @@ def test_a_kernels_register_limit_reaches_every_function_below_it(comber, call):
 def test_many_functions_give_the_same_bytes_on_any_number_of_threads(comber, shape):
     module = scale.module(shape, 600)
     assert len({comber.compile(module, f"-j{threads}").read_bytes() for threads in (1, 2, 5)}) == 1
+
+
+def test_a_long_chain_of_aliases_is_followed_to_its_end(comber):
+    text = comber.assembly(scale.module("aliases", 3000))
+    assert set(re.findall(r"(a\d+)\S*@rel32", text)) == {"a0"}
+
+
+@pytest.mark.parametrize("link, count, message", [
+    ("getelementptr (i8, ptr addrspace(1) @a{}, i64 4)", 2000, "aliases nest more deeply than the limit of 256"),
+    ("ptr addrspace(1) @a{}", 3, "Aliases cannot form a cycle")])
+def test_aliases_without_a_near_end_are_refused(comber, link, count, message):
+    start = "global i32 0" if count > 3 else "alias i32, ptr addrspace(1) @a3"
+    lines = [f"@a0 = {'addrspace(1) ' * (count > 3)}{start}"]
+    lines += [f"@a{i + 1} = alias i32, {link.format(i)}" for i in range(count)]
+    done = comber("compile", "-mcpu=gfx942", comber.source("\n".join(lines)), "-o", comber.folder / "out.o", status=1)
+    assert message in done.stderr
+
+
+def test_each_kernel_gets_the_lds_of_its_own_callees(comber):
+    """More variables than one walk of the call graph serves. Kernel i calls function i, which calls those below."""
+    lines = []
+    for i in range(70):
+        lines.append(f"""@v{i} = internal addrspace(3) global i32 poison
+            define internal void @f{i}() noinline {{
+              store volatile i32 1, ptr addrspace(3) @v{i}
+              {f"call void @f{i - 1}()" if i else ""}
+              ret void
+            }}
+            define amdgpu_kernel void @k{i}() {{
+              call void @f{i}()
+              ret void
+            }}""")
+    sizes = re.findall(r"\.amdhsa_group_segment_fixed_size (\d+)", comber.assembly("\n".join(lines)))
+    assert sizes == [str(4 * i + 4) for i in range(70)]
+
+
+def test_the_masks_of_deeply_nested_ifs_spill_to_lanes(comber):
+    """With VGPRs short too. A spill of an SGPR to scratch takes several instructions."""
+    text = comber.assembly(scale.module("nested_ifs", 700))
+    assert len(re.findall(r"^\s+[svg]\w+_\w+ ", text, re.M)) < 30 * 700

@@ -256,6 +256,24 @@ class VectorAllocator final : Allocator {
     return unified_ && agprs_ != 0 ? align_up(vgprs, 4) + agprs_ : std::max(vgprs, agprs_);
   }
 
+  /// Linearisation keeps a mask for each side of a divergent branch that is yet to run. The margins cover a few.
+  [[nodiscard]] uint32_t masks_beyond_margin() const {
+    constexpr int32_t covered = 10;
+    WorkVector<int32_t> ending(function_.blocks.size());
+    int32_t open = 0;
+    int32_t most = covered;
+    for (mir::BlockId id = 0; id < function_.blocks.size(); ++id) {
+      const mir::Block& block = function_.blocks[id];
+      open -= ending[id];
+      if (block.insts.empty() || block.insts.back().pseudo != mir::Pseudo::branch_lanes) continue;
+      const mir::BlockId later = std::max(block.succs[0], block.succs[1]);
+      if (later <= id) continue;
+      ++ending[later];
+      most = std::max(most, ++open);
+    }
+    return most - covered;
+  }
+
   /// VGPRs to leave for the lanes of spilled SGPRs. `margin` is the SGPRs that linearisation may add.
   uint32_t lane_registers(uint32_t margin) {
     if (!sgpr_need_) {
@@ -268,7 +286,8 @@ class VectorAllocator final : Allocator {
             scalars.pressure(function_, {.side = Side::scalar, .limits = {budget_.sgprs}}, Bank::sgpr);
         uint32_t depth = 0;
         for (const Loop& loop : scalars.layout().loops()) depth = std::max(depth, loop.depth);
-        sgpr_need_ = *std::max_element(pressure.begin(), pressure.end()) + 2 * depth * function_.target.mask_dwords();
+        sgpr_need_ = *std::max_element(pressure.begin(), pressure.end()) +
+                     (2 * depth + masks_beyond_margin()) * function_.target.mask_dwords();
       }
     }
     const uint32_t excess = std::max(*sgpr_need_ + margin, budget_.sgprs) - budget_.sgprs;

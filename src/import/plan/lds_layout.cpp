@@ -1,7 +1,8 @@
 // Addresses of LDS and GDS variables.
 #include <algorithm>
-
+#include <bit>
 #include <charconv>
+
 #include "abi/abi.h"
 #include "import/plan/module_plan.h"
 
@@ -24,32 +25,65 @@ bool is_end_of_lds(const ModulePlan& plan, uint32_t global) {
   return plan.globals[global].callee.kind == Builtin::static_lds_size;
 }
 
-/// The LDS variables that a kernel or anything it may call uses, and `groupstaticsize` if a callee asks for it.
-std::vector<uint32_t> reachable_variables(const ModulePlan& plan, uint32_t kernel, std::vector<uint32_t>& visitors) {
-  std::vector<uint32_t> variables;
-  std::vector<uint32_t> pending{kernel};
-  const auto is_new = [&](uint32_t global) { return std::exchange(visitors[global], kernel) != kernel; };
-  bool reached_indirect = false;
-  while (!pending.empty()) {
-    const uint32_t function = pending.back();
-    pending.pop_back();
-    for (const uint32_t global : plan.globals[function].references) {
-      const bool counts =
-          is_in_lds_or_gds(plan.source.globals[global]) || (function != kernel && is_end_of_lds(plan, global));
-      if (counts && is_new(global)) variables.push_back(global);
-    }
-    for (const uint32_t callee : plan.globals[function].callees) {
-      if (is_new(callee)) pending.push_back(callee);
-    }
-    if (!plan.info(function).calls_indirectly || std::exchange(reached_indirect, true)) continue;
-    for (const uint32_t callee : plan.functions) {
-      const FunctionInfo& info = plan.info(callee);
+/// Finds the kernels that use variables. One walk up the call graph serves 64 variables.
+class KernelFinder {
+ public:
+  explicit KernelFinder(const ModulePlan& plan)
+      : plan_(plan), callers_(plan.globals.size() + 1), namers_(plan.globals.size()) {
+    // One more node stands for every indirect call.
+    const auto indirect = static_cast<uint32_t>(plan.globals.size());
+    for (const uint32_t function : plan.functions) {
+      const FunctionInfo& info = plan.info(function);
       const bool may_be_called_back = plan.program().calls_outside && info.convention != Convention::local;
-      if ((info.address_taken || may_be_called_back) && is_new(callee)) pending.push_back(callee);
+      if (info.address_taken || may_be_called_back) callers_[function].push_back(indirect);
+      if (info.calls_indirectly) callers_[indirect].push_back(function);
+      for (const uint32_t callee : plan.globals[function].callees) callers_[callee].push_back(function);
+      for (const uint32_t global : plan.globals[function].references) {
+        if (info.kind == FunctionKind::callable || !is_end_of_lds(plan, global)) namers_[global].push_back(function);
+      }
     }
   }
-  return variables;
-}
+
+  /// For each of `globals`, the kernels that name it or may call a function that does.
+  [[nodiscard]] std::vector<std::vector<uint32_t>> kernels_using(std::span<const uint32_t> globals) const {
+    std::vector<std::vector<uint32_t>> kernels(globals.size());
+    for (size_t first = 0; first < globals.size(); first += batch) {
+      const std::vector<uint64_t> reached = spread(globals.subspan(first, std::min(batch, globals.size() - first)));
+      for (const uint32_t function : plan_.functions) {
+        if (plan_.info(function).kind == FunctionKind::callable) continue;
+        for (uint64_t bits = reached[function]; bits != 0; bits &= bits - 1)
+          kernels[first + std::countr_zero(bits)].push_back(function);
+      }
+    }
+    return kernels;
+  }
+
+ private:
+  static constexpr size_t batch = 64;
+
+  /// Per node, a bit for each of `globals` that it reaches.
+  [[nodiscard]] std::vector<uint64_t> spread(std::span<const uint32_t> globals) const {
+    std::vector<uint64_t> reached(callers_.size());
+    std::vector<uint32_t> pending;
+    const auto add = [&](uint32_t node, uint64_t bits) {
+      if ((bits & ~reached[node]) != 0) pending.push_back(node);
+      reached[node] |= bits;
+    };
+    for (size_t i = 0; i < globals.size(); ++i) {
+      for (const uint32_t function : namers_[globals[i]]) add(function, uint64_t{1} << i);
+    }
+    while (!pending.empty()) {
+      const uint32_t node = pending.back();
+      pending.pop_back();
+      for (const uint32_t caller : callers_[node]) add(caller, reached[node]);
+    }
+    return reached;
+  }
+
+  const ModulePlan& plan_;
+  std::vector<std::vector<uint32_t>> callers_;
+  std::vector<std::vector<uint32_t>> namers_;  ///< For `groupstaticsize`, only the callable functions.
+};
 
 /// Places the static variables that only kernels use, and returns where they end.
 uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, uint64_t end) {
@@ -112,27 +146,26 @@ void lay_out_shared_lds(ModulePlan& plan) {
   number_shared_barriers(plan, shared);
   if (shared.empty() && !needs_end) return;
 
-  std::vector<std::vector<uint32_t>> kernels_using(plan.globals.size());
-  std::vector<uint32_t> visitors(plan.globals.size(), ModulePlan::no_global);
-  for (const uint32_t kernel : plan.functions) {
-    if (module.globals[kernel].convention == FunctionKind::callable) continue;
-    for (const uint32_t i : reachable_variables(plan, kernel, visitors)) {
-      kernels_using[i].push_back(kernel);
-      if (is_end_of_lds(plan, i) || (plan.globals[i].shared && is_dynamic_lds(module, module.globals[i])))
-        plan.globals[kernel].shares_dynamic_lds = true;
-    }
-  }
-  // Variables overlap where no kernel reaches both.
   sort_for_layout(module, shared);
-  for (const uint32_t i : shared) {
-    if (is_dynamic_lds(module, module.globals[i])) continue;
+  std::vector<uint32_t> wanted = shared;
+  for (uint32_t i = 0; i < plan.globals.size(); ++i) {
+    if (is_end_of_lds(plan, i)) wanted.push_back(i);
+  }
+  const std::vector<std::vector<uint32_t>> kernels_using = KernelFinder(plan).kernels_using(wanted);
+  // Variables overlap where no kernel reaches both.
+  for (size_t position = 0; position < wanted.size(); ++position) {
+    const uint32_t i = wanted[position];
+    const std::vector<uint32_t>& kernels = kernels_using[position];
+    if (is_end_of_lds(plan, i) || is_dynamic_lds(module, module.globals[i])) {
+      for (const uint32_t kernel : kernels) plan.globals[kernel].shares_dynamic_lds = true;
+      continue;
+    }
     uint64_t address = 0;
-    for (const uint32_t kernel : kernels_using[i])
-      address = std::max<uint64_t>(address, plan.globals[kernel].shared_lds_end);
+    for (const uint32_t kernel : kernels) address = std::max<uint64_t>(address, plan.globals[kernel].shared_lds_end);
     address = align_up<uint64_t>(address, variable_alignment(module, module.globals[i]));
     plan.globals[i].address = clamp_address(address);
     const uint32_t end = clamp_address(address + module.types[module.globals[i].type].size);
-    for (const uint32_t kernel : kernels_using[i]) plan.globals[kernel].shared_lds_end = end;
+    for (const uint32_t kernel : kernels) plan.globals[kernel].shared_lds_end = end;
   }
 
   uint64_t start = 0;

@@ -1,7 +1,10 @@
 #include "import/read/llvm_limits.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -9,7 +12,7 @@
 #include <exception>
 #include <vector>
 
-#include "import/types.h"
+#include "import/source.h"
 #include "support/error.h"
 
 namespace comber::import {
@@ -93,7 +96,43 @@ class LimitChecker {
   llvm::StringMap<size_t> indices_;
 };
 
+class AliasShortener {
+ public:
+  /// How many aliases a constant leads through, once they are shortened.
+  unsigned visit(llvm::Constant* constant) {
+    if (!llvm::isa_and_nonnull<llvm::GlobalAlias, llvm::ConstantExpr>(constant)) return 0;
+    // A cycle ends here, and is left for the verifier to report.
+    if (const auto [known, is_new] = depths_.try_emplace(constant, 0); !is_new) return known->second;
+    unsigned depth = 0;
+    for (llvm::Value* const operand : constant->operand_values())
+      depth = std::max(depth, visit(llvm::dyn_cast_or_null<llvm::Constant>(operand)));
+    if (auto* const alias = llvm::dyn_cast<llvm::GlobalAlias>(constant); alias != nullptr && !skip_link(*alias))
+      ++depth;
+    if (depth > source::constant_depth_limit)
+      fail("aliases nest more deeply than the limit of {}", source::constant_depth_limit);
+    return depths_[constant] = depth;
+  }
+
+ private:
+  /// Links that the verifier may object to stay.
+  static bool skip_link(llvm::GlobalAlias& alias) {
+    auto* const next = llvm::dyn_cast_or_null<llvm::GlobalAlias>(alias.getAliasee());
+    if (next == nullptr || next->isInterposable() || next->getType() != alias.getType() ||
+        next->hasAvailableExternallyLinkage() != alias.hasAvailableExternallyLinkage())
+      return false;
+    alias.setOperand(0, next->getAliasee());
+    return true;
+  }
+
+  llvm::DenseMap<const llvm::Constant*, unsigned> depths_;
+};
+
 }  // namespace
+
+void shorten_alias_chains(llvm::Module& module) {
+  AliasShortener shortener;
+  for (llvm::GlobalAlias& alias : module.aliases()) shortener.visit(&alias);
+}
 
 void check_text_limits(std::string_view text) { LimitChecker(text).run(); }
 

@@ -206,6 +206,7 @@ source::Module parse_and_describe(const Request& request) {
   context->setDiagnosticHandlerCallBack([](const llvm::DiagnosticInfo*, void*) {});
   std::unique_ptr<llvm::Module> module =
       (is_bitcode(request.bytes) ? parse_bitcode : parse_text)(request.bytes, *context);
+  shorten_alias_chains(*module);
   verify(*module);
   verify_newer_intrinsics(*module);
   for (llvm::Function& function : *module) number_labels(function);

@@ -69,7 +69,7 @@ class RandomRegion {
   const Timing timing{target_};
 
  private:
-  std::vector<Piece> pieces_;
+  WorkVector<Piece> pieces_;
   LiveValues live_{function};
   GraphBuilder builder_{function, timing};
 };
