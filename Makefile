@@ -46,7 +46,7 @@ fuzz:
 	COMBER=build-sanitize/comber tools/fuzz_parsers $(FUZZ_SECONDS)
 
 bench: comber
-	@tools/install_packages python3-numpy libglib2.0-bin
+	@tools/install_packages python3-numpy libglib2.0-bin valgrind
 	$(PYTHON) -m bench whole $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --unoptimised $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --chart docs/benchmarks.svg $(BENCH_FLAGS)

@@ -4,7 +4,7 @@ compare   compile time, memory, instructions, scratch, occupancy, and on the emu
 whole     the whole device compile of the HIP and OpenCL suites, by comber-hipcc beside clang
 encoding  Comber's assembly, built by llvm-mc and lld, equals its code object
 comgr     AMD's code-object library reads the same ISA name, metadata and symbols from both compilers' output
-scaling   ten times the input costs at most 15 times the time, and 200 MiB
+scaling   ten times the input costs at most 13 times the executed instructions, and 200 MiB
 threads   on modules of eight kernels or more, two threads take at most 0.65 of the wall time of one
 mutants   the checker accepts llc's code, and rejects it with a wait or a nop removed
 

@@ -10,21 +10,21 @@ from pathlib import Path
 from statistics import median
 
 from bench.comgr import Comgr
-from bench.compilers import Compiler
+from bench.compilers import EMPTY_KERNEL, Compiler
 from bench.judges import Failed, contents, describe, run
 from bench.suites import GENERATORS, Module, Suite
 
 Verdict = tuple[bool, str]
-# Not timed: nested_ifs and masked, whose spill code grows faster than they do, and automaton, whose cycles nest ever
-# more deeply.
+# Each shape's smaller size.
 SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
           "switch": 250, "phis": 400, "pressure": 200, "divisions": 300, "kernels": 200,
-          "exits": 200, "interpreter": 200, "irreducible": 100, "loops": 200, "calls": 200, "allocas": 300,
-          "booleans": 300, "inserts": 400, "atomics": 300, "chain": 1000,
-          "deep_inlining": 400, "wide_inlining": 400, "unrolling": 150}
+          "exits": 200, "nested_ifs": 600, "masked": 600, "interpreter": 200, "automaton": 100, "irreducible": 100,
+          "loops": 200, "calls": 200, "allocas": 300, "booleans": 300, "inserts": 400, "atomics": 300, "chain": 1000,
+          "deep_inlining": 400, "wide_inlining": 400, "unrolling": 150, "fall_through": 200, "aliases": 400,
+          "shared_calls": 200, "wide_product": 1000}
 RESOURCE_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count",
                  ".private_segment_fixed_size", ".group_segment_fixed_size", ".uses_dynamic_stack"}
-MOST_GROWTH, MOST_MEBIBYTES = 15, 200
+MOST_GROWTH, MOST_MEBIBYTES = 13, 200
 MANY_KERNELS, MOST_TIME_ON_TWO_THREADS = 8, 0.65
 MUTANTS_PER_MODULE, LEAST_CAUGHT = 10, 0.8
 
@@ -68,21 +68,23 @@ def comgr(modules: list[Module], llc: Compiler, comber: Compiler) -> Verdict:
 
 
 def scaling(comber: Compiler) -> Verdict:
-    """Growth of time and memory from N to 10 N, for shapes of corpora/scale.py."""
-    print("shape\tN\tseconds\t10N_seconds\ttime_growth\t10N_MiB")
-    floor, growth, peak, path = comber.start_up("gfx942"), {}, 0.0, comber.work / "shape.ll"
+    """Growth of the executed instructions from N to 10 N, and peak memory, for the shapes of corpora/scale.py."""
+    print("shape\tN\tmillions\t10N_millions\tgrowth\t10N_MiB")
+    module, growth, peak = Module(comber.work / "shape.ll", "gfx942"), {}, 0.0
+    module.path.write_text(EMPTY_KERNEL)
+    floor = comber.instructions(module)
     for shape, size in SHAPES.items():
-        costs = []
+        counts = []
         for n in (size, 10 * size):
             # A child's peak memory starts at this process's, so the text is made in another.
-            path.write_text(run(sys.executable, GENERATORS / "scale.py", shape, str(n)))
-            costs.append(comber.cost(Module(path, "gfx942")))
-        small, large = costs
-        growth[shape], peak = (large.seconds - floor) / max(small.seconds - floor, 1e-3), max(peak, large.mebibytes)
-        print(f"{shape}\t{size}\t{small.seconds:.3f}\t{large.seconds:.3f}\t{growth[shape]:.1f}x\t{large.mebibytes:.0f}")
+            module.path.write_text(run(sys.executable, GENERATORS / "scale.py", shape, str(n)))
+            counts.append(comber.instructions(module) - floor)
+        (small, large), mebibytes = counts, comber.cost(module, runs=1).mebibytes
+        growth[shape], peak = large / small, max(peak, mebibytes)
+        print(f"{shape}\t{size}\t{small / 1e6:.1f}\t{large / 1e6:.1f}\t{growth[shape]:.1f}x\t{mebibytes:.0f}")
     worst = max(growth, key=growth.__getitem__)
     return growth[worst] <= MOST_GROWTH and peak <= MOST_MEBIBYTES, (
-        f"ten times the input costs at most {growth[worst]:.1f}x the time ({worst}) and {peak:.0f} MiB")
+        f"ten times the input costs at most {growth[worst]:.1f}x the instructions ({worst}) and {peak:.0f} MiB")
 
 
 def threads(suites: list[Suite], comber: Compiler) -> Verdict:

@@ -75,6 +75,15 @@ class Compiler:
         last = least_cost(self.command(module, self.binary_kind, output or self.work / "timed"), runs or self.runs)
         return Cost(first.seconds + last.seconds, max(first.mebibytes, last.mebibytes))
 
+    def instructions(self, module: Module) -> int:
+        """How many the host executes, as Valgrind counts them. Other work on the machine does not change that."""
+        counts, program = self.work / "counts", self.work / f"{self.name}.stripped"
+        if not program.exists():  # Valgrind 3.19 cannot read clang's DWARF 5.
+            run("llvm-objcopy-22", "--strip-debug", self.program[0], program)
+        run("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts}", program,
+            *self.command(module, self.binary_kind, self.work / "timed")[1:])
+        return int(counts.read_text().rpartition("summary:")[2])
+
     def wall_times(self, module: Module, thread_counts: tuple[int, ...]) -> list[tuple[float, ...]]:
         """Those of all runs, for each number of threads. The runs alternate, so that noise falls on all alike."""
         def measure(count: int) -> float:
