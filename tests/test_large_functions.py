@@ -167,3 +167,53 @@ def test_the_masks_of_deeply_nested_ifs_spill_to_lanes(comber):
     """With VGPRs short too. A spill of an SGPR to scratch takes several instructions."""
     text = comber.assembly(scale.module("nested_ifs", 700))
     assert len(re.findall(r"^\s+[svg]\w+_\w+ ", text, re.M)) < 30 * 700
+
+
+@pytest.mark.parametrize("start", ["%x", "7"], ids=["divergent", "uniform"])
+def test_a_state_machine_keeps_its_values_behind_one_header(comber, chip, start):
+    count = 60
+    targets = [((i + 1) % count, (7 * i + 3) % count) for i in range(count)]
+    lines = [f"%v = alloca i32, addrspace(5)\n%n = alloca i32, addrspace(5)\nstore i32 {start}, ptr addrspace(5) %v",
+             "store i32 0, ptr addrspace(5) %n\n%outside = xor i32 %x, 99\nbr label %state0"]
+    for i, (even, odd) in enumerate(targets):
+        lines.append(f"""state{i}:
+            %a{i} = load i32, ptr addrspace(5) %v
+            %m{i} = mul i32 %a{i}, 1103515245
+            %b{i} = add i32 %m{i}, {i}
+            store i32 %b{i}, ptr addrspace(5) %v
+            %k{i} = load i32, ptr addrspace(5) %n
+            %l{i} = add i32 %k{i}, 1
+            store i32 %l{i}, ptr addrspace(5) %n
+            %stop{i} = icmp ugt i32 %l{i}, {20 + i}
+            br i1 %stop{i}, label %done, label %go{i}
+          go{i}:
+            %odd{i} = icmp slt i32 %b{i}, 0
+            br i1 %odd{i}, label %state{odd}, label %state{even}""")
+    lines.append("done:\n%last_value = load i32, ptr addrspace(5) %v\n%r = add i32 %last_value, %outside")
+
+    def result(first):
+        value, state, steps = first if start == "%x" else 7, 0, 0
+        while True:
+            value, steps = value * 1103515245 + state & MASK, steps + 1
+            if steps > 20 + state:
+                return value + (first ^ 99) & MASK
+            state = targets[state][value >> 31]
+
+    x = inputs(np.uint32)
+    expect(comber, "\n".join(lines), x, [result(int(first)) for first in x], chip=chip)
+
+
+@pytest.mark.parametrize("bits", [65, 128, 200, 1024])
+@pytest.mark.parametrize("cpu", ["gfx942", "gfx1100"])
+def test_a_wide_product_carries_through_every_dword(comber, cpu, bits):
+    pattern = int("fedcba98ffffffff" * 16, 16) % 2**bits
+    lines = [f"%a = sext i32 %x to i{bits}\n%b = xor i{bits} %a, {pattern}\n%c = mul i{bits} %b, %a",
+             f"%p = mul i{bits} %c, %b\n%s0 = add i32 0, 0"]
+    shifts = range(0, bits, 32)
+    for i, shift in enumerate(shifts):
+        lines.append(f"%h{i} = lshr i{bits} %p, {shift}\n%t{i} = trunc i{bits} %h{i} to i32")
+        lines.append(f"%s{i + 1} = add i32 %s{i}, %t{i}")
+    x = inputs()
+    products = [a * (a ^ pattern)**2 % 2**bits for a in map(int, x)]
+    sums = np.array([sum(product >> shift for shift in shifts) & MASK for product in products], np.uint32)
+    expect(comber, "\n".join([*lines, f"%r = add i32 %s{len(shifts)}, 0"]), x, sums.view(np.int32), chip=cpu)

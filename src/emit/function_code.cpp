@@ -371,8 +371,9 @@ class Encoder {
 };
 
 /// Nothing if a branch does not reach. Padding only lengthens distances, so no branch is padded twice.
-std::optional<FunctionCode> encode_with(const mir::Function& function, const BranchPlan& plan, bool with_text) {
-  for (std::vector<bool> padded;;) {
+std::optional<FunctionCode> encode_with(const mir::Function& function, const BranchPlan& plan, bool with_text,
+                                        std::vector<bool> padded = {}) {
+  for (;;) {
     Encoder encoder(function, plan, padded, with_text);
     if (!encoder.encode()) return std::nullopt;
     if (!encoder.find_bad_distances(padded)) return encoder.take();
@@ -383,10 +384,13 @@ std::optional<FunctionCode> encode_with(const mir::Function& function, const Bra
 
 FunctionCode encode_function(const mir::Function& function, bool with_text) {
   const BranchPlan no_islands;
-  if (auto code = encode_with(function, no_islands, with_text)) return std::move(*code);
   const std::vector<bool> no_padding;
-  Encoder direct(function, no_islands, no_padding, false);
-  direct.encode();
+  Encoder direct(function, no_islands, no_padding, with_text);
+  if (direct.encode()) {
+    std::vector<bool> padded;
+    if (!direct.find_bad_distances(padded)) return direct.take();
+    if (auto code = encode_with(function, no_islands, with_text, std::move(padded))) return std::move(*code);
+  }
   for (const uint32_t room : {1024U, 8192U, 28672U}) {
     if (auto code = encode_with(function, direct.route(branch_reach - room), with_text)) return std::move(*code);
   }

@@ -33,30 +33,18 @@ class Router {
 
   std::vector<Edge> run() {
     const Value selector = targets_.size() > 1 ? make_selector() : ir::no_value;
-    std::vector<Edge> result;
-    BlockId test = hub_.dispatch;
-    for (uint32_t i = 0; i < targets_.size(); ++i) {
-      reconnect(targets_[i], test);
-      result.push_back({test, targets_[i].block});
-      if (i + 1 == targets_.size()) break;
-      const std::array compared{selector, make_constant(function_, Type::b32, i)};
-      const auto equal = static_cast<uint32_t>(ir::IntPredicate::eq);
-      tests_.emplace_back(
-          test,
-          ir::append(function_, test, {.op = Op::icmp, .type = Type::b1, .flags = flags_, .aux = equal}, compared));
-      if (i + 2 == targets_.size()) continue;
-      const BlockId next = ir::add_block(function_);
-      function_.blocks[test].succs.push_back(next);
-      function_.blocks[next].preds.push_back(test);
-      test = next;
+    if (targets_.size() >= many_targets && !hub_.leaves_loop) {
+      add_search(selector, hub_.dispatch, 0, static_cast<uint32_t>(targets_.size()));
+    } else {
+      add_chain(selector);
     }
     for (const auto& [block, condition] : tests_) {
       ir::append(function_, block, {.op = Op::branch, .flags = flags_}, std::array{condition});
     }
-    if (tests_.empty()) ir::append(function_, test, {.op = Op::jump});
+    if (tests_.empty()) ir::append(function_, hub_.dispatch, {.op = Op::jump});
     std::vector<Value>& insts = function_.blocks[hub_.block].insts;
     insts.insert(insts.begin(), hub_phis_.begin(), hub_phis_.end());
-    return result;
+    return std::move(new_edges_);
   }
 
  private:
@@ -71,6 +59,42 @@ class Router {
   };
 
   [[nodiscard]] size_t hub_preds() const { return function_.blocks[hub_.block].preds.size(); }
+
+  void add_test(BlockId block, ir::IntPredicate predicate, Value selector, uint32_t number) {
+    const std::array compared{selector, make_constant(function_, Type::b32, number)};
+    const ir::Inst test{.op = Op::icmp, .type = Type::b1, .flags = flags_, .aux = static_cast<uint32_t>(predicate)};
+    tests_.emplace_back(block, ir::append(function_, block, test, compared));
+  }
+
+  BlockId add_successor(BlockId block) {
+    const BlockId next = ir::add_block(function_);
+    function_.blocks[block].succs.push_back(next);
+    function_.blocks[next].preds.push_back(block);
+    return next;
+  }
+
+  /// Tests for one target after the other.
+  void add_chain(Value selector) {
+    BlockId test = hub_.dispatch;
+    for (uint32_t i = 0; i < targets_.size(); ++i) {
+      reconnect(targets_[i], test);
+      if (i + 1 < targets_.size()) add_test(test, ir::IntPredicate::eq, selector, i);
+      if (i + 2 < targets_.size()) test = add_successor(test);
+    }
+  }
+
+  /// A binary search from `block` for the targets from `first` up to `end`, of which there are at least two.
+  void add_search(Value selector, BlockId block, uint32_t first, uint32_t end) {
+    const uint32_t middle = first + (end - first) / 2;
+    for (const auto& [low, high] : {std::pair(first, middle), std::pair(middle, end)}) {
+      if (high - low == 1) {
+        reconnect(targets_[low], block);
+      } else {
+        add_search(selector, add_successor(block), low, high);
+      }
+    }
+    add_test(block, ir::IntPredicate::ult, selector, middle);
+  }
 
   Value make_hub_phi(Type type, std::span<const Value> arguments) {
     hub_phis_.push_back(function_.add({.op = Op::phi, .type = type, .flags = flags_, .block = hub_.block}, arguments));
@@ -120,6 +144,7 @@ class Router {
     preds.resize(kept);
     preds.push_back(test);
     function_.blocks[test].succs.push_back(target.block);
+    new_edges_.push_back({test, target.block});
   }
 
   /// Passes the routed arguments of `phi` through a phi of the hub that its target does not use yet.
@@ -181,6 +206,7 @@ class Router {
   Flag flags_;
   std::vector<Target> targets_;
   std::vector<std::pair<BlockId, Value>> tests_;
+  std::vector<Edge> new_edges_;
   std::vector<Value> hub_phis_;
   std::array<SharedPhis, static_cast<unsigned>(Type::b64) + 1> shared_;  ///< By type.
   std::vector<Value> arguments_;

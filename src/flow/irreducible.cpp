@@ -1,6 +1,7 @@
 #include "flow/irreducible.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <vector>
 
@@ -46,7 +47,7 @@ class CycleFinder {
         if (cycle.size() == 1) continue;
         Region entries = entries_of(cycle);
         if (entries.size() > 1) {
-          found.push_back(std::move(entries));
+          found.push_back(with_siblings(cycle, std::move(entries)));
         } else {
           work.push_back(std::move(cycle));
         }
@@ -79,6 +80,16 @@ class CycleFinder {
       }
     }
     return entries;
+  }
+
+  /// A header for the entries alone leaves the other blocks that share their dominator to further headers inside it.
+  /// In a state machine those are many, so one header takes them all.
+  [[nodiscard]] Region with_siblings(const Region& cycle, Region entries) const {
+    Region siblings;
+    std::ranges::copy_if(cycle, std::back_inserter(siblings), [&](BlockId block) {
+      return function_.blocks[block].dominator == function_.blocks[entries[0]].dominator;
+    });
+    return siblings.size() >= many_targets ? siblings : entries;
   }
 
   const ir::Function& function_;

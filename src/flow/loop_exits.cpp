@@ -151,6 +151,8 @@ class Closer {
   struct Versions {
     Value at_latch = no_value;
     Value closed = no_value;
+    Value farthest = no_value;         ///< The latest version that a use needed, after several loops.
+    BlockId farthest_loop = no_block;  ///< The last of those.
   };
 
   Versions& versions(Value value) {
@@ -165,13 +167,25 @@ class Closer {
       const BlockId use_block = is_phi ? home.preds[i] : block;
       Value arg = function_.arg(user, i);
       if (function_[arg].block == no_block || loops_[function_[arg].block] == no_block) continue;
-      for (BlockId loop = loops_[function_[arg].block]; loop != no_block && !in_loop(function_, loop, use_block);
-           loop = loops_[function_[arg].block]) {
-        arg = close(arg, loop);
-      }
+      arg = version_in(use_block, arg);
       if (is_phi && home.divergent_loop && use_block == home.loop_latch) arg = carry_to_latch(arg, use_block);
       function_.args(user)[i] = arg;
     }
+  }
+
+  /// Closes a value for each divergent loop that it leaves on the way to `block`.
+  Value version_in(BlockId block, Value value) {
+    BlockId loop = loops_[function_[value].block];
+    if (in_loop(function_, loop, block)) return value;
+    const Versions known = versions(value);
+    const bool resumes = known.farthest != no_value && !in_loop(function_, known.farthest_loop, block);
+    Value version = resumes ? known.farthest : value;
+    while ((loop = loops_[function_[version].block]) != no_block && !in_loop(function_, loop, block)) {
+      version = close(version, loop);
+      versions(value).farthest = version;
+      versions(value).farthest_loop = loop;
+    }
+    return version;
   }
 
   Value add(std::vector<std::vector<Value>>& lists, const ir::Inst& inst, std::span<const Value> arguments) {

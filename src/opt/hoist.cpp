@@ -1,6 +1,7 @@
 #include "opt/hoist.h"
 
 #include <algorithm>
+#include <array>
 
 namespace comber::opt {
 namespace {
@@ -8,22 +9,45 @@ namespace {
 class Hoister {
  public:
   Hoister(ir::Function& function, const Pressure& pressure, std::span<Registers> peaks, Registers limit)
-      : f_(function), pressure_(pressure), peaks_(peaks), uses_(count_uses(function)), limit_(limit) {}
+      : f_(function),
+        pressure_(pressure),
+        peaks_(peaks),
+        uses_(count_uses(function)),
+        limit_(limit),
+        loops_(function.blocks.size()) {}
 
   void run() {
     for (auto header = static_cast<BlockId>(f_.blocks.size()); header-- > 0;) {
       if (f_.blocks[header].loop_header == header) hoist_from(header);
     }
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      const ir::Block& facts = f_.blocks[block];
+      if (facts.loop_header == block && facts.outer_loop != no_block)
+        loops_[block].growth += loops_[facts.outer_loop].growth;
+      if (facts.loop_header != no_block) peaks_[block] += loops_[facts.loop_header].growth;
+    }
   }
 
  private:
+  struct Loop {
+    Registers peak;    ///< With what was hoisted from it.
+    Registers growth;  ///< Of each of its blocks' peaks.
+  };
+
+  /// Steps through a loop's own blocks and the headers of the loops directly inside it.
+  [[nodiscard]] BlockId next_in(BlockId header, BlockId block) const {
+    return (f_.blocks[block].loop_header == header ? block : f_.blocks[block].loop_latch) + 1;
+  }
+
   void hoist_from(BlockId header) {
     const BlockId latch = f_.blocks[header].loop_latch;
     const BlockId preheader = f_.blocks[header].dominator;
-    const Registers before = highest(peaks_.subspan(header, latch - header + 1));
+    Registers before;
+    for (BlockId block = header; block <= latch; block = next_in(header, block))
+      before = highest(std::array{before, f_.blocks[block].loop_header == header ? peaks_[block] : loops_[block].peak});
     Registers used = before;
     std::vector<Value> hoisted;
-    for (BlockId block = header; block <= latch; ++block) {
+    for (BlockId block = header; block <= latch; block = next_in(header, block)) {
       if (f_.blocks[block].loop_header != header) continue;
       std::erase_if(f_.blocks[block].insts, [&](Value value) {
         if (!is_invariant(value, header) || !fits(value, used)) return false;
@@ -34,8 +58,8 @@ class Hoister {
     }
     std::vector<Value>& list = f_.blocks[preheader].insts;
     list.insert(list.end() - 1, hoisted.begin(), hoisted.end());
-    used += -before;
-    for (BlockId block = header; block <= latch; ++block) peaks_[block] += used;
+    loops_[header] = {used, used};
+    loops_[header].growth += -before;
   }
 
   [[nodiscard]] bool is_invariant(Value value, BlockId header) const {
@@ -63,6 +87,7 @@ class Hoister {
   std::span<Registers> peaks_;
   std::vector<uint32_t> uses_;
   Registers limit_;
+  WorkVector<Loop> loops_;  ///< By header.
 };
 
 }  // namespace

@@ -46,12 +46,14 @@ std::vector<Registers> Pressure::peaks() const {
 
   std::vector<uint32_t> last_use(function_.insts.size());
   const auto use = [&](Value value, BlockId block, uint32_t time) {
+    // A later use has been carried to the end of the same loops.
+    if (last_use[value] >= time) return;
     const BlockId home = function_[value].block;
     for (BlockId header = blocks[block].loop_header; header != no_block && header > home;
          header = blocks[header].outer_loop) {
       time = block_end[blocks[header].loop_latch];
     }
-    last_use[value] = std::max(last_use[value], time);
+    last_use[value] = time;
   };
   clock = 0;
   for (BlockId id = 0; id < blocks.size(); ++id) {

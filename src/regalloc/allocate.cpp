@@ -291,7 +291,9 @@ class VectorAllocator final : Allocator {
       }
     }
     const uint32_t excess = std::max(*sgpr_need_ + margin, budget_.sgprs) - budget_.sgprs;
-    return std::min(divide_up(excess + excess / 4, function_.target.wave_size), budget_.vgprs / 8);
+    // An SGPR in scratch costs ten times what a VGPR does, so a large file gives up more of itself.
+    const uint32_t most = std::max(budget_.vgprs / 8, std::max(budget_.vgprs, 128U) - 128);
+    return std::min(divide_up(excess + excess / 4, function_.target.wave_size), most);
   }
 
   void share_out(uint32_t registers, uint32_t lanes) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "isa/opcodes.h"
 #include "mir/effects.h"
@@ -113,7 +114,6 @@ class Checker {
 
   void run() {
     for (const mir::Block& block : before_.blocks) name_contents(block);
-    list_stores();
     twins_[0] = 0;
     entries_[0].emplace();
     stale_[0] = true;
@@ -216,12 +216,13 @@ class Checker {
   void execute_move(const Inst& inst) {
     const std::span<const Operand> defs = after_.defs(inst);
     const std::span<const Operand> uses = after_.uses(inst);
+    const auto lane = [&](const Operand& vgpr) { return first_lane + 64 * vgpr.id + uses[1].id; };
     if (inst.opcode == Opcode::v_swap_b32) {
       std::swap(contents(defs[0].id), contents(uses[0].id));
     } else if (inst.opcode == Opcode::v_writelane_b32) {
-      contents(lane_of(defs[0], uses[1])) = read(uses[0]);
+      contents(lane(defs[0])) = read(uses[0]);
     } else if (inst.opcode == Opcode::v_readlane_b32) {
-      contents(defs[0].id) = contents(lane_of(uses[0], uses[1]));
+      contents(defs[0].id) = contents(lane(uses[0]));
     } else if (inst.access_count != 0) {
       const Location slot = slot_of(after_, inst);
       const Operand& data = defs.empty() ? uses.back() : defs[0];
@@ -347,33 +348,6 @@ class Checker {
     stale_[to] = true;
   }
 
-  /// Until a back edge is seen, each phi seems to equal its first source, so nested loops that start from one value
-  /// would put each of their counters in all the others' slots. Knowing less can accept nothing that is wrong.
-  void forget_slots_stored_in_loop(BlockId header, Facts& facts) const {
-    const BlockId last = std::ranges::max(after_.blocks[header].preds);
-    if (last < header) return;
-    std::erase_if(facts, [&](const Fact& fact) {
-      const auto store = std::ranges::lower_bound(stores_, std::pair(fact.second, header));
-      return store != stores_.end() && store->first == fact.second && store->second <= last;
-    });
-  }
-
-  void list_stores() {
-    for (BlockId block = 0; block < after_.blocks.size(); ++block) {
-      for (const Inst& inst : after_.blocks[block].insts) {
-        if (!is_added(inst)) continue;
-        if (inst.opcode == Opcode::v_writelane_b32) {
-          stores_.emplace_back(lane_of(after_.defs(inst)[0], after_.uses(inst)[1]), block);
-        } else if (inst.access_count != 0 && inst.def_count == 0) {
-          stores_.emplace_back(slot_of(after_, inst), block);
-        }
-      }
-    }
-    std::ranges::sort(stores_);
-  }
-
-  static Location lane_of(const Operand& vgpr, const Operand& lane) { return first_lane + 64 * vgpr.id + lane.id; }
-
   Facts facts_entering(BlockId from, BlockId to, BlockId twin) {
     Facts held;
     for (const auto& [location, symbols] : contents_) {
@@ -393,8 +367,14 @@ class Checker {
     const auto source_symbol = [&](Value value) {
       return std::binary_search(live_out.begin(), live_out.end(), value) ? symbols_[value] : anything;
     };
-    for (const Value value : liveness_.live_in(to)) pass(source_symbol(value), symbols_[value]);
-    if (facts.size() > 2 * liveness_.live_in(to).size()) forget_slots_stored_in_loop(twin, facts);
+    // Many values may be copies of one, as the empty masks of nested loops are. Their symbol passes once.
+    ++edges_followed_;
+    passed_in_.resize(next_symbol_);
+    for (const Value value : liveness_.live_in(to)) {
+      const Symbol source = source_symbol(value);
+      if (source == anything || std::exchange(passed_in_[source], edges_followed_) != edges_followed_)
+        pass(source, symbols_[value]);
+    }
     const mir::Block& block = before_.blocks[to];
     // A phi's constant may be written before the branch that leads to its edge.
     if (block.preds.size() == 1) {
@@ -432,7 +412,8 @@ class Checker {
   std::vector<BlockId> twins_;                             ///< Each block's number after allocation.
   std::vector<std::set<Location>> changed_while_waiting_;  ///< By that number.
   std::vector<std::optional<Facts>> entries_;
-  std::vector<std::pair<Location, BlockId>> stores_;  ///< To slots and lanes, sorted.
+  std::vector<uint64_t> passed_in_;  ///< Per symbol: `edges_followed_` when it last passed along one.
+  uint64_t edges_followed_ = 0;
   std::vector<bool> stale_;
   std::map<Location, std::vector<Symbol>> contents_;
   std::vector<Symbol> undefined_;

@@ -48,23 +48,31 @@ Integers::Words Integers::add_words(Op op, const Words& a, const Words& b) {
   return result;
 }
 
+/// Long multiplication by dwords. Their product and two more dwords fit a word, so no carry needs a comparison.
 Integers::Words Integers::multiply_words(const Words& a, const Words& b) {
-  const Value zero = b_.b64(0);
-  Words result(a.size(), zero);
-  for (size_t i = 0; i < a.size(); ++i) {
-    Value carry = zero;
-    for (size_t j = 0; i + j < a.size(); ++j) {
-      Value low = b_.mul(a[i], b[j]);
-      Value high = b_.binary(Op::umul_high, a[i], b[j]);
-      for (const Value addend : {result[i + j], carry}) {
-        if (addend == zero) continue;
-        low = b_.add(low, addend);
-        high = b_.add(high, b_.zext(Type::b64, b_.zext(Type::b32, b_.icmp(IntPredicate::ult, low, addend))));
-      }
-      result[i + j] = low;
-      carry = high;
+  const auto dwords_of = [&](const Words& words) {
+    Words dwords;
+    for (const Value word : words) dwords.insert(dwords.end(), {b_.low(word), b_.high(word)});
+    return dwords;
+  };
+  const auto widen = [&](Value dword) { return b_.zext(Type::b64, dword); };
+  const Words x = dwords_of(a);
+  const Words y = dwords_of(b);
+  Words sums(x.size(), b_.b32(0));
+  for (size_t i = 0; i < x.size(); ++i) {
+    Value carry = b_.b32(0);
+    for (size_t j = 0; i + j + 1 < x.size(); ++j) {
+      const Value product = b_.mul(widen(x[i]), widen(y[j]));
+      const Value partial = b_.add(product, widen(sums[i + j]));
+      const Value sum = b_.add(partial, widen(carry));
+      sums[i + j] = b_.low(sum);
+      carry = b_.high(sum);
     }
+    const Value top = b_.add(b_.mul(x[i], y[x.size() - 1 - i]), sums.back());
+    sums.back() = b_.add(top, carry);
   }
+  Words result;
+  for (size_t i = 0; i < sums.size(); i += 2) result.push_back(b_.concat(std::array{sums[i], sums[i + 1]}));
   return result;
 }
 
