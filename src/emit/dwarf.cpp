@@ -206,7 +206,7 @@ class UnitWriter {
       const FunctionInfo& info = program_.functions[function];
       describe(entry);
       out_.flag(DW_AT_external, program_.symbols[info.symbol].linkage != Linkage::internal);
-      if (debug_.is_full) out_.expression(DW_AT_frame_base, frame_location(module_.target, info, 0));
+      if (debug_.is_full) out_.expression(DW_AT_frame_base, frame_location(module_, function, 0));
     }
     out_.end();
     for (const auto& [variable, place] : variables) write_variable(variable, function, place);
@@ -230,8 +230,8 @@ class UnitWriter {
   void locate(uint32_t function, const VariablePlace& place) {
     switch (place.home.kind) {
       case VariableHome::Kind::slot:
-        return out_.expression(DW_AT_location, frame_location(module_.target, program_.functions[function],
-                                                              static_cast<uint32_t>(place.home.where)));
+        return out_.expression(DW_AT_location,
+                               frame_location(module_, function, static_cast<uint32_t>(place.home.where)));
       case VariableHome::Kind::value:
         return out_.location_list(function, place.ranges, register_location(module_.target, place.registers));
       case VariableHome::Kind::constant: {

@@ -47,7 +47,7 @@ DebugSections describe_for_debuggers(const FinishedModule& module);
 
 /// An expression for each kind of place.
 std::string register_location(const isa::Target& target, std::span<const isa::Reg> dwords);
-std::string frame_location(const isa::Target& target, const FunctionInfo& function, uint32_t offset);
+std::string frame_location(const FinishedModule& module, uint32_t function, uint32_t offset);
 std::string lds_location(uint32_t address);
 
 void describe_frames(const FinishedModule& module, DebugSection& section);

@@ -131,10 +131,12 @@ std::string register_location(const isa::Target& target, std::span<const isa::Re
   return location.bytes;
 }
 
-std::string frame_location(const isa::Target& target, const FunctionInfo& function, uint32_t offset) {
+std::string frame_location(const FinishedModule& module, uint32_t function, uint32_t offset) {
+  const isa::Target& target = module.target;
   Expression address;
-  if (function.kind != FunctionKind::callable) return address.op(DW_OP_constu, offset).in_space(private_lane).bytes;
-  address.contents(target, mir::abi::frame_pointer);
+  if (module.program.functions[function].kind != FunctionKind::callable)
+    return address.op(DW_OP_constu, offset).in_space(private_lane).bytes;
+  address.contents(target, module.functions[function].own.frame_base);
   if (mir::stack_is_buffer(target)) address.literal(std::countr_zero(mir::stack_scale(target))).op(DW_OP_shr);
   if (offset != 0) address.op(DW_OP_plus_uconst, offset);
   return address.in_space(private_lane).bytes;

@@ -101,6 +101,7 @@ class Encoder {
   FunctionCode take() {
     if (is_debugged_) {
       out_.variables = place_variables(function_, ends_);
+      if (!function_.uses_frame_pointer) out_.frame_base = mir::abi::stack_pointer;
       out_.frame_rows = trace_frame(function_, ends_);
     }
     return std::move(out_);
@@ -178,6 +179,7 @@ class Encoder {
     for (unsigned slot = 0; slot < count; ++slot) {
       instruction.operands[slot] = convert(function_.operands[inst.first_operand + slot], inst);
     }
+    if (inst.has(mir::InstFlag::verbatim) && mir::is_indexed_move(inst)) instruction.operands[1].count = 1;
     return instruction;
   }
 

@@ -30,8 +30,9 @@ struct FunctionCode {
   std::vector<LocationMark> locations;
   std::vector<VariablePlace> variables;  ///< This and the next only with full debug information.
   std::vector<FrameRow> frame_rows;
-  std::string text;          ///< Its instructions and local labels, if text was asked for.
-  mir::Resources resources;  ///< Its own; they cover every register that the code names.
+  isa::Reg frame_base = mir::abi::frame_pointer;  ///< Of a callable function: what holds its frame's start.
+  std::string text;                               ///< Its instructions and local labels, if text was asked for.
+  mir::Resources resources;                       ///< Its own; they cover every register that the code names.
   InstructionCounts counts;
 };
 

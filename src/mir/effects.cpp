@@ -1,5 +1,7 @@
 #include "mir/effects.h"
 
+#include "isa/opcodes.h"
+
 #include "support/bits.h"
 #include "support/error.h"
 
@@ -139,6 +141,11 @@ isa::Unit unit_of(const Function& function, const Inst& inst) {
   }
 }
 
+bool is_indexed_move(const Inst& inst) {
+  return inst.has(InstFlag::verbatim) &&
+         (inst.opcode == isa::Opcode::v_mov_b32 || inst.opcode == isa::Opcode::v_movrels_b32);
+}
+
 unsigned tied_source(const Function& /*function*/, const Inst& inst) {
   if (inst.pseudo != Pseudo::none || inst.use_count == 0) return not_tied;
   const isa::Row& row = isa::row(inst.opcode);
@@ -177,6 +184,7 @@ isa::Instruction to_instruction(const Function& function, const Inst& inst) {
   for (unsigned i = 0; i < inst.def_count + use_count; ++i) {
     result.operands[i] = to_operand(function.operands[inst.first_operand + i]);
   }
+  if (is_indexed_move(inst)) result.operands[1].count = 1;
   return result;
 }
 

@@ -22,6 +22,9 @@ inline unsigned encoded_use_count(const Inst& inst, const isa::Row& row) {
   return inst.use_count - (has_old_value(inst, row) ? 1 : 0);
 }
 
+/// A move whose source may be a whole run, of which an index picks one register. Only the first is encoded.
+bool is_indexed_move(const Inst& inst);
+
 inline constexpr unsigned not_tied = ~0U;
 /// The index of the source that must be in the first result's registers, or `not_tied`.
 unsigned tied_source(const Function& function, const Inst& inst);

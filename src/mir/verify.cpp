@@ -225,6 +225,7 @@ class Verifier {
     // The allocator copies a tied value into the result's bank.
     require(has_any(accepted, wanted) || (tied && operand.is_value()), "a slot cannot hold this bank");
     if (operand.is_reg() && bank == Bank::sgpr && operand.id >= isa::reg::m0) return;
+    if (index == 1 && is_indexed_move(*inst_)) return;
     const unsigned dwords = slot.type == isa::ValueType::lane_mask ? target_.mask_dwords() : slot.dwords;
     require(dwords == 0 || dwords + (index == 0 && has_status() ? 1 : 0) == operand.count,
             "an operand has the wrong width");

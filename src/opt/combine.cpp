@@ -1,12 +1,15 @@
 #include "opt/combine.h"
 
+#include "isa/target.h"
 #include "opt/byte_permutes.h"
 #include "opt/case_tables.h"
 #include "opt/float_pairs.h"
+#include "opt/lane_shuffles.h"
 #include "opt/local_rules.h"
 #include "opt/majorities.h"
 #include "opt/shared_products.h"
 #include "opt/sums.h"
+#include "opt/uniform_operands.h"
 
 namespace comber::opt {
 namespace {
@@ -23,7 +26,9 @@ class Combiner : ir::Matcher {
         case_tables_(function, survey_.uses),
         products_(function),
         sums_(function, survey_.uses, survey_.chip.has_xor3),
-        majorities_(function, survey_.uses.all()) {}
+        majorities_(function, survey_.uses.all()),
+        shuffles_(function, context.target),
+        wave_size_(context.target.wave_size) {}
 
   void run() {
     for (const ir::Block& block : f_.blocks) {
@@ -92,24 +97,17 @@ class Combiner : ir::Matcher {
       case Op::pack16:
       case Op::bit_or:
         return type(value) == Type::b32 && divergent(value) ? form_permute(b_, survey_.uses.all(), value) : no_value;
-      case Op::icmp: return test_uniform_ballot(value);
+      case Op::icmp: return test_uniform_ballot(b_, value);
+      case Op::intrinsic:
+        return aux(value) == static_cast<uint32_t>(ir::Intrinsic::ds_bpermute)
+                   ? shuffles_.rewrite(b_, value)
+                   : reduce_uniform_value(b_, value, wave_size_);
       case Op::sbfe: return extend_in_load(value);
       case Op::umul_high:
       case Op::mul: return products_.rewrite(b_, value);
       case Op::add: return sums_.rewrite(b_, value);
       default: return no_value;
     }
-  }
-
-  /// The ballot of a uniform condition is not zero exactly when the condition holds, since some lane is on.
-  Value test_uniform_ballot(Value test) {
-    const Value ballot = arg(test, 0);
-    const auto predicate = static_cast<ir::IntPredicate>(aux(test));
-    if (!is(ballot, Op::intrinsic) || aux(ballot) != static_cast<uint32_t>(ir::Intrinsic::ballot) ||
-        divergent(arg(ballot, 0)) || predicate > ir::IntPredicate::ne || !equals(arg(test, 1), 0))
-      return no_value;
-    const Value condition = b_.freeze(arg(ballot, 0));
-    return predicate == ir::IntPredicate::ne ? condition : b_.bit_not(condition);
   }
 
   /// A narrow load extends its sign for nothing.
@@ -133,6 +131,8 @@ class Combiner : ir::Matcher {
   SharedProducts products_;
   Sums sums_;
   Majorities majorities_;
+  LaneShuffles shuffles_;
+  unsigned wave_size_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "isa/opcodes.h"
 #include "isa/target.h"
 #include "opt/expansions.h"
+#include "opt/shared_reciprocals.h"
 #include "opt/whole_wave.h"
 
 namespace comber::opt {
@@ -19,7 +20,9 @@ using ir::Builder;
 using ir::FloatPredicate;
 using ir::IntPredicate;
 
-bool has_propagating_extremes(const isa::Target& target) { return target.supports(isa::Opcode::v_minimum_f32); }
+bool has_propagating_extremes(const isa::Target& target, Type type) {
+  return target.supports(type == Type::b32 ? isa::Opcode::v_minimum3_f32 : isa::Opcode::v_minimum_f32);
+}
 
 /// Where scratch is part of the global address space, a lane's flat addresses are a base, its number and an offset.
 bool has_global_scratch(const isa::Target& target, uint32_t space) {
@@ -83,6 +86,7 @@ class Expansion {
 
   void run() {
     if (!any_instruction(function_, [&](Value value) { return needs_expansion(value); })) return;
+    if (context_.options.level > 0) share_reciprocals(function_, context_);
     const size_t blocks = function_.blocks.size();
     Rewriter rewriter(function_, context_);
     rewriter.run([&](Value value) {
@@ -114,7 +118,7 @@ class Expansion {
     const ir::Inst& inst = function_[value];
     switch (inst.op) {
       case Op::fminimum:
-      case Op::fmaximum: return !has_propagating_extremes(context_.target);
+      case Op::fmaximum: return !has_propagating_extremes(context_.target, inst.type);
       case Op::fconvert:
       case Op::sitofp:
       case Op::uitofp:
@@ -210,6 +214,7 @@ class Expansion {
       case Op::fmaximum: return propagating_extreme(b, context_.target, node.op, x, y, node.flags);
       case Op::fdiv: return expand_fdiv(b, node);
       case Op::fsqrt: return expand_fsqrt(b, node);
+      case Op::frsqrt: return expand_frsqrt(b, node);
       case Op::frem: return expand_frem(b, node);
       case Op::round_away: return round_away(b, x);
       case Op::to_bfloat: return round_to_bfloat(b, context_.target, x, node.flags);
@@ -231,7 +236,7 @@ class Expansion {
 }  // namespace
 
 Value propagating_extreme(Builder& b, const isa::Target& target, Op op, Value x, Value y, Flag flags) {
-  if (has_propagating_extremes(target)) return b.binary(op, x, y, flags);
+  if (has_propagating_extremes(target, b.type(x))) return b.binary(op, x, y, flags);
   const Value number = b.binary(op == Op::fminimum ? Op::fmin : Op::fmax, x, y, flags | Flag::no_nans);
   return b.select(b.fcmp(FloatPredicate::ord, x, y, flags), number,
                   b.real(b.type(x), std::numeric_limits<double>::quiet_NaN()));

@@ -226,6 +226,25 @@ Value expand_fsqrt(Builder& b, const ir::Node& node) {
   return ldexp(b, root, either(b, is_tiny, -32));
 }
 
+Value expand_frsqrt(Builder& b, const ir::Node& node) {
+  const Value x = node.args[0];
+  if (node.type == Type::b64) {
+    // One step of Halley's method, which triples the number of right bits.
+    constexpr uint32_t positive_normal = 0x100;
+    const Value guess = b.unary(Op::hw_rsq, x);
+    const Value error = residual(b, fmul(b, x, guess), guess, b.real(Type::b64, 1));
+    const Value series = fma(b, error, b.real(Type::b64, 0.375), b.real(Type::b64, 0.5));
+    const Value refined = fma(b, fmul(b, guess, error), series, guess);
+    if (has_any(node.flags, Flag::no_infinities)) return refined;
+    return b.select(b.op(Op::fclass, Type::b1, {guess, b.b32(positive_normal)}), refined, guess);
+  }
+  if (has_any(node.flags, Flag::approximate) || mode_at(b, node.flags).denormals(Type::b32) == 0)
+    return b.unary(Op::hw_rsq, x, node.flags);
+  // The instruction reads a denormal as zero.
+  const Value is_tiny = b.fcmp(FloatPredicate::olt, x, b.real(Type::b32, 0x1p-126));
+  return ldexp(b, b.unary(Op::hw_rsq, ldexp(b, x, either(b, is_tiny, 24))), either(b, is_tiny, 12));
+}
+
 Value expand_frem(Builder& b, const ir::Node& node) {
   const Value x = node.args[0];
   const Value y = node.args[1];

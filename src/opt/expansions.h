@@ -23,6 +23,7 @@ Value multiply_high(ir::Builder& b, Op op, Value x, Value y);
 
 Value expand_fdiv(ir::Builder& b, const ir::Node& node);
 Value expand_fsqrt(ir::Builder& b, const ir::Node& node);
+Value expand_frsqrt(ir::Builder& b, const ir::Node& node);
 Value expand_frem(ir::Builder& b, const ir::Node& node);
 /// exp, exp2, exp10, log, log2, log10, sin or cos.
 Value expand_transcendental(ir::Builder& b, const ir::Node& node);

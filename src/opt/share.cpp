@@ -1,4 +1,5 @@
 #include "opt/share.h"
+#include "opt/cost.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,8 @@ namespace comber::opt {
 namespace {
 
 constexpr BlockId max_blocks_apart = 32;
+/// A short block is mostly a guarded access, which runs even if no lane wants it.
+constexpr size_t longest_unskipped_block = 32;
 
 class Sharer {
  public:
@@ -78,6 +81,7 @@ class Sharer {
     const BlockId above = tree_.common_dominator(home, block);
     const BlockId loop = f_.blocks[above].loop_header;
     if (f_.blocks[home].loop_header != loop || f_.blocks[block].loop_header != loop) return false;
+    if (above != home && !is_worth_raising(twin, block, above)) return false;
     const BlockId first = above == home ? earlier.last_block : above;
     // A second tuple of the same parts would keep them alive beside the first.
     const bool is_free = f_[twin].op == Op::concat && f_[twin].type > Type::b64 && f_[twin].divergent();
@@ -91,6 +95,13 @@ class Sharer {
     replaced_.set(value, twin);
     entry.value = twin;
     return true;
+  }
+
+  /// The usual path may avoid both blocks, unless they are the sides of one branch. Slow work then stays where it is.
+  [[nodiscard]] bool is_worth_raising(Value twin, BlockId other, BlockId above) const {
+    const auto is_side = [&](BlockId block) { return std::ranges::count(f_.blocks[above].succs, block) != 0; };
+    const size_t size = std::min(f_.blocks[f_[twin].block].insts.size(), f_.blocks[other].insts.size());
+    return size <= longest_unskipped_block || cost(f_, twin) <= 2 || (is_side(f_[twin].block) && is_side(other));
   }
 
   bool reserve(BlockId first, BlockId end, Registers size) {

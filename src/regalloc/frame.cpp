@@ -65,6 +65,7 @@ class FrameBuilder {
     const bool has_stack = calls_ || resources_.dynamic_stack || is_callable(function_);
     resources_.frame_bytes = align_up(resources_.frame_bytes, has_stack ? stack_alignment : 4);
 
+    is_leaf_frame_ = can_use_stack_pointer();
     code_.clear();
     if (is_callable(function_)) {
       write_prologue();
@@ -74,6 +75,7 @@ class FrameBuilder {
     edits_.insert(0, find_entry(function_) != nullptr ? 1 : 0, code_, Edits::Turn::first);
     for (const auto& [block, index] : returns_) write_return(block, index);
     edits_.apply(function_);
+    if (is_leaf_frame_) use_stack_pointer();
     if (is_callable(function_) && is_realigned(function_)) resources_.frame_bytes += resources_.frame_alignment;
     count_registers(function_, resources_);
     resources_.uses_vcc = resources_.uses_vcc || reads_vcc_;
@@ -184,6 +186,30 @@ class FrameBuilder {
 
   [[nodiscard]] bool has_frame() const { return resources_.frame_bytes != 0 || resources_.dynamic_stack; }
 
+  [[nodiscard]] std::span<Operand> operands_of(const Inst& inst) const {
+    return std::span(function_.operands).subspan(inst.first_operand, inst.def_count + inst.use_count);
+  }
+
+  /// Where the stack pointer never moves, it marks the frame's start as well as a frame pointer would. Inline assembly
+  /// that names the frame pointer gets one.
+  [[nodiscard]] bool can_use_stack_pointer() const {
+    if (!is_callable(function_) || !has_frame() || calls_ || resources_.dynamic_stack || is_realigned(function_))
+      return false;
+    const auto covers = [](const Operand& run) { return run.is_reg() && frame_pointer.id - run.id < run.count; };
+    const auto names_it = [&](const Inst& inst) {
+      return inst.pseudo == Pseudo::assembly && std::ranges::any_of(operands_of(inst), covers);
+    };
+    return std::ranges::none_of(function_.blocks,
+                                [&](const mir::Block& block) { return std::ranges::any_of(block.insts, names_it); });
+  }
+
+  void use_stack_pointer() {
+    function_.uses_frame_pointer = false;
+    for (Operand& operand : function_.operands) {
+      if (operand.is_reg() && operand.id == frame_pointer.id) operand.id = stack_pointer.id;
+    }
+  }
+
   void write_prologue() {
     if (has_frame()) open_own_frame();
     copy_stack_buffer(function_, false, code_);
@@ -191,13 +217,13 @@ class FrameBuilder {
 
   void open_own_frame() {
     const Location saved = mir::abi::saved_pointers(function_);
-    add(Opcode::s_mov_b32, {Operand::reg(saved)}, {frame_pointer});
+    if (!is_leaf_frame_) add(Opcode::s_mov_b32, {Operand::reg(saved)}, {frame_pointer});
     if (is_realigned(function_)) {
       const uint32_t mask = scaled(resources_.frame_alignment) - 1;
       add(Opcode::s_mov_b32, {Operand::reg(saved + 1)}, {stack_pointer});
       add(Opcode::s_add_i32, {frame_pointer}, {stack_pointer, Operand::constant(mask)});
       add(Opcode::s_and_b32, {frame_pointer}, {frame_pointer, Operand::constant(~mask)});
-    } else {
+    } else if (!is_leaf_frame_) {
       add(Opcode::s_mov_b32, {frame_pointer}, {stack_pointer});
     }
     if (calls_ || resources_.dynamic_stack) {
@@ -250,7 +276,7 @@ class FrameBuilder {
       if (calls_ || resources_.dynamic_stack) {
         add(Opcode::s_mov_b32, {stack_pointer}, {is_realigned(function_) ? saved(2) : frame_pointer});
       }
-      add(Opcode::s_mov_b32, {frame_pointer}, {saved(1)});
+      if (!is_leaf_frame_) add(Opcode::s_mov_b32, {frame_pointer}, {saved(1)});
     }
     edits_.insert(block, index, code_, Edits::Turn::last);
     ret = function_.make({.opcode = Opcode::s_setpc_b64, .location = ret.location}, {}, {saved(0)});
@@ -265,6 +291,7 @@ class FrameBuilder {
   uint32_t save_area_ = 0;
   std::vector<std::pair<BlockId, size_t>> returns_;
   bool calls_ = false;
+  bool is_leaf_frame_ = false;
   bool reads_vcc_ = false;
   std::vector<Inst> code_;
   Edits edits_;

@@ -170,6 +170,9 @@ void select_choice(Selector& s, Value value) {
   if (type == Type::b1) return choose_masks(s, value, condition, a, b);
   const unsigned count = ir::dwords(type);
   const bool scalar = s.is_scalar(value);
+  if (!scalar && type == Type::b32 && s.is(a, Op::select) && s.is_scalar(condition)) {
+    if (const auto read = match_indexed_read(s, value)) return s.define(value, *read);
+  }
   if (scalar) set_scc(s, condition);
   if (scalar && count == 2 && s.part(a, 0) != s.part(b, 0) && s.part(a, 1) != s.part(b, 1)) {
     return s.define(value, s.salu(s_cselect_b64, {s.get(a), s.get(b)}));

@@ -52,6 +52,9 @@ Operand Copier::run(std::span<const Operand> parts, Bank bank) {
   });
   const bool has_register =
       std::any_of(parts.begin(), parts.end(), [](const Operand& operand) { return operand.is_reg(); });
+  // A sampler is such a run.
+  if (parts.size() == 4 && bank == Bank::sgpr && !in_whole_wave() && std::ranges::all_of(parts, &Operand::is_constant))
+    return shared_copy(parts, bank);
   if (parts.size() > 2 || all_in_bank || has_register || in_whole_wave()) return gather(parts, bank);
   // Extensions that share their zero can take turns in the register below it, and need no move each.
   const bool extends = bank == Bank::vgpr && parts.size() == 2 && is_vector(parts[0]) && is_number(parts[1], 0);
@@ -130,13 +133,17 @@ void Copier::note_sum(Operand base, uint32_t offset, Operand sum) {
 }
 
 Operand Copier::shared_copy(std::span<const Operand> parts, Bank bank) {
-  const uint64_t low = key_of(parts[0]);
-  const uint64_t high = parts.size() == 2 ? key_of(parts[1]) : 0;
+  uint64_t low = key_of(parts[0]);
+  uint64_t high = parts.size() == 2 ? key_of(parts[1]) : 0;
+  if (parts.size() == 4) {
+    low = uint64_t{parts[1].id} << 32 | parts[0].id;
+    high = uint64_t{parts[3].id} << 32 | parts[2].id;
+  }
   Copy& copy = copy_slot(low, high, bank);
   const bool constant = !parts.front().is_value() && !parts.back().is_value();
   // Which lane is the first depends on the block.
   const bool reads_lane = bank == Bank::sgpr && (is_vector(parts.front()) || is_vector(parts.back()));
-  if (copy.low == low && copy.high == high && can_share(copy, bank, constant) &&
+  if (copy.low == low && copy.high == high && copy.result.count == parts.size() && can_share(copy, bank, constant) &&
       (!reads_lane || copy.block == block())) {
     copy.time = time();
     return copy.result;

@@ -39,6 +39,7 @@ class Copier : public Emitter {
 
   Operand gather(std::span<const Operand> parts, Bank bank);
   Copy& copy_slot(uint64_t low, uint64_t high, Bank bank);
+  /// Of one or two dwords, or of four constants.
   Operand shared_copy(std::span<const Operand> parts, Bank bank);
   [[nodiscard]] bool can_share(const Copy& copy, Bank bank, bool constant) const;
   ir::BlockId block_for_copy(std::span<const Operand> parts, Bank bank);

@@ -30,6 +30,23 @@ Operand write_lane(Selector& s, Operand source, Operand lane, Operand old) {
   return result;
 }
 
+/// Only a kernel that requires its group's size is sure to start with full waves.
+bool has_all_lanes(const Selector& s) {
+  const KernelInterface& kernel = s.out.info().kernel;
+  if (!kernel.required_group_size || !kernel.uniform_group_size || s.in.blocks[s.block()].partial) return false;
+  const auto [x, y, z] = *kernel.required_group_size;
+  return x * y * z % s.target.wave_size == 0;
+}
+
+/// A lane that is off is no source, and a shift has none at the end of its row.
+bool all_lanes_have_sources(const Selector& s, uint32_t control) {
+  const bool stays_in_quad = control < 0x100;
+  const bool rotates_or_mirrors = (control > 0x120 && control < 0x130) || control == 0x140 || control == 0x141;
+  const bool shares_or_exchanges = control >= 0x150 && control < 0x170;
+  return (stays_in_quad && has_whole_quads(s)) ||
+         ((stays_in_quad || rotates_or_mirrors || shares_or_exchanges) && has_all_lanes(s));
+}
+
 /// `first` is the position of the control argument, which the masks and bound_ctrl follow.
 Operand move_dpp(Selector& s, Value value, Operand source, Operand old, unsigned first) {
   const auto argument = [&](unsigned i) { return s.immediate(s.arg(value, first + i)); };
@@ -43,24 +60,11 @@ Operand move_dpp(Selector& s, Value value, Operand source, Operand old, unsigned
     fail("{} has no DPP control {:#x}", s.target.processor->name, argument(0));
   const bool all_rows = modifiers.row_mask == 15 && modifiers.bank_mask == 15;
   // A lane without a source gets zero under bound_ctrl, which then makes the old value needless.
-  constexpr uint32_t quad_permutations = 0x100;
-  const bool all_have_sources = argument(0) < quad_permutations && has_whole_quads(s);
+  const bool all_have_sources = all_lanes_have_sources(s, argument(0));
   const bool writes_all =
       all_rows && (all_have_sources || argument(3) != 0 || old.kind == Operand::Kind::undef || is_number(old, 0));
   if (writes_all || argument(3) != 0) modifiers.flags = isa::Flag::bound_ctrl;
-  source = s.copy_to(source, Bank::vgpr);
-  const std::array sources{source, writes_all ? Operand{} : s.copy_to(old, Bank::vgpr)};
-  const Operand result = s.fresh(Bank::vgpr);
-  s.emit({.opcode = v_mov_b32, .form = isa::Form::dpp, .modifiers = modifiers}, std::span(&result, 1),
-         std::span(sources).first(writes_all ? 1 : 2));
-  if (writes_all) {
-    Origin& origin = s.origin(result);
-    origin.kind = Origin::Kind::dpp;
-    origin.single_use = s.facts.use_count(value) == 1;
-    origin.dpp_control = argument(0);
-    origin.source = source;
-  }
-  return result;
+  return s.move_dpp(source, writes_all ? Operand{} : old, modifiers, s.facts.use_count(value) == 1);
 }
 
 Operand emit_on_vgprs(Selector& s, const mir::Inst& inst, std::initializer_list<Operand> sources) {

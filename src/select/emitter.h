@@ -35,10 +35,10 @@ struct Origin {
   bool sign_extended = false;
   bool single_use = false;
   bool high_half_zero = false;
-  bool fused = false;    ///< Its instruction does the work of an operand too.
-  uint8_t position = 0;  ///< Inside its result.
-  uint16_t dpp_control = 0;
-  Operand source;  ///< Of a subword, a DPP move, or a copy from an AGPR.
+  bool fused = false;     ///< Its instruction does the work of an operand too.
+  uint8_t position = 0;   ///< Inside its result.
+  uint32_t dpp_move = 0;  ///< Into Legaliser::dpp_moves_.
+  Operand source;         ///< Of a subword, a DPP move, or a copy from an AGPR.
   ir::BlockId block = 0;
 };
 

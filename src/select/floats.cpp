@@ -155,26 +155,47 @@ Operand select_limited(Selector& s, Value x, uint32_t low, uint32_t high) {
   return s.valu(v_max_f32, {source, source}, clamp);
 }
 
-Operand select_extreme(Selector& s, Value value) {
-  const ir::Inst& inst = s.in[value];
+/// An extreme of three, and one whose operand is the opposite extreme.
+struct Extreme {
+  Op op, opposite;
+  ByWidth of_three, after_opposite;
+};
+constexpr std::array<Extreme, 4> extremes{{
+    {Op::fmin, Op::fmax, {v_min3_f16, v_min3_f32}, {v_maxmin_f16, v_maxmin_f32}},
+    {Op::fmax, Op::fmin, {v_max3_f16, v_max3_f32}, {v_minmax_f16, v_minmax_f32}},
+    {Op::fminimum, Op::fmaximum, {v_minimum3_f16, v_minimum3_f32}, {v_maximumminimum_f16, v_maximumminimum_f32}},
+    {Op::fmaximum, Op::fminimum, {v_maximum3_f16, v_maximum3_f32}, {v_minimummaximum_f16, v_minimummaximum_f32}},
+}};
+
+Match match_two_extremes(Selector& s, Value value, const Extreme& kind) {
+  const Type type = s.in[value].type;
   const Value a = s.arg(value, 0);
   const Value b = s.arg(value, 1);
-  if (s.is_scalar(value) || inst.type == Type::b64 || inst.has(ir::Flag::reads_mode)) return select_plain(s, value);
-  if (inst.type == Type::b32 && inst.op == Op::fmin && s.foldable(a, Op::fmax) && s.is(b, Op::constant) &&
+  if (type == Type::b32 && kind.op == Op::fmin && s.foldable(a, Op::fmax) && s.is(b, Op::constant) &&
       s.is(s.arg(a, 1), Op::constant)) {
     const uint32_t low = s.in[s.arg(a, 1)].aux;
     if (std::bit_cast<float>(low) < std::bit_cast<float>(s.in[b].aux))
       return select_limited(s, s.arg(a, 0), low, s.in[b].aux);
   }
   for (const auto& [inner, other] : {std::pair{a, b}, std::pair{b, a}}) {
-    if (!s.foldable(inner, inst.op)) continue;
-    const std::array sources{float_source(s, s.arg(inner, 0)), float_source(s, s.arg(inner, 1)),
-                             float_source(s, other)};
-    if (!s.fits_constant_bus({sources[0], sources[1], sources[2]})) continue;
-    return s.valu((inst.op == Op::fmin ? ByWidth{v_min3_f16, v_min3_f32} : ByWidth{v_max3_f16, v_max3_f32})[inst.type],
-                  sources);
+    if (!s.fusable(inner, kind.op) && !s.fusable(inner, kind.opposite)) continue;
+    if (const Match result =
+            s.fuse((s.is(inner, kind.op) ? kind.of_three : kind.after_opposite)[type], float_source(s, s.arg(inner, 0)),
+                   float_source(s, s.arg(inner, 1)), float_source(s, other)))
+      return result;
   }
-  return select_plain(s, value);
+  return {};
+}
+
+Operand select_extreme(Selector& s, Value value) {
+  const ir::Inst& inst = s.in[value];
+  if (s.is_scalar(value) || inst.type == Type::b64) return select_plain(s, value);
+  const Extreme& kind = *std::ranges::find(extremes, inst.op, &Extreme::op);
+  if (const Match result = inst.has(ir::Flag::reads_mode) ? Match{} : match_two_extremes(s, value, kind))
+    return *result;
+  if (s.supports(plain_operation(inst).vector[inst.type])) return select_plain(s, value);
+  const Operand b = float_source(s, s.arg(value, 1));
+  return s.valu(kind.of_three[inst.type], {float_source(s, s.arg(value, 0)), b, b});
 }
 
 /// fneg, fabs and copysign change the top dword alone.
@@ -227,21 +248,15 @@ Operand select_operation(Selector& s, Value value) {
   const Type type = s.in[value].type;
   switch (s.in[value].op) {
     case Op::fmin:
-    case Op::fmax: return select_extreme(s, value);
+    case Op::fmax:
+    case Op::fminimum:
+    case Op::fmaximum: return select_extreme(s, value);
     case Op::hw_med3:
       // The order of the sources matters only to a signalling NaN, in IEEE mode.
       for (unsigned x = 0; x < (s.out.info().mode.ieee ? 1 : 3); ++x) {
         if (type == Type::b32 && !s.in[value].has(ir::Flag::reads_mode) &&
             s.is_constant(s.arg(value, x == 0 ? 1 : 0), 0) && s.is_constant(s.arg(value, x == 2 ? 1 : 2), one_f32))
           return select_limited(s, s.arg(value, x), 0, one_f32);
-      }
-      return select_plain(s, value);
-    case Op::fminimum:
-    case Op::fmaximum:
-      if (type == Type::b32 && !s.supports(v_minimum_f32)) {
-        const Operand b = float_source(s, s.arg(value, 1));
-        return s.valu(s.is(value, Op::fminimum) ? v_minimum3_f32 : v_maximum3_f32,
-                      {float_source(s, s.arg(value, 0)), b, b});
       }
       return select_plain(s, value);
     case Op::fcanonicalize: {

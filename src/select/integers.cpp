@@ -34,6 +34,11 @@ Operand narrow_factor(Selector& s, Value factor, bool is_signed) {
   return s.get(shifted ? s.arg(s.arg(factor, 0), 0) : factor);
 }
 
+/// An addition that its reader can do. An `or` of disjoint bits is one.
+bool is_fusable_sum(const Selector& s, Value value) {
+  return s.fusable(value, Op::add) || (s.fusable(value, Op::bit_or) && s.in[value].has(ir::Flag::nuw));
+}
+
 /// The b1 that `value` extends with `op`, if it does.
 std::optional<Value> extended_flag(const Selector& s, Value value, Op op) {
   if (!s.foldable(value, op) || s.in[s.arg(value, 0)].type != Type::b1) return {};
@@ -111,7 +116,7 @@ Match match_shifted_add(Selector& s, Value a, Value b) {
 
 Match match_vector_add(Selector& s, Value a, Value b) {
   if (s.foldable(a, Op::shl)) return fuse_inner(s, v_lshl_add_u32, a, b);
-  if (s.fusable(a, Op::add)) return fuse_inner(s, v_add3_u32, a, b);
+  if (is_fusable_sum(s, a)) return fuse_inner(s, v_add3_u32, a, b);
   if (s.fusable(a, Op::bit_xor)) return fuse_inner(s, v_xad_u32, a, b);
   if (s.foldable(a, Op::popcount) && s.in[s.arg(a, 0)].type == Type::b32)
     return s.valu(v_bcnt_u32_b32, {s.get(s.arg(a, 0)), s.get(b)});
@@ -146,12 +151,14 @@ Operand select_add(Selector& s, Value value, Value a, Value b) {
 
 Operand select_shift(Selector& s, Value value, Value a, Value amount) {
   const Op op = s.in[value].op;
-  if (op == Op::shl && !s.is_scalar(value) && s.fusable(a, Op::add)) {
+  if (op == Op::shl && !s.is_scalar(value) && is_fusable_sum(s, a)) {
     if (const Match result = fuse_inner(s, v_add_lshl_u32, a, amount)) return *result;
   }
   if (op == Op::shl && !isa::has_form(s.target, v_lshlrev_b32, isa::Form::sdwa)) {
     if (const Match result = match_scaled_byte(s, value, number(0))) return *result;
   }
+  if (op == Op::shl && s.is(a, Op::zext) && s.in[s.arg(a, 0)].type == Type::b16 && s.is_constant(amount, 16))
+    return shift(s, op, s.get(s.arg(a, 0)), number(16));
   if (op == Op::shl || !s.is(amount, Op::constant) || (s.in[amount].aux & 31) == 0)
     return shift(s, op, s.get(a), s.get(amount));
   const unsigned right = s.in[amount].aux & 31;
@@ -163,14 +170,14 @@ Operand select_shift(Selector& s, Value value, Value a, Value amount) {
 
 struct Extreme {
   Op op, opposite;
-  Opcode scalar, vector, of_three, median;
+  Opcode scalar, vector, of_three, after_opposite, median;
   bool is_signed, is_minimum;
 };
 constexpr std::array<Extreme, 4> extremes{{
-    {Op::smin, Op::smax, s_min_i32, v_min_i32, v_min3_i32, v_med3_i32, true, true},
-    {Op::smax, Op::smin, s_max_i32, v_max_i32, v_max3_i32, v_med3_i32, true, false},
-    {Op::umin, Op::umax, s_min_u32, v_min_u32, v_min3_u32, v_med3_u32, false, true},
-    {Op::umax, Op::umin, s_max_u32, v_max_u32, v_max3_u32, v_med3_u32, false, false},
+    {Op::smin, Op::smax, s_min_i32, v_min_i32, v_min3_i32, v_maxmin_i32, v_med3_i32, true, true},
+    {Op::smax, Op::smin, s_max_i32, v_max_i32, v_max3_i32, v_minmax_i32, v_med3_i32, true, false},
+    {Op::umin, Op::umax, s_min_u32, v_min_u32, v_min3_u32, v_maxmin_u32, v_med3_u32, false, true},
+    {Op::umax, Op::umin, s_max_u32, v_max_u32, v_max3_u32, v_minmax_u32, v_med3_u32, false, false},
 }};
 
 Operand select_extreme(Selector& s, Value value, Value a, Value b) {
@@ -178,8 +185,8 @@ Operand select_extreme(Selector& s, Value value, Value a, Value b) {
       *std::find_if(extremes.begin(), extremes.end(), [&](const Extreme& e) { return s.is(value, e.op); });
   if (s.is_scalar(value)) return s.salu(kind.scalar, {s.get(a), s.get(b)});
   Match result;
-  if (s.foldable(a, kind.op)) result = fuse_inner(s, kind.of_three, a, b);
-  if (!result && s.foldable(b, kind.op)) result = fuse_inner(s, kind.of_three, b, a);
+  if (s.fusable(a, kind.op)) result = fuse_inner(s, kind.of_three, a, b);
+  if (!result && s.fusable(b, kind.op)) result = fuse_inner(s, kind.of_three, b, a);
   if (!result && s.foldable(a, kind.opposite) && s.is(b, Op::constant) && s.is(s.arg(a, 1), Op::constant)) {
     const uint32_t bias = kind.is_signed ? 1U << 31 : 0;
     const bool inner_is_lower = (s.in[s.arg(a, 1)].aux ^ bias) <= (s.in[b].aux ^ bias);
@@ -187,6 +194,12 @@ Operand select_extreme(Selector& s, Value value, Value a, Value b) {
     if (inner_is_lower == kind.is_minimum)
       result = s.valu(kind.median, {s.get(s.arg(a, 0)), s.get(s.arg(a, 1)), s.get(b)});
   }
+  // LLVM makes the upper bound unsigned once the lower one has removed the sign.
+  if (!result && kind.op == Op::umin && s.foldable(a, Op::smax) && s.is(b, Op::constant) && s.fits_unsigned(b, 31) &&
+      s.is(s.arg(a, 1), Op::constant) && s.in[s.arg(a, 1)].aux <= s.in[b].aux)
+    result = s.valu(v_med3_i32, {s.get(s.arg(a, 0)), s.get(s.arg(a, 1)), s.get(b)});
+  if (!result && s.fusable(a, kind.opposite)) result = fuse_inner(s, kind.after_opposite, a, b);
+  if (!result && s.fusable(b, kind.opposite)) result = fuse_inner(s, kind.after_opposite, b, a);
   return result ? *result : s.valu(kind.vector, {s.get(b), s.get(a)});
 }
 

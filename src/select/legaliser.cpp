@@ -25,6 +25,24 @@ bool has_simple_slots(const isa::Row& row) {
          !row.has(isa::Effect::tied_result) && !row.has(isa::Effect::cross_lane);
 }
 
+/// What leaves the second source of an integer instruction as it is.
+struct Algebra {
+  Opcode opcode;
+  uint32_t identity;
+  bool is_idempotent;
+};
+constexpr std::array<Algebra, 9> algebras{{
+    {Opcode::v_add_u32, 0, false},
+    {Opcode::v_subrev_u32, 0, false},
+    {Opcode::v_xor_b32, 0, false},
+    {Opcode::v_or_b32, 0, true},
+    {Opcode::v_and_b32, ~0U, true},
+    {Opcode::v_min_u32, ~0U, true},
+    {Opcode::v_max_u32, 0, true},
+    {Opcode::v_min_i32, 0x7fffffff, true},
+    {Opcode::v_max_i32, 0x80000000, true},
+}};
+
 /// The scalar values and the literal that one vector instruction reads.
 class ConstantBus {
  public:
@@ -119,7 +137,8 @@ Operand Legaliser::valu(Opcode opcode, std::span<const Operand> sources, const i
   const bool any_origin = std::any_of(legal.begin(), legal.end(), [&](const Operand& source) {
     return source.is_value() && origin(source).kind != Origin::Kind::other;
   });
-  if (any_origin && !fold_dpp(inst, legal) && !fold_sdwa(inst, legal)) fold_op_sel(inst, legal);
+  Operand old;
+  if (any_origin && !fold_dpp(inst, legal, old) && !fold_sdwa(inst, legal)) fold_op_sel(inst, legal);
   legalise(inst, legal);
 
   std::array<Operand, 2> results;
@@ -128,7 +147,9 @@ Operand Legaliser::valu(Opcode opcode, std::span<const Operand> sources, const i
     const Bank bank = has_any(slot.accepts, Accepts::vgpr) ? Bank::vgpr : Bank::sgpr;
     results[i] = slot.type == ValueType::lane_mask ? fresh_mask() : fresh(bank, slot.dwords);
   }
-  emit(inst, std::span(results.data(), row.def_count), legal);
+  if (!old.is_none()) storage[legal.size()] = old;
+  emit(inst, std::span(results.data(), row.def_count),
+       std::span(storage).first(legal.size() + (old.is_none() ? 0 : 1)));
   if (is_16_bit(row.slots[0].type) && has_simple_slots(row) && target.has(Feature::zeroes_high_half))
     origin(results[0]).high_half_zero = true;
   return results[0];
@@ -150,7 +171,31 @@ Operand Legaliser::offset_address(Operand base, uint32_t offset) {
   return sum;
 }
 
-bool Legaliser::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
+Operand Legaliser::move_dpp(Operand source, Operand old, const isa::Modifiers& modifiers, bool single_use) {
+  source = copy_to(source, Bank::vgpr);
+  const std::array sources{source, old.is_none() ? old : copy_to(old, Bank::vgpr)};
+  const Operand result = fresh(Bank::vgpr);
+  emit({.opcode = Opcode::v_mov_b32, .form = Form::dpp, .modifiers = modifiers}, std::span(&result, 1),
+       std::span(sources).first(old.is_none() ? 1 : 2));
+  Origin& made = origin(result);
+  made.kind = Origin::Kind::dpp;
+  made.single_use = single_use;
+  made.dpp_move = static_cast<uint32_t>(dpp_moves_.size());
+  made.source = source;
+  dpp_moves_.push_back({modifiers, old});
+  return result;
+}
+
+/// `opcode(old, other)`, which is often `other` itself.
+Operand Legaliser::result_for_unwritten_lanes(Opcode opcode, Operand old, Operand other) {
+  const auto* algebra = std::ranges::find(algebras, opcode, &Algebra::opcode);
+  if (algebra != algebras.end() && (is_number(old, algebra->identity) || (algebra->is_idempotent && old == other)))
+    return other;
+  return valu(opcode, {old, other});
+}
+
+/// Where the move leaves lanes unwritten, so does its reader, and `old` gets what those lanes must hold.
+bool Legaliser::fold_dpp(mir::Inst& inst, std::span<Operand> sources, Operand& old) {
   const isa::Row& row = isa::row(inst.opcode);
   if (!has_simple_slots(row) || row.format == Format::vopc || inst.modifiers != isa::Modifiers{}) return false;
   for (unsigned i = 0; i < sources.size(); ++i) {
@@ -160,11 +205,15 @@ bool Legaliser::fold_dpp(mir::Inst& inst, std::span<Operand> sources) {
       continue;
     if (sources.size() == 2 && (!is_vector(sources[1 - i]) || sources[1 - i].count != 1)) continue;
     if (is_16_bit(source_type(row, i)) && target.has(Feature::true16)) continue;
+    const auto [modifiers, old_source] = dpp_moves_[move->dpp_move];
+    const bool may_keep_lanes = sources.size() == 2 && !is_16_bit(row.slots[0].type) && !out.info().changes_mode;
+    if (!old_source.is_none() && !may_keep_lanes) continue;
     std::swap(sources[0], sources[i]);
     sources[0] = with(move->source, sources[0].mods);
+    if (!old_source.is_none()) old = result_for_unwritten_lanes(opcode, with(old_source, sources[0].mods), sources[1]);
     inst.opcode = opcode;
     inst.form = Form::dpp;
-    inst.modifiers = {.immediate = move->dpp_control, .flags = isa::Flag::bound_ctrl, .row_mask = 15, .bank_mask = 15};
+    inst.modifiers = modifiers;
     return true;
   }
   return false;

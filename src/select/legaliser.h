@@ -30,11 +30,22 @@ class Legaliser : public Copier {
   /// `base + offset` in a VGPR, shared with neighbours that need the same sum.
   Operand offset_address(Operand base, uint32_t offset);
 
+  /// A DPP move, which its reader may take over if `single_use`. `old` is absent if every lane is written.
+  Operand move_dpp(Operand source, Operand old, const isa::Modifiers& modifiers, bool single_use);
+
  private:
-  bool fold_dpp(mir::Inst& inst, std::span<Operand> sources);
+  struct DppMove {
+    isa::Modifiers modifiers;
+    Operand old;
+  };
+
+  Operand result_for_unwritten_lanes(Opcode opcode, Operand old, Operand other);
+  bool fold_dpp(mir::Inst& inst, std::span<Operand> sources, Operand& old);
   bool fold_sdwa(mir::Inst& inst, std::span<Operand> sources);
   void fold_op_sel(const mir::Inst& inst, std::span<Operand> sources);
   bool use_short_literal_form(mir::Inst& inst, std::span<Operand> sources);
+
+  std::vector<DppMove> dpp_moves_;
 };
 
 }  // namespace comber::select

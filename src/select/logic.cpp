@@ -64,6 +64,9 @@ class LogicMatcher {
       const unsigned offset = s.in[s.arg(a, 1)].aux & 31;
       return bit_field(s, inner(a, 0), offset, std::min(width, 32 - offset), false, single_use);
     }
+    if (s.in[a].type == Type::b32 && s.foldable(a, Op::lshr) && !s.is_scalar(a) && width < 32) {
+      if (const Match field = fuse(v_bfe_u32, inner(a, 0), inner(a, 1), number(width))) return field;
+    }
     return bit_field(s, dword(a), 0, width, false, single_use);
   }
 

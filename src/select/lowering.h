@@ -18,6 +18,8 @@ void select_wide_integer(Selector& s, Value value);
 void select_mask_logic(Selector& s, Value value);
 void select_comparison(Selector& s, Value value);
 void select_choice(Selector& s, Value value);
+/// For a b32 select that heads a tree on the bits of a uniform index.
+std::optional<Operand> match_indexed_read(Selector& s, Value select);
 void select_float(Selector& s, Value value);
 void select_conversion(Selector& s, Value value);
 void select_packed(Selector& s, Value value);

@@ -162,6 +162,7 @@ struct PackedOperation {
   Opcode floats = invalid;
   bool is_float = false;
   bool reversed = false;
+  isa::Flag flags = isa::Flag::none;
 };
 constexpr auto packed_operations = std::to_array<PackedOperation>({
     {Op::pk_fadd, v_pk_add_f16, v_pk_add_f32, true},
@@ -179,6 +180,10 @@ constexpr auto packed_operations = std::to_array<PackedOperation>({
     {Op::pk_smax, v_pk_max_i16},
     {Op::pk_umin, v_pk_min_u16},
     {Op::pk_umax, v_pk_max_u16},
+    {.op = Op::pk_uadd_sat, .halves = v_pk_add_u16, .flags = isa::Flag::clamp},
+    {.op = Op::pk_usub_sat, .halves = v_pk_sub_u16, .flags = isa::Flag::clamp},
+    {.op = Op::pk_sadd_sat, .halves = v_pk_add_i16, .flags = isa::Flag::clamp},
+    {.op = Op::pk_ssub_sat, .halves = v_pk_sub_i16, .flags = isa::Flag::clamp},
 });
 
 }  // namespace
@@ -231,7 +236,8 @@ void select_packed(Selector& s, Value value) {
   if (floats && mir::has_erratum(s.target, mir::Erratum::packed_f32_op_sel))
     avoid_op_sel(s, value, std::span(sources).first(inst.arg_count));
   if (row->reversed) std::swap(sources[0], sources[1]);
-  s.define(value, s.valu(floats ? row->floats : row->halves, std::span(sources.data(), inst.arg_count)));
+  s.define(value, s.valu(floats ? row->floats : row->halves, std::span(sources.data(), inst.arg_count),
+                         {.flags = row->flags}));
 }
 
 }  // namespace comber::select

@@ -170,6 +170,10 @@ void select_instruction(Selector& s, Value value) {
     case Op::pk_ashr:
     case Op::pk_smin:
     case Op::pk_smax:
+    case Op::pk_uadd_sat:
+    case Op::pk_usub_sat:
+    case Op::pk_sadd_sat:
+    case Op::pk_ssub_sat:
     case Op::pk_umin:
     case Op::pk_umax: return select_packed(s, value);
     case Op::load: return select_load(s, value);

@@ -45,13 +45,9 @@ Dwords combine(Selector& s, const Reduction& reduction, unsigned count, const Dw
   return {s.valu(v_cndmask_b32, {b[0], a[0], keep}), s.valu(v_cndmask_b32, {b[1], a[1], keep})};
 }
 
-Operand from_other_lane(Selector& s, Operand source, int32_t control) {
-  const Operand result = s.fresh(Bank::vgpr);
-  s.emit({.opcode = v_mov_b32,
-          .form = isa::Form::dpp,
-          .modifiers = {.immediate = control, .flags = isa::Flag::bound_ctrl, .row_mask = 15, .bank_mask = 15}},
-         {result}, {source});
-  return result;
+Operand from_other_lane(Selector& s, Operand source, int32_t control, bool single_use) {
+  return s.move_dpp(source, {}, {.immediate = control, .flags = isa::Flag::bound_ctrl, .row_mask = 15, .bank_mask = 15},
+                    single_use);
 }
 
 /// Combines the active lanes' values, into SGPRs. A difference is left as a sum.
@@ -66,7 +62,7 @@ Dwords reduce(Selector& s, Opcode opcode, unsigned count, const Dwords& source) 
   // Neighbours, pairs, mirrored half rows and mirrored rows: then every lane has the total of its 16.
   for (const int32_t control : {0xb1, 0x4e, 0x141, 0x140}) {
     Dwords other;
-    for (unsigned i = 0; i < count; ++i) other[i] = from_other_lane(s, rows[i], control);
+    for (unsigned i = 0; i < count; ++i) other[i] = from_other_lane(s, rows[i], control, count == 1);
     rows = combine(s, reduction, count, rows, other);
   }
   Dwords total = rows;

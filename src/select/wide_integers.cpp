@@ -88,6 +88,17 @@ Pair multiply_add(Selector& s, Value a, Value b, Operand addend) {
   return {result.low, add(s, add(s, result.high, first), second)};
 }
 
+/// A small index is shifted before it is extended, but the adder can do that too.
+std::optional<Pair> match_narrow_scaled_add(Selector& s, Value scaled, Value base) {
+  if (!s.foldable(scaled, Op::zext) || !s.foldable(s.arg(scaled, 0), Op::shl)) return {};
+  const Value index = s.arg(s.arg(scaled, 0), 0);
+  const Operand amount = s.get(s.arg(s.arg(scaled, 0), 1));
+  if (!amount.is_constant() || amount.id > 4 || !s.fits_unsigned(index, 32 - amount.id) ||
+      s.facts.use_count(index) != 1)
+    return {};
+  return halves(s.valu(v_lshl_add_u64, {s.run({s.get(index), number(0)}, Bank::vgpr), amount, s.get(base)}));
+}
+
 /// `scaled + base` in one instruction, where `scaled` is a product, or an index shifted by a constant.
 std::optional<Pair> match_scaled_add(Selector& s, Value scaled, Value base) {
   if (s.is_scalar(scaled)) return {};
@@ -97,7 +108,7 @@ std::optional<Pair> match_scaled_add(Selector& s, Value scaled, Value base) {
   const Value index = shifted ? s.arg(scaled, 0) : scaled;
   const bool has_shifted_add = amount <= 4 && s.supports(v_lshl_add_u64);
   if (has_shifted_add) {
-    if (!shifted) return {};
+    if (!shifted) return match_narrow_scaled_add(s, scaled, base);
     return halves(s.valu(v_lshl_add_u64, {s.get(index), number(amount), s.get(base)}));
   }
   // The multiplier takes four times as long as the adder, so it must save the extension and a carry chain.

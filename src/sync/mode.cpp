@@ -82,6 +82,7 @@ class ModeSettler {
     if (inst.pseudo != mir::Pseudo::none || !isa::row(inst.opcode).has(Effect::writes_mode)) return std::nullopt;
     const auto sources = function_.uses(inst);
     const auto constant = [](uint32_t mask, uint32_t values) { return ModeWrite{mask, {mask, values & mask}}; };
+    if (inst.opcode == Opcode::s_set_gpr_idx_on || inst.opcode == Opcode::s_set_gpr_idx_off) return std::nullopt;
     if (inst.opcode == Opcode::s_round_mode) return constant(rounding_bits, sources[0].id);
     if (inst.opcode == Opcode::s_denorm_mode) return constant(denormal_bits, sources[0].id << f32_denormal_shift);
     if (inst.opcode != Opcode::s_setreg_b32 && inst.opcode != Opcode::s_setreg_imm32_b32) return ModeWrite{~0U};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "import/lower/lowering.h"
+#include "ir/properties.h"
 
 namespace comber::import {
 
@@ -17,7 +18,7 @@ namespace {
 /// The operation on whole dwords that does `op` to each element of a packed vector, or `undef`.
 Op packed_op(Op op, unsigned width) {
   if (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor) return width == 8 || width == 16 ? op : Op::undef;
-  constexpr std::array<std::pair<Op, Op>, 10> pairs{{{Op::add, Op::pk_add},
+  constexpr std::array<std::pair<Op, Op>, 14> pairs{{{Op::add, Op::pk_add},
                                                      {Op::sub, Op::pk_sub},
                                                      {Op::mul, Op::pk_mul},
                                                      {Op::shl, Op::pk_shl},
@@ -26,7 +27,11 @@ Op packed_op(Op op, unsigned width) {
                                                      {Op::smin, Op::pk_smin},
                                                      {Op::smax, Op::pk_smax},
                                                      {Op::umin, Op::pk_umin},
-                                                     {Op::umax, Op::pk_umax}}};
+                                                     {Op::umax, Op::pk_umax},
+                                                     {Op::uadd_sat, Op::pk_uadd_sat},
+                                                     {Op::usub_sat, Op::pk_usub_sat},
+                                                     {Op::sadd_sat, Op::pk_sadd_sat},
+                                                     {Op::ssub_sat, Op::pk_ssub_sat}}};
   for (const auto& [scalar, packed] : pairs) {
     if (scalar == op && width == 16) return packed;
   }
@@ -39,21 +44,22 @@ unsigned compared_width(const TypeInfo& type) {
   return type.address_space == address_space::buffer_resource ? 48 : 32;
 }
 
+/// What `a P b ? a : b` computes, or `undef`.
+Op extreme_of(IntPredicate predicate) {
+  using enum IntPredicate;
+  if (predicate == slt || predicate == sle) return Op::smin;
+  if (predicate == sgt || predicate == sge) return Op::smax;
+  if (predicate == ult || predicate == ule) return Op::umin;
+  return predicate == ugt || predicate == uge ? Op::umax : Op::undef;
+}
+
 }  // namespace
 
-Parts Lowering::integer_binary(Op op, const Node& inst) {
+Parts Lowering::integer_binary(Op op, const Node& inst, unsigned first_operand) {
   const TypeInfo& type = types_[inst.type];
-  const Parts a = parts(inst, 0);
-  const Parts b = parts(inst, 1);
+  const Parts a = parts(inst, first_operand);
+  const Parts b = parts(inst, first_operand + 1);
   if (type.count == 1) return integers_.binary(op, a, b, inst.flags);
-  if (type.width == 16 && (op == Op::uadd_sat || op == Op::usub_sat)) {
-    return each_group(type, 2, [&](unsigned first, unsigned count) {
-      const Value x = packer_.pack(a.subspan(first, count));
-      const Value room = op == Op::uadd_sat ? b_.bit_not(x) : x;
-      const Value step = b_.binary(Op::pk_umin, room, packer_.pack(b.subspan(first, count)));
-      return b_.binary(op == Op::uadd_sat ? Op::pk_add : Op::pk_sub, x, step);
-    });
-  }
   if (const Op packed = packed_op(op, type.width); packed != Op::undef) {
     return each_group(type, 32 / type.width, [&](unsigned first, unsigned count) {
       const Value x = packer_.pack(a.subspan(first, count));
@@ -81,6 +87,15 @@ Parts Lowering::lower_select(const Node& inst) {
   const Parts a = parts(inst, 1);
   const Parts b = parts(inst, 2);
   const TypeInfo& type = types_[inst.type];
+  // Once the halves are apart, no rule would find the packed minimum or maximum.
+  if (const Node& test = node(operand(inst, 0)); type.width == 16 && type.count > 1 && test.opcode == Opcode::icmp) {
+    const auto predicate = static_cast<IntPredicate>(test.detail);
+    for (const unsigned left : {0U, 1U}) {
+      const Op op = extreme_of(left == 0 ? predicate : ir::swapped(predicate));
+      if (op != Op::undef && operand(test, left) == operand(inst, 1) && operand(test, 1 - left) == operand(inst, 2))
+        return integer_binary(op, inst, 1);
+    }
+  }
   const auto choose = [&](Part test, TypeId of, Parts x, Parts y) {
     registers_.clear();
     to_registers(of, x, false, registers_);

@@ -68,8 +68,11 @@ class Integers {
   Parts wide_binary(ir::Op op, Parts a, Parts b);
   Words add_words(ir::Op op, const Words& a, const Words& b);
   Words multiply_words(const Words& a, const Words& b);
+  Words shift_words_by(ir::Op op, const Words& words, unsigned amount);
   Words shift_words(ir::Op op, Words words, ir::Value amount);
   ir::Value compare_words(ir::IntPredicate predicate, const Words& a, const Words& b);
+  [[nodiscard]] std::optional<unsigned> exact_log2(Parts a) const;
+  Parts divide_by_power_of_two(ir::Op op, Parts a, unsigned power);
   Parts wide_divide(Parts a, Parts b, bool remainder);
   /// A wide integer as `top * 2^scale`, where the b64 `top` is rounded to odd.
   struct Scaled {

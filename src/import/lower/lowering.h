@@ -125,7 +125,7 @@ class Lowering {
   Parts from_registers(TypeId type, std::span<const ir::Value>& registers);
 
   // arithmetic.cpp
-  Parts integer_binary(ir::Op op, const Node& inst);
+  Parts integer_binary(ir::Op op, const Node& inst, unsigned first_operand = 0);
   Parts compare_integers(const Node& inst);
   Parts lower_select(const Node& inst);
   Parts lower_cast(source::Opcode opcode, const Node& inst);
@@ -164,6 +164,8 @@ class Lowering {
   Parts truncate_with_rounding(const Node& call);
 
   // vector.cpp
+  uint32_t use_count(Ref ref);
+  bool can_load_one_element(const Node& extraction);
   Parts extract_element(const Node& inst);
   Parts insert_element(const Node& inst);
   Parts shuffle(const Node& inst);

@@ -9,6 +9,42 @@ using ir::IntPredicate;
 using ir::Op;
 using ir::Value;
 
+uint32_t Lowering::use_count(Ref ref) {
+  if (use_counts_.empty()) {
+    use_counts_.resize(global_.nodes.size());
+    for (const Node& user : global_.nodes) {
+      for (const Ref used : source_.operands(user)) {
+        if (!source::is_constant(used)) ++use_counts_[used];
+      }
+    }
+  }
+  return use_counts_[ref];
+}
+
+/// Whether the vector is a plain load, too wide for one instruction, that nothing else reads, and whose memory is still
+/// the same at the extraction. A stack slot is left alone, since a variable address may keep it in memory.
+bool Lowering::can_load_one_element(const Node& extraction) {
+  using source::Opcode;
+  constexpr unsigned widest_load = 128;
+  constexpr unsigned farthest_load = 32;
+  const Ref vector = operand(extraction, 0);
+  const Node& load = node(vector);
+  const TypeInfo& type = type_of(vector);
+  if (load.opcode != Opcode::load || load.is_volatile || load.ordering != Ordering::not_atomic ||
+      vector < global_.block_starts[block_] || vector + 1 >= global_.block_starts[block_ + 1] || type.width < 8 ||
+      type.width > 64 || !std::has_single_bit(type.width) || type.count * type.width <= widest_load)
+    return false;
+  const Space space = space_of(type_of(operand(load, 0)).address_space);
+  if (space != Space::global && space != Space::constant && space != Space::lds) return false;
+  for (Ref ref = vector + 1; &node(ref) != &extraction; ++ref) {
+    const Node& between = node(ref);
+    const bool may_write = between.opcode == Opcode::store || between.opcode == Opcode::call ||
+                           between.ordering != Ordering::not_atomic || between.is_volatile;
+    if (may_write || ref - vector > farthest_load || ref + 1 >= global_.block_starts[block_ + 1]) return false;
+  }
+  return use_count(vector) == 1;
+}
+
 Parts Lowering::extract_element(const Node& inst) {
   const TypeInfo& type = type_of(operand(inst, 0));
   const Parts vector = parts(inst, 0);
@@ -16,6 +52,12 @@ Parts Lowering::extract_element(const Node& inst) {
   const Value index = written.opcode == source::Opcode::scalar ? ir::no_value : dword(inst, 1);
   if (const auto known = index == ir::no_value ? written.bits() : b_.constant_bits(index)) {
     return *known < type.count ? element(vector, type, static_cast<unsigned>(*known)) : filled(inst.type, false);
+  }
+  if (can_load_one_element(inst)) {
+    const Node& whole = node(operand(inst, 0));
+    const Value inside = b_.binary(Op::umin, b_.freeze(index), b_.b32(type.count - 1));
+    const Value offset = b_.shl_imm(inside, std::countr_zero(type.width / 8));
+    return load(inst.type, advanced(place_of(whole, operand(whole, 0)), offset, type.width / 8));
   }
   // A tree of selects on the index's bits picks the registers, and a shift picks the element of a packed one.
   Values choices;
@@ -47,15 +89,7 @@ std::span<Part> Lowering::parts_to_change(const Node& insertion, Parts whole) {
       (before.opcode == source::Opcode::insert_element && node(operand(before, 2)).opcode != source::Opcode::scalar)) {
     return packer_.copy(whole);
   }
-  if (use_counts_.empty()) {
-    use_counts_.resize(global_.nodes.size());
-    for (const Node& user : global_.nodes) {
-      for (const Ref used : source_.operands(user)) {
-        if (!source::is_constant(used)) ++use_counts_[used];
-      }
-    }
-  }
-  return use_counts_[link] == 1 ? std::span(const_cast<Part*>(whole.data()), whole.size()) : packer_.copy(whole);
+  return use_count(link) == 1 ? std::span(const_cast<Part*>(whole.data()), whole.size()) : packer_.copy(whole);
 }
 
 Parts Lowering::insert_element(const Node& inst) {

@@ -76,7 +76,28 @@ Integers::Words Integers::multiply_words(const Words& a, const Words& b) {
   return result;
 }
 
+/// Each dword of the result is a funnel shift of two neighbours.
+Integers::Words Integers::shift_words_by(Op op, const Words& words, unsigned amount) {
+  const auto count = static_cast<int64_t>(2 * words.size());
+  const Value fill = op == Op::ashr ? b_.ashr_imm(b_.high(words.back()), 31) : b_.b32(0);
+  const auto at = [&](int64_t i) { return i >= 0 && i < count ? b_.extract(Type::b32, words[i / 2], i % 2) : fill; };
+  const int64_t right = op == Op::shl ? -int64_t{amount} : amount;
+  const auto dword = [&](int64_t i) {
+    const int64_t from = i + (right >> 5);
+    const Value low = at(from);
+    if (op == Op::ashr && from + 1 >= count) return b_.ashr_imm(low, right & 31);
+    return b_.ternary(Op::fshr, at(from + 1), low, b_.b32(right & 31));
+  };
+  Words result;
+  for (int64_t i = 0; i < count; i += 2) {
+    const Value low = dword(i);
+    result.push_back(b_.concat(low, dword(i + 1)));
+  }
+  return result;
+}
+
 Integers::Words Integers::shift_words(Op op, Words words, Value amount) {
+  if (const auto fixed = b_.constant_bits(amount)) return shift_words_by(op, words, static_cast<unsigned>(*fixed));
   const auto count = static_cast<int64_t>(words.size());
   const int64_t direction = op == Op::shl ? -1 : 1;
   const Value fill = op == Op::ashr ? b_.ashr_imm(words.back(), 63) : b_.b64(0);
@@ -140,8 +161,38 @@ Parts Integers::wide_divide(Parts a, Parts b, bool remainder) {
   return from_words(state, width);
 }
 
+/// The place of a constant's only set bit, if that is not the sign's.
+std::optional<unsigned> Integers::exact_log2(Parts a) const {
+  std::optional<unsigned> found;
+  unsigned first = 0;
+  for (const Part& limb : a) {
+    const std::optional<uint64_t> bits = limb.is_undefined() ? std::nullopt : packer_.constant_bits(limb);
+    if (!bits || (*bits != 0 && (found || !std::has_single_bit(*bits)))) return {};
+    if (*bits != 0) found = first + std::countr_zero(*bits);
+    first += limb.width;
+  }
+  return found != first - 1 ? found : std::nullopt;
+}
+
+Parts Integers::divide_by_power_of_two(Op op, Parts a, unsigned power) {
+  const unsigned width = total_width(a);
+  const auto shifted = [&](Op shift, Parts x, unsigned amount) { return binary(shift, x, constant(width, amount)); };
+  if (op == Op::udiv) return shifted(Op::lshr, a, power);
+  if (power == 0) return op == Op::sdiv ? a : constant(width, 0);
+  const Parts fraction = shifted(Op::lshr, constant(width, -1), width - power);
+  if (op == Op::urem) return binary(Op::bit_and, a, fraction);
+  // A negative number is raised, so that it rounds towards zero.
+  a = packer_.frozen(a);
+  const Parts bias = binary(Op::bit_and, shifted(Op::ashr, a, width - 1), fraction);
+  const Parts raised = binary(Op::add, a, bias);
+  return op == Op::sdiv ? shifted(Op::ashr, raised, power)
+                        : binary(Op::sub, binary(Op::bit_and, raised, fraction), bias);
+}
+
 Parts Integers::wide_binary(Op op, Parts a, Parts b) {
   const unsigned width = total_width(a);
+  if (const auto power = has_trait(op, ir::Trait::division) ? exact_log2(b) : std::nullopt)
+    return divide_by_power_of_two(op, a, *power);
   switch (op) {
     case Op::bit_and:
     case Op::bit_or:
