@@ -67,7 +67,7 @@ def test_what_clang_writes_compiles_quietly(comber, tmp_path, chip, flags):
 
 
 @pytest.mark.parametrize("chip, register", [("gfx942", "s106"), ("gfx942", "s[100:103]"),
-                                            ("gfx1100", "s106"), ("gfx1100", "v256"), ("gfx1100", "a0")])
+                                            ("gfx1100", "s106"), ("gfx1100", "v256"), ("gfx942", "a256")])
 def test_a_register_that_the_chip_lacks(comber, chip, register):
     for convention in ("amdgpu_kernel", ""):
         module = function(f'call void asm sideeffect "", "~{{{register}}}"()', convention=convention)
@@ -80,7 +80,7 @@ def test_the_last_registers_fit_the_descriptor(comber, llvm_link, register):
 
 
 @pytest.mark.parametrize("chip, policy, is_obeyed", [
-    ("gfx908", 16, False), ("gfx942", 4, False), ("gfx942", 19, True), ("gfx1100", 16, False), ("gfx1100", 7, True),
+    ("gfx908", 16, False), ("gfx942", 32, False), ("gfx942", 19, True), ("gfx1100", 16, False), ("gfx1100", 7, True),
     ("gfx1201", 32, False), ("gfx1201", 25, True), ("gfx942", 256, False), ("gfx942", 8, True), ("gfx1201", 7, False)])
 @pytest.mark.parametrize("name", ["load", "load.format"])
 def test_cache_bits(comber, chip, policy, is_obeyed, name):

@@ -561,7 +561,7 @@ def test_a_call_may_differ_from_its_callee_in_the_sizes_of_scalars(comber):
 """
     lines = "%low = trunc i64 %b to i32\n  %r = call i32 @difference(i64 %a, i32 %low)"
     check(comber, [("i64", lines, "i32", 32, lambda a, b, c: a - b)], [samples(64, seed) for seed in range(3)], callee)
-    caller = "define void @caller() {\n  call void @difference()\n  ret void\n}"
+    caller = "define void @caller() {\n  call void @difference({i8} poison, i64 0)\n  ret void\n}"
     assert "its definition does not have" in comber.refusal(callee + caller)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from conftest import run
 from front_ends import require_cached
@@ -88,3 +89,34 @@ def test_a_wait_leaves_the_later_groups_in_flight(comber):
     expect(comber, body, x, x + x, chip="gfx950", extra=ASYNC)
     assembly = comber.assembly(comber.folder / "module.ll", chip="gfx950")
     assert re.search(r"load_lds.*vmcnt\(2\).*ds_read.*vmcnt\(0\).*ds_read", assembly, re.S)
+
+
+BYTES = """%slot = alloca [2 x b64], addrspace(5)
+  %bits = bitcast ptr addrspace(1) %from to b64
+  store b64 %bits, ptr addrspace(5) %slot
+  %pair = load <2 x b32>, ptr addrspace(5) %slot
+  %whole = bitcast <2 x b32> %pair to b64
+  %pointer = bitcast b64 %whole to ptr addrspace(1)
+  %loaded = load b32, ptr addrspace(1) %pointer
+  %odd = trunc i32 %lane to i1
+  %chosen = select i1 %odd, b32 %loaded, b32 -5
+  %number = bitcast b32 %chosen to i32
+  %letters = load i32, ptr addrspace(1) @text
+  %r = xor i32 %number, %letters"""
+
+
+@pytest.mark.parametrize("form", ["own", "llvm", "bitcode"])
+def test_the_byte_type(comber, tmp_path, form):
+    x = inputs()
+    extra = '@text = addrspace(1) global [4 x b8] c"abcd"\n@wide = addrspace(1) global b128 -2\n'
+    want = np.where(np.arange(64) % 2 == 1, x, -5) ^ 0x64636261
+    expect(comber, BYTES, x, want, extra=extra, flags=["--reader=" + form.replace("bitcode", "own")])
+    if form == "bitcode":
+        require_cached("clang-23")
+        run(clang_23(), "--target=amdgcn-amd-amdhsa", "-nogpulib", "-c", "-emit-llvm", "-Xclang",
+            "-disable-llvm-passes", "module.ll", "-o", "module.bc", cwd=tmp_path)
+        comber("run", "--code", comber.compile(tmp_path / "module.bc"), tmp_path / "launch.json")
+
+
+def test_bytes_have_no_arithmetic(comber):
+    comber.refusal("define b32 @f(b32 %x) {\n%r = add b32 %x, %x\nret b32 %r\n}\n", "--reader=own")

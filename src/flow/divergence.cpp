@@ -138,11 +138,17 @@ void find_divergence(ir::Function& function) {
   for (ir::Inst& inst : function.insts) inst.flags &= ~Flag::divergent;
   const bool has_branches = function.blocks.size() > 1;
   WorkVector<Value> undecided;
+  std::optional<bool> allocates;
   for (ir::Block& block : function.blocks) {
     block.divergent_loop = false;
     for (const Value value : block.insts) {
       const Uniformity uniformity = classify(function, value);
       if (uniformity == Uniformity::always_uniform) continue;
+      if (function[value].op == Op::stack_save) {
+        // Lanes' stacks part only by allocating.
+        if (!allocates) allocates = std::ranges::count(function.insts, Op::stack_allocate, &ir::Inst::op) != 0;
+        if (!*allocates) continue;
+      }
       if (uniformity == Uniformity::divergent || has_divergent_argument(function, value)) {
         function[value].flags |= Flag::divergent;
       } else if (has_branches) {

@@ -31,6 +31,7 @@ constexpr Row rows[] = {
     {"amdgpu-unsafe-fp-atomics", boolean}, {"warn-stack-size", number}, {"device-init"},
     {"amdgpu-32bit-address-high-bits"}, {"InitialPSInputAddr"}, {"amdgpu-ps-wqm-outputs"}, {"amdgpu-git-ptr-high"},
     {"amdgpu-color-export"}, {"amdgpu-depth-export"}, {"device-fini"}, {"enqueued-block"}, {"runtime-handle"},
+    {"amdgpu-sched-strategy"},
     // Supported only where they ask for the default.
     {"amdgpu-dynamic-vgpr-block-size", zero},
     {"amdgpu-cluster-dims", no_cluster},
@@ -45,7 +46,8 @@ constexpr Row rows[] = {
     {"no-inline-line-tables", boolean}, {"use-sample-profile", boolean}, {"profile-sample-accurate", boolean},
     {"reciprocal-estimates"}, {"prefer-vector-width"}, {"alloc-family"}, {"kernel"}, {"omp_target_thread_limit"},
     {"omp_target_num_teams"}, {"llvm.assume"}, {"amdgpu-memory-bound"}, {"amdgpu-wave-limiter"},
-    {"amdgpu-sched-strategy"}, {"amdgpu-post-ra-direction"}, {"amdgpu-expert-scheduling-mode"},
+    {"amdgpu-work-group-info-arg-no"}, {"amdgpu-max-work-group-size"},
+    {"amdgpu-post-ra-direction"}, {"amdgpu-expert-scheduling-mode"},
     {"amdgpu-unroll-threshold"}, {"amdgpu-max-memory-clause"}, {"amdgpu-max-memory-cluster-dwords"},
     {"amdgpu-hard-clause-length-limit"}, {"amdgpu-nsa-threshold"}, {"amdgpu-wave-priority-threshold"},
     {"amdgpu-promote-alloca-to-vector-max-regs"}, {"amdgpu-prealloc-sgpr-spill-vgprs"},

@@ -50,6 +50,15 @@ TypeId TypeTable::integer(uint64_t width) {
   return scalar(TypeKind::integer, static_cast<uint32_t>(width), alignment);
 }
 
+TypeId TypeTable::byte(uint64_t width) {
+  const TypeId like = integer(width);
+  TypeInfo type = types_[like];
+  type.name = 1;
+  const TypeId id = intern(type);
+  types_[id].element = id;
+  return id;
+}
+
 TypeId TypeTable::pointer(uint32_t space) {
   switch (space) {
     case address_space::gds:

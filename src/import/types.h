@@ -56,7 +56,7 @@ struct TypeInfo {
   uint32_t address_space = 0;  ///< Of a pointer or a vector of them.
   TypeId element = void_type;  ///< Of a vector or an array; a function's result; a scalar names itself.
   uint32_t first_member = 0;
-  uint32_t name = 0;   ///< Tells a named struct from others with the same members, where the reader has to.
+  uint32_t name = 0;   ///< Tells a named struct from others with the same members, and a byte from an integer.
   uint32_t parts = 0;  ///< Scalars and limbs in a value; it saturates.
   uint64_t count = 1;  ///< Of elements, members or parameters.
   uint64_t size = 0;   ///< In bytes, with the padding to its alignment.
@@ -64,6 +64,7 @@ struct TypeInfo {
 
   [[nodiscard]] bool is_aggregate() const { return kind == TypeKind::array || kind == TypeKind::structure; }
   [[nodiscard]] bool is_float() const { return scalar == TypeKind::ieee_float || scalar == TypeKind::bfloat; }
+  [[nodiscard]] bool is_byte() const { return scalar == TypeKind::integer && name != 0; }
   /// Of a scalar or a vector.
   [[nodiscard]] unsigned lanes() const { return static_cast<unsigned>(count); }
   [[nodiscard]] unsigned bits() const { return width * lanes(); }
@@ -83,6 +84,8 @@ class TypeTable {
   TypeTable();
 
   TypeId integer(uint64_t width);
+  /// LLVM 23's `bN`: an integer that may hold a pointer, and has no arithmetic.
+  TypeId byte(uint64_t width);
   TypeId pointer(uint32_t space);
   /// Laid out as an i128, and told from it by its address space.
   TypeId named_barrier();

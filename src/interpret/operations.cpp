@@ -54,6 +54,8 @@ void read_input(const Step& step) {
       return step.set_all(dispatch.arguments->address +
                           dispatch.stage.program->functions[dispatch.kernel].kernel.implicit_offset);
     case Input::dispatch_id: return step.set_all(0);
+    case Input::lds_kernel_id:
+      return step.set_all(dispatch.stage.program->functions[dispatch.kernel].kernel.lds_kernel_id);
     default: fail("cannot interpret this input");
   }
 }

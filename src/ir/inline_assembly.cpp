@@ -28,8 +28,12 @@ bool is_agpr_output(const Function& function, Value value) {
 std::vector<bool> scalar_outputs(const InlineAssembly& assembly) {
   std::vector<bool> scalar;
   scalar.reserve(assembly.outputs.size());
-  for (const Type type : assembly.outputs)
-    scalar.push_back(is_in_bank(assembly, scalar.size(), Constraint::Bank::sgpr) && type != Type::b1);
+  for (const Type type : assembly.outputs) {
+    // A boolean in SGPRs is a lane mask.
+    const size_t output = scalar.size();
+    scalar.push_back(is_in_bank(assembly, output, Constraint::Bank::sgpr) &&
+                     (type != Type::b1 || assembly.constraints.operands[output].register_name == "scc"));
+  }
   return scalar;
 }
 

@@ -23,7 +23,7 @@ constexpr auto float_predicates = words("never", "oeq", "ogt", "oge", "olt", "ol
                                         "uge", "ult", "ule", "une", "always");
 constexpr auto inputs = words("workitem_id_x", "workitem_id_y", "workitem_id_z", "workgroup_id_x", "workgroup_id_y",
                               "workgroup_id_z", "dispatch_ptr", "queue_ptr", "kernarg_ptr", "implicitarg_ptr",
-                              "dispatch_id", "flat_scratch_init", "wave_scratch_offset");
+                              "dispatch_id", "flat_scratch_init", "wave_scratch_offset", "lds_kernel_id");
 constexpr auto flag_words =
     words("divergent", "nuw", "nsw", "exact", "no_nans", "no_infinities", "no_signed_zeros", "reciprocal", "contract",
           "approximate", "reassociate", "reads_mode", "may_raise", "needs_denormals", "assumed");
@@ -122,6 +122,7 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.number("ieee", info.mode.ieee, true);
   fields.number("dx10_clamp", info.mode.dx10_clamp, true);
   fields.flag("changes_mode", info.changes_mode);
+  fields.flag("prefers_ilp", info.prefers_ilp);
   fields.number("scalar_dwords", info.scalar_dwords);
   auto convention = static_cast<uint8_t>(info.convention);
   fields.number("convention", convention);
@@ -139,6 +140,7 @@ void visit(Fields& fields, FunctionInfo& info) {
   fields.number("kernarg_align", kernel.kernarg_align, 4);
   fields.number("implicit_offset", kernel.implicit_offset);
   fields.number("preload_bytes", kernel.preload_bytes);
+  fields.number("lds_kernel_id", kernel.lds_kernel_id);
   fields.number("lds_bytes", kernel.lds_bytes);
   fields.number("gds_bytes", kernel.gds_bytes);
   fields.number("named_barriers", kernel.named_barriers);

@@ -17,6 +17,7 @@ Operand home_of(const isa::Target& target, Input input) {
     case Input::queue_ptr: return Operand::reg(6, 2);
     case Input::implicitarg_ptr: return Operand::reg(8, 2);
     case Input::dispatch_id: return Operand::reg(10, 2);
+    case Input::lds_kernel_id: return Operand::reg(15);
     case Input::workgroup_id_x:
     case Input::workgroup_id_y:
     case Input::workgroup_id_z:

@@ -24,7 +24,8 @@ class CallLowering {
   void run() {
     std::vector<ir::Parameter> received;
     ir::for_each_input(is_callable_ ? info_.inputs : 0, [&](Input which) {
-      received.push_back({which <= Input::workgroup_id_z ? Type::b32 : Type::b64, which > Input::workitem_id_z});
+      const bool is_dword = which <= Input::workgroup_id_z || which == Input::lds_kernel_id;
+      received.push_back({is_dword ? Type::b32 : Type::b64, which > Input::workitem_id_z});
     });
     f_.parameters.insert(f_.parameters.begin(), received.begin(), received.end());
     rewriter_.run([&](Value value) { return visit(value); });

@@ -97,8 +97,16 @@ void address_ds(Selector& s, Value base, Space space, int64_t offset, Address& a
 
 }  // namespace
 
-uint8_t known_cache_bits(const isa::Target& target, uint32_t policy) {
+uint8_t known_cache_bits(const isa::Target& target, uint32_t policy, AccessFlag access) {
   using namespace isa::cache;
+  if (target.processor->generation == 9 && (policy & dlc) != 0) {
+    // It asks for coherence across the device, past a cache that only RDNA has. Atomics work in L2 anyway, and before
+    // gfx942 so do stores.
+    const bool loads = has_any(access, AccessFlag::load);
+    const bool is_atomic = loads && has_any(access, AccessFlag::store);
+    policy &= ~uint32_t{dlc};
+    if (!is_atomic) policy |= target.has(Feature::policy_sc) ? sc1 : loads ? glc : 0;
+  }
   const bool has_scopes = target.has(Feature::policy_scopes);
   const uint32_t known = has_scopes                        ? hint_mask | scope_mask
                          : target.has(Feature::policy_dlc) ? glc | slc | dlc
@@ -141,7 +149,7 @@ Address select_address(Selector& s, Value value, uint32_t extra) {
   const Family family = family_of(s.target, memory.access.space);
   COMBER_ASSERT(family == Family::global || family == Family::buffer || s.is_constant(s.arg(value, 1), 0));
   Address address;
-  address.modifiers.cache = known_cache_bits(s.target, memory.cache);
+  address.modifiers.cache = known_cache_bits(s.target, memory.cache, memory.access.flags);
   if (s.is(value, Op::atomic) && s.target.processor->generation == 10 && (memory.cache & isa::cache::dlc) != 0)
     fail("an atomic has no cache bit 'dlc' on {}", s.target.processor->name);
   switch (memory.access.space == Space::scratch ? Family::scratch : family) {

@@ -14,7 +14,7 @@ namespace {
 
 using enum Opcode;
 
-constexpr unsigned input_count = static_cast<unsigned>(Input::wave_scratch_offset) + 1;
+constexpr unsigned input_count = static_cast<unsigned>(Input::lds_kernel_id) + 1;
 constexpr unsigned workitem_id_bits = 10;
 
 Input offset_by(Input first, unsigned axis) { return static_cast<Input>(static_cast<unsigned>(first) + axis); }
@@ -126,6 +126,7 @@ class KernelEntry {
     if (input <= Input::workgroup_id_z && s.target.has(Feature::workgroup_ids_in_ttmp))
       return workgroup_id_from_ttmp(s, input, in_cluster_);
     if (input == Input::kernarg_ptr) return s.kernarg_pointer;
+    if (input == Input::lds_kernel_id) return number(kernel_.lds_kernel_id);
     if (input != Input::implicitarg_ptr) return copy_of(s, home(input));
     return add_constant64(s, dword_of(s.kernarg_pointer, 0), dword_of(s.kernarg_pointer, 1), kernel_.implicit_offset);
   }

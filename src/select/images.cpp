@@ -38,7 +38,7 @@ class ImageBuilder {
         generation_(s.target.processor->generation) {
     for (unsigned i = memory_.descriptor_args(); i < s.in[value].arg_count - (operation_.has_data() ? 1 : 0); ++i)
       address_.push_back(s.part(s.arg(value, i)));
-    inst_.modifiers.cache = known_cache_bits(s.target, memory_.cache);
+    inst_.modifiers.cache = known_cache_bits(s.target, memory_.cache, memory_.access.flags);
   }
 
   void run() {

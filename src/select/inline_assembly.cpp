@@ -7,6 +7,7 @@
 
 #include "assembler/fragments.h"
 #include "isa/parser.h"
+#include "mir/budget.h"
 #include "mir/effects.h"
 #include "select/assembly_template.h"
 #include "select/lowering.h"
@@ -65,7 +66,8 @@ std::optional<isa::Operand> find_register(const isa::Target& target, const std::
 }
 
 /// Nothing is ever kept in one, so code for several chips may call it clobbered.
-bool is_sgpr_of_later_chips(const isa::Target& target, std::string_view name) {
+bool is_register_of_other_chips(const isa::Target& target, std::string_view name) {
+  if (target.processor->agprs == 0 && name.starts_with('a') && name.find_first_of("0123456789[") == 1) return true;
   return target.processor->sgprs == 102 && name.size() == 4 && name >= "s102" && name <= "s105";
 }
 
@@ -135,7 +137,7 @@ class Statement {
     for (const Constraint& constraint : constraints_.operands) check_constraint(s.target, constraint);
     // Front ends list other targets' registers too, such as `dirflag`.
     for (const std::string& name : constraints_.clobbers) {
-      if (is_sgpr_of_later_chips(s.target, name)) continue;
+      if (is_register_of_other_chips(s.target, name)) continue;
       if (const auto named = find_register(s.target, name)) clobbers_.push_back(Operand::reg(named->reg, named->count));
     }
     if (constraints_.operands.size() != outputs_ + s.in[value].arg_count)
@@ -335,10 +337,21 @@ class Statement {
     return inputs;
   }
 
+  /// A vector register beyond the function's limit holds nothing, and only text that names or indexes it can write it.
+  [[nodiscard]] bool is_out_of_reach(const Operand& clobber) const {
+    if (clobber.id < isa::reg::v0) return false;
+    const unsigned number = clobber.id - (clobber.id < isa::reg::a0 ? isa::reg::v0 : isa::reg::a0);
+    const auto indexes = [](const mir::Inst& inst) { return isa::row(inst.opcode).has(Effect::indexes_registers); };
+    return number >= s.target.vector_registers_for_waves(mir::budget_of(s.out, {}).min_waves) &&
+           std::ranges::none_of(code_, indexes);
+  }
+
   void emit_statement() {
     NamedRegisters named;
     for (const mir::Inst& inst : code_) named.add(s.out, inst);
-    for (const Operand& clobber : clobbers_) named.write(clobber);
+    for (const Operand& clobber : clobbers_) {
+      if (!is_out_of_reach(clobber)) named.write(clobber);
+    }
     const std::vector<Operand> inputs = prepare_inputs();
 
     // An input that the text overwrites is tied to a result that nothing reads, so that its value survives.

@@ -105,7 +105,7 @@ class InstructionBuilder {
       case high2:
         mods_[static_cast<unsigned>(role) - static_cast<unsigned>(high0)] |= mod(0, OperandMod::op_sel);
         break;
-      case policy: modifiers.cache = known_cache_bits(s.target, bits); break;
+      case policy: modifiers.cache = known_cache_bits(s.target, bits, AccessFlag::load); break;
       case returns: modifiers.cache = isa::cache::atomic_return; break;
       case gds: flag(isa::Flag::gds); break;
       case tied: inst_.flags |= mir::InstFlag::tied; break;
@@ -208,6 +208,10 @@ class InstructionBuilder {
           operand.is_constant() && operand.count == 1 &&
           (has_any(accepts(slot), Accepts::literal) ||
            (has_any(accepts(slot), Accepts::inline_constant) && isa::is_inline_constant(s.target, type, operand.id)));
+      if (inst_.opcode == s_get_barrier_state && !(fits && isa::is_inline_constant(s.target, type, operand.id))) {
+        m0_ = s.scalar(operand);  // It reads no other register.
+        return Operand::reg(isa::reg::m0);
+      }
       return fits ? operand : s.in_bank(argument, bank_for(slot));
     }
     // The manuals do not agree that neg_hi is abs on the addend of a dot product.

@@ -98,9 +98,10 @@ void select_formatted_access(Selector& s, Value value, Opcode opcode) {
   const bool indexed = lane == first + 2;
   constexpr uint32_t volatile_bit = 1U << 31;
   const uint32_t policy = s.immediate(s.arg(value, s.in[value].arg_count - 1));
-  const isa::Modifiers modifiers{.flags = isa::Flag::offen | (indexed ? isa::Flag::idxen : isa::Flag::none),
-                                 .cache = known_cache_bits(s.target, policy & ~volatile_bit),
-                                 .selector = static_cast<uint8_t>(typed ? s.immediate(s.arg(value, lane + 2)) : 0)};
+  const isa::Modifiers modifiers{
+      .flags = isa::Flag::offen | (indexed ? isa::Flag::idxen : isa::Flag::none),
+      .cache = known_cache_bits(s.target, policy & ~volatile_bit, stores ? AccessFlag::store : AccessFlag::load),
+      .selector = static_cast<uint8_t>(typed ? s.immediate(s.arg(value, lane + 2)) : 0)};
   const Operand address = indexed ? s.run({s.part(s.arg(value, lane - 1)), s.part(s.arg(value, lane))}, Bank::vgpr)
                                   : s.vgpr(s.arg(value, lane));
   const std::array sources{address, s.sgpr(s.arg(value, first)), s.sgpr(s.arg(value, lane + 1)),

@@ -60,8 +60,8 @@ Operand add_constant64(Selector& s, Operand low, Operand high, int64_t addend);
 Operand load_scalars(Selector& s, Operand pointer, Operand index, int64_t offset, unsigned dwords,
                      const MemoryAccess& access);
 
-/// The bits of an intrinsic's cache policy that the chip has.
-uint8_t known_cache_bits(const isa::Target& target, uint32_t policy);
+/// The chip's bits for an intrinsic's cache policy, on an access that loads, stores, or as an atomic does both.
+uint8_t known_cache_bits(const isa::Target& target, uint32_t policy, AccessFlag access);
 
 /// Fails, saying which chips have `what`.
 [[noreturn]] void refuse_on_this_chip(const Selector& s, std::string_view what, isa::ChipSet chips);

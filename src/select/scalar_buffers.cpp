@@ -18,6 +18,12 @@ constexpr std::array scalar_loads{s_buffer_load_dword, s_buffer_load_dwordx2, s_
                                   s_buffer_load_dwordx8, s_buffer_load_dwordx16};
 constexpr std::array vector_loads{buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx3, buffer_load_dwordx4};
 
+/// The cache bits that a scalar load can hold. Only a vector load obeys the others.
+unsigned scalar_cache_bits(const isa::Target& target) {
+  constexpr unsigned lower_hints = 3;
+  return target.has(Feature::policy_scopes) ? lower_hints | isa::cache::scope_mask : isa::cache::glc | isa::cache::dlc;
+}
+
 struct Request {
   Value value;
   Value base;  ///< `no_value` if the offset is all constant.
@@ -86,9 +92,9 @@ std::span<const Request> choose_run(std::span<const Request> sorted, Value own, 
 
 void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode) {
   if (s.is_defined(value)) return;
-  const uint8_t policy = known_cache_bits(s.target, s.immediate(s.arg(value, 2)));
+  const uint8_t policy = known_cache_bits(s.target, s.immediate(s.arg(value, 2)), AccessFlag::load);
   const bool is_narrow = opcode != s_buffer_load_dword;
-  const bool per_lane = s.in[s.arg(value, 1)].divergent() || is_narrow;
+  const bool per_lane = s.in[s.arg(value, 1)].divergent() || is_narrow || (policy & ~scalar_cache_bits(s.target)) != 0;
   const auto largest_offset =
       static_cast<uint32_t>(isa::offset_range(s.target, per_lane ? isa::Format::mubuf : isa::Format::smem).most);
   const unsigned most = per_lane ? vector_loads.size() : widest;
@@ -115,7 +121,6 @@ void select_scalar_buffer_load(Selector& s, Value value, Opcode opcode) {
       s.emit({.opcode = is_narrow ? opcode : vector_loads[count - 1], .modifiers = modifiers}, {result},
              {base, descriptor, zero});
     } else {
-      if (!s.target.has(Feature::policy_scopes)) modifiers.cache &= isa::cache::glc | isa::cache::dlc;
       s.emit(
           {.opcode = is_triple ? s_buffer_load_dwordx3 : scalar_loads[std::countr_zero(count)], .modifiers = modifiers},
           {result}, {descriptor, base});

@@ -67,6 +67,7 @@ enum class Input : uint8_t {
   dispatch_id,
   flat_scratch_init,
   wave_scratch_offset,
+  lds_kernel_id,
 };
 constexpr uint32_t input_bit(Input input) { return uint32_t{1} << static_cast<unsigned>(input); }
 
@@ -96,6 +97,7 @@ struct KernelInterface {
   uint32_t lds_bytes = 0;
   uint32_t gds_bytes = 0;
   uint32_t named_barriers = 0;
+  uint32_t lds_kernel_id = 0;  ///< Its row in the tables of LDS addresses, where LLVM has laid LDS out.
   bool uniform_group_size = false;
   std::optional<std::array<uint32_t, 3>> required_group_size;
   std::optional<std::array<uint32_t, 3>> group_size_hint;
@@ -153,6 +155,7 @@ struct FunctionInfo {
   uint32_t scalar_dwords = 0;  ///< Of a callable function: how many of its first arguments' dwords go in SGPRs.
   FloatMode mode;
   bool changes_mode = false;  ///< It is strictfp, or writes MODE.
+  bool prefers_ilp = false;   ///< Scheduling may spend occupancy to hide latency.
   bool address_taken = false;
   bool recursive = false;  ///< In a cycle of the call graph, where an indirect call may reach any taken address.
   bool calls_indirectly = false;

@@ -124,10 +124,13 @@ Parts Lowering::lower_cast(Opcode opcode, const Node& inst) {
   const TypeInfo& from = type_of(operand(inst, 0));
   const TypeInfo& to = types_[inst.type];
   switch (opcode) {
-    case Opcode::bitcast:
-      return from.width == to.width ? parts(inst, 0) : packer_.regroup(parts(inst, 0), to.width, to.lanes());
+    case Opcode::bitcast: {
+      const Parts bits =
+          from.width == to.width ? parts(inst, 0) : packer_.regroup(parts(inst, 0), to.width, to.lanes());
+      return from.is_byte() && to.scalar == TypeKind::pointer ? integer_to_pointer(bits, to, to) : bits;
+    }
     case Opcode::addrspacecast: return cast_pointer(inst, false);
-    case Opcode::inttoptr: return integer_to_pointer(inst);
+    case Opcode::inttoptr: return integer_to_pointer(parts(inst, 0), from, to);
     case Opcode::trunc:
     case Opcode::zext:
     case Opcode::sext:

@@ -192,16 +192,20 @@ Value Lowering::input(Input which) {
 
 /// The function type that a direct call follows: the callee's, if the call's own needs other registers. Libraries from
 /// another release differ so, in the size of OpenCL's `event_t` for one; scalars and vectors are then cut or widened.
+/// A missing argument is undefined, and one too many is left out.
 TypeId Lowering::called_type(const Node& call, uint32_t callee) const {
   const TypeId defined = source_.globals[callee].type;
   if (defined == call.aux || signature(defined, callee, &call).has_same_places(signature(call.aux, callee, &call)))
     return call.aux;
   const auto is_plain = [&](TypeId type) { return types_[type].parts != 0 && !types_[type].is_aggregate(); };
   const auto converts = [&](TypeId a, TypeId b) { return a == b || (is_plain(a) && is_plain(b)); };
-  if (types_[defined].packed != types_[call.aux].packed ||
+  const size_t common = std::min(types_[defined].count, types_[call.aux].count);
+  const bool is_variadic = types_[defined].packed;
+  if (is_variadic != types_[call.aux].packed || (is_variadic && types_[defined].count != types_[call.aux].count) ||
       (call.type != void_type && types_[defined].element != void_type &&
        !converts(types_[defined].element, call.type)) ||
-      !std::ranges::equal(types_.members(defined), types_.members(call.aux), converts, &Member::type, &Member::type)) {
+      !std::ranges::equal(types_.members(defined).first(common), types_.members(call.aux).first(common), converts,
+                          &Member::type, &Member::type)) {
     fail("it calls '{}' with arguments or a result that its definition does not have", plan_.name(callee));
   }
   return defined;
@@ -226,7 +230,10 @@ Parts Lowering::call_function(const Node& call, uint32_t callee) {
   if (form.returns_in_memory) values.push_back(result_slot);
   for (unsigned i = 0; i < types_[called].count; ++i) {
     const TypeId parameter = types_.members(called)[i].type;
-    if (form.copies(i)) {
+    if (i >= types_[call.aux].count) {
+      if (form.attributes[i]->by_value != void_type) fail("it calls '{}' without a byval argument", plan_.name(callee));
+      to_pieces(parameter, filled(parameter, false), form, false, values);
+    } else if (form.copies(i)) {
       pass_by_value(*form.attributes[i], argument_place(call, i), values);
     } else {
       const Parts value = recast(parts(call, i), node(operand(call, i)).type, parameter);

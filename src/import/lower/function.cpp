@@ -83,6 +83,18 @@ void Lowering::lower_instruction(Ref ref) {
   values_[ref] = {result.data(), static_cast<uint32_t>(result.size()), new_range_};
 }
 
+uint32_t Lowering::use_count(Ref ref) {
+  if (use_counts_.empty()) {
+    use_counts_.resize(global_.nodes.size());
+    for (const Node& user : global_.nodes) {
+      for (const Ref used : source_.operands(user)) {
+        if (!source::is_constant(used)) ++use_counts_[used];
+      }
+    }
+  }
+  return use_counts_[ref];
+}
+
 Value Lowering::dword(const Node& user, unsigned index) {
   Part part = parts(user, index)[0];
   part.width = std::min<uint16_t>(part.width, 32);
@@ -129,6 +141,8 @@ Parts Lowering::lower_global(uint32_t index) {
   const source::Global& global = source_.globals[index];
   const GlobalPlan& placed = plan_.globals[index];
   if (global.kind == source::Global::Kind::alias) return parts(global.initializer);
+  if (const std::optional<uint32_t> address = fixed_lds_address(source_, global))
+    return packer_.one(packer_.constant(32, *address));
   if (is_linked_lds(plan_, global)) {
     // With such an alignment, only the start of LDS will do.
     if (global.alignment >= target_.processor->lds_bytes) return packer_.one(packer_.constant(32, 0));

@@ -65,7 +65,9 @@ Parts Lowering::unpack(TypeId type, Value value) {
 Parts Lowering::ballot(Value condition, const Node& call) {
   const unsigned width = types_[call.type].width;
   const bool reads_exec_lo = b_.constant_bits(condition).has_value();  // How clang spells that builtin.
-  if (width < target_.wave_size && !reads_exec_lo) {
+  // Only a compute grid fills its waves by workgroup.
+  const bool has_few_lanes = info_.max_group_size <= width && !plan_.program().has_shaders;
+  if (width < target_.wave_size && !reads_exec_lo && !has_few_lanes) {
     fail("'{}' gives {} bits, and a wave on {} has {} lanes", callee_name(call), width, target_.processor->name,
          target_.wave_size);
   }
@@ -117,15 +119,6 @@ Parts Lowering::compare_lanes(const Node& call, bool is_float) {
   return ballot(b_.fcmp(static_cast<ir::FloatPredicate>(number), x, real(b[0], type), float_flags(call)), call);
 }
 
-Parts Lowering::read_register(const Node& call) {
-  const std::string_view name = metadata_text(operand(call, 0));
-  if (name != "exec" && name != "exec_lo" && name != "exec_hi")
-    fail("reading the register '{}' is not supported", name);
-  const Value mask = b_.intrinsic(ir::Intrinsic::ballot, ir::dwords_type(target_.mask_dwords()), {b_.b1(true)});
-  const Parts halves = packer_.regroup(integers_.from_unsigned(mask, 64), 32, 2);
-  return packer_.regroup(halves.subspan(name == "exec_hi" ? 1 : 0), types_[call.type].width, 1);
-}
-
 Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
   const TypeInfo& type = types_[call.type];
   const auto whole = [&](Value value) { return integers_.from_unsigned(value, type.width); };
@@ -153,6 +146,7 @@ Parts Lowering::lower_builtin(const Callee& callee, const Node& call) {
     case Builtin::static_lds_size:
       return whole(b_.b32(info_.kind == FunctionKind::callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes));
     case Builtin::read_register: return read_register(call);
+    case Builtin::write_register: write_register(call); return {};
     case Builtin::lifetime: mark_lifetime(call, callee.detail != 0); return {};
     case Builtin::stack_save: return whole(b_.op(Op::stack_save, Type::b32));
     case Builtin::stack_restore: b_.op(Op::stack_restore, Type::none, {dword(call, 0)}); return {};

@@ -72,6 +72,7 @@ class Lowering {
     return source::is_constant(ref) ? lower_constant(ref) : Parts(values_[ref].parts, values_[ref].count);
   }
   Parts parts(const Node& user, unsigned index) { return parts(operand(user, index)); }
+  uint32_t use_count(Ref ref);
   /// An integer operand of at most 64 bits, zero-extended or cut to a b32.
   ir::Value dword(const Node& user, unsigned index);
   /// An operand that must be a constant.
@@ -181,13 +182,14 @@ class Lowering {
   OffsetRange range_of(Ref pointer);
   Parts cast_pointer(const Node& inst, bool non_null);
   ir::Value widen_constant_pointer(ir::Value pointer);
-  Parts integer_to_pointer(const Node& inst);
+  Parts integer_to_pointer(Parts value, const TypeInfo& from, const TypeInfo& to);
   Parts lower_alloca(const Node& inst);
   void mark_lifetime(const Node& call, bool starts);
   ir::Value new_slot(uint64_t size, uint64_t alignment);
   Parts make_descriptor(const Node& call);
 
   // memory.cpp
+  [[nodiscard]] bool can_access(uint32_t address_space) const;
   Space space_of(uint32_t address_space) const;
   ir::Memory describe(const Node& inst, Space space, Ref pointer);
   Place place_of(const Node& inst, Ref pointer, unsigned lane = 0);
@@ -289,7 +291,10 @@ class Lowering {
   Parts ballot(ir::Value condition, const Node& call);
   Parts wave_intrinsic(const Callee& callee, const Node& call);
   Parts compare_lanes(const Node& call, bool is_float);
+
+  // named_registers.cpp
   Parts read_register(const Node& call);
+  void write_register(const Node& call);
 
   // printf.cpp
   [[nodiscard]] std::optional<std::string_view> constant_string(Ref pointer) const;

@@ -58,15 +58,20 @@ std::pair<Value, int64_t> split_address(const ir::Function& function, Value addr
 
 }  // namespace
 
+bool Lowering::can_access(uint32_t number) const {
+  if (number == address_space::gds) return target_.has(isa::Feature::gds);
+  return number != address_space::buffer_resource && number != address_space::buffer_strided;
+}
+
 Space Lowering::space_of(uint32_t number) const {
   constexpr std::array spaces{Space::flat,     Space::global,  Space::gds,      Space::lds,
                               Space::constant, Space::scratch, Space::constant, Space::buffer};
-  if (number == address_space::gds && !target_.has(isa::Feature::gds)) {
-    fail("it uses GDS (address space 2), which {} does not have", target_.processor->name);
+  if (!can_access(number)) {
+    if (number == address_space::gds)
+      fail("it uses GDS (address space 2), which {} does not have", target_.processor->name);
+    fail("memory cannot be accessed through a pointer in address space {}", number);
   }
-  if (number > address_space::buffer_strided) return Space::global;  // Numbers that mean nothing to AMDGPU.
-  if (number >= spaces.size()) fail("memory cannot be accessed through a pointer in address space {}", number);
-  return spaces[number];
+  return number < spaces.size() ? spaces[number] : Space::global;  // The rest mean nothing to AMDGPU.
 }
 
 ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
@@ -244,6 +249,10 @@ Parts Lowering::lower_load(const Node& inst) {
       inst.ordering == Ordering::not_atomic && node(variable->initializer).opcode == source::Opcode::scalar) {
     return parts(variable->initializer);
   }
+  // A dead load needs no instruction, so there need be none for its address space.
+  if (!can_access(type_of(operand(inst, 0)).address_space) && !inst.is_volatile &&
+      inst.ordering == Ordering::not_atomic && use_count(static_cast<Ref>(&inst - global_.nodes.data())) == 0)
+    return filled(inst.type, false);
   const Place place = place_of(inst, operand(inst, 0));
   const auto first_new = static_cast<Value>(function_.insts.size());
   const Parts result = load(inst.type, place);

@@ -91,6 +91,7 @@ bool may_defer_lds(const ModulePlan& plan) {
   for (uint32_t index = 0; index < plan.globals.size(); ++index) {
     const source::Global& global = plan.source.globals[index];
     if (!plan.globals[index].live) continue;
+    if (fixed_lds_address(plan.source, global)) return false;
     has_lds = has_lds || is_in_lds_or_gds(global);
     if (is_in_lds_or_gds(global)) bytes += std::min<uint64_t>(plan.source.types[global.type].size, UINT32_MAX);
     if (global.kind != source::Global::Kind::function) continue;

@@ -135,10 +135,7 @@ Value Lowering::widen_constant_pointer(Value pointer) {
   return high == 0 ? b_.zext(Type::b64, pointer) : b_.concat(pointer, b_.b32(high));
 }
 
-Parts Lowering::integer_to_pointer(const Node& inst) {
-  const TypeInfo& from = type_of(operand(inst, 0));
-  const TypeInfo& to = types_[inst.type];
-  const Parts value = parts(inst, 0);
+Parts Lowering::integer_to_pointer(Parts value, const TypeInfo& from, const TypeInfo& to) {
   return each_lane(to, [&](unsigned lane) {
     const Parts bits = integers_.resize(element(value, from, lane), to.width, false);
     if (bits.size() > 1 || bits[0].is_undefined()) return bits;

@@ -140,6 +140,8 @@ void read_function(ModulePlan& plan, uint32_t index) {
   if (attributes.find("warn-stack-size") != nullptr)
     info.warned_frame_bytes = number_pair(attributes, "warn-stack-size")[0];
   plan.globals[index].address_high_bits = number_attribute(attributes, "amdgpu-32bit-address-high-bits").value_or(0);
+  // LLVM's other strategies keep occupancy, as ours does.
+  info.prefers_ilp = string_attribute(attributes, "amdgpu-sched-strategy") == "max-ilp";
   if (info.kind == FunctionKind::callable) return;
   if (info.kind == FunctionKind::shader) {
     read_shader(function, attributes, info.shader);
@@ -167,6 +169,8 @@ void read_function(ModulePlan& plan, uint32_t index) {
   }
   info.max_vgprs = number_pair(attributes, "amdgpu-num-vgpr")[0];
   info.max_sgprs = number_pair(attributes, "amdgpu-num-sgpr")[0];
+  const auto id = module.members(source::find_metadata(function.metadata, "llvm.amdgcn.lds.kernel.id"));
+  if (!id.empty()) info.kernel.lds_kernel_id = static_cast<uint32_t>(module.number(id[0]));
   info.kernel.gds_bytes = number_pair(attributes, "amdgpu-gds-size")[0];
   const std::string_view* uniform = attributes.find("uniform-work-group-size");  // LLVM 23 gives it no value.
   info.kernel.uniform_group_size = uniform != nullptr && *uniform != "false";

@@ -18,7 +18,8 @@ enum class Builtin : uint8_t {
   kept,      // It stays a call of Callee::intrinsic.
   ignored, first_argument, undefined, always_false, always_true, object_size, assume, declare_scope,
   input,     // Input
-  wave_size, static_lds_size, read_register, stack_save, stack_restore, unreachable, trap, printf, printf_record,
+  wave_size, static_lds_size, read_register, write_register, stack_save, stack_restore, unreachable, trap,
+  printf, printf_record,
   lifetime,           // Whether it starts.
   set_argument_list,  // Whether it copies another.
   get_float_mode, get_float_environment, set_float_environment,

@@ -92,7 +92,7 @@ uint64_t place_own_variables(ModulePlan& plan, uint32_t kernel, uint32_t space, 
     const Global& global = plan.source.globals[i];
     if (is_in_lds_or_gds(global) && global.address_space == space && !plan.globals[i].shared &&
         !is_dynamic_lds(plan.source, global) && !is_named_barrier(plan.source, global) &&
-        !is_linked_lds(plan, global)) {
+        !is_linked_lds(plan, global) && !fixed_lds_address(plan.source, global)) {
       variables.push_back(i);
     }
   }
@@ -110,13 +110,58 @@ uint32_t dynamic_alignment(const ModulePlan& plan, std::span<const uint32_t> glo
   uint32_t alignment = 0;
   for (const uint32_t i : globals) {
     const Global& global = plan.source.globals[i];
-    if (is_dynamic_lds(plan.source, global) && !is_linked_lds(plan, global))
+    if (is_dynamic_lds(plan.source, global) && !is_linked_lds(plan, global) && !fixed_lds_address(plan.source, global))
       alignment = std::max(alignment, variable_alignment(plan.source, global));
   }
   return alignment;
 }
 
+/// Where LLVM has laid out the variables already, it says how much they need; a second number means dynamic LDS.
+std::string_view stated_size(const ModulePlan& plan, uint32_t kernel) {
+  const auto* size = plan.source.attributes[plan.source.globals[kernel].attributes].find("amdgpu-lds-size");
+  return size != nullptr ? *size : std::string_view();
+}
+
+uint64_t stated_bytes(const ModulePlan& plan, uint32_t kernel) {
+  const std::string_view size = stated_size(plan, kernel);
+  uint64_t bytes = 0;
+  std::from_chars(size.begin(), size.end(), bytes);
+  return bytes;
+}
+
+/// Makes each kernel's other variables start above those whose address is fixed.
+void reserve_fixed_variables(ModulePlan& plan) {
+  const source::Module& module = plan.source;
+  std::vector<uint32_t> fixed;
+  std::vector<uint32_t> ends;
+  for (uint32_t i = 0; i < module.globals.size(); ++i) {
+    if (const std::optional<uint32_t> address = fixed_lds_address(module, module.globals[i])) {
+      fixed.push_back(i);
+      ends.push_back(clamp_address(*address + module.types[module.globals[i].type].size));
+    }
+  }
+  if (fixed.empty()) return;
+  for (const uint32_t function : plan.functions)
+    plan.globals[function].shared_lds_end = clamp_address(stated_bytes(plan, function));
+  const std::vector<std::vector<uint32_t>> kernels_using = KernelFinder(plan).kernels_using(fixed);
+  for (size_t i = 0; i < fixed.size(); ++i) {
+    for (const uint32_t kernel : kernels_using[i])
+      plan.globals[kernel].shared_lds_end = std::max(plan.globals[kernel].shared_lds_end, ends[i]);
+  }
+}
+
 }  // namespace
+
+std::optional<uint32_t> fixed_lds_address(const source::Module& module, const Global& global) {
+  if (!is_in_lds_or_gds(global) || global.address_space != address_space::lds || is_named_barrier(module, global))
+    return std::nullopt;
+  const source::MetadataId id = source::find_metadata(global.metadata, "absolute_symbol");
+  if (id == source::no_metadata) return std::nullopt;
+  const std::span<const source::MetadataId> range = module.members(id);
+  if (range.size() != 2 || module.number(range[1]) != module.number(range[0]) + 1)
+    fail("the !absolute_symbol of '{}', in LDS, must be a range of one address", global.name);
+  return clamp_address(module.number(range[0]));
+}
 
 bool is_dynamic_lds(const source::Module& module, const Global& global) {
   return is_in_lds_or_gds(global) && global.address_space == address_space::lds && module.types[global.type].size == 0;
@@ -124,11 +169,13 @@ bool is_dynamic_lds(const source::Module& module, const Global& global) {
 
 bool is_linked_lds(const ModulePlan& plan, const Global& global) {
   return is_in_lds_or_gds(global) && global.address_space == address_space::lds &&
-         global.linkage == source::Linkage::external && abi::abi_of(plan.program().runtime).links_lds;
+         global.linkage == source::Linkage::external && abi::abi_of(plan.program().runtime).links_lds &&
+         !fixed_lds_address(plan.source, global);
 }
 
 void lay_out_shared_lds(ModulePlan& plan) {
   const source::Module& module = plan.source;
+  reserve_fixed_variables(plan);
   std::vector<uint32_t> shared;
   bool needs_end = false;
   for (const uint32_t function : plan.functions) {
@@ -136,7 +183,7 @@ void lay_out_shared_lds(ModulePlan& plan) {
     for (const uint32_t i : plan.globals[function].references) {
       needs_end = needs_end || is_end_of_lds(plan, i);
       if (!is_in_lds_or_gds(module.globals[i]) || is_linked_lds(plan, module.globals[i]) ||
-          std::exchange(plan.globals[i].shared, true))
+          fixed_lds_address(module, module.globals[i]) || std::exchange(plan.globals[i].shared, true))
         continue;
       if (module.globals[i].address_space == address_space::gds)
         fail("only a kernel can name '{}', in GDS", plan.name(i));
@@ -183,14 +230,10 @@ void lay_out_kernel_lds(ModulePlan& plan, uint32_t kernel) {
   GlobalPlan& own = plan.globals[kernel];
   own.own_variables.clear();
   uint64_t end = place_own_variables(plan, kernel, address_space::lds, own.shared_lds_end);
-  // Where LLVM has laid out the variables already, it says how much they need.
-  if (const auto* size = plan.source.attributes[plan.source.globals[kernel].attributes].find("amdgpu-lds-size")) {
-    uint64_t reserved = 0;
-    std::from_chars(size->begin(), size->end(), reserved);
-    end = std::max(end, reserved);
-  }
+  end = std::max(end, stated_bytes(plan, kernel));
   const uint32_t alignment = dynamic_alignment(plan, own.references);
-  own.uses_dynamic_lds = own.shares_dynamic_lds || alignment != 0;
+  own.uses_dynamic_lds =
+      own.shares_dynamic_lds || alignment != 0 || stated_size(plan, kernel).find(',') != std::string_view::npos;
   end = own.shares_dynamic_lds ? plan.shared_dynamic_lds : align_up<uint64_t>(end, std::max(alignment, 1U));
   const isa::Processor& processor = *plan.result.target.processor;
   // `place-lds` may yet find room, and the descriptor is checked again.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -86,6 +87,8 @@ inline bool is_in_lds_or_gds(const source::Global& global) {
 }
 /// An LDS array whose size is given at launch.
 bool is_dynamic_lds(const source::Module& module, const source::Global& global);
+/// The address that `!absolute_symbol` gives an LDS variable, as it does to all once LLVM has laid LDS out.
+std::optional<uint32_t> fixed_lds_address(const source::Module& module, const source::Global& global);
 /// An LDS variable that a graphics driver places.
 bool is_linked_lds(const ModulePlan& plan, const source::Global& global);
 bool is_named_barrier(const source::Module& module, const source::Global& global);

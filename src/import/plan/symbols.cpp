@@ -4,6 +4,7 @@
 #include "abi/abi.h"
 #include "import/plan/lds_initialisers.h"
 #include "import/plan/module_plan.h"
+#include "import/read/readers.h"
 #include "ir/intrinsics.h"
 #include "support/hardware_field.h"
 
@@ -72,6 +73,7 @@ class SymbolPlanner {
     if (declared.kind != Global::Kind::function) return;
     GlobalPlan& planned = plan_.globals[global];
     if (!declared.is_defined()) planned.callee = classify(declared.name);
+    if (planned.callee.kind == Builtin::unknown) planned.callee = classify(without_overload_suffix(declared.name));
     const bool is_weak = declared.linkage == source::Linkage::weak;
     if (planned.callee.kind != Builtin::function || (declared.is_defined() && !is_weak)) return;
     if (!plan_.request.whole_program) {
@@ -167,7 +169,21 @@ class SymbolPlanner {
       }
       caller.callees.push_back(callee);
     }
+    if (kind.kind == Builtin::function) check_argument_count(call, callee);
     return true;
+  }
+
+  /// Such a call is valid IR, and undefined only if it is made.
+  void check_argument_count(const Node& call, uint32_t callee) {
+    const uint64_t given = source_.types[call.aux].count;
+    const uint64_t taken = source_.types[source_.globals[callee].type].count;
+    if (given == taken) return;
+    plan_.result.warnings.push_back(
+        {.severity = Severity::warning,
+         .file = std::string(plan_.request.file_name),
+         .function = plan_.name(current_),
+         .message = fmt::format("it calls '{}' with {} arguments, and the definition has {}", plan_.name(callee), given,
+                                taken)});
   }
 
   [[nodiscard]] ModeWrites mode_writes(const Callee& callee, std::span<const Ref> operands) const {

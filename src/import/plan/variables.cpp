@@ -110,6 +110,8 @@ class InitialiserWriter {
         if (source_.globals[node.aux].kind == Global::Kind::alias)
           return evaluate(source_.globals[node.aux].initializer);
         if (plan_.globals[node.aux].callee.kind == Builtin::absent) return {};
+        if (const std::optional<uint32_t> address = fixed_lds_address(source_, source_.globals[node.aux]))
+          return {no_symbol, *address};
         if (is_in_lds_or_gds(source_.globals[node.aux])) {
           fail(
               "the initialiser of '{}' holds the address of '{}', in LDS, which a loader cannot work out; assign it in "

@@ -197,7 +197,8 @@ Annotation::Rule annotation_rule(std::string_view kind) {
                        kind == "llvm.loop" || kind == "invariant.load" || kind == "noundef" || kind == "nontemporal" ||
                        kind == "srcloc" || kind == "tbaa.struct" || kind == "unpredictable" || kind == "callees" ||
                        kind == "DIAssignID" || kind == "nosanitize" || kind == "heapallocsite" ||
-                       kind == "reqd_work_group_size" || kind == "work_group_size_hint" || kind == "vec_type_hint";
+                       kind == "reqd_work_group_size" || kind == "work_group_size_hint" || kind == "vec_type_hint" ||
+                       kind == "absolute_symbol" || kind == "llvm.amdgcn.lds.kernel.id";
   return is_free ? none : unknown;
 }
 

@@ -13,8 +13,10 @@ bool is_valid_cast(Opcode opcode, const TypeInfo& from, const TypeInfo& to) {
   using enum TypeKind;
   const auto goes = [&](TypeKind a, TypeKind b) { return from.scalar == a && to.scalar == b; };
   const bool same_shape = from.count == to.count && (from.kind == vector) == (to.kind == vector);
+  const bool has_bytes = from.is_byte() || to.is_byte();
+  if (has_bytes && opcode != Opcode::bitcast) return false;
   if (opcode == Opcode::bitcast) {
-    if (from.scalar == pointer || to.scalar == pointer) {
+    if (!has_bytes && (from.scalar == pointer || to.scalar == pointer)) {
       return goes(pointer, pointer) && from.count == to.count && from.address_space == to.address_space;
     }
     return from.width != 0 && from.bits() == to.bits();
@@ -42,12 +44,14 @@ class TypeChecker {
   TypeId run() {
     const Opcode opcode = node_.opcode;
     if (opcode < Opcode::argument) return constant();
-    if (opcode <= Opcode::bit_xor) return result(id(0), id(0) == id(1) && info(0).scalar == TypeKind::integer);
+    if (opcode <= Opcode::bit_xor)
+      return result(id(0), id(0) == id(1) && info(0).scalar == TypeKind::integer && !info(0).is_byte());
     if (opcode <= Opcode::fneg) return result(id(0), id(0) == id(operands_.size() - 1) && info(0).is_float());
     if (opcode <= Opcode::addrspacecast) return result(node_.type, is_valid_cast(opcode, info(0), types_[node_.type]));
     switch (opcode) {
       case Opcode::icmp:
-        return result(shaped(bool_type, 0), id(0) == id(1) && info(0).width != 0 && !info(0).is_float());
+        return result(shaped(bool_type, 0),
+                      id(0) == id(1) && info(0).width != 0 && !info(0).is_float() && !info(0).is_byte());
       case Opcode::fcmp: return result(shaped(bool_type, 0), id(0) == id(1) && info(0).is_float());
       case Opcode::select:
         return result(id(1),

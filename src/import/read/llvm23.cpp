@@ -125,9 +125,35 @@ class Rewriter {
     return true;
   }
 
+  static bool is_byte_type(llvm::StringRef word) {
+    return word.consume_front("b") && !word.empty() && llvm::all_of(word, llvm::isDigit);
+  }
+
+  /// Bytes become integers, so a bitcast between them and pointers needs another name.
+  bool rewrite_bytes(llvm::StringRef word) {
+    llvm::StringRef after = rest_.drop_front(word.size());
+    if (is_byte_type(word) && !after.starts_with(":")) {
+      output_.append("i").append(word.drop_front());
+    } else if (word == "bitcast") {
+      const auto scalar_of = [](llvm::StringRef type) {
+        type = type.ltrim(" (");
+        return (type.starts_with("<") ? type.split(" x ").second : type).take_while(llvm::isAlnum);
+      };
+      constexpr size_t longest_operand = 1024;
+      const llvm::StringRef from = scalar_of(after);
+      const llvm::StringRef to = scalar_of(after.take_front(longest_operand).split(" to ").second);
+      const bool gives_pointer = is_byte_type(from) && to == "ptr";
+      output_ += gives_pointer ? "inttoptr" : from == "ptr" && is_byte_type(to) ? "ptrtoint" : "bitcast";
+    } else {
+      return false;
+    }
+    rest_ = after;
+    return true;
+  }
+
   void rewrite_word() {
     const llvm::StringRef word = rest_.take_while(is_in_word);
-    if (rewrite_float(word) || rewrite_denormal_modes() || rewrite_target_memory(word)) return;
+    if (rewrite_float(word) || rewrite_denormal_modes() || rewrite_target_memory(word) || rewrite_bytes(word)) return;
     constexpr std::array<llvm::StringRef, 8> fast_math{"nnan",     "ninf", "nsz",     "arcp",
                                                        "contract", "afn",  "reassoc", "fast"};
     if (is_after_conversion_ && llvm::is_contained(fast_math, word)) {

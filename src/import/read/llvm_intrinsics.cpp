@@ -164,10 +164,8 @@ bool find_constant_arguments(llvm::Intrinsic::ID id, llvm::FunctionType* type, I
   return is_free;
 }
 
-}  // namespace
-
-bool is_intrinsic_of_llvm(std::string_view name) {
-  constexpr std::array<std::string_view, 13> newer{"amdgcn.av.",
+bool is_new_in_llvm_23(std::string_view name) {
+  constexpr std::array<std::string_view, 17> newer{"amdgcn.av.",
                                                    "amdgcn.s.alloc.vgpr",
                                                    "amdgcn.s.prefetch.inst",
                                                    "amdgcn.s.wait.event",
@@ -176,12 +174,27 @@ bool is_intrinsic_of_llvm(std::string_view name) {
                                                    "looptrap",
                                                    "convert.from.arbitrary.fp",
                                                    "convert.to.arbitrary.fp",
-                                                   "masked.",
+                                                   "masked.sdiv",
+                                                   "masked.udiv",
+                                                   "masked.srem",
+                                                   "masked.urem",
+                                                   "write_volatile_register",
                                                    "pdep",
                                                    "pext",
                                                    "structured."};
-  return llvm::Intrinsic::lookupIntrinsicID(name) != llvm::Intrinsic::not_intrinsic ||
-         std::ranges::any_of(newer, [&](std::string_view start) { return name.substr(5).starts_with(start); });
+  return std::ranges::any_of(newer, [&](std::string_view start) { return name.substr(5).starts_with(start); });
+}
+
+}  // namespace
+
+bool is_intrinsic_of_llvm(std::string_view name) {
+  return llvm::Intrinsic::lookupIntrinsicID(name) != llvm::Intrinsic::not_intrinsic || is_new_in_llvm_23(name);
+}
+
+std::string_view without_overload_suffix(std::string_view name) {
+  const llvm::Intrinsic::ID id = llvm::Intrinsic::lookupIntrinsicID(name);
+  if (id == llvm::Intrinsic::not_intrinsic || is_new_in_llvm_23(name)) return name;
+  return llvm::Intrinsic::getBaseName(id);
 }
 
 std::vector<IntrinsicRules> check_intrinsics_with_llvm(const source::Module& module, const Request& request) {

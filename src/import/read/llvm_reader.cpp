@@ -249,6 +249,8 @@ class Describer {
     if (variable.getAlign()) global.alignment = variable.getAlign()->value();
     if (const llvm::MDNode* debug = variable.getMetadata(llvm::LLVMContext::MD_dbg))
       global.metadata.emplace_back("dbg", metadata(debug));
+    if (const llvm::MDNode* range = variable.getMetadata(llvm::LLVMContext::MD_absolute_symbol))
+      global.metadata.emplace_back("absolute_symbol", metadata(range));
     if (variable.hasInitializer()) global.initializer = constant(*variable.getInitializer());
   }
 

@@ -28,6 +28,9 @@ std::vector<source::IntrinsicRules> check_intrinsics_with_llvm(const source::Mod
 /// Whether LLVM 22 or 23 has an intrinsic of this name, which starts with `llvm.`.
 bool is_intrinsic_of_llvm(std::string_view name);
 
+/// LLVM takes any ending on the name of an overloaded intrinsic. This is the name without it.
+std::string_view without_overload_suffix(std::string_view name);
+
 // Our own readers know what current compilers write. They throw Error at anything else, valid or not, and leave the
 // diagnosis to LLVM's. What they return has yet to pass `check_module`.
 source::Module read_text(const Request& request);

@@ -22,6 +22,11 @@ using Entry = Bitstream::Entry;
 
 namespace {
 
+// LLVM 23's records for its byte type.
+constexpr unsigned type_code_byte = 27;
+constexpr unsigned constant_code_byte = 35;
+constexpr unsigned constant_code_wide_byte = 36;
+
 source::LinkageCode linkage_from(uint64_t code) {
   return static_cast<source::LinkageCode>(std::min<uint64_t>(code, UINT8_MAX));
 }
@@ -240,6 +245,7 @@ void Parser::read_type() {
     case TYPE_CODE_METADATA: return add(metadata_type);
     case TYPE_CODE_LABEL: case TYPE_CODE_OPAQUE: return add(opaque_type);
     case TYPE_CODE_INTEGER: return add(types_.integer(first));
+    case type_code_byte: return add(types_.byte(first));
     case TYPE_CODE_OPAQUE_POINTER: return add(types_.pointer(static_cast<uint32_t>(first)));
     case TYPE_CODE_ARRAY: return add(types_.array(source::checked_member(types_, type_field()), first));
     case TYPE_CODE_STRUCT_ANON: return add(types_.structure(members(), first != 0));
@@ -261,7 +267,8 @@ void Parser::read_constants() {
   TypeId type = i32_type;
   std::vector<std::pair<Ref, Node>> splats;  // Their elements are added last, since they have no number.
   for_each_record([&] {
-    const bool is_number = in_.code() == CST_CODE_INTEGER || in_.code() == CST_CODE_FLOAT;
+    const bool is_number =
+        in_.code() == CST_CODE_INTEGER || in_.code() == CST_CODE_FLOAT || in_.code() == constant_code_byte;
     if (in_.code() == CST_CODE_SETTYPE) {
       type = type_field();
       expect(types_[type].kind != TypeKind::sizeless && types_[type].kind != TypeKind::function,
@@ -304,7 +311,7 @@ source::Node Parser::read_number(TypeId type) {
 }
 
 source::Node Parser::read_data(TypeId type) {
-  const bool is_wide = in_.code() == CST_CODE_WIDE_INTEGER;
+  const bool is_wide = in_.code() == CST_CODE_WIDE_INTEGER || in_.code() == constant_code_wide_byte;
   const TypeInfo& info = types_[type];
   const TypeInfo& element = types_[info.element];
   expect(is_wide ? info.kind == TypeKind::integer && info.width > 64
@@ -333,10 +340,12 @@ source::Node Parser::read_constant(TypeId type, uint64_t first_value, Ref first_
   switch (in_.code()) {
     case CST_CODE_NULL:
     case CST_CODE_INTEGER:
+    case constant_code_byte:
     case CST_CODE_FLOAT: return read_number(type);
     case CST_CODE_UNDEF:
     case CST_CODE_POISON: return {.opcode = Opcode::undef, .type = type};
     case CST_CODE_WIDE_INTEGER:
+    case constant_code_wide_byte:
     case CST_CODE_STRING:
     case CST_CODE_CSTRING:
     case CST_CODE_DATA: return read_data(type);

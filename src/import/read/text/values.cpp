@@ -96,6 +96,10 @@ TypeId Parser::type() {
   if (in_.accept("void")) return void_type;
   if (in_.accept("bfloat")) return bfloat_type;
   if (in_.accept("double")) return double_type;
+  if (in_.at_numbered('b')) {
+    in_.accept('b');
+    return types_.byte(in_.number());
+  }
   in_.require("metadata");
   return metadata_type;
 }
@@ -295,7 +299,9 @@ Ref Parser::constant(TypeId type) {
   if (!in_.at_letter()) {
     result = aggregate_constant(type);
   } else if (const std::string_view keyword = in_.word(); keyword == "c") {
-    expect(types_[type].kind == TypeKind::array && types_[type].element == i8_type, "a string has another type");
+    const TypeInfo& element = types_[types_[type].element];
+    expect(types_[type].kind == TypeKind::array && element.kind == TypeKind::integer && element.width == 8,
+           "a string has another type");
     result = add_checked({.opcode = Opcode::data, .type = type, .aux = module_.add_string(string())}, {});
   } else {
     result = constant_expression(type, keyword);
