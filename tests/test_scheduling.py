@@ -94,3 +94,31 @@ def test_debug_records_do_not_change_the_code(comber, direction):
 @pytest.mark.parametrize("case", ["fp_mode", "lds_dma", "message_passing", "mfma_hazard", "inline_asm", "spills"])
 def test_every_direction_gives_right_results(comber, direction, case):
     comber("run", "-mcpu=gfx942", "--verify", f"--sched-direction={direction}", FAULTS / f"{case}.json")
+
+
+def products_then(companion, hint):
+    """Four independent products, and then four instructions that have no need of them."""
+    lines = ["%x = load <4 x float>, ptr addrspace(1) %p", "%u = extractelement <4 x float> %x, i32 0", hint]
+    lines += [f"%m{i} = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float %u, float {i + 1}.0, <4 x float> %x, "
+              "i32 0, i32 0, i32 0)" for i in range(4)]
+    lines += [f"%y{i} = extractelement <4 x float> %x, i32 {i}\n" + companion.format(i=i, at=4100 * i)
+              for i in range(4)]
+    for i in range(4):
+        lines += [f"%q{i} = getelementptr <8 x float>, ptr addrspace(1) %q, i32 {64 * i}",
+                  f"%z{i} = insertelement <4 x float> %m{i}, float %c{i}, i32 0",
+                  f"store <4 x float> %z{i}, ptr addrspace(1) %q{i}"]
+    return kernel("\n".join(lines))
+
+
+@pytest.mark.parametrize("strategy, name, companion", [
+    (0, "ds_", "%c{i} = fadd float %y{i}, 0.0\n"
+               "store float %y{i}, ptr addrspace(3) inttoptr (i32 {at} to ptr addrspace(3))"),
+    (2, "v_exp", "%c{i} = call float @llvm.amdgcn.exp2.f32(float %y{i})")])
+def test_iglp_opt_puts_a_companion_between_products(comber, strategy, name, companion):
+    def order(hint):
+        found = outline(comber.assembly(products_then(companion, hint), chip="gfx942:xnack-"), f"v_mfma|{name}")
+        return "".join("M" if word == "v_mfma" else "c" for word in found)
+
+    assert "MM" in order("")
+    assert "MM" not in order(f"call void @llvm.amdgcn.iglp.opt(i32 {strategy})")
+    assert "0 to 3" in comber.refusal(products_then(companion, "call void @llvm.amdgcn.iglp.opt(i32 4)"))

@@ -7,6 +7,7 @@
 #include "sched/exports.h"
 #include "sched/graph_builder.h"
 #include "sched/group_order.h"
+#include "sched/interleave.h"
 #include "sched/list_scheduler.h"
 #include "sched/pressure_order.h"
 #include "sched/renumber.h"
@@ -64,8 +65,8 @@ class Scheduler {
   [[nodiscard]] Pressure limit_for(Pressure needed) const {
     const auto addressable = static_cast<int32_t>(budget_.vgprs);
     const int32_t scalars = std::min<int32_t>(needed.scalar + scalar_reserve, static_cast<int32_t>(budget_.sgprs));
-    const unsigned waves =
-        std::max(mir::waves_with(function_, budget_, std::max(needed.vector, 1), scalars), budget_.min_waves);
+    const unsigned possible = mir::waves_with(function_, budget_, std::max(needed.vector, 1), scalars);
+    const unsigned waves = function_.info().prefers_ilp ? budget_.min_waves : std::max(possible, budget_.min_waves);
     auto vectors = static_cast<int32_t>(mir::vectors_for_waves(function_, budget_, waves));
     vectors = std::min(vectors, needed.vector <= addressable ? addressable : needed.vector + agpr_allowance);
     return {vectors - vector_reserve(vectors),
@@ -149,7 +150,8 @@ class Scheduler {
         return reorder(block, region, order_by_groups(function_, block, region, graph), scratch_);
       Pressure room = limit;
       room -= live_.pressure();
-      reorder(block, region, list_.run(graph, direction_, room), scratch_);
+      const auto order = list_.run(graph, direction_, room);
+      reorder(block, region, interleave_as_hinted(function_, block, region, graph, order, room), scratch_);
     });
   }
 

@@ -26,6 +26,8 @@ void select_marker(Selector& s, Value value) {
   std::array<Operand, 3> sources;
   const unsigned count = s.in[value].arg_count;
   for (unsigned i = 0; i < count; ++i) sources[i] = number(s.immediate(s.arg(value, i)));
+  if (intrinsic_of(s, value) == Intrinsic::iglp_opt && sources[0].id > 3)
+    fail("llvm.amdgcn.iglp.opt has the strategies 0 to 3, and not {}", sources[0].id);
   s.emit({.pseudo = marker_of(intrinsic_of(s, value))}, {}, std::span(sources.data(), count));
 }
 
