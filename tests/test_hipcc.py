@@ -318,6 +318,46 @@ def test_missing_device_libraries_get_a_cure(hipcc):
     assert "conda-forge's rocm-device-libs" in hipcc(ARCHES[0], "--rocm-path=none", "-c", "saxpy.hip", status=1).stderr
 
 
+def test_hiprtc_links_bitcode_and_bundles(hipcc, comber, tmp_path, monkeypatch):
+    require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
+    flags = hip_program_flags(tmp_path)
+    (tmp_path / "times.hip").write_text(PRELUDE + "__device__ float times(float a, float b) { return a * b; }")
+    hipcc(*BARE, *ARCHES, "-fgpu-rdc", "--genco", "-c", "--gpu-bundle-output", "times.hip", "-o", "times.bc")
+    hipcc(*flags, "--cuda-host-only", "-c", ROOT / "tests/cases/rtc_link.cpp")
+    hipcc(*flags, "rtc_link.o", "-Wl,--unresolved-symbols=ignore-all", "-Wl,--export-dynamic", "-o", "link")
+    monkeypatch.setenv("HIPCC_COMPILE_FLAGS_APPEND", " ".join(flags[:4]))
+    done = comber("emulate", "-mcpu=gfx1100", "--", "./link", "times.bc")
+    assert done.stdout == "21.000\n" and "_Z5timesff' is not defined" in done.stderr
+
+
+SHARED_TILES = """#include "prelude.h"
+__attribute__((shared)) int a[64], b[64];
+extern __attribute__((shared)) int dynamic[];
+#define SWAP(tile, with) { tile[i] = with * i; __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"); \\
+  __builtin_amdgcn_s_barrier(); __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"); return tile[i ^ with]; }
+__device__ __attribute__((noinline)) int f(int i) SWAP(a, 1)
+__device__ __attribute__((noinline)) int g(int i) SWAP(b, 2)
+__device__ __attribute__((noinline)) int h(int i) SWAP(dynamic, 4)
+#define KERNEL(name, sum) extern "C" __global__ void name(int* p) { \\
+  const int i = __builtin_amdgcn_workitem_id_x(); p[i] = sum; }
+KERNEL(first, f(i) + a[i])
+KERNEL(both, f(i) + g(i) + a[i] + b[i])
+KERNEL(last, g(i) + h(i) + b[i] + dynamic[i])
+"""
+
+
+def test_linked_kernels_share_lds_through_their_callees(api, hipcc, tmp_path):
+    (tmp_path / "tiles.hip").write_text(SHARED_TILES)
+    hipcc(*BARE, *ARCHES, "-fgpu-rdc", "-fPIC", "-shared", "-no-hip-rt", "--comber-verify", "tiles.hip", "-o", "t.so")
+    i = np.arange(64)
+    for chip in BOTH:
+        code = device_code(tmp_path / "t.so", chip)
+        for name, steps in (("first", [1]), ("both", [1, 2]), ("last", [2, 4])):
+            out = np.zeros(64, np.int32)
+            api.run(code, [out], kernel=name, groups=1, group_size=64, dynamic_lds=256 * (name == "last"))
+            assert out.tolist() == sum(step * ((i ^ step) + i) for step in steps).tolist()
+
+
 def test_a_program_that_uses_hiprtc(hipcc, comber, tmp_path, monkeypatch):
     require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
     flags = hip_program_flags(tmp_path)

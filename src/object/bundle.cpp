@@ -28,7 +28,7 @@ uint64_t take_number(std::string_view& bytes, size_t size) {
 
 // The magic words also occur as ordinary text, so whatever is not a whole bundle is passed over.
 
-void read_plain(std::string_view bundle, std::vector<BundledCode>& found) {
+void read_plain(std::string_view bundle, std::string_view magic, std::vector<BundledCode>& found) {
   std::string_view header = bundle.substr(plain_magic.size());
   for (uint64_t left = take_number(header, 8); left != 0; --left) {
     const uint64_t offset = take_number(header, 8);
@@ -38,13 +38,13 @@ void read_plain(std::string_view bundle, std::vector<BundledCode>& found) {
     const std::string_view name = header.substr(0, name_size);
     header.remove_prefix(name_size);
     const size_t target = name.find("-gfx");
-    if (target == std::string_view::npos || !is_elf(bundle.substr(offset, size))) continue;
+    if (target == std::string_view::npos || !bundle.substr(offset, size).starts_with(magic)) continue;
     found.push_back({std::string(name.substr(target + 1)), std::string(bundle.substr(offset, size))});
   }
 }
 
 /// Version 1 does not record its own size, so it must end with the file. Version 3 has sizes of 64 bits.
-void read_compressed(std::string_view bundle, std::vector<BundledCode>& found) {
+void read_compressed(std::string_view bundle, std::string_view magic, std::vector<BundledCode>& found) {
   std::string_view rest = bundle.substr(compressed_magic.size());
   const uint64_t version = take_number(rest, 2);
   const uint64_t method = take_number(rest, 2);
@@ -62,7 +62,7 @@ void read_compressed(std::string_view bundle, std::vector<BundledCode>& found) {
   const compression::Format format = method == 0 ? compression::Format::Zlib : compression::Format::Zstd;
   if (llvm::errorToBool(compression::decompress(format, packed, unpacked, unpacked_size))) return;
   const std::string_view plain(reinterpret_cast<const char*>(unpacked.data()), unpacked.size());
-  if (plain.starts_with(plain_magic)) read_plain(plain, found);
+  if (plain.starts_with(plain_magic)) read_plain(plain, magic, found);
 }
 
 template <typename T>
@@ -105,16 +105,16 @@ std::string_view image_at(const char* start) {
   return {start, version == 2 ? read_at<uint32_t>(start + 8) : read_at<uint64_t>(start + 8)};
 }
 
-std::vector<BundledCode> find_bundled_code(std::string_view file) {
+std::vector<BundledCode> find_bundled_code(std::string_view file, std::string_view magic) {
   std::vector<BundledCode> found;
   size_t plain = file.find(plain_magic);
   size_t compressed = file.find(compressed_magic);
   while (plain != compressed) {
     if (plain < compressed) {
-      read_plain(file.substr(plain), found);
+      read_plain(file.substr(plain), magic, found);
       plain = file.find(plain_magic, plain + 1);
     } else {
-      read_compressed(file.substr(compressed), found);
+      read_compressed(file.substr(compressed), magic, found);
       compressed = file.find(compressed_magic, compressed + 1);
     }
   }

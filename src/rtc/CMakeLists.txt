@@ -1,5 +1,5 @@
 # The stand-in for hipRTC. HIP 5.2 has these functions in its runtime, so that stand-in takes them too.
-add_library(comber_rtc_code OBJECT compile.cpp hiprtc.cpp)
+add_library(comber_rtc_code OBJECT compile.cpp hiprtc.cpp link.cpp)
 target_link_libraries(comber_rtc_code PUBLIC comber_hipcc)
 add_library(comber_rtc MODULE)
 target_link_libraries(comber_rtc PRIVATE comber_rtc_code)

@@ -21,8 +21,9 @@ std::string with_pointers(const Program& program) {
   std::string text = program.source + '\n';
   unsigned number = 0;
   for (const auto& [expression, symbol] : program.lowered_names) {
-    text += fmt::format("extern \"C\" {{ __device__ const void* {}{} = (const void*)(&{}); }}\n", pointer_prefix,
-                        number++, expression.substr(std::min(expression.find_first_not_of("& "), expression.size())));
+    text += fmt::format("extern \"C\" {{ __device__ {}const void* {}{} = (const void*)(&{}); }}\n",
+                        program.is_bitcode ? "__attribute__((weak)) " : "", pointer_prefix, number++,
+                        expression.substr(std::min(expression.find_first_not_of("& "), expression.size())));
   }
   return text;
 }
@@ -39,11 +40,21 @@ std::string_view symbol_at(const object::CodeObject& code, std::string_view poin
   return target != code.symbols.end() ? target->name : std::string_view();
 }
 
-void find_lowered_names(Program& program) {
-  const object::CodeObject code = object::read_code_object(program.code);
+/// The same in LLVM's text, where the pointer's line names no other global.
+std::string_view symbol_in_text(std::string_view text, std::string_view pointer) {
+  const size_t start = text.find(fmt::format("\n@{} = ", pointer));
+  if (start == std::string_view::npos) return {};
+  const std::string_view line = text.substr(start + 2, text.find('\n', start + 2) - start - 2);
+  const size_t at = line.find('@');
+  return at == std::string_view::npos ? std::string_view()
+                                      : line.substr(at + 1, line.find_first_of(" ,)", at) - at - 1);
+}
+
+template <typename Find>
+void find_lowered_names(Program& program, const Find& symbol_behind) {
   unsigned number = 0;
   for (auto& [expression, symbol] : program.lowered_names) {
-    symbol = symbol_at(code, fmt::format("{}{}", pointer_prefix, number++));
+    symbol = symbol_behind(fmt::format("{}{}", pointer_prefix, number++));
     if (symbol.empty()) fail("the expression '{}' names no kernel or variable", expression);
   }
 }
@@ -60,7 +71,6 @@ Words translate(std::span<const std::string> options) {
   constexpr std::string_view chip_option = "--gpu-architecture=";
   Words flags;
   for (const std::string& option : options) {
-    if (option == "-fgpu-rdc") fail("-fgpu-rdc needs hipRTC's linker, which Comber does not have");
     if (option.starts_with(chip_option)) {
       flags.push_back("--offload-arch=" + option.substr(chip_option.size()));
     } else if (option.starts_with("-I") && option.size() > 2) {
@@ -69,10 +79,7 @@ Words translate(std::span<const std::string> options) {
       std::ranges::move(hipcc::split_words(option), std::back_inserter(flags));
     }
   }
-  if (hipcc::value_joined(flags, "--offload-arch=").empty()) {
-    const std::string emulated = hipcc::environment(emu::journal::chip_variable);
-    flags.push_back("--offload-arch=" + (emulated.empty() ? "native" : emulated));
-  }
+  if (hipcc::value_joined(flags, "--offload-arch=").empty()) flags.push_back("--offload-arch=" + present_chip());
   if (std::ranges::count(options, "--hiprtc-no-builtin-header") == 0)
     flags.insert(flags.end(), {"-include", "hip/hip_runtime.h"});
   return flags;
@@ -80,20 +87,43 @@ Words translate(std::span<const std::string> options) {
 
 }  // namespace
 
-bool compile(Program& program, std::span<const std::string> options) {
-  const std::string compiler = hipcc::environment(compiler_variable);
+std::string compiler_path() {
+  std::string compiler = hipcc::environment(compiler_variable);
   if (compiler.empty()) fail("Comber's hipRTC works only under `comber rtc` and `comber emulate`");
+  return compiler;
+}
+
+std::string present_chip() {
+  const std::string emulated = hipcc::environment(emu::journal::chip_variable);
+  return emulated.empty() ? "native" : emulated;
+}
+
+bool compile(Program& program, std::span<const std::string> options) {
+  const std::string compiler = compiler_path();
+  program.is_bitcode = std::ranges::count(options, "-fgpu-rdc") != 0;
   const hipcc::Workshop workshop;
   const std::string folder = workshop.path("source");
   for (const auto& [name, text] : program.headers) write_under(folder, name, text);
   Words command{compiler, "--genco", "--no-gpu-bundle-output", "-std=c++17", "-I", folder, "-o", workshop.path("code")};
+  if (program.is_bitcode) command.emplace_back("-c");
   std::ranges::move(translate(options), std::back_inserter(command));
   const std::string name = std::filesystem::path(program.name).filename();
   command.insert(command.end(),
                  {"-x", "hip", write_under(folder, name.empty() ? "CompileSource" : name, with_pointers(program))});
   if (!workshop.run(command, &program.log)) return false;
   program.code = read_file(workshop.path("code"));
-  find_lowered_names(program);
+  if (program.lowered_names.empty()) return true;
+  if (!program.is_bitcode) {
+    const object::CodeObject code = object::read_code_object(program.code);
+    find_lowered_names(program, [&](std::string_view pointer) { return symbol_at(code, pointer); });
+    return true;
+  }
+  std::string text;
+  if (!workshop.run({compiler, "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O0", "-S", "-emit-llvm", "-x", "ir",
+                     workshop.path("code"), "-o", "-"},
+                    &text))
+    fail("the bitcode cannot be read: {}", text);
+  find_lowered_names(program, [&](std::string_view pointer) { return symbol_in_text(text, pointer); });
   return true;
 }
 

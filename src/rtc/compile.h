@@ -19,7 +19,13 @@ struct Program {
   std::map<std::string, std::string, std::less<>> lowered_names;
   std::string log;
   std::string code;
+  bool is_bitcode = false;  ///< With -fgpu-rdc, `code` is for the linker.
 };
+
+/// The path of comber-hipcc. Throws Error if it is not set.
+std::string compiler_path();
+/// The emulator's chip, or else `native`.
+std::string present_chip();
 
 /// Fills in the log, and on success the code and the lowered names. Throws Error if no compiler could be run.
 bool compile(Program& program, std::span<const std::string> options);

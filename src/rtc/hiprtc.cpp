@@ -3,12 +3,16 @@
 #include <array>
 #include <cstdio>
 #include <exception>
+#include <new>
 #include <string_view>
 
 #include "rtc/compile.h"
+#include "rtc/link.h"
+#include "support/file.h"
 
 namespace {
 
+using comber::rtc::Link;
 using comber::rtc::Program;
 
 // NOLINTNEXTLINE(performance-enum-size): it is C's.
@@ -49,10 +53,23 @@ Result set(size_t* to, size_t size) {
   return success;
 }
 
-Result refuse(const char* function) {
-  static_cast<void>(std::fprintf(stderr, "comber: error: %s is not implemented\n", function));
-  return linking;
+/// The linker's interface has no log, so the cause of a failure is printed.
+template <typename Work>
+Result in_link(Link* link, const void* needed, Result failure, const Work& work) noexcept {
+  if (link == nullptr || needed == nullptr) return invalid_input;
+  try {
+    work();
+    return success;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "comber: error: %s\n", error.what()));
+    return failure;
+  }
 }
+
+// The kinds of input that are not CUDA's.
+constexpr int plain_bitcode = 100;
+constexpr int archive_of_bundles = 102;
+bool is_llvm_input(int kind) { return kind >= plain_bitcode && kind <= archive_of_bundles; }
 
 }  // namespace
 
@@ -155,13 +172,44 @@ Result hiprtcGetCode(Program* program, char* code) {
   return on(program, code, [&] { return copy_out(program->code, code); });
 }
 
-Result hiprtcGetBitcode() { return refuse(__func__); }
-Result hiprtcGetBitcodeSize() { return refuse(__func__); }
-Result hiprtcLinkCreate() { return refuse(__func__); }
-Result hiprtcLinkAddFile() { return refuse(__func__); }
-Result hiprtcLinkAddData() { return refuse(__func__); }
-Result hiprtcLinkComplete() { return refuse(__func__); }
-Result hiprtcLinkDestroy() { return refuse(__func__); }
+Result hiprtcGetBitcodeSize(Program* program, size_t* size) {
+  return on(program, size, [&] { return program->is_bitcode ? set(size, program->code.size()) : invalid_program; });
+}
+Result hiprtcGetBitcode(Program* program, char* code) {
+  return on(program, code, [&] { return program->is_bitcode ? copy_out(program->code, code) : invalid_program; });
+}
+
+// The options are CUDA's, and tune its linker. AMD's takes them without effect too.
+Result hiprtcLinkCreate(unsigned count, const int* options, void* const* values, Link** link) {
+  if (link == nullptr || (count != 0 && (options == nullptr || values == nullptr))) return invalid_input;
+  *link = new (std::nothrow) Link;
+  return *link != nullptr ? success : out_of_memory;
+}
+
+Result hiprtcLinkAddData(Link* link, int kind, const char* image, size_t size) {
+  if (!is_llvm_input(kind) || size == 0) return invalid_input;
+  return in_link(link, image, creation_failure, [&] { add_modules(*link, {image, size}, kind != plain_bitcode); });
+}
+
+Result hiprtcLinkAddFile(Link* link, int kind, const char* path) {
+  if (!is_llvm_input(kind)) return invalid_input;
+  return in_link(link, path, creation_failure,
+                 [&] { add_modules(*link, comber::read_file(path), kind != plain_bitcode); });
+}
+
+Result hiprtcLinkComplete(Link* link, void** code, size_t* size) {
+  return in_link(link, size != nullptr ? static_cast<const void*>(code) : nullptr, linking, [&] {
+    complete(*link);
+    *code = link->code.data();
+    *size = link->code.size();
+  });
+}
+
+Result hiprtcLinkDestroy(Link* link) {
+  if (link == nullptr) return invalid_input;
+  delete link;
+  return success;
+}
 }
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)
