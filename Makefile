@@ -47,6 +47,7 @@ fuzz:
 
 bench: comber
 	@tools/install_packages python3-numpy libglib2.0-bin valgrind
+	@$(PYTHON) -m bench.build_profile status
 	$(PYTHON) -m bench whole $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --unoptimised $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --chart docs/benchmarks.svg $(BENCH_FLAGS)

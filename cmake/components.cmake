@@ -53,7 +53,9 @@ function(comber_apply_profile)
   # The profile then names a local function by its file alone, wherever the checkout is.
   set(flags "SHELL:-mllvm -static-func-full-module-prefix=false")
   if(COMBER_PROFILE STREQUAL record)
-    list(APPEND flags -fprofile-generate)
+    # Counters go in before the inliner runs. What comes after them only costs time here.
+    list(APPEND flags -fprofile-generate -g0 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
+         "SHELL:-mllvm -inline-threshold=0" "SHELL:-mllvm -inlinehint-threshold=0" "SHELL:-mllvm -fast-isel")
     target_link_options(comber_support INTERFACE -fprofile-generate)
   elseif(COMBER_PROFILE STREQUAL use AND NOT COMBER_SANITIZE)
     list(APPEND flags -fprofile-use=${PROJECT_SOURCE_DIR}/cmake/compiler.profdata -Wno-backend-plugin
@@ -63,8 +65,15 @@ function(comber_apply_profile)
   endif()
   foreach(name ${ARGN})
     target_compile_options(comber_${name} PRIVATE ${flags})
-    # Objects from two profiles cannot be linked.
-    get_target_property(sources comber_${name} SOURCES)
-    set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/compiler.profdata)
+    if(COMBER_PROFILE STREQUAL use)
+      # Objects from two profiles cannot be linked.
+      get_target_property(sources comber_${name} SOURCES)
+      set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/compiler.profdata)
+    elseif(name STREQUAL support)
+      target_precompile_headers(comber_support PRIVATE <algorithm> <functional> <map> <memory> <numeric> <optional>
+                                <ranges> <set> <span> <string> <unordered_map> <variant> <vector>)
+    else()
+      target_precompile_headers(comber_${name} REUSE_FROM comber_support)
+    endif()
   endforeach()
 endfunction()
