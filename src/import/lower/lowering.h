@@ -165,7 +165,6 @@ class Lowering {
   Parts truncate_with_rounding(const Node& call);
 
   // vector.cpp
-  uint32_t use_count(Ref ref);
   bool can_load_one_element(const Node& extraction);
   Parts extract_element(const Node& inst);
   Parts insert_element(const Node& inst);

@@ -9,18 +9,6 @@ using ir::IntPredicate;
 using ir::Op;
 using ir::Value;
 
-uint32_t Lowering::use_count(Ref ref) {
-  if (use_counts_.empty()) {
-    use_counts_.resize(global_.nodes.size());
-    for (const Node& user : global_.nodes) {
-      for (const Ref used : source_.operands(user)) {
-        if (!source::is_constant(used)) ++use_counts_[used];
-      }
-    }
-  }
-  return use_counts_[ref];
-}
-
 /// Whether the vector is a plain load, too wide for one instruction, that nothing else reads, and whose memory is still
 /// the same at the extraction. A stack slot is left alone, since a variable address may keep it in memory.
 bool Lowering::can_load_one_element(const Node& extraction) {
