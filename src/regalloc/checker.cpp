@@ -13,6 +13,7 @@
 #include "mir/text.h"
 #include "regalloc/inactive_lanes.h"
 #include "regalloc/prepare.h"
+#include "regalloc/recipes.h"
 #include "support/error.h"
 
 namespace comber::regalloc {
@@ -181,6 +182,7 @@ class Checker {
         for (unsigned i = 0; i < parts.size(); ++i) bind(dword_of(before_.defs(inst)[0], i), parts[i]);
       } else if (!is_phi) {
         name_operands(inst);
+        if (side_ == Side::vector && is_recipe(before_, inst)) recipes_.emplace(inst.opcode, &inst);
       }
     }
   }
@@ -213,6 +215,26 @@ class Checker {
     return symbols;
   }
 
+  /// The results of all the original instructions that do the same to the same sources.
+  std::vector<Symbol> recomputed_by(const Inst& inst) {
+    std::vector<Symbol> results;
+    const auto [first, end] = recipes_.equal_range(inst.opcode);
+    for (auto entry = first; entry != end; ++entry) {
+      const Inst& original = *entry->second;
+      bool is_same = original.modifiers == inst.modifiers;
+      for (uint32_t i = 0; is_same && i < inst.use_count; ++i) {
+        const Operand& source = after_.uses(inst)[i];
+        const std::vector<Symbol>& expected = expected_[original.first_operand + 1 + i];
+        is_same = expected.empty() ? source == before_.uses(original)[i]
+                                   : source.is_reg() && (is_undefined(expected[0]) ||
+                                                         std::ranges::count(contents(source.id), expected[0]) != 0);
+      }
+      if (is_same && expected_[original.first_operand][0] != anything)
+        results.push_back(expected_[original.first_operand][0]);
+    }
+    return results;
+  }
+
   void execute_move(const Inst& inst) {
     const std::span<const Operand> defs = after_.defs(inst);
     const std::span<const Operand> uses = after_.uses(inst);
@@ -223,6 +245,8 @@ class Checker {
       contents(lane(defs[0])) = read(uses[0]);
     } else if (inst.opcode == Opcode::v_readlane_b32) {
       contents(defs[0].id) = contents(lane(uses[0]));
+    } else if (side_ == Side::vector && is_recipe(after_, inst)) {
+      contents(defs[0].id) = recomputed_by(inst);
     } else if (inst.access_count != 0) {
       const Location slot = slot_of(after_, inst);
       const Operand& data = defs.empty() ? uses.back() : defs[0];
@@ -407,6 +431,7 @@ class Checker {
   std::map<std::pair<bool, uint32_t>, Symbol> lasting_;
   std::vector<Symbol> constants_;  ///< Those of `lasting_` that are constants, ascending.
   std::map<Location, Symbol> named_;
+  std::multimap<Opcode, const Inst*> recipes_;
   Symbol next_symbol_;
 
   std::vector<BlockId> twins_;                             ///< Each block's number after allocation.

@@ -70,6 +70,7 @@ uint32_t EarlyReloads::list_absent_sources(const Inst& inst) {
 }
 
 bool EarlyReloads::is_in_memory(const Operand& operand) const {
+  if (operand.count == 1 && residents_.can_recompute(operand.id)) return false;
   for (Value value = operand.id; value < operand.id + operand.count; ++value) {
     const Operand& source = places_.known_source(value);
     if (residents_.contains(value) || places_.home_of(value) == mir::no_block ||

@@ -128,7 +128,31 @@ void Residents::make_room(Point point, uint32_t extra) {
   if (excess > 0) shortage_ = std::max(shortage_, static_cast<uint32_t>(capacity_ + excess));
 }
 
+bool Residents::can_recompute(Value value) const {
+  const Recipes::Recipe* recipe = recipes_.find(value);
+  if (recipe == nullptr) return false;
+  // A value from before a loop may be in its register only until later in the first iteration.
+  const uint32_t loop = layout_.loop_of(block_);
+  return std::ranges::all_of(recipe->sources, [&](const Operand& source) {
+    return !source.is_value() || (contains(source.id) && (loop == no_loop || pinned_until(source.id) > point_ ||
+                                                          layout_.loops()[loop].contains(places_.home_of(source.id))));
+  });
+}
+
+Operand Residents::recompute(Value value, uint32_t location) {
+  auto [inst, sources] = *recipes_.find(value);
+  for (Operand& source : sources) {
+    if (source.is_value()) source.id = name_of(source.id);
+  }
+  const Operand result = function_.new_value(goal_.bank);
+  inst.location = location;
+  edits_.insert(block_, place_.index, function_.make(inst, {&result, 1}, std::span(sources).first(inst.use_count)));
+  admit(value, result.id);
+  return result;
+}
+
 Operand Residents::reload(Value first, unsigned count, uint32_t location) {
+  if (count == 1 && !contains(first) && can_recompute(first)) return recompute(first, location);
   parts_.clear();
   for (unsigned i = 0; i < count; ++i) parts_.push_back(current(first + i));
   const Operand run = function_.new_value(goal_.bank, count);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "regalloc/next_uses.h"
+#include "regalloc/recipes.h"
 #include "regalloc/spill.h"
 #include "regalloc/spill_places.h"
 
@@ -48,6 +49,10 @@ class Residents {
   void evict(mir::Value value);
   /// Evicts until `extra` more values fit at `point`.
   void make_room(Point point, uint32_t extra);
+  /// Lets the result of an instruction that has not been renamed yet be computed again, if that is cheap.
+  void note_recipe(const mir::Inst& inst) { recipes_.note(function_, inst); }
+  /// Whether a value has a recipe whose sources are at hand.
+  [[nodiscard]] bool can_recompute(mir::Value value) const;
   /// Gathers consecutive values into a new run, which from now on holds those that were not resident.
   mir::Operand reload(mir::Value first, unsigned count, uint32_t location);
 
@@ -70,6 +75,7 @@ class Residents {
     Point last_eviction = 0;
   };
 
+  mir::Operand recompute(mir::Value value, uint32_t location);
   void evict_with_companions(size_t index);
   [[nodiscard]] uint32_t eviction_gain(size_t index) const;
   [[nodiscard]] size_t best_to_evict() const;
@@ -80,6 +86,7 @@ class Residents {
   NextUses& uses_;
   SpillPlaces& places_;
   Edits& edits_;
+  Recipes recipes_;
   int32_t capacity_;
   std::vector<int32_t> fixed_;
   std::vector<State> values_;

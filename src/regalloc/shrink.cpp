@@ -6,7 +6,7 @@
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 #include "regalloc/registers.h"
-#include "regalloc/spill_memory.h"
+#include "regalloc/wide_spills.h"
 #include "support/bits.h"
 
 namespace comber::regalloc {
@@ -107,8 +107,6 @@ class Shrinker {
       Inst& inst = insts[i];
       if (inst.pseudo == mir::Pseudo::none && !inst.has(mir::InstFlag::verbatim)) {
         if (is_move(inst) && function_.defs(inst)[0] == function_.uses(inst)[0]) continue;
-        if (kept != 0 && inst.has(mir::InstFlag::spill) && join_spill_accesses(function_, insts[kept - 1], inst))
-          continue;
         if (i + 1 < insts.size() && join_moves(inst, insts[i + 1])) {
           ++i;
         } else if (isa::row(inst.opcode).unit == isa::Unit::salu) {
@@ -120,6 +118,7 @@ class Shrinker {
         }
       }
       insts[kept++] = inst;
+      if (inst.has(mir::InstFlag::spill)) kept = widen_last_spill(function_, std::span(insts).first(kept));
     }
     insts.resize(kept);
   }

@@ -174,7 +174,7 @@ class Spiller {
     for (const Operand& def : function_.defs(inst)) {
       if (uses_.is_ours(def)) places_.define(def, {residents_.block(), residents_.index() + 1});
     }
-    if (inst.pseudo != Pseudo::gather && !is_plain_move(function_, inst)) return;
+    if (inst.pseudo != Pseudo::gather && !is_plain_move(function_, inst)) return residents_.note_recipe(inst);
     Value value = function_.defs(inst)[0].id;
     for (const Operand& part : function_.uses(inst)) {
       for (unsigned i = 0; i < part.count; ++i, ++value) {

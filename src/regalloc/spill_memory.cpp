@@ -16,11 +16,6 @@ using mir::Operand;
 /// MemoryAccess::object of all spill slots; import numbers the program's objects from one.
 constexpr uint32_t spill_object = ~uint32_t{0};
 
-constexpr std::array loads = {Opcode::scratch_load_dword, Opcode::scratch_load_dwordx2, Opcode::scratch_load_dwordx3,
-                              Opcode::scratch_load_dwordx4};
-constexpr std::array stores = {Opcode::scratch_store_dword, Opcode::scratch_store_dwordx2,
-                               Opcode::scratch_store_dwordx3, Opcode::scratch_store_dwordx4};
-
 constexpr Operand frame_pointer = Operand::reg(mir::abi::frame_pointer);
 
 uint32_t offset_reach(const isa::Target& target) {
@@ -30,7 +25,9 @@ uint32_t offset_reach(const isa::Target& target) {
 
 /// `base` must supply all of `offset` but its remainder by the instruction's reach.
 Inst make_access(mir::Function& function, bool is_store, Location reg, Operand base, uint32_t offset) {
-  Inst inst{.opcode = is_store ? stores[0] : loads[0], .flags = mir::InstFlag::spill, .access_count = 1};
+  Inst inst{.opcode = is_store ? Opcode::scratch_store_dword : Opcode::scratch_load_dword,
+            .flags = mir::InstFlag::spill,
+            .access_count = 1};
   inst.modifiers.immediate = static_cast<int32_t>(offset % offset_reach(function.target));
   inst.first_access = static_cast<uint32_t>(function.accesses.size());
   append(function.accesses, {.space = Space::scratch,
@@ -68,24 +65,6 @@ void access_frame(mir::Function& function, bool is_store, Location vgpr, uint32_
   shift(Opcode::s_add_u32);
   code.push_back(make_access(function, is_store, vgpr, frame_pointer, offset));
   shift(Opcode::s_sub_u32);
-}
-
-bool join_spill_accesses(mir::Function& function, Inst& first, const Inst& second) {
-  const bool is_store = first.def_count == 0;
-  if (!first.has(mir::InstFlag::spill) || !second.has(mir::InstFlag::spill) || first.access_count == 0) return false;
-  if (second.opcode != (is_store ? stores : loads)[0] || second.def_count != first.def_count) return false;
-  Operand& data = is_store ? function.uses(first).back() : function.defs(first)[0];
-  const Operand& next = is_store ? function.uses(second).back() : function.defs(second)[0];
-  MemoryAccess& access = function.accesses[first.first_access];
-  const bool follows = data.id + data.count == next.id && bank_at(data.id) == bank_at(next.id) &&
-                       access.end == function.accesses_of(second)[0].begin;
-  if (!follows || data.count == loads.size() || data.id % alignment_of(function.target, bank_at(data.id), 2) != 0) {
-    return false;
-  }
-  first.opcode = (is_store ? stores : loads)[data.count++];
-  access.bytes += 4;
-  access.end += 4;
-  return true;
 }
 
 SpillMemory::SpillMemory(mir::Function& function, Side side, uint32_t slots, Lanes lanes)

@@ -52,9 +52,6 @@ class SpillMemory {
 /// offset is beyond an instruction's reach it moves that pointer and back, and so changes scc.
 void access_frame(mir::Function& function, bool is_store, Location vgpr, uint32_t offset, std::vector<mir::Inst>& code);
 
-/// Widens a spill or a reload by the one that follows it, if that is of the next register and the next slot.
-bool join_spill_accesses(mir::Function& function, mir::Inst& first, const mir::Inst& second);
-
 /// Takes bytes at the top of the frame, and returns their offset.
 uint32_t grow_frame(mir::Function& function, uint32_t bytes);
 

@@ -112,6 +112,7 @@ class Generator {
     if (choice < 28 && function_.target.supports(Opcode::v_mfma_f32_32x32x8_f16)) {
       return compute(Opcode::v_mfma_f32_32x32x8_f16, 16, {2, 2, 16});
     }
+    if (choice < 34 && !scalar()) return compute(Opcode::v_xor_b32, 1, {1, 1});
     compute(scalar() ? Opcode::s_mul_i32 : Opcode::v_add_f32, 1, {1, 1});
   }
 
