@@ -25,7 +25,7 @@ class Transcendental {
   Value exponential(Value x, double base) {
     if (base == 1) return exp2(x);
     if (!has(Flag::approximate)) return accurate_exponential(x, base);
-    if (base == std::numbers::log2e) return exp2(fmul(b_, x, real(base)));
+    if (base == std::numbers::log2e) return rough_natural_exponential(x);
     // The constant's head has few bits, so that the large product is nearly exact.
     const double head = std::trunc(base * 0x1p10) * 0x1p-10;
     return fmul(b_, exp2(fmul(b_, x, real(head))), b_.unary(Op::hw_exp2, fmul(b_, x, real(base - head))));
@@ -59,6 +59,15 @@ class Transcendental {
     const Value is_tiny = b_.fcmp(FloatPredicate::olt, x, real(-126));
     const Value raised = b_.binary(Op::fadd, x, b_.select(is_tiny, real(64), real(0)));
     return b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, raised), b_.select(is_tiny, b_.b32(-64), b_.b32(0)));
+  }
+
+  /// As `exp2`, with the product and the raising of a tiny result in one step.
+  Value rough_natural_exponential(Value x) {
+    const Value base = real(std::numbers::log2e);
+    if (flushes()) return b_.unary(Op::hw_exp2, fmul(b_, x, base));
+    const Value is_tiny = b_.fcmp(FloatPredicate::olt, x, real(-87));
+    const Value raised = fma(b_, x, base, b_.select(is_tiny, real(64), real(0)));
+    return fmul(b_, b_.unary(Op::hw_exp2, raised), b_.select(is_tiny, real(0x1p-64), real(1)));
   }
 
   /// `x * factor` as a rounded product and what it lacks.
