@@ -1,4 +1,4 @@
-"""Random networks of the operations that hashes are made of, which get regrouped and fused, against NumPy."""
+"""Random networks of the operations that hashes are made of, which get fused, against NumPy."""
 
 import numpy as np
 import pytest

@@ -6,9 +6,7 @@
 #include "opt/float_pairs.h"
 #include "opt/lane_shuffles.h"
 #include "opt/local_rules.h"
-#include "opt/majorities.h"
 #include "opt/shared_products.h"
-#include "opt/sums.h"
 #include "opt/uniform_operands.h"
 
 namespace comber::opt {
@@ -25,8 +23,6 @@ class Combiner : ir::Matcher {
         survey_(function, context),
         case_tables_(function, survey_.uses),
         products_(function),
-        sums_(function, survey_.uses, survey_.chip.has_xor3),
-        majorities_(function, survey_.uses.all()),
         shuffles_(function, context.target),
         wave_size_(context.target.wave_size) {}
 
@@ -37,7 +33,6 @@ class Combiner : ir::Matcher {
       }
     }
     survey_.finish();
-    majorities_.pair_up();
     products_.sort();
     rewriter_.reuse_across_blocks();
     rewriter_.replaced.keep_known_bits();
@@ -58,9 +53,6 @@ class Combiner : ir::Matcher {
       case Op::select: return case_tables_.note(value);
       case Op::mul:
       case Op::umul_high: return products_.note(value);
-      case Op::add: return sums_.note(value);
-      case Op::bit_or: return majorities_.note(value);
-      case Op::bit_xor: majorities_.note(value); [[fallthrough]];
       default: return survey_.note(value);
     }
   }
@@ -74,14 +66,13 @@ class Combiner : ir::Matcher {
 
   Value rewrite(Value value) {
     const Value whole = rewrite_tree(value);
-    if (whole != no_value || sums_.is_inner(value)) return whole;
+    if (whole != no_value) return whole;
     const Value local = apply_local_rules(b_, survey_, value);
     return local == no_value && is(value, Op::select) ? case_tables_.rewrite(b_, value) : local;
   }
 
   /// The rewrites that no pattern of a fixed shape describes.
   Value rewrite_tree(Value value) {
-    if (const Value majority = majorities_.rewrite(rewriter_, value); majority != no_value) return majority;
     switch (f_[value].op) {
       case Op::fadd:
       case Op::fsub: return survey_.contraction.rewrite(b_, value);
@@ -105,7 +96,6 @@ class Combiner : ir::Matcher {
       case Op::sbfe: return extend_in_load(value);
       case Op::umul_high:
       case Op::mul: return products_.rewrite(b_, value);
-      case Op::add: return sums_.rewrite(b_, value);
       default: return no_value;
     }
   }
@@ -129,8 +119,6 @@ class Combiner : ir::Matcher {
   Survey survey_;
   CaseTables case_tables_;
   SharedProducts products_;
-  Sums sums_;
-  Majorities majorities_;
   LaneShuffles shuffles_;
   unsigned wave_size_;
 };

@@ -29,7 +29,6 @@ class LocalRules : ir::RuleSet {
   [[nodiscard]] bool is_packed(Value half) const { return survey_.is_packed[half] && is_sole(half); }
   [[nodiscard]] bool is_offset(Value sum) const { return divergent(sum) && is_sole(sum); }
   [[nodiscard]] bool shares_distance(Value test) const { return survey_.offset_tests.has_sibling(test); }
-  Number load_depth(Value value) { return survey_.load_depths ? survey_.load_depths->in_block(b_.block(), value) : 0; }
 
   Survey& survey_;
   const ChipCosts& chip_;
@@ -40,7 +39,6 @@ class LocalRules : ir::RuleSet {
 
 ChipCosts::ChipCosts(const isa::Target& target)
     : has_shifted_add(target.supports(isa::Opcode::v_lshl_add_u64)),
-      has_xor3(target.supports(isa::Opcode::v_xor3_b32)),
       reads_one_scalar(target.processor->constant_bus_limit == 1) {}
 
 Survey::Survey(const ir::Function& function, const ir::PassContext& context)
@@ -57,12 +55,6 @@ void Survey::note(Value value) {
     case Op::fsub:
     case Op::pk_fadd: return contraction.note(value);
     case Op::icmp: return offset_tests.note(value);
-    case Op::bit_xor: {
-      const auto is_xor = [&](Value operand) { return function[operand].op == Op::bit_xor; };
-      if (!load_depths && !chip.has_xor3 && std::ranges::any_of(function.args(value), is_xor))
-        load_depths.emplace(function);
-      return;
-    }
     case Op::pack16:
       for (const Value half : function.args(value)) is_packed[half] = function[value].divergent();
       return;

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "opt/contraction.h"
-#include "opt/load_depths.h"
 #include "opt/offset_tests.h"
 #include "opt/use_counts.h"
 
@@ -15,7 +13,6 @@ struct ChipCosts {
   explicit ChipCosts(const isa::Target& target);
 
   bool has_shifted_add;
-  bool has_xor3;
   bool reads_one_scalar;  ///< In a vector instruction, a mask included.
 };
 
@@ -31,8 +28,7 @@ struct Survey {
   UseCounts uses;
   Contraction contraction;
   OffsetTests offset_tests;
-  std::vector<bool> is_packed;            ///< A half that a vector `pack16` reads.
-  std::optional<LoadDepths> load_depths;  ///< If there is a chain of exclusive ors.
+  std::vector<bool> is_packed;  ///< A half that a vector `pack16` reads.
 };
 
 /// Applies the first rule of opt/rules that fits the instruction, at the builder's place; no_value if none does.
