@@ -287,3 +287,18 @@ def test_divisions_share_a_reciprocal_only_where_allowed(comber):
               %r = xor i32 %sum, %c.bits"""
     a, b, c = 7 * (1 / real), (real - 1) * (1 / real), 11 / real
     expect(comber, body, x, a.view(np.int32) + b.view(np.int32) ^ c.view(np.int32), "gfx1100")
+
+
+def test_an_approximate_exponential_reaches_the_denormals(comber):
+    x = np.concatenate([np.linspace(-104, -85, 48), np.linspace(-80, 88, 14), [-np.inf, -1e30]]).astype(np.float32)
+    table = ", ".join(f"i32 {each}" for each in np.exp(x.astype(float)).astype(np.float32).view(np.int32))
+    body = """%real = bitcast i32 %x to float
+              %power = call afn float @llvm.exp(float %real)
+              %got = bitcast float %power to i32
+              %at = getelementptr i32, ptr addrspace(4) @near, i32 %lane
+              %near = load i32, ptr addrspace(4) %at
+              %error = sub i32 %got, %near
+              %size = call i32 @llvm.abs(i32 %error, i1 false)
+              %r = lshr i32 %size, 7"""
+    expect(comber, body, x.view(np.int32), 0, all_lanes=True,
+           extra=f"@near = internal addrspace(4) constant [64 x i32] [{table}]")
