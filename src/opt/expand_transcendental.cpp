@@ -37,10 +37,8 @@ class Transcendental {
     const Value binary = flushes() || was_half ? b_.unary(Op::hw_log2, x) : scaled_log2(x);
     if (base == 1) return binary;
     if (has(Flag::approximate)) return fmul(b_, binary, real(1 / base));
-    const auto [head, tail] = product(binary, 1 / base);
-    const Value result = b_.binary(Op::fadd, head, tail);
-    if (has(Flag::no_infinities)) return result;
-    return b_.select(b_.fcmp(FloatPredicate::ord, result, result), result, binary);
+    const auto [head, tail] = split(1 / base);
+    return fma(b_, binary, head, fmul(b_, binary, tail));
   }
 
  private:
@@ -70,23 +68,22 @@ class Transcendental {
     return fmul(b_, b_.unary(Op::hw_exp2, raised), b_.select(is_tiny, real(0x1p-64), real(1)));
   }
 
-  /// `x * factor` as a rounded product and what it lacks.
-  std::pair<Value, Value> product(Value x, double factor) {
+  /// A constant as the sum of two floats. Both are positive, so their products with an infinity do not cancel.
+  std::pair<Value, Value> split(double factor) {
     const auto nearest = static_cast<float>(factor);
-    const double upper = nearest > factor ? std::nextafter(nearest, 0.0F) : nearest;
-    const Value head = fmul(b_, x, real(upper));
-    return {head, fma(b_, x, real(factor - upper), fma(b_, x, real(upper), fneg(b_, head)))};
+    const double head = nearest > factor ? std::nextafter(nearest, 0.0F) : nearest;
+    const Value first = real(head);
+    return {first, real(factor - head)};
   }
 
   Value accurate_exponential(Value x, double base) {
-    const auto [head, tail] = product(x, base);
-    const Value whole = b_.unary(Op::round_even, head);
-    const Value fraction = b_.binary(Op::fadd, b_.binary(Op::fsub, head, whole), tail);
-    // A huge or infinite x leaves junk in the fraction; once that is bounded, the saturated power decides.
-    const Value bounded = b_.binary(Op::fmin, b_.binary(Op::fmax, fraction, real(-1)), real(1));
-    const Value power = b_.convert(Op::fptosi, Type::b32, whole);
-    const Value result = b_.binary(Op::ldexp, b_.unary(Op::hw_exp2, bounded), power);
-    return b_.select(b_.fcmp(FloatPredicate::ord, x, x, flags_), result, x);
+    const auto [head, tail] = split(base);
+    // Beyond these powers the result is zero or infinite. The fraction takes the rest, and keeps a NaN.
+    const Value raised = b_.binary(Op::fmax, fmul(b_, x, head), real(-256));
+    const Value whole = b_.unary(Op::round_even, b_.binary(Op::fmin, raised, real(256)));
+    const Value fraction = fma(b_, x, tail, fma(b_, x, head, fneg(b_, whole)));
+    const Value scale = b_.unary(Op::hw_exp2, fraction);
+    return b_.binary(Op::ldexp, scale, b_.convert(Op::fptosi, Type::b32, whole));
   }
 
   ir::Builder& b_;
