@@ -76,8 +76,8 @@ class CompileCommand : public Command {
       ~PrintedLog() { std::fwrite(text.data(), 1, text.size(), stderr); }
       std::string text;
     } log;
+    fit_heap_to_input(input_);
     const std::string input = read_file(input_);
-    fit_heap_to_input(input.size());
     return driver::compile(input, display_name(input_), options, &log.text);
   }
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -37,9 +38,9 @@ void prepare_heap() {
   probe = std::malloc(first - small_start - start);
 }
 
-void fit_heap_to_input(size_t input_bytes) {
+void fit_heap_to_input(const std::string& path) {
   // Any kernel of 4 KiB outgrows the small start.
-  if (input_bytes < 4096) return;
+  if (struct stat file{}; ::stat(path.c_str(), &file) == 0 && file.st_size < 4096) return;
   void* volatile probe = std::malloc(small_start / 16);
   const auto top = reinterpret_cast<uintptr_t>(probe);
   std::free(probe);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <string>
 
 namespace comber::cli {
 
@@ -9,6 +9,7 @@ namespace comber::cli {
 void prepare_heap();
 
 /// If the input will need a huge page anyway, skips the rest of the heap's start, and so its page faults.
-void fit_heap_to_input(size_t input_bytes);
+/// Call it before the file is read.
+void fit_heap_to_input(const std::string& path);
 
 }  // namespace comber::cli

@@ -4,6 +4,7 @@
 
 #include "support/bits.h"
 #include "support/error.h"
+#include "support/short_lists.h"
 
 namespace comber::mir {
 namespace {
@@ -112,11 +113,21 @@ Operand from_operand(const isa::Operand& operand) {
 
 }  // namespace
 
+bool names_special_register(const Function& function, const Inst& inst) {
+  unsigned found = 0;
+  const std::span operands(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count);
+  visit_at_least_once(operands, [&](const Operand& operand) {
+    found |= unsigned{operand.is_reg()} & unsigned{operand.id - isa::reg::exec < isa::reg::v0 - isa::reg::exec};
+  });
+  return found != 0;
+}
+
 Effect effects_of(const Function& function, const Inst& inst) {
   Effect effects = inst.pseudo == Pseudo::none ? isa::row(inst.opcode).effects : pseudo_effects(function, inst);
   if (is_dpp(inst.form)) effects |= Effect::cross_lane;
   if (inst.has(InstFlag::early_clobber)) effects |= Effect::early_clobber;
   if (tied_source(function, inst) != not_tied) effects |= Effect::tied_result;
+  if (!names_special_register(function, inst)) return effects;
   return effects | named_register_effects(function.defs(inst), Effect::writes_exec, Effect::writes_scc) |
          named_register_effects(function.uses(inst), Effect::reads_exec, Effect::reads_scc);
 }

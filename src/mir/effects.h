@@ -10,6 +10,9 @@ namespace comber::mir {
 /// A gather into a vector bank reads exec; no gather changes scc. A call has every effect that a callee may have.
 isa::Effect effects_of(const Function& function, const Inst& inst);
 
+/// Whether an operand is exec, scc or another register between the SGPRs and the VGPRs. Few are.
+bool names_special_register(const Function& function, const Inst& inst);
+
 /// A gather counts as the moves that it may become; a pseudo that emits nothing has Unit::none.
 isa::Unit unit_of(const Function& function, const Inst& inst);
 

@@ -30,6 +30,7 @@ class Assigner final : EdgeSource {
         state_(file, bundles, plan),
         rewriter_(function, live, file, memory),
         waiting_fixed_(live.fixed()),
+        assigned_(function.operands.size()),
 
         boundaries_(2 * function.blocks.size() + 1) {}
 
@@ -39,7 +40,7 @@ class Assigner final : EdgeSource {
     }
     if (function_.blocks.size() > 1) ends_.resize(bundles_.cells.size());
     if (!rewriter_.resolve_edges(*this)) return false;
-    rewriter_.commit();
+    rewriter_.commit([&](uint32_t operand, mir::Value /*value*/) { return assigned_[operand]; });
     return true;
   }
 
@@ -214,7 +215,7 @@ class Assigner final : EdgeSource {
     }
     for (uint32_t i = inst.def_count; i < operands.size(); ++i) {
       if (is_ours(operands[i]))
-        rewriter_.register_for(inst.first_operand + i) = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
+        assigned_[inst.first_operand + i] = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
     }
     if (state_.has_moves()) {
       moves_.clear();
@@ -227,7 +228,7 @@ class Assigner final : EdgeSource {
       for (unsigned j = 0; j < def.count; ++j) {
         const CellId cell = cell_of(def, j);
         state_.reaches(cell, point_ + 1);
-        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, rewriter_.register_for(inst.first_operand + i) + j);
+        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, assigned_[inst.first_operand + i] + j);
       }
     }
     return true;
@@ -301,7 +302,7 @@ class Assigner final : EdgeSource {
         start = state_.make_room(tuple_of(def), overlap.early_clobber ? accumulator : RegisterRun{}, packed);
       }
       if (start == nowhere) return false;
-      rewriter_.register_for(inst.first_operand + i) = static_cast<isa::Reg>(start);
+      assigned_[inst.first_operand + i] = static_cast<isa::Reg>(start);
     }
     return true;
   }
@@ -345,6 +346,7 @@ class Assigner final : EdgeSource {
   FileState state_;
   Rewriter rewriter_;
   std::span<const FixedRange> waiting_fixed_;
+  WorkVector<isa::Reg> assigned_;  ///< Beside Function::operands.
 
   std::vector<Entry> entries_;  ///< The state at the start and at the end of each block.
   std::vector<uint32_t> boundaries_;

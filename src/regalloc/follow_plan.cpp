@@ -44,14 +44,14 @@ class Follower final : EdgeSource {
       for (const uint32_t index : live_.involved(block)) {
         const Inst& inst = function_.blocks[block].insts[index];
         if (!rewriter_.is_our_copy(inst)) {
-          if (!assign(inst)) return false;
+          if (!overlaps_legally(inst)) return false;
         } else if (inst.pseudo == mir::Pseudo::gather && !copy(inst, block, index)) {
           return false;
         }
       }
     }
     if (!rewriter_.resolve_edges(*this)) return false;
-    rewriter_.commit();
+    rewriter_.commit([&](uint32_t /*operand*/, mir::Value value) { return home_of(value); });
     return true;
   }
 
@@ -71,11 +71,8 @@ class Follower final : EdgeSource {
     return range->start == point && range->end > point + 1;
   }
 
-  bool assign(const Inst& inst) {
-    for (uint32_t i = inst.first_operand; i < inst.first_operand + inst.def_count + inst.use_count; ++i) {
-      const Operand& operand = function_.operands[i];
-      if (is_ours(operand)) rewriter_.register_for(i) = static_cast<isa::Reg>(home_of(operand.id));
-    }
+  /// A result may overlap its accumulator only exactly.
+  [[nodiscard]] bool overlaps_legally(const Inst& inst) const {
     if (!clobbers_early(function_, inst)) return true;
     const Overlap overlap = overlap_of(function_, inst);
     if (overlap.accumulator >= inst.use_count) return true;

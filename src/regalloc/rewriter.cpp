@@ -7,19 +7,16 @@ namespace {
 
 using mir::BlockId;
 using mir::Inst;
-using mir::Operand;
 
 class FreeOnEdge final : public FreeRegisters {
  public:
-  FreeOnEdge(const RegisterFile& file, std::span<const Location> needed) : file_(file), needed_(needed) {}
+  FreeOnEdge(const RegisterFile& file, const std::bitset<first_slot>& needed) : file_(file), needed_(needed) {}
 
-  [[nodiscard]] bool is_free(Location reg) const override {
-    return !std::binary_search(needed_.begin(), needed_.end(), reg) && file_.usable({reg, 1}) == 1;
-  }
+  [[nodiscard]] bool is_free(Location reg) const override { return !needed_[reg] && file_.usable({reg, 1}) == 1; }
 
  private:
   const RegisterFile& file_;
-  std::span<const Location> needed_;
+  const std::bitset<first_slot>& needed_;
 };
 
 }  // namespace
@@ -30,7 +27,6 @@ Rewriter::Rewriter(mir::Function& function, const LiveRanges& live, const Regist
       file_(file),
       memory_(memory),
       writer_(function, file, memory),
-      assigned_(function.operands.size()),
       hoisted_(function.blocks.size()) {}
 
 bool Rewriter::copy_before(BlockId block, size_t index, std::span<const Move> moves, const FreeRegisters& free) {
@@ -63,9 +59,8 @@ bool Rewriter::resolve_edge(EdgeSource& source, BlockId from, uint32_t edge) {
     const BlockId head = block.preds[0];
     if (write_before_branch(source, head, function_.blocks[head].succs[0] == from ? 0 : 1)) return true;
   }
-  needed_.clear();
+  needed_.reset();
   note_live_registers(source, from, edge);
-  std::sort(needed_.begin(), needed_.end());
   if (!write_edge_moves(from)) return false;
   if (critical) {
     split_.push_back({from, edge, live_.layout().phi_slot(from, edge), code_});
@@ -80,17 +75,15 @@ bool Rewriter::resolve_edge(EdgeSource& source, BlockId from, uint32_t edge) {
 /// Puts `moves_`, which belong on `edge`, before the block's branch, unless they change what another edge reads.
 bool Rewriter::write_before_branch(EdgeSource& source, BlockId block, uint32_t edge) {
   if (hoisted_[block]) return false;
-  needed_.clear();
+  needed_.reset();
   for (uint32_t other = 0; other < function_.blocks[block].succs.size(); ++other) {
     if (other != edge) note_live_registers(source, block, other);
   }
-  std::sort(needed_.begin(), needed_.end());
   for (const Move& move : moves_) {
     if (!move.changes()) continue;
-    if (move.to >= first_slot || std::binary_search(needed_.begin(), needed_.end(), move.to)) return false;
+    if (move.to >= first_slot || needed_[move.to]) return false;
   }
   note_live_registers(source, block, edge);
-  std::sort(needed_.begin(), needed_.end());
   if (!write_edge_moves(block)) return false;
   hoisted_[block] = true;
   edits_.insert(block, first_branch(function_.blocks[block]), code_, Edits::Turn::last);
@@ -99,11 +92,13 @@ bool Rewriter::write_before_branch(EdgeSource& source, BlockId block, uint32_t e
 
 /// Adds to `needed_` the registers whose contents the edge passes on.
 void Rewriter::note_live_registers(EdgeSource& source, BlockId from, uint32_t edge) {
-  source.add_unmoved_registers(from, edge, needed_);
+  unmoved_.clear();
+  source.add_unmoved_registers(from, edge, unmoved_);
+  for (const Location reg : unmoved_) needed_[reg] = true;
   other_moves_.clear();
   source.add_moves(from, edge, other_moves_);
   for (const Move& move : other_moves_) {
-    if (move.from.is_reg()) needed_.push_back(move.from.id);
+    if (move.from.is_reg() && move.from.id < first_slot) needed_[move.from.id] = true;
   }
 }
 
@@ -112,20 +107,7 @@ bool Rewriter::write_edge_moves(BlockId from) {
   return writer_.write(moves_, FreeOnEdge(file_, needed_), insts.empty() ? 0 : insts.back().location, code_);
 }
 
-void Rewriter::commit() {
-  for (BlockId id = 0; id < function_.blocks.size(); ++id) {
-    for (const uint32_t index : live_.involved(id)) {
-      Inst& inst = function_.blocks[id].insts[index];
-      if (is_our_copy(inst)) {
-        edits_.erase(id, inst);
-        continue;
-      }
-      for (uint32_t i = inst.first_operand; i < inst.first_operand + inst.def_count + inst.use_count; ++i) {
-        Operand& operand = function_.operands[i];
-        if (is_value_on(file_.side, function_, operand)) redirect(operand, Operand::reg(assigned_[i]));
-      }
-    }
-  }
+void Rewriter::insert_code() {
   memory_.commit(edits_);
   edits_.apply(function_);
   split_edges(function_, file_.side, split_);

@@ -4,7 +4,6 @@
 
 #include "isa/opcodes.h"
 #include "mir/effects.h"
-#include "support/short_lists.h"
 
 namespace comber::sched {
 namespace {
@@ -20,16 +19,6 @@ bool names_allocatable_register(const mir::Function& function, const Inst& inst)
   return std::any_of(operands.begin(), operands.end(), [](const Operand& operand) {
     return operand.is_reg() && (operand.id < isa::reg::vcc || operand.id >= isa::reg::v0);
   });
-}
-
-/// Most instructions name none, and then their row says all that matters here.
-bool names_special_register(const mir::Function& function, const Inst& inst) {
-  unsigned found = 0;
-  const std::span operands(function.operands.data() + inst.first_operand, inst.def_count + inst.use_count);
-  visit_at_least_once(operands, [&](const Operand& operand) {
-    found |= unsigned{operand.is_reg()} & unsigned{operand.id - isa::reg::exec < isa::reg::v0 - isa::reg::exec};
-  });
-  return found != 0;
 }
 
 /// Scratch and flat instructions read it without naming it.
@@ -70,7 +59,7 @@ void find_pieces(const mir::Function& function, const mir::Block& block, WorkVec
   int whole_wave_depth = 0;
   for (auto position = static_cast<uint32_t>(block.insts.size()); position-- > 0;) {
     const Inst& inst = block.insts[position];
-    const bool ordinary = inst.pseudo == Pseudo::none && !names_special_register(function, inst);
+    const bool ordinary = inst.pseudo == Pseudo::none && !mir::names_special_register(function, inst);
     const Effect effects = ordinary ? isa::row(inst.opcode).effects : mir::effects_of(function, inst);
     const bool switches = flushes && inst.has(mir::InstFlag::needs_denormals);
     const bool joins_exports = inst.opcode == isa::Opcode::exp && position + 1 < block.insts.size() &&

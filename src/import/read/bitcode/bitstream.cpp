@@ -94,19 +94,27 @@ inline void Bitstream::read_abbreviated(Abbreviation abbreviation) {
 /// The fields of a record without an abbreviation are in 6-bit chunks. Up to eight are joined without a branch.
 inline void Bitstream::read_plain_fields(std::span<uint64_t> values) {
   constexpr uint64_t continuation_bits = 0x820'820'820'820;
+  // Copies, since for all that the compiler knows a store of a value could change the members.
+  const std::string_view bytes = bytes_;
+  uint64_t position = position_;
   for (uint64_t& value : values) {
-    uint64_t word = peek();
+    uint64_t word = ~uint64_t{0};
+    if (position / 8 + sizeof word <= bytes.size()) std::memcpy(&word, bytes.data() + position / 8, sizeof word);
+    word >>= position % 8;
     const uint64_t last_chunks = ~word & continuation_bits;
     if (last_chunks == 0) {
-      value = long_variable(6, word);
+      position_ = position;
+      value = variable(6);
+      position = position_;
       continue;
     }
-    position_ += std::countr_zero(last_chunks) + 1;
+    position += std::countr_zero(last_chunks) + 1;
     word &= last_chunks ^ (last_chunks - 1);
     word = (word & 0x01f'01f'01f'01f) | (word & 0x7c0'7c0'7c0'7c0) >> 1;
     word = (word & 0x0003ff'0003ff) | (word & 0x3ff000'3ff000) >> 2;
     value = (word & 0xfffff) | word >> 24 << 20;
   }
+  position_ = position;
 }
 
 Bitstream::Entry Bitstream::next() {

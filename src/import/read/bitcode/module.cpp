@@ -38,7 +38,12 @@ Visibility visibility_from(uint64_t code) { return code <= 2 ? static_cast<Visib
 std::string_view Parser::characters(uint64_t count) {
   expect(count <= rest_.size(), "a record is too short");
   const std::span<const uint64_t> taken = std::exchange(rest_, rest_.subspan(count)).first(count);
-  return module_.own(std::string(taken.begin(), taken.end()));
+  // A module has hundreds of short strings, so they share allocations.
+  if (count > spare_characters_.size())
+    spare_characters_ = module_.owned_strings.emplace_front(std::max<size_t>(count, 4096), '\0');
+  const std::span<char> text = std::exchange(spare_characters_, spare_characters_.subspan(count)).first(count);
+  std::ranges::transform(taken, text.begin(), [](uint64_t code) { return static_cast<char>(code); });
+  return {text.data(), text.size()};
 }
 
 void Parser::run() {
@@ -319,12 +324,16 @@ source::Node Parser::read_data(TypeId type) {
                        element.width <= 64 && element.kind != TypeKind::vector,
          "data has an unusual type");
   const size_t size = is_wide ? 8 : element.stored_bytes();
-  std::string bytes((rest_.size() + (in_.code() == CST_CODE_CSTRING ? 1 : 0)) * size, '\0');
-  for (char* out = bytes.data(); !rest_.empty(); out += size) {
+  const size_t total = (rest_.size() + (in_.code() == CST_CODE_CSTRING ? 1 : 0)) * size;
+  // Each field is written whole, and the next one covers what is too much.
+  std::string bytes(total + sizeof(uint64_t), '\0');
+  char* out = bytes.data();
+  for (; !rest_.empty(); out += size) {
     const uint64_t bits = is_wide ? signed_field() : field();
-    std::memcpy(out, &bits, size);
+    std::memcpy(out, &bits, sizeof bits);
   }
-  if (is_wide) bytes.resize(info.stored_bytes());
+  bytes.resize(out - bytes.data());
+  bytes.resize(is_wide ? info.stored_bytes() : total);
   return {.opcode = Opcode::data, .type = type, .aux = module_.add_string(module_.own(std::move(bytes)))};
 }
 

@@ -130,6 +130,7 @@ class Parser {
   std::vector<AttributeGroup> attribute_groups_;
   std::vector<std::vector<AttributeGroup>> attribute_lists_{1};
   std::vector<std::string_view> scope_names_;
+  std::span<char> spare_characters_;  ///< In the latest of the module's strings that `characters` made.
   std::vector<std::string_view> kind_names_;
   std::vector<uint8_t> attachment_kinds_;  ///< Beside `kind_names_`: a source::Attachment, or past them all.
   std::vector<source::Annotation::Rule> kind_rules_;
