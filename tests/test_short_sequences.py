@@ -76,7 +76,8 @@ def test_a_dpp_move_keeps_its_old_value_inside_its_reader(comber, chip):
 
 SHUFFLES = [(f"xor i32 %id, {bits}", LANE ^ bits) for bits in (0, 1, 2, 3, 4, 5, 7, 8, 12, 15, 16, 21, 31, 32)] + [
     ("and i32 %id, -4", LANE & -4), ("or i32 %id, 15", LANE | 15), ("or i32 %id, 8", LANE | 8),
-    ("add i32 %id, 1", LANE + 1), ("mul i32 %id, 3", LANE * 3), ("and i32 %id, 0", LANE * 0)]
+    ("add i32 %id, 1", LANE + 1), ("mul i32 %id, 3", LANE * 3), ("and i32 %id, 0", LANE * 0),
+    ("sub i32 63, %id", 63 - LANE), ("lshr i32 %id, 1", LANE >> 1)]
 LANE_ID = """%low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
              %id = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
 """
@@ -91,7 +92,7 @@ def test_shuffles_by_lane_number_read_zero_from_idle_lanes(comber, chip):
                     %p{n} = call i32 @llvm.amdgcn.ds.bpermute(i32 %a{n}, i32 %x)
                     %m{n} = mul i32 %s{n}, 1000003
                     %s{n + 1} = add i32 %m{n}, %p{n}\n"""
-        source = LANE - LANE % size + source % size
+        source = LANE - LANE % size + np.tile(source[:size], LANES // size) % size
         want = want * np.uint32(1000003) + np.where(ACTIVE[source], x[source], np.uint32(0))
     expect(comber, body + f"%r = add i32 %s{n + 1}, 0", x, want, chip, llc=chip == "gfx942")
 

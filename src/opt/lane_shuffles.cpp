@@ -131,32 +131,42 @@ std::optional<LaneShuffles::PerLane> LaneShuffles::evaluate(Value value, unsigne
     lanes.fill(inst.aux);
     return lanes;
   }
-  const auto calls = [&](Intrinsic which) {
-    return inst.op == Op::intrinsic && inst.aux == static_cast<uint32_t>(which);
-  };
-  const bool counts_lanes = calls(Intrinsic::mbcnt_lo) || calls(Intrinsic::mbcnt_hi);
-  const bool is_plain = kind(inst.op) == OpKind::integer || inst.op == Op::select || inst.op == Op::freeze ||
-                        has_trait(inst.op, Trait::extension);
-  if (depth == 0 || !(counts_lanes || is_plain)) return {};
+  if (depth == 0 || inst.arg_count == 0 || inst.arg_count > 3 || inst.op == Op::phi) return {};
   std::array<const PerLane*, 3> operands{};
-  for (unsigned i = 0; i < inst.arg_count; ++i) {
-    operands[i] = in_each_lane(arg(value, i), depth - 1);
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    operands[i] = i < inst.arg_count ? in_each_lane(arg(value, i), depth - 1) : operands[0];
     if (operands[i] == nullptr) return {};
   }
-  // Without its flags, the operation gives what the hardware does where it would be poison.
-  ir::Calculation calculation{.op = inst.op, .type = inst.type, .arg_type = type(arg(value, 0)), .aux = inst.aux};
-  for (unsigned lane = 0; lane < target_.wave_size; ++lane) {
-    for (unsigned i = 0; i < inst.arg_count; ++i) calculation.args[i] = (*operands[i])[lane];
-    if (counts_lanes) {
-      const uint64_t mask = calculation.args[0] << (calls(Intrinsic::mbcnt_hi) ? 32 : 0);
-      lanes[lane] = static_cast<uint32_t>(std::popcount(mask & low_mask(lane)) + calculation.args[1]);
-    } else if (const std::optional<ir::Outcome> outcome = ir::evaluate(calculation)) {
-      lanes[lane] = static_cast<uint32_t>(outcome->bits);
-    } else {
-      return {};
+  // All lanes at once, since a call of ir::evaluate for each would show in the compile time.
+  const auto each = [&](auto compute) {
+    for (uint32_t lane = 0; lane < target_.wave_size; ++lane)
+      lanes[lane] = static_cast<uint32_t>(compute((*operands[0])[lane], (*operands[1])[lane], lane));
+    return lanes;
+  };
+  using Word = uint32_t;
+  switch (inst.op) {
+    case Op::freeze:
+    case Op::zext: return *operands[0];
+    case Op::add: return each([](Word a, Word b, Word) { return a + b; });
+    case Op::sub: return each([](Word a, Word b, Word) { return a - b; });
+    case Op::mul: return each([](Word a, Word b, Word) { return a * b; });
+    case Op::bit_and: return each([](Word a, Word b, Word) { return a & b; });
+    case Op::bit_or: return each([](Word a, Word b, Word) { return a | b; });
+    case Op::bit_xor: return each([](Word a, Word b, Word) { return a ^ b; });
+    case Op::shl: return each([](Word a, Word b, Word) { return a << b % 32; });
+    case Op::lshr: return each([](Word a, Word b, Word) { return a >> b % 32; });
+    case Op::select: return each([&](Word test, Word a, Word lane) { return test != 0 ? a : (*operands[2])[lane]; });
+    case Op::icmp:
+      return each([&](Word a, Word b, Word) { return ir::compare(static_cast<ir::IntPredicate>(inst.aux), a, b, 32); });
+    case Op::intrinsic: {
+      const bool is_high = inst.aux == static_cast<uint32_t>(Intrinsic::mbcnt_hi);
+      if (!is_high && inst.aux != static_cast<uint32_t>(Intrinsic::mbcnt_lo)) return {};
+      return each([&](Word mask, Word base, Word lane) {
+        return std::popcount(uint64_t{mask} << (is_high ? 32 : 0) & low_mask(lane)) + base;
+      });
     }
+    default: return {};
   }
-  return lanes;
 }
 
 Value LaneShuffles::rewrite(ir::Builder& b, Value permutation) {
