@@ -52,7 +52,7 @@ def test_the_example(with_torch):
 def test_launches_on_cpu_tensors(with_torch, compiler):
     done = run(triton_python(with_torch=True), "-m", "pytest", "-q", "--noconftest", "-pno:cacheprovider",
                ROOT / "tests/triton_emulated.py", env={**with_torch, "COMPILER": compiler})
-    assert "5 passed" in done.stdout
+    assert "6 passed" in done.stdout
 
 
 @pytest.fixture

@@ -43,6 +43,12 @@ class Behaviours(unittest.TestCase):
         self.assertEqual(comber.disassemble(comber.assemble(compiled.asm["amdgcn"])),
                          comber.disassemble(compiled.asm["hsaco"]))
 
+    def test_later_releases_pass_keywords_to_the_optimiser(self):
+        comber.triton.install()
+        llvm = triton.backends.amd.compiler.llvm
+        self.assertIsNone(llvm.optimize_module(None, llvm.OPTIMIZE_O3, "gfx942", "", [], True,
+                                               disable_vector_combine=True))
+
     def test_cached_kernels_never_mix(self):
         ours = compile_case("vec_add")
         comber.triton.uninstall()

@@ -1,6 +1,7 @@
 """Triton's launches on the emulator. test_triton.py runs this in an interpreter that has Triton and PyTorch."""
 
 import os
+from unittest import mock
 
 import pytest
 import torch
@@ -24,6 +25,16 @@ def scale(x, out, factor, n, BLOCK: tl.constexpr):
 def gather_rows(table, out):
     row = tl.load(table + tl.program_id(0)).to(tl.pointer_type(tl.float32))
     tl.store(out + tl.program_id(0) * 16 + tl.arange(0, 16), tl.load(row + tl.arange(0, 16)))
+
+
+def test_a_module_that_triton_gives_up_is_unloaded():
+    utils = triton.runtime.driver.active.utils
+    kernel = scale.warmup(torch.ones(1), torch.ones(1), 0.5, 1, BLOCK=64, grid=(1,))
+    first = utils.load_binary("scale", kernel.asm["hsaco"], 0, 0)[0]
+    utils.unload_module(first)
+    with mock.patch.object(comber.Module, "unload", autospec=True) as unload:
+        utils.load_binary("scale", kernel.asm["hsaco"], 0, 0)
+    unload.assert_called_once_with(first)
 
 
 def test_views_of_one_tensor():

@@ -177,6 +177,7 @@ class Driver(DriverBase):  # type: ignore[misc]
         self.lock = threading.Lock()
         self.cycles = 0.0
         self.counts_cycles = False
+        self.unwanted: list[comber.Module] = []
 
     @classmethod
     def is_active(cls) -> bool:
@@ -197,9 +198,16 @@ class Driver(DriverBase):  # type: ignore[misc]
                 self.cycles += (counts.cycles_low_latency + counts.cycles_high_latency) / 2
 
     def load_binary(self, name: str, code: bytes, shared: int, device: int) -> tuple[Any, Any, int, int, int]:
-        module = self.device.load(code)
+        with self.lock:
+            while self.unwanted:
+                self.unwanted.pop().unload()
+            module = self.device.load(code)
         kernel = next(kernel for kernel in module.kernels if kernel.name == name)
         return module, module, kernel.vgprs, kernel.scratch_bytes // 4, _LARGEST_GROUP
+
+    def unload_module(self, module: comber.Module) -> None:
+        """Triton 3.8 calls this from a finaliser, which may interrupt a launch, so the work waits for the next load."""
+        self.unwanted.append(module)
 
     def get_device_properties(self, device: int) -> dict[str, Any]:
         chip = self.device.properties

@@ -33,7 +33,7 @@ if ".".join(triton.__version__.split(".")[:2]) not in _VERSIONS:
 
 _STOCK = {name: vars(HIPBackend)[name] for name in ("make_amdgcn", "make_hsaco", "hash")}
 _LLVM = amd_compiler.llvm
-_LLVM_WITHOUT_OPTIMISER = SimpleNamespace(**{**vars(_LLVM), "optimize_module": lambda *_: None})
+_LLVM_WITHOUT_OPTIMISER = SimpleNamespace(**{**vars(_LLVM), "optimize_module": lambda *_, **__: None})
 _displaced: list[Any] = []  # The driver that the emulator's stands in for.
 
 
