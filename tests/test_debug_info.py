@@ -199,3 +199,14 @@ def test_inlined_frames(comber, tmp_path, flags):
     addresses = [hex(at) for at, _ in instructions(code)]
     frames = run("llvm-symbolizer-22", f"--obj={code}", "--basenames", *addresses).stdout
     assert re.search(r"square.*\ndebug.hip:[67]:\d+\ntest\ndebug.hip:28:17\n", frames)
+
+
+def test_a_class_whose_methods_have_no_code_has_no_children(comber, tmp_path):
+    require_programs("clang-22")
+    (tmp_path / "empty.hip").write_text("""struct Empty { __attribute__((device)) static int one() { return 1; } };
+__attribute__((global)) void k(int* p, Empty) { *p = Empty::one(); }""")
+    run("clang-22", "-x", "hip", "-nogpuinc", "-nogpulib", "--cuda-device-only", "--no-gpu-bundle-output", "-g", "-O3",
+        "--offload-arch=gfx942", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "empty.hip", "-o", "empty.bc",
+        cwd=tmp_path)
+    report = dump(comber.compile(tmp_path / "empty.bc"), "--verify")
+    assert "No errors" in report and "warning" not in report

@@ -66,10 +66,10 @@ class UnitWriter {
       const DebugEntry& entry = entries_[index];
       const DebugEntry& scope = entries_[entry.scope];
       const bool is_variable = entry.tag == DW_TAG_variable;
+      const bool has_code = entry.tag == DW_TAG_subprogram && (is_inlined_[index] || functions_.contains(index));
       if (is_variable && is_local_scope(scope)) {
         children_[entry.scope].push_back(index);
-      } else if (is_variable ? globals_.contains(index)
-                             : is_type(entry) || entry.tag == DW_TAG_namespace || entry.tag == DW_TAG_subprogram) {
+      } else if (is_variable ? globals_.contains(index) : is_type(entry) || entry.tag == DW_TAG_namespace || has_code) {
         children_[is_named_scope(scope) ? entry.scope : 0].push_back(index);
       }
     }
