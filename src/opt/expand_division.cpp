@@ -135,17 +135,28 @@ class Divider : ir::Matcher {
     return b_.lshr_imm(b_.add(b_.lshr_imm(b_.sub(n, high), 1), high), shift - 1);
   }
 
+  /// The quotient of a number between `-most` and `most`, less one if that is negative.
+  Value floor_by_constant(Value n, uint64_t most, uint64_t divisor) {
+    if (const unsigned shift = std::bit_width(most) + std::bit_width(divisor); most >> 15 == 0)
+      return b_.ashr_imm(b_.mul(n, constant((uint64_t{1} << shift) / divisor + 1)), shift);
+    // For numbers of one bit less than the width, a factor always exists.
+    const Magic magic = find_magic(divisor, most, size(), true).value_or(Magic{});
+    const Value high = multiply_high(b_, Op::smul_high, n, constant(magic.factor));
+    return b_.ashr_imm(magic.factor >> (size() - 1) != 0 ? b_.add(high, n) : high, magic.shift);
+  }
+
   Value signed_by_constant(Value n, int64_t divisor) {
     const uint64_t magnitude = divisor < 0 ? 0 - static_cast<uint64_t>(divisor) : divisor;
     const Value sign = b_.ashr_imm(n, size() - 1);
     Value quotient = n;
     if (!std::has_single_bit(magnitude)) {
       const uint64_t most = uint64_t{1} << (size() - known(n).sign_bits);
-      // For numbers of one bit less than the width, a factor always exists.
-      const Magic magic = find_magic(magnitude, most, size(), true).value_or(Magic{});
-      Value high = multiply_high(b_, Op::smul_high, n, constant(magic.factor));
-      if (magic.factor >> (size() - 1) != 0) high = b_.add(high, n);
-      quotient = b_.sub(b_.ashr_imm(high, magic.shift), sign);
+      if (magnitude > most) return constant(0);
+      const Value floor = floor_by_constant(n, most, magnitude);
+      quotient = b_.sub(floor, sign);
+      // What follows can often use the 24-bit multiplier, if it knows how small the quotient is.
+      if (is(quotient, Op::sub) && arg(quotient, 0) == floor)
+        b_.claim(quotient, {.sign_bits = ir::known_range(0, most / magnitude, size()).sign_bits});
     } else if (const unsigned twos = std::countr_zero(magnitude); twos != 0) {
       quotient = b_.ashr_imm(b_.add(n, b_.lshr_imm(twos == 1 ? n : sign, size() - twos)), twos);
     }
