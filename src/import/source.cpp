@@ -9,7 +9,7 @@
 namespace comber::import::source {
 
 std::span<const std::string_view> attachment_names() {
-  static constexpr std::array<std::string_view, 12> names{"range",
+  static constexpr std::array<std::string_view, 13> names{"range",
                                                           "alias.scope",
                                                           "noalias",
                                                           "noalias.addrspace",
@@ -20,7 +20,8 @@ std::span<const std::string_view> attachment_names() {
                                                           "amdgpu.no.fine.grained.memory",
                                                           "amdgpu.no.remote.memory",
                                                           "amdgpu.ignore.denormal.mode",
-                                                          "noundef"};
+                                                          "noundef",
+                                                          "tbaa"};
   return names;
 }
 

@@ -82,6 +82,7 @@ enum class Attachment : uint32_t {
   no_remote,
   ignore_denormal_mode,
   no_undef,
+  tbaa,
   // The value is an AttributesId of a call.
   result_attributes,
   argument_attributes,  ///< Of the first argument; the others' follow.

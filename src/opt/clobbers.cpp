@@ -79,7 +79,8 @@ class ClobberSearch {
     access.flags &= ~AccessFlag::known_range;
     const bool is_known = std::any_of(writes_.begin(), writes_.end(), [&](const Write& other) {
       return other.access.object == access.object && other.access.space == access.space &&
-             other.access.alias_scopes == access.alias_scopes && other.access.noalias_scopes == access.noalias_scopes;
+             other.access.scalar_type == access.scalar_type && other.access.alias_scopes == access.alias_scopes &&
+             other.access.noalias_scopes == access.noalias_scopes;
     });
     if (is_known) return;
     if (writes_.size() >= max_distinct_writes) access = {};
@@ -90,7 +91,8 @@ class ClobberSearch {
   [[nodiscard]] bool is_clobbered(const MemoryAccess& load, uint32_t time) const {
     const uint32_t horizon = first_sync_ < time ? std::max(time, last_sync_) : time;
     return anything_from_ <= horizon || std::any_of(writes_.begin(), writes_.end(), [&](const Write& write) {
-             return write.time <= horizon && may_overlap(load, write.access, domains_);
+             return write.time <= horizon && !types_differ(load, write.access) &&
+                    may_overlap(load, write.access, domains_);
            });
   }
 

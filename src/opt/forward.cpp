@@ -154,9 +154,11 @@ class Forwarder {
     if (f_[load].op != Op::load) return false;
     const MemoryAccess& read = memory_of(load).access;
     const Place wanted{place.root, place.offset + 4 * (int64_t{dword} - position)};
-    return read.bytes % 4 == 0 && read.space == memory_of(store).access.space &&
-           std::ranges::any_of(known_,
-                               [&](const Content& known) { return known.access == load && known.place == wanted; });
+    // A store of another type changes the type of the bytes.
+    return read.bytes % 4 == 0 && read.scalar_type == memory_of(store).access.scalar_type &&
+           read.space == memory_of(store).access.space && std::ranges::any_of(known_, [&](const Content& known) {
+             return known.access == load && known.place == wanted;
+           });
   }
 
   /// Cuts off the dwords at each end that change nothing. Returns whether any are left.

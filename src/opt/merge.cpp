@@ -197,6 +197,7 @@ class Merger : ir::Matcher {
       whole.flags &= ~AccessFlag::known_range;
     }
     whole.flags &= part.flags;
+    whole.scalar_type = 0;
     whole.begin = std::min(whole.begin, part.begin);
     whole.end = std::max(whole.end, part.end);
     whole.alias_scopes = whole.alias_scopes == part.alias_scopes ? part.alias_scopes : 0;

@@ -119,6 +119,7 @@ class MemoryPromoter {
 
   static ir::Memory describe(ir::Memory memory, AccessFlag direction) {
     memory.access.flags = (memory.access.flags & ~(AccessFlag::load | AccessFlag::store)) | direction;
+    memory.access.scalar_type = 0;  // It stands for accesses of any type.
     return memory;
   }
 

@@ -47,6 +47,8 @@ struct MemoryAccess {
   /// Zero if unknown. In one block, accesses with the same base lie at `displacement` from the same lane address.
   uint32_t base = 0;
   int32_t displacement = 0;
+  /// Zero if unknown. The scalar type of C's aliasing rule; see `types_differ`.
+  uint32_t scalar_type = 0;
   uint64_t alias_scopes = 0;  ///< One bit per scope of the function.
   uint64_t noalias_scopes = 0;
 
@@ -60,6 +62,13 @@ struct AliasDomain {
   uint64_t scopes = 0;
   bool per_iteration = false;  ///< They are declared in a loop, and say nothing of different iterations.
 };
+
+/// Whether C's aliasing rule forbids a load to read what a store wrote. The low bit names the language's tree of types.
+/// It holds until accesses are merged, and says nothing of their order, since a store may change its bytes' type.
+inline bool types_differ(const MemoryAccess& a, const MemoryAccess& b) {
+  return a.scalar_type != 0 && b.scalar_type != 0 && a.scalar_type != b.scalar_type &&
+         (a.scalar_type & 1) == (b.scalar_type & 1);
+}
 
 /// Whether any lane of `a` may touch a byte that any lane of `b` touches, in any iteration of any loop.
 bool may_overlap(const MemoryAccess& a, const MemoryAccess& b, std::span<const AliasDomain> domains);

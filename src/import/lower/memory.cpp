@@ -3,6 +3,7 @@
 
 #include "import/lower/lowering.h"
 #include "import/lower/margin.h"
+#include "import/lower/scalar_types.h"
 #include "import/lower/structured.h"
 #include "import/plan/lds_initialisers.h"
 #include "ir/match.h"
@@ -107,6 +108,8 @@ ir::Memory Lowering::describe(const Node& inst, Space space, Ref pointer) {
     }
   }
   scopes_.describe(inst, access);
+  if ((space == Space::global || space == Space::flat) && inst.opcode <= source::Opcode::store && !access.is_atomic())
+    access.scalar_type = scalar_type_of(source_, source_.attachment(inst, Attachment::tbaa));
   return memory;
 }
 
