@@ -1,5 +1,7 @@
 #include "sched/list_scheduler.h"
 
+#include <utility>
+
 #include "support/error.h"
 
 namespace comber::sched {
@@ -11,6 +13,8 @@ constexpr uint32_t long_reach = 768;
 constexpr uint32_t short_reach = 32;
 /// The matrix pipe is the scarcest unit, so its instructions go this much before they are due.
 constexpr int32_t matrix_urgency = 24;
+/// Loads that are due together keep this distance, or their addresses would all go first and take their registers.
+constexpr int32_t load_spacing = 4;
 constexpr int32_t most_room = 4096;
 /// The search for an obstacle looks at this many points at once, with vector instructions.
 constexpr uint32_t search_step = 32;
@@ -50,27 +54,37 @@ void ListScheduler::start(Zone& zone) {
   zone.nodes.assign(graph.size() + 1, {});
   int32_t time = 0;
   int32_t pipe_free = 0;
+  int32_t pipe_idle = 0;
   for (uint32_t place = 0; place < graph.size(); ++place) {
     const Cost& cost = graph.nodes[flip(zone, place)].cost;
     if (cost.matrix_pipe != 0) {
+      if (!zone.mirrored) pipe_idle += std::max(time - pipe_free, 0);
       time = std::max(time, pipe_free);
       pipe_free = time + cost.matrix_pipe;
     }
     zone.nodes[place].planned = time;
+    // Were the matrix pipe never idle, its instructions would come this much sooner. Loads keep pace with them.
+    zone.nodes[place].due = cost.matrix_pipe != 0 || cost.is_load() ? time - pipe_idle : time;
     time += cost.issue;
   }
   zone.nodes.back().planned = time;
+  int32_t next_load_needed = INT32_MIN;
+  int32_t next_load_due = 0;
   for (uint32_t place = graph.size(); place-- > 0;) {
     const NodeId id = flip(zone, place);
     const Cost& cost = graph.nodes[id].cost;
     Zone::Node& node = zone.nodes[place];
-    node.due = node.planned;
     // What reads a load in a later region should not wait either.
     if (cost.is_load() && zone.mirrored)
       node.ready = graph.succs(id).empty() ? std::min<uint32_t>(cost.latency, time) : 0;
     if (cost.is_load() && !zone.mirrored) node.due = std::min(node.due, time - cost.latency);
     for (const Edge& edge : followers(zone, id)) {
       node.due = std::min(node.due, zone.nodes[flip(zone, edge.node)].due - static_cast<int32_t>(edge.latency));
+    }
+    if (cost.kind == Kind::vmem_load && !zone.mirrored) {
+      if (std::exchange(next_load_needed, node.due) >= node.due)
+        node.due = std::min(node.due, next_load_due - load_spacing);
+      next_load_due = node.due;
     }
     node.unscheduled_preds = static_cast<uint32_t>((zone.mirrored ? graph.succs(id) : graph.preds(id)).size());
   }
@@ -148,6 +162,7 @@ ListScheduler::Choice ListScheduler::choose(Zone& zone) {
     const Pressure growth = growth_of(zone, node);
     const uint32_t obstacle = find_obstacle(zone, best->node, growth, last);
     if (obstacle == no_node) return {*best, growth};
+    outcome_.held_load |= graph_->nodes[node].cost.kind == Kind::vmem_load && growth.vector > 0;
     zone.nodes[best->node].next_parked = zone.nodes[obstacle].first_parked;
     zone.nodes[obstacle].first_parked = best->node;
   }
@@ -172,6 +187,7 @@ void ListScheduler::take(Zone& zone, const Choice& choice) {
     values_[value].live_below = values_[value].live_below || zone.mirrored;
   }
   const uint32_t time = zone.ready.issue(choice.candidate.stall, graph_->nodes[node].cost);
+  outcome_.stalls += choice.candidate.stall;
   for (const Edge& edge : followers(zone, node)) {
     const uint32_t next = flip(zone, edge.node);
     zone.nodes[next].ready = std::max(zone.nodes[next].ready, time + edge.latency);
@@ -189,6 +205,7 @@ void ListScheduler::advance(Zone& zone) {
 
 std::span<const NodeId> ListScheduler::run(const Graph& graph, SchedDirection direction, Pressure room) {
   graph_ = &graph;
+  outcome_ = {};
   measure_room(room);
   scheduled_.assign(graph.size(), 0);
   order_.resize(graph.size());

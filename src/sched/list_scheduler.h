@@ -23,6 +23,13 @@ class ListScheduler {
   /// `room` is what the limit leaves free after the region.
   std::span<const NodeId> run(const Graph& graph, SchedDirection direction, Pressure room);
 
+  /// What to expect of the last order.
+  struct Outcome {
+    uint32_t stalls = 0;     ///< In issue slots.
+    bool held_load = false;  ///< A load from memory could not go as early as it wanted.
+  };
+  [[nodiscard]] const Outcome& outcome() const { return outcome_; }
+
  private:
   /// Inside a zone, nodes go by their place: the distance from the zone's own end of the region.
   struct Zone {
@@ -77,6 +84,7 @@ class ListScheduler {
   WorkVector<int16_t> scalar_room_;
   WorkVector<uint8_t> scheduled_;
   std::vector<NodeId> order_;
+  Outcome outcome_;
 };
 
 }  // namespace comber::sched

@@ -29,6 +29,10 @@ constexpr unsigned waves_to_hide_arithmetic = 12;
 /// The instructions whose values and operands a processor's second-level cache holds.
 constexpr size_t fits_in_cache = 8192;
 
+/// A wave is traded for latency only above this occupancy, and only if that cuts a wave's time to this share.
+constexpr unsigned least_waves_kept = 2;
+constexpr double most_time_with_fewer_waves = 0.8;
+
 /// VGPRs left for alignment, and for the lanes that SGPRs spill to.
 int32_t vector_reserve(int32_t registers) { return 2 + registers / 32; }
 
@@ -54,13 +58,49 @@ class Scheduler {
     const Pressure limit = reduce_pressure();
     waves_hide_arithmetic_ = direction_ == SchedDirection::automatic &&
                              mir::waves_with(function_, budget_, limit.vector) >= waves_to_hide_arithmetic;
+    Estimate whole;
+    std::vector<std::pair<BlockId, Estimate>> starved;
     for (BlockId block = 0; block < function_.blocks.size(); ++block) {
-      if (!hopeless_[block]) hide_latency(block, limit);
+      if (hopeless_[block]) continue;
+      const Estimate estimate = hide_latency(block, limit);
+      whole.issue += estimate.issue;
+      whole.time += estimate.time;
+      if (estimate.is_starved) starved.emplace_back(block, estimate);
     }
+    if (!starved.empty()) trade_wave(starved, whole, limit);
     return shuffled_;
   }
 
  private:
+  /// Issue slots, weighted by loop depth.
+  struct Estimate {
+    double issue = 0;
+    double time = 0;          ///< With stalls.
+    bool is_starved = false;  ///< It waits for memory several times in a row, for want of registers.
+
+    /// The time that a SIMD spends on each wave.
+    [[nodiscard]] double shared_by(unsigned waves) const { return std::max(issue, time / waves); }
+  };
+
+  /// Gives the starved blocks the registers of one wave fewer, and keeps the result if each wave is then much faster
+  /// and all of them together are no slower. A launch seldom fills the chip, so the first counts too.
+  void trade_wave(std::span<const std::pair<BlockId, Estimate>> starved, const Estimate& before, Pressure limit) {
+    const unsigned waves = mir::waves_with(function_, budget_, limit.vector);
+    const auto most = static_cast<int32_t>(mir::vectors_for_waves(function_, budget_, waves));
+    const Pressure wider{limit_for({most + 1, 0}).vector, limit.scalar};
+    if (waves <= std::max(budget_.min_waves, least_waves_kept) || wider.vector <= limit.vector) return;
+    Estimate after = before;
+    std::vector<decltype(mir::Block::insts)> kept;
+    for (const auto& [block, old] : starved) {
+      kept.push_back(function_.blocks[block].insts);
+      after.time += hide_latency(block, wider).time - old.time;
+    }
+    const unsigned fewer = mir::waves_with(function_, budget_, wider.vector);
+    if (after.time <= most_time_with_fewer_waves * before.time && after.shared_by(fewer) <= before.shared_by(waves))
+      return;
+    for (size_t i = 0; i < starved.size(); ++i) function_.blocks[starved[i].first].insts = std::move(kept[i]);
+  }
+
   /// The most registers that cost no more occupancy than `needed` does.
   [[nodiscard]] Pressure limit_for(Pressure needed) const {
     const auto addressable = static_cast<int32_t>(budget_.vgprs);
@@ -134,9 +174,12 @@ class Scheduler {
     });
   }
 
-  void hide_latency(BlockId id, Pressure limit) {
+  Estimate hide_latency(BlockId id, Pressure limit) {
     mir::Block& block = function_.blocks[id];
-    if (block.insts.size() < 3) return;
+    const double weight = 1U << 3 * std::min<unsigned>(block.loop_depth, 4);
+    const auto length = static_cast<double>(block.insts.size());
+    Estimate estimate{weight * length, weight * length};
+    if (block.insts.size() < 3) return estimate;
     find_pieces(function_, block, pieces_);
     live_.start(id);
     size_t live_at = block.insts.size();
@@ -152,7 +195,11 @@ class Scheduler {
       room -= live_.pressure();
       const auto order = list_.run(graph, direction_, room);
       reorder(block, region, interleave_as_hinted(function_, block, region, graph, order, room), scratch_);
+      const ListScheduler::Outcome& outcome = list_.outcome();
+      estimate.time += weight * outcome.stalls;
+      estimate.is_starved |= outcome.held_load && outcome.stalls > 2 * timing_.longest_load();
     });
+    return estimate;
   }
 
   mir::Function& function_;

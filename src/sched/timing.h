@@ -49,6 +49,7 @@ class Timing {
   [[nodiscard]] Cost cost_of(const mir::Function& function, const mir::Inst& inst) const;
   /// From the producer's issue to the consumer's.
   [[nodiscard]] unsigned latency(const Cost& producer, const Cost& consumer, bool scalar, bool accumulator) const;
+  [[nodiscard]] unsigned longest_load() const { return column_.vmem; }
   [[nodiscard]] unsigned shortest_load() const { return column_.lds; }
 
  private:
