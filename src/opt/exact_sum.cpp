@@ -68,7 +68,8 @@ Value exact_sum(ir::Builder& builder, Value sum, const LinearForm& form) {
   const Value copy = FlagRemover(builder, form).copy(sum, /*is_extended=*/false);
   if (copy == no_value) return no_value;
   const bool has_stride = form.stride.value != no_value;
-  const LinearForm found = linear_form(builder.function(), copy, has_stride);
+  LinearForm found = linear_form(builder.function(), copy, has_stride && !form.stride_was_term);
+  if (form.stride_was_term && !found.make_stride(form.stride.value)) return no_value;
   const uint64_t differences = static_cast<uint64_t>(found.constant ^ form.constant) |
                                (has_stride ? found.stride.factor ^ form.stride.factor : 0);
   return found.has_same_terms(form) && (differences & ir::type_mask(builder.type(sum))) == 0 ? copy : no_value;

@@ -127,6 +127,19 @@ class Flattener : ir::Matcher {
 
 }  // namespace
 
+bool LinearForm::make_stride(Value value) {
+  const auto end = terms.begin() + count;
+  const auto found = std::find_if(terms.begin(), end, [&](const Term& term) {
+    return term.value == value && term.flipped == 0 && term.shift == 0 && term.times == no_value;
+  });
+  if (found == end || stride.value != no_value) return false;
+  stride = *found;
+  stride_was_term = true;
+  std::copy(found + 1, end, found);
+  --count;
+  return true;
+}
+
 bool LinearForm::has_same_terms(const LinearForm& other) const {
   if (stride.value != other.stride.value || (stride.value != no_value && stride.extension != other.stride.extension))
     return false;

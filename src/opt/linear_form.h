@@ -29,7 +29,10 @@ struct LinearForm {
   unsigned count = 0;
   int64_t constant = 0;
   Term stride;  ///< With `find_stride`, one more term: the uniform factor of a product. Otherwise no_value.
+  bool stride_was_term = false;  ///< See `make_stride`.
 
+  /// Takes the plain term of this value out of the sum, as its stride. Returns whether there is one.
+  bool make_stride(Value value);
   [[nodiscard]] bool has_same_terms(const LinearForm& other) const;
   [[nodiscard]] uint64_t hash_of_terms() const;
 };

@@ -6,8 +6,10 @@
 #include "opt/combine.h"
 #include "opt/common_loads.h"
 #include "opt/dead_stores.h"
+#include "opt/defer_unpacking.h"
 #include "opt/expand.h"
 #include "opt/forward.h"
+#include "opt/fuse_guards.h"
 #include "opt/guard_indices.h"
 #include "opt/helper_lanes.h"
 #include "opt/hidden_arguments.h"
@@ -25,6 +27,7 @@
 #include "opt/promote_memory.h"
 #include "opt/reduce_atomics.h"
 #include "opt/rotate.h"
+#include "opt/shared_divisors.h"
 #include "opt/simplify.h"
 #include "opt/spaces.h"
 #include "opt/strength.h"
@@ -62,18 +65,18 @@ constexpr std::array early{
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"helper-lanes", add_helper_lanes},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},
+    ir::Pass{"share-divisors", share_divisors, 2},
     ir::Pass{"expand", expand},
     ir::Pass{"simplify", simplify, 0, /*required=*/false},
+    ir::Pass{"fuse-guards", fuse_guards, 2},
     ir::Pass{"pack", pack_pairs, 2},
     ir::Pass{"guard-indices", guard_indices, 2},
 };
 
 constexpr std::array late{
-    ir::Pass{"strength", reduce_strength, 2},
-    ir::Pass{"address", lower_addresses, 1},
-    ir::Pass{"merge", merge_accesses, 1},
-    ir::Pass{"combine", combine, 1},
-    ir::Pass{"place", place, 1},
+    ir::Pass{"strength", reduce_strength, 2}, ir::Pass{"address", lower_addresses, 1},
+    ir::Pass{"merge", merge_accesses, 1},     ir::Pass{"defer-unpacking", defer_unpacking, 2},
+    ir::Pass{"combine", combine, 1},          ir::Pass{"place", place, 1},
 };
 
 }  // namespace

@@ -54,12 +54,13 @@ void place(ir::Function& function, const ir::PassContext& context) {
   const Pressure pressure(function, context.target);
   const ir::DominatorTree tree(function);
   const FunctionInfo& info = context.program.functions[function.index];
-  int spare_vgprs = 0;
+  std::vector<int> room;
   if (context.options.level >= 2 && function.blocks.size() >= least_blocks_to_spend) {
-    const Registers peak = highest(pressure.peaks());
-    spare_vgprs = register_limit(info, context.target, peak).vector - peak.vector;
+    const std::vector<Registers> peaks = pressure.peaks();
+    const int limit = register_limit(info, context.target, highest(peaks)).vector;
+    for (const Registers peak : peaks) room.push_back(limit - peak.vector);
   }
-  sink_to_users(function, tree, pressure, spare_vgprs);
+  sink_to_users(function, tree, pressure, room);
   raise_packs(function);
   std::vector<Registers> peaks = pressure.peaks();
   const Registers limit = register_limit(info, context.target, highest(peaks));

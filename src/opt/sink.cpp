@@ -8,29 +8,27 @@
 namespace comber::opt {
 namespace {
 
+/// Bounds the cost of accounting for one move.
+constexpr BlockId most_passed_blocks = 128;
+
 bool is_load(Op op) { return op == Op::load || op == Op::image_read; }
 
-/// Whether an instruction computes with what its own block loads from global memory.
-bool reads_fresh_load(const ir::Function& function, Value value) {
-  const Op op = function[value].op;
-  if (op == Op::phi || op == Op::select || op == Op::concat || op == Op::extract || op == Op::freeze) return false;
-  const std::span<const Value> args = function.args(value);
-  return std::any_of(args.begin(), args.end(), [&](Value source) {
-    if (function[source].op == Op::extract) source = function.arg(source, 0);
-    const ir::Inst& load = function[source];
-    return is_load(load.op) && load.divergent() && load.block == function[value].block &&
-           (load.op == Op::image_read || function.memory[load.aux].access.space == Space::global);
-  });
+bool is_slow_load(const ir::Function& function, Value value) {
+  const ir::Inst& load = function[value];
+  if (!is_load(load.op) || !load.divergent()) return false;
+  const Space space = function.memory[load.aux].access.space;
+  return load.op == Op::image_read || space == Space::global || space == Space::buffer || space == Space::flat;
 }
 
 class Sinker {
  public:
-  Sinker(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure, int spare_vgprs)
+  Sinker(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure, std::span<int> room)
       : f_(function),
         pressure_(pressure),
-        spare_vgprs_(spare_vgprs),
+        room_(room),
         tree_(tree),
         facts_(function.insts.size()),
+        next_loads_(function.blocks.size() + 1),
         arrivals_(function.blocks.size()) {}
 
   void run() {
@@ -38,6 +36,7 @@ class Sinker {
     for (auto block = static_cast<BlockId>(f_.blocks.size()); block-- > 0;) {
       std::vector<Value>& list = f_.blocks[block].insts;
       passed_write_ = false;
+      if (next_loads_[block].block == no_block) next_loads_[block] = next_loads_[block + 1];
       for (auto it = list.rbegin(); it != list.rend(); ++it) visit(*it, block);
       std::erase_if(list, [&](Value value) { return f_[value].block != block; });
     }
@@ -48,21 +47,43 @@ class Sinker {
   struct Facts {
     BlockId users = no_block;  ///< Dominates those seen so far.
     BlockId last_user = 0;
+    bool awaits_load = false;  ///< It is, or is computed from, what its block or the guard before it loads.
+    uint8_t loads = 0;         ///< How many loads it depends on, one after the other.
     uint8_t weight = 0;  ///< The vector registers that stay alive if a user sinks and takes along all that it can.
+  };
+
+  struct NextLoad {
+    BlockId block = no_block;
+    uint8_t loads = 0;
   };
 
   void survey() {
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      const auto& preds = f_.blocks[block].preds;
+      const bool is_side = preds.size() == 1 && f_.blocks[preds[0]].succs.size() == 2;
+      const uint8_t guard_loads = is_side ? facts_[f_.terminator(preds[0])].loads : 0;
       for (const Value value : f_.blocks[block].insts) {
         writes_mode_ = writes_mode_ || ir::writes_float_mode(f_, value);
         const std::span<const Value> args = f_.args(value);
         int sources = 0;
+        const bool loads_slowly = is_slow_load(f_, value);
+        bool awaits_load = loads_slowly;
+        uint8_t loads = loads_slowly ? guard_loads : 0;
         for (unsigned i = 0; i < args.size(); ++i) {
           sources += facts_[args[i]].weight;
           const bool is_phi = f_[value].op == Op::phi;
+          const BlockId from = is_phi ? f_.blocks[block].preds[i] : block;
+          awaits_load |= facts_[args[i]].awaits_load && f_[args[i]].block == from && from <= block;
+          loads = std::max(loads, facts_[args[i]].loads);
           if (is_phi) note_use(args[i], f_.blocks[block].preds[i]);
           if (!is_phi) facts_[args[i]].last_user = std::max(facts_[args[i]].last_user, block);
         }
+        if (loads_slowly) {
+          loads = std::min(loads + 1, UINT8_MAX);
+          if (next_loads_[block].block == no_block) next_loads_[block] = {block, loads};
+        }
+        facts_[value].awaits_load = awaits_load;
+        facts_[value].loads = loads;
         // Thread ids feed so much that they are alive anyway.
         const int own = f_[value].op == Op::input ? 0 : pressure_.size(value).vector;
         facts_[value].weight = static_cast<uint8_t>(can_move(f_, value) ? std::min(own, sources) : own);
@@ -118,11 +139,18 @@ class Sinker {
     // A comparison is cheapest beside its branch or select.
     const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
     // Spare registers buy the time for a load to arrive, or the chance not to compute a value at all.
-    if (kept > freed &&
-        (spent_vgprs_ + growth > spare_vgprs_ || !(is_guarded(target, home) || reads_fresh_load(f_, value))))
-      return home;
-    spent_vgprs_ = std::max(0, spent_vgprs_ + growth);
+    const NextLoad next = next_loads_[home + 1];
+    const bool passes_loads = facts_[value].awaits_load && next.block <= target && next.loads <= facts_[value].loads;
+    if (kept > freed && !((passes_loads || is_guarded(target, home)) && has_room(home, target, growth))) return home;
+    if (!room_.empty() && target - home <= most_passed_blocks) {
+      for (int& room : room_.subspan(home, target - home + 1)) room -= growth;
+    }
     return target;
+  }
+
+  [[nodiscard]] bool has_room(BlockId first, BlockId last, int growth) const {
+    return !room_.empty() && last - first <= most_passed_blocks &&
+           std::ranges::min(room_.subspan(first, last - first + 1)) >= growth;
   }
 
   /// Whether a nearby branch decides if `block` runs after `home`.
@@ -195,10 +223,10 @@ class Sinker {
 
   ir::Function& f_;
   const Pressure& pressure_;
-  int spare_vgprs_;
-  int spent_vgprs_ = 0;
+  std::span<int> room_;
   const ir::DominatorTree& tree_;
   WorkVector<Facts> facts_;
+  WorkVector<NextLoad> next_loads_;          ///< By block: the first slow load from its start on.
   WorkVector<std::vector<Value>> arrivals_;  ///< By block, users first.
   WorkVector<Value> stack_;
   bool writes_mode_ = false;
@@ -207,8 +235,9 @@ class Sinker {
 
 }  // namespace
 
-void sink_to_users(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure, int spare_vgprs) {
-  Sinker(function, tree, pressure, spare_vgprs).run();
+void sink_to_users(ir::Function& function, const ir::DominatorTree& tree, const Pressure& pressure,
+                   std::span<int> room) {
+  Sinker(function, tree, pressure, room).run();
 }
 
 }  // namespace comber::opt

@@ -1,5 +1,6 @@
 #include "opt/strides.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "opt/exact_sum.h"
@@ -8,6 +9,7 @@ namespace comber::opt {
 namespace {
 
 constexpr uint32_t none = ~uint32_t{0};
+constexpr uint8_t least_multiples = 3;
 
 /// Sums that differ only in their stride's factor and their constant.
 struct Series {
@@ -26,9 +28,10 @@ struct Member {
 
 class StrideSearch : ir::Matcher {
  public:
-  explicit StrideSearch(ir::Function& function)
+  StrideSearch(ir::Function& function, std::span<const uint8_t> multiples)
       : Matcher(function),
         f_(function),
+        multiples_(multiples),
         member_of_(function.insts.size(), none),
         stretch_of_(function.insts.size()),
         table_(std::bit_ceil(function.memory.size() * 2), none) {}
@@ -66,6 +69,7 @@ class StrideSearch : ir::Matcher {
       address = arg(address, 0);
     }
     if (is_constant(address) || member_of_[address] != none) return;
+    if (type(address) == Type::b64 && !multiples_.empty() && enrol_by_multiples(address, stretch)) return;
     const LinearForm form = linear_form(f_, address, true);
     if (form.stride.value != no_value) return enrol(address, form, stretch);
     // An index that may wrap steps in 32 bits.
@@ -75,6 +79,17 @@ class StrideSearch : ir::Matcher {
       const LinearForm inner = linear_form(f_, index, true);
       if (inner.stride.value != no_value) return enrol(index, inner, stretch);
     }
+  }
+
+  /// Unrolling leaves `x + 2 * stride`, `x + 3 * stride` and so on. The stride is the term with the most multiples.
+  bool enrol_by_multiples(Value address, uint32_t stretch) {
+    LinearForm form = linear_form(f_, address);
+    const auto terms = std::span(form.terms).first(form.count);
+    const auto best = std::ranges::max_element(terms, {}, [&](const auto& term) { return multiples_[term.value]; });
+    if (best == terms.end() || multiples_[best->value] < least_multiples || !form.make_stride(best->value))
+      return false;
+    enrol(address, form, stretch);
+    return true;
   }
 
   void enrol(Value value, const LinearForm& form, uint32_t accessed_in) {
@@ -113,8 +128,9 @@ class StrideSearch : ir::Matcher {
   }
 
   ir::Function& f_;
-  WorkVector<uint32_t> member_of_;   ///< By value.
-  WorkVector<uint32_t> stretch_of_;  ///< By value. A lane that enters a stretch of a block runs all of it.
+  std::span<const uint8_t> multiples_;  ///< By value, or empty: how many constants a uniform one is multiplied by.
+  WorkVector<uint32_t> member_of_;      ///< By value.
+  WorkVector<uint32_t> stretch_of_;     ///< By value. A lane that enters a stretch of a block runs all of it.
   WorkVector<Member> members_;
   WorkVector<Series> series_;
   WorkVector<uint32_t> table_;  ///< Series by the hash of their terms.
@@ -127,10 +143,25 @@ void step_by_strides(ir::Function& function, const ir::PassContext& context) {
   if (function.memory.size() < 2) return;
   const ir::Matcher m(function);
   unsigned products = 0;
-  const auto is_second_product = [&](Value value) {
-    return m.is(value, Op::mul) && !m.is_constant(m.arg(value, 1)) && ++products == 2;
-  };
-  if (any_instruction(function, is_second_product)) StrideSearch(function).run(context);
+  std::vector<uint8_t> multiples;
+  bool has_multiples = false;
+  for (const ir::Block& block : function.blocks) {
+    for (const Value value : block.insts) {
+      if (!m.is(value, Op::mul) && !m.is(value, Op::shl)) continue;
+      if (!m.is_constant(m.arg(value, 1))) {
+        products += m.is(value, Op::mul) ? 1 : 0;
+      } else if (!m.divergent(value)) {
+        multiples.resize(function.insts.size());
+        const Value x = m.arg(value, 0);
+        const bool extends = (m.is(x, Op::sext) || m.is(x, Op::zext)) && m.type(m.arg(x, 0)) == Type::b32;
+        uint8_t& count = multiples[extends ? m.arg(x, 0) : x];
+        count = std::min(count + 1, UINT8_MAX);
+        has_multiples |= count >= least_multiples;
+      }
+    }
+  }
+  if (!has_multiples) multiples.clear();
+  if (products >= 2 || has_multiples) StrideSearch(function, multiples).run(context);
 }
 
 }  // namespace comber::opt

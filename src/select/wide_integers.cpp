@@ -103,7 +103,9 @@ std::optional<Pair> match_narrow_scaled_add(Selector& s, Value scaled, Value bas
 std::optional<Pair> match_scaled_add(Selector& s, Value scaled, Value base) {
   if (s.is_scalar(scaled)) return {};
   if (s.foldable(scaled, Op::mul)) return multiply_add(s, s.arg(scaled, 0), s.arg(scaled, 1), s.get(base));
-  const bool shifted = s.is(scaled, Op::shl) && s.in[scaled].block == s.block() && s.is(s.arg(scaled, 1), Op::constant);
+  const bool shifted = s.is(scaled, Op::shl) &&
+                       s.in.blocks[s.in[scaled].block].loop_header == s.in.blocks[s.block()].loop_header &&
+                       s.is(s.arg(scaled, 1), Op::constant);
   const unsigned amount = shifted ? s.in[s.arg(scaled, 1)].aux & 63 : 0;
   const Value index = shifted ? s.arg(scaled, 0) : scaled;
   const bool has_shifted_add = amount <= 4 && s.supports(v_lshl_add_u64);
