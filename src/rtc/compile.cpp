@@ -18,11 +18,11 @@ using hipcc::Words;
 constexpr std::string_view pointer_prefix = "__comber_lowered_";
 
 std::string with_pointers(const Program& program) {
-  std::string text = program.source + '\n';
+  std::string text = program.source + "\n\n";  // The source may end in a backslash.
   unsigned number = 0;
   for (const auto& [expression, symbol] : program.lowered_names) {
-    text += fmt::format("extern \"C\" {{ __device__ {}const void* {}{} = (const void*)(&{}); }}\n",
-                        program.is_bitcode ? "__attribute__((weak)) " : "", pointer_prefix, number++,
+    text += fmt::format("extern \"C\" {{ __attribute__((device{})) const void* {}{} = (const void*)(&{}); }}\n",
+                        program.is_bitcode ? ", weak" : "", pointer_prefix, number++,
                         expression.substr(std::min(expression.find_first_not_of("& "), expression.size())));
   }
   return text;
@@ -59,29 +59,61 @@ void find_lowered_names(Program& program, const Find& symbol_behind) {
   }
 }
 
-/// Writes a file under `folder`, whatever its name, and gives its path.
-std::string write_under(const std::filesystem::path& folder, const std::string& name, std::string_view text) {
-  const std::filesystem::path path = folder / (std::filesystem::path("/") / name).lexically_normal().relative_path();
-  std::filesystem::create_directories(path.parent_path());
-  write_file(path, text);
-  return path;
+/// What AMD's hipRTC gives every program. Under `__HIPCC_RTC__`, HIP's headers include neither the host's library nor
+/// each other, so the order matters; older releases lack some.
+std::string builtin_header() {
+  std::string text = "#pragma clang system_header\n#include <hip/hip_runtime.h>\n";
+  for (const std::string& name : hipcc::split_words(
+           "amd_detail/device_library_decls amd_detail/hip_assert library_types driver_types surface_types "
+           "amd_detail/amd_channel_descriptor texture_types amd_detail/ockl_image amd_detail/texture_fetch_functions "
+           "amd_detail/texture_indirect_functions amd_detail/amd_surface_functions amd_detail/amd_hip_complex "
+           "amd_detail/amd_hip_math_constants amd_detail/math_fwd amd_detail/amd_warp_functions "
+           "amd_detail/amd_device_functions amd_detail/amd_warp_sync_functions amd_detail/amd_hip_unsafe_atomics "
+           "amd_detail/amd_hip_atomic "
+           "hip_fp16 amd_detail/amd_math_functions"))
+    text += fmt::format("#if __has_include(<hip/{0}.h>)\n#include <hip/{0}.h>\n#endif\n", name);
+  // Before HIP 6 these need the host's library.
+  return text +
+         "#if HIP_VERSION_MAJOR >= 6\n#include <hip/amd_detail/hip_cooperative_groups_helper.h>\n"
+         "#include <hip/amd_detail/amd_hip_cooperative_groups.h>\n#endif\n";
 }
 
+/// Writes the source and its headers under `folder`, whatever their names, and gives clang's words for them.
+Words write_sources(const Program& program, std::filesystem::path folder) {
+  namespace fs = std::filesystem;
+  // The folder is nested so deeply that no `..` leads out.
+  ptrdiff_t depth = 0;
+  for (const auto& [name, text] : program.headers) depth = std::max(depth, std::ranges::count(fs::path(name), ".."));
+  for (; depth > 0; --depth) folder /= "inner";
+  fs::create_directories(folder);
+  Words words{"-I", folder};
+  for (const auto& [name, text] : program.headers) {
+    const fs::path path = folder / fs::path(name).relative_path();
+    fs::create_directories(path.parent_path());
+    write_file(path, text);
+    if (name.starts_with('/'))
+      words.insert(words.end(), {"-Xclang", "-remap-file", "-Xclang", name + ';' + path.string()});
+  }
+  const std::string name = fs::path(program.name).filename();
+  fs::path source = folder / (name.empty() ? "CompileSource" : name);
+  while (fs::exists(source)) source += "_";
+  write_file(source, with_pointers(program));
+  words.insert(words.end(), {"-x", "hip", source});
+  return words;
+}
+
+/// Each option is one word, whatever spaces and quotes it has.
 Words translate(std::span<const std::string> options) {
   constexpr std::string_view chip_option = "--gpu-architecture=";
   Words flags;
   for (const std::string& option : options) {
     if (option.starts_with(chip_option)) {
       flags.push_back("--offload-arch=" + option.substr(chip_option.size()));
-    } else if (option.starts_with("-I") && option.size() > 2) {
+    } else if (!option.empty() && option != "--hiprtc-no-builtin-header" && option != "-hip-pch") {
       flags.push_back(option);
-    } else if (option != "--hiprtc-no-builtin-header" && option != "-hip-pch") {
-      std::ranges::move(hipcc::split_words(option), std::back_inserter(flags));
     }
   }
   if (hipcc::value_joined(flags, "--offload-arch=").empty()) flags.push_back("--offload-arch=" + present_chip());
-  if (std::ranges::count(options, "--hiprtc-no-builtin-header") == 0)
-    flags.insert(flags.end(), {"-include", "hip/hip_runtime.h"});
   return flags;
 }
 
@@ -102,14 +134,15 @@ bool compile(Program& program, std::span<const std::string> options) {
   const std::string compiler = compiler_path();
   program.is_bitcode = std::ranges::count(options, "-fgpu-rdc") != 0;
   const hipcc::Workshop workshop;
-  const std::string folder = workshop.path("source");
-  for (const auto& [name, text] : program.headers) write_under(folder, name, text);
-  Words command{compiler, "--genco", "--no-gpu-bundle-output", "-std=c++17", "-I", folder, "-o", workshop.path("code")};
+  Words command{compiler,          "--genco", "--no-gpu-bundle-output", "-std=c++17",
+                "-D__HIPCC_RTC__", "-o",      workshop.path("code")};
   if (program.is_bitcode) command.emplace_back("-c");
+  if (std::ranges::count(options, "--hiprtc-no-builtin-header") == 0) {
+    command.insert(command.end(), {"-include", workshop.path("hiprtc_runtime.h")});
+    write_file(command.back(), builtin_header());
+  }
+  std::ranges::move(write_sources(program, workshop.path("source")), std::back_inserter(command));
   std::ranges::move(translate(options), std::back_inserter(command));
-  const std::string name = std::filesystem::path(program.name).filename();
-  command.insert(command.end(),
-                 {"-x", "hip", write_under(folder, name.empty() ? "CompileSource" : name, with_pointers(program))});
   if (!workshop.run(command, &program.log)) return false;
   program.code = read_file(workshop.path("code"));
   if (program.lowered_names.empty()) return true;
