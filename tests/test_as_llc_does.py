@@ -75,6 +75,12 @@ def test_an_address_in_lds_must_be_one(comber):
     assert "one address" in comber.refusal("@v = addrspace(3) global i32 poison, !absolute_symbol !{i32 0, i32 64}\n")
 
 
+def test_nothing_is_placed_over_dynamic_lds_with_a_fixed_address(comber):
+    assert "'free' needs one too" in comber.refusal("""@free = addrspace(3) global i32 poison
+@rest = external addrspace(3) global [0 x i32], !absolute_symbol !{i32 0, i32 1}
+""")
+
+
 def test_m0_is_written_and_read(comber, chip):
     body = """call void @llvm.write_register.i32(metadata !0, i32 77)
       %seen = call i32 asm sideeffect "s_add_u32 $0, m0, 1", "=s,~{scc}"()

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -242,6 +243,9 @@ def plain(hipcc, tmp_path):
 @pytest.mark.parametrize("flags, printed, said", [
     (["-Rpass-analysis=kernel-resource"], "", r"remark: Function Name: k .*Occupancy \[waves/SIMD\]: 8 "),
     (["-Rpass-analysis=inline"], "", "^$"),
+    (["-Rpass-analysis"], "", "remark: Function Name: k "),
+    (["-O2", "-falign-functions=64", "-fdata-sections", "-fno-omit-frame-pointer"], "",
+     "'-falign-functions' has no effect.*'-fdata-sections' has no effect.*'-fno-omit-frame-pointer' has no effect"),
     (["-O0", "-Wframe-larger-than=8"], "", r"warning: stack frame size \(\d+\) exceeds limit \(8\) in 'doubled\("),
     (["-O0", "-Wframe-larger-than=800"], "", "^$"),
     (["-mllvm", "-amdgpu-kernarg-preload-count=4"], "preload_length 3", "^$"),
@@ -328,6 +332,14 @@ def test_hiprtc_links_bitcode_and_bundles(hipcc, comber, tmp_path, monkeypatch):
     monkeypatch.setenv("HIPCC_COMPILE_FLAGS_APPEND", " ".join(flags[:4]))
     done = comber("emulate", "-mcpu=gfx1100", "--", "./link", "times.bc")
     assert done.stdout == "21.000\n" and "_Z5timesff' is not defined" in done.stderr
+
+
+def test_hiprtc_treats_options_and_headers_as_amds_does(comber, tmp_path, monkeypatch):
+    require_programs("clang-22")
+    require_cached("libamdhip64-dev", "libamdhip64-5", "rocm-device-libs-6.4.3")
+    monkeypatch.setenv("COMBER_CLANG", "clang-22")
+    monkeypatch.setenv("HIPCC_COMPILE_FLAGS_APPEND", " ".join(hip_program_flags(tmp_path)[:4]))
+    comber("emulate", "-mcpu=gfx942", "--", sys.executable, ROOT / "tests/cases/rtc_sources.py")
 
 
 SHARED_TILES = """#include "prelude.h"

@@ -81,20 +81,27 @@ std::vector<std::string> ignored_flags(const Words& job, bool skips_llvm_optimis
       messages.push_back(fmt::format("'-mllvm -{}' reaches LLVM's optimiser, but not Comber's back end", flag));
     }
   }
-  constexpr std::array<std::array<std::string_view, 2>, 4> unsupported{
+  constexpr std::array<std::array<std::string_view, 2>, 9> unsupported{
       {{"-split-dwarf-file", "-gsplit-dwarf"},
        {"-stack-usage-file", "-fstack-usage"},
+       {"-function-alignment", "-falign-functions"},
+       {"-record-command-line", "-frecord-command-line"},
+       {"-fno-zero-initialized-in-bss", "-fno-zero-initialized-in-bss"},
+       {"-ffunction-sections", "-ffunction-sections"},
+       {"-fdata-sections", "-fdata-sections"},
        {"-fstack-size-section", "-fstack-size-section"},
        {"-fbasic-block-address-map", "-fbasic-block-address-map"}}};
   for (const auto& [inner, flag] : unsupported) {
     if (has_word(job, inner)) messages.push_back(fmt::format("'{}' has no effect on GPU code", flag));
   }
+  if (has_word(job, "-mframe-pointer=all") && level_of(value_joined(job, "-O")) != 0)  // It is the default at -O0.
+    messages.emplace_back("'-fno-omit-frame-pointer' has no effect on GPU code");
   return messages;
 }
 
 std::string resource_remarks(const Words& job, std::string_view file,
                              std::span<const driver::KernelStatistics> kernels) {
-  std::string_view pattern = value_joined(job, "-Rpass-analysis=");
+  std::string_view pattern = has_word(job, "-Rpass-analysis") ? ".*" : value_joined(job, "-Rpass-analysis=");
   if (pattern.empty()) pattern = value_joined(job, "-plugin-opt=-pass-remarks-analysis=");
   std::string text;
   if (pattern.empty() || !llvm::Regex(pattern).match("kernel-resource-usage")) return text;

@@ -141,6 +141,15 @@ void reserve_fixed_variables(ModulePlan& plan) {
     }
   }
   if (fixed.empty()) return;
+  // Dynamic LDS has no end to place the others after.
+  const auto dynamic =
+      std::ranges::find_if(fixed, [&](uint32_t i) { return is_dynamic_lds(module, module.globals[i]); });
+  for (uint32_t i = 0; dynamic != fixed.end() && i < module.globals.size(); ++i) {
+    const Global& global = module.globals[i];
+    if (plan.globals[i].live && is_in_lds_or_gds(global) && global.address_space == address_space::lds &&
+        !is_dynamic_lds(module, global) && !is_named_barrier(module, global) && !std::ranges::binary_search(fixed, i))
+      fail("the dynamic LDS '{}' has a fixed address, so '{}' needs one too", plan.name(*dynamic), plan.name(i));
+  }
   for (const uint32_t function : plan.functions)
     plan.globals[function].shared_lds_end = clamp_address(stated_bytes(plan, function));
   const std::vector<std::vector<uint32_t>> kernels_using = KernelFinder(plan).kernels_using(fixed);
