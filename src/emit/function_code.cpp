@@ -56,10 +56,18 @@ class Encoder {
     out_.resources = function.resources;
   }
 
+  /// Copies the words of ordinary instructions from a finished sweep, unless their text is wanted.
+  void reuse(const Encoder& earlier) {
+    if (with_text_) return;
+    earlier_ = &earlier;
+    out_.resources = earlier.out_.resources;
+  }
+
   /// False if a branch does not reach.
   bool encode() {
     size_t instructions = 0;
     for (const mir::Block& block : function_.blocks) instructions += block.insts.size();
+    ordinary_.reserve(instructions);
     out_.code.reserve(2 * instructions + object::preload_prologue_bytes / 4);
     if (needs_preload_prologue()) emit_preload_prologue();
     for (Label label = 0; label < function_.blocks.size(); ++label) {
@@ -220,6 +228,18 @@ class Encoder {
       out_.counts.nops += inst.opcode == Opcode::s_nop;
       out_.counts.waits += isa::is_counter_wait(inst.opcode);
     }
+    const uint32_t start = position();
+    if (earlier_ != nullptr) {
+      const auto [first, end] = earlier_->ordinary_[ordinary_.size()];
+      for (uint32_t at = first; at < end; ++at) out_.code.push_back(earlier_->out_.code[at]);
+      ++out_.counts.all;
+    } else {
+      emit_ordinary(inst);
+    }
+    ordinary_.emplace_back(start, position());
+  }
+
+  void emit_ordinary(const mir::Inst& inst) {
     const isa::Instruction instruction = convert(inst);
     try {
       emit(instruction);
@@ -359,6 +379,9 @@ class Encoder {
   bool is_debugged_ = function_.program->debug != nullptr && function_.program->debug->is_full;
   std::vector<uint32_t> ends_;  ///< Of the instructions, in bytes, if it is.
   FunctionCode out_;
+  WorkVector<std::pair<uint32_t, uint32_t>>
+      ordinary_;  ///< Where each starts and ends whose words depend on no position.
+  const Encoder* earlier_ = nullptr;
   std::vector<uint32_t> label_positions_;
   std::vector<Branch> branches_;
   std::vector<uint32_t> sites_;
@@ -374,9 +397,10 @@ class Encoder {
 
 /// Nothing if a branch does not reach. Padding only lengthens distances, so no branch is padded twice.
 std::optional<FunctionCode> encode_with(const mir::Function& function, const BranchPlan& plan, bool with_text,
-                                        std::vector<bool> padded = {}) {
+                                        const Encoder& direct, std::vector<bool> padded = {}) {
   for (;;) {
     Encoder encoder(function, plan, padded, with_text);
+    encoder.reuse(direct);
     if (!encoder.encode()) return std::nullopt;
     if (!encoder.find_bad_distances(padded)) return encoder.take();
   }
@@ -391,10 +415,11 @@ FunctionCode encode_function(const mir::Function& function, bool with_text) {
   if (direct.encode()) {
     std::vector<bool> padded;
     if (!direct.find_bad_distances(padded)) return direct.take();
-    if (auto code = encode_with(function, no_islands, with_text, std::move(padded))) return std::move(*code);
+    if (auto code = encode_with(function, no_islands, with_text, direct, std::move(padded))) return std::move(*code);
   }
   for (const uint32_t room : {1024U, 8192U, 28672U}) {
-    if (auto code = encode_with(function, direct.route(branch_reach - room), with_text)) return std::move(*code);
+    if (auto code = encode_with(function, direct.route(branch_reach - room), with_text, direct))
+      return std::move(*code);
   }
   fail("more than 7,000 different long branches pass one point");
 }
