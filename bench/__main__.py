@@ -1,6 +1,7 @@
 """Measure Comber beside llc-22, with LLVM's tools as the judges.
 
 compare   compile time, memory, instructions, scratch, occupancy, and on the emulator, modelled cycles
+outside   modelled cycles on programs that are not in the benchmark, beside llc and stock Triton
 whole     the whole device compile of the HIP and OpenCL suites, by comber-hipcc beside clang
 encoding  Comber's assembly, built by llvm-mc and lld, equals its code object
 comgr     AMD's code-object library reads the same ISA name, metadata and symbols from both compilers' output
@@ -20,7 +21,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import checks, report, whole_compiles
+from bench import checks, outside, report, whole_compiles
 from bench.compare import compare
 from bench.compilers import Compiler
 from bench.corpora.programs.toolchain import ToolError
@@ -31,7 +32,8 @@ from bench.suites import build_standard_suites, build_unoptimised_suites, read_s
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("command", choices=["compare", "whole", "encoding", "comgr", "scaling", "threads", "mutants"])
+    parser.add_argument("command",
+                        choices=["compare", "outside", "whole", "encoding", "comgr", "scaling", "threads", "mutants"])
     parser.add_argument("folders", nargs="*", type=Path, help="a chip's name in the last two parts chooses the chip")
     parser.add_argument("--comber", type=Path, default=os.environ.get("COMBER", "build/comber"))
     parser.add_argument("--corpora", type=Path, default="build/corpora", help="where the standard suites are kept")
@@ -56,9 +58,13 @@ def run_command(options: argparse.Namespace, work: Path) -> checks.Verdict:
     if options.command == "whole":
         return True, whole_compiles.measure(options.comber, options.mcpu, work, options.runs, options.every)
     build_suites = build_unoptimised_suites if options.unoptimised else build_standard_suites
+    if options.command == "outside":
+        build_suites = outside.build_suites
     folders = options.folders or build_suites(options.corpora, options.comber)
     suites = [read_suite(folder, options.mcpu, options.flag, options.every) for folder in folders]
     modules = [module for suite in suites for module in suite.modules]
+    if options.command == "outside":
+        return outside.compare(suites, llc, comber)
     if options.command == "encoding":
         return checks.encoding(modules, comber)
     if options.command == "comgr":

@@ -42,13 +42,17 @@ class Suite:
 
 
 def read_suite(folder: Path, default_cpu: str, flags: list[str], every: int = 1) -> Suite:
-    """A folder is `NAME/CHIP`, `CHIP/NAME`, or any other for the default chip. Triton fuses multiplies and adds."""
+    """A folder is `NAME/CHIP`, `CHIP/NAME`, or any other for the default chip.
+
+    Triton fuses multiplies and adds. Its recorded suites are known by its own code objects.
+    """
     folder = folder.resolve()
     name, cpu = folder.name, folder.parent.name
     if name in chips():
         name, cpu = cpu, name
     cpu = cpu if cpu in chips() else default_cpu
-    all_flags = ("-fp-contract=fast", *flags) if name == "triton" else tuple(flags)
+    is_triton = name == "triton" or any(folder.glob("*.hsaco"))
+    all_flags = ("-fp-contract=fast", *flags) if is_triton else tuple(flags)
     paths = [path for path in sorted(folder.rglob("*")) if path.suffix in (".ll", ".bc")]
     if not paths:
         raise Failed(f"no modules in {folder}")
@@ -78,7 +82,9 @@ def build_commands(folder: Path, comber: Path) -> list[list[str | Path]]:
         place: list[str | Path] = ["--out", folder.parent, "--target", folder.parent.name]
         return [sys.executable, "-m", f"bench.corpora.programs.{name}", *place, *flags]
 
-    commands = [script("make_corpus", "--suite", folder.name), script("make_launches")]
+    commands = [script("make_corpus", "--suite", folder.name)]
+    if folder.name in PROGRAMS:
+        commands.append(script("make_launches"))
     if folder.name in RECIPES:
         commands.append(script("record_launches", "--suite", folder.name, "--comber", comber))
     return commands

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from bench.corpora.programs.toolchain import (HIP_COMPATIBILITY, Jobs, build_suites, clang, debian, debian_release,
-                                              has_images, opencl)
+from bench.corpora.programs.toolchain import (HIP_COMPATIBILITY, Jobs, Suite, build_suites, clang, debian,
+                                              debian_release, has_images, opencl)
 
 DRIVERS = Path(__file__).resolve().with_name("drivers")
 HASHCAT = {
@@ -28,6 +29,10 @@ CLBLAST_TUNING = """MWG=64 NWG=64 KWG=32 MDIMC=16 NDIMC=16 MDIMA=16 NDIMB=16 KWI
     WGD=32 KWID=2 VWMD=2 VWND=2 VW=4 WPT=2 TRA_WPT=4""".split()
 GGML = """argsort cpy getrows norm quantize rope softmax ssm-scan sumrows
     template-instances/mmf-instance-ncols_4""".split()
+OTHER_GGML = """acc add-id argmax binbcast col2im-1d concat conv-transpose-1d conv2d conv2d-dw conv2d-transpose conv3d
+    convert count-equal cross-entropy-loss cumsum diagmask fwht gated_delta_net gla im2col mean mmid mmvf
+    opt-step-adamw pad pad_reflect_1d pool1d pool2d roll set-rows solve_tri ssm-conv topk-moe tri tsembd unary upscale
+    wkv template-instances/mmf-instance-ncols_1""".split()
 GGML_HEADERS = ["libamdhip64-dev", "libhipblas-dev", "libhipblas-common-dev"]
 
 
@@ -88,18 +93,20 @@ def rocrand(target: str) -> Jobs:
         yield name, partial(clang, [*flags, f"-DSTATE=rocrand_state_{name}"], DRIVERS / "rocrand.hip")
 
 
-def ggml(target: str) -> Jobs:
+def ggml(target: str, names: Sequence[str] = GGML) -> Jobs:
     """Operations of language models: deep templates, quantised formats and matrix instructions."""
     root = debian_release("forky", "ggml", GGML_HEADERS, source="ggml")
     flags = ["-x", "hip", "--cuda-device-only", f"--offload-arch={target}", f"--rocm-path={root}/usr", "-std=c++17"]
     flags += ["-isystem", f"{root}/usr/include", f"-I{root}/src/include", f"-I{root}/src/src", "-fuse-cuid=none"]
     flags += defines("NDEBUG", "GGML_USE_HIP", "GGML_HIP_NO_VMM", "__HIP_PLATFORM_AMD__",
                      f"__AMDGCN_WAVEFRONT_SIZE={64 if target.startswith('gfx9') else 32}")
-    for name in GGML:
+    for name in names:
         yield Path(name).name.partition("-instance")[0], partial(clang, flags, root / f"src/src/ggml-cuda/{name}.cu")
 
 
-SUITES = {suite.__name__: suite for suite in (clblast, darktable, hashcat, rocprim, rocrand, ggml)}
+SUITES: dict[str, Suite] = {suite.__name__: suite for suite in (clblast, darktable, hashcat, rocprim, rocrand, ggml)}
+OUTSIDE: dict[str, Suite] = {"ggml-tuning": partial(ggml, names=OTHER_GGML[::2]),
+                             "ggml-held-out": partial(ggml, names=OTHER_GGML[1::2])}
 
 if __name__ == "__main__":
-    build_suites(SUITES, __doc__)
+    build_suites(SUITES | OUTSIDE, __doc__, on_request=OUTSIDE)

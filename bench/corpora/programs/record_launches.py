@@ -14,7 +14,7 @@ import subprocess
 import tempfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -183,6 +183,7 @@ RECIPES = {
     "rocrand": Recipe(rocrand_argument, [2], lambda _: [64], [0]),
     "ggml": Recipe(ggml_argument, [1], ggml_group, [1024, 256, 64, 8], levels=("O3", "O1"), dynamic_lds=36864, most=10),
 }
+RECIPES |= dict.fromkeys(("ggml-tuning", "ggml-held-out"), replace(RECIPES["ggml"], most=4))
 
 
 def describe(module: Path, label: str, kernel: Kernel, recipe: Recipe, guess: int) -> Json:
