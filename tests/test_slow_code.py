@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from conftest import run
+from lane_kernel import expect, inputs, kernel
 
 HEAD = """target triple = "amdgcn-amd-amdhsa"
 define amdgpu_kernel void @k(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out, i32 %n) {
@@ -106,3 +107,40 @@ define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {{
 !15 = !{{!8, !2, i64 4}}
 """)
     assert ("global_load" not in comber("compile", "-mcpu=gfx942", *reader, module, "-o", "-").stdout) == is_scalar
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+@pytest.mark.parametrize("mask, shift", [(0x55, 2), (0x51, 2), (0x55, 3)])
+def test_a_count_of_bits_by_masks(comber, bits, mask, shift):
+    """Only the first is one; the others must stay as they are written."""
+    def each(byte):
+        return int.from_bytes(bytes([byte]) * (bits // 8), "little")
+
+    body = f"""%a = lshr T %x, 1\n%b = and T {each(mask)}, %a\n%c = sub T %x, %b\n%d = lshr T %c, {shift}
+      %e = and T %d, {each(0x33)}\n%f = and T %c, {each(0x33)}\n%g = add T %f, %e\n%h = lshr T %g, 4\n%i = add T %g, %h
+      %j = and T %i, {each(0x0f)}\n%k = mul T %j, {each(1)}\n%r = lshr T %k, {bits - 8}""".replace("T", f"i{bits}")
+    x = inputs(np.dtype(f"u{bits // 8}"))
+    pairs = x - (x >> 1 & each(mask))
+    nibbles = (pairs & each(0x33)) + (pairs >> shift & each(0x33))
+    expect(comber, body, x, (nibbles + (nibbles >> 4) & each(0x0f)) * each(1) >> bits - 8)
+    assembly = comber("compile", "-mcpu=gfx942", comber.source(kernel(body, bits)), "-o", "-").stdout
+    assert ("v_bcnt" in assembly) == ((mask, shift) == (0x55, 2))
+
+
+def test_arithmetic_before_a_conversion_is_packed_in_tritons_ir(comber):
+    lines = ["%a = add i32 %lane, 0\n%b = or i32 %a, 0\n%c = xor i32 %b, 0",
+             "%p = getelementptr <2 x float>, ptr addrspace(1) %in, i32 %c\n%v = load <2 x float>, ptr addrspace(1) %p"]
+    lines += [f"%x{i} = extractelement <2 x float> %v, i32 {i}\n%y{i} = fmul float %x{i}, %x{i}" for i in (0, 1)]
+    lines += [f"%h{i} = fptrunc float %y{i} to bfloat" for i in (0, 1)]
+    lines += ["%t = insertelement <2 x bfloat> poison, bfloat %h0, i32 0",
+              "%u = insertelement <2 x bfloat> %t, bfloat %h1, i32 1\n%r = bitcast <2 x bfloat> %u to i32"]
+    module = comber.source(HEAD + "\n".join([*lines, finish("%r")]))
+    assert "v_pk_mul_f32" in comber("compile", "-mcpu=gfx942", module, "-o", "-").stdout
+
+
+@pytest.mark.parametrize("ending, is_inlined", [("", True), ("call void @llvm.trap()", False)])
+def test_the_report_of_a_failed_assertion_stays_a_call(comber, ending, is_inlined):
+    stores = "store volatile i32 0, ptr addrspace(1) %p\n" * 300
+    module = comber.source(f"{HEAD}call void @report(ptr addrspace(1) %out)\n{ending}\nret void\n}}\n"
+                           f"define internal void @report(ptr addrspace(1) %p) {{\n{stores}ret void\n}}")
+    assert ("s_swappc" not in comber("compile", "-mcpu=gfx942", module, "-o", "-").stdout) == is_inlined

@@ -21,6 +21,7 @@ namespace {
 constexpr unsigned max_rounds = 4;
 constexpr uint32_t usual_limit = 600;
 constexpr uint32_t slot_argument_limit = 8000;
+constexpr uint64_t failure_limit = 200;
 constexpr uint64_t large_size = 100;
 constexpr uint64_t very_large_size = 1000;
 constexpr uint64_t too_large_to_unroll = 8192;
@@ -90,6 +91,21 @@ bool points_to_slot(const ir::Function& function, Value value) {
   return function[value].op == Op::frame_address;
 }
 
+/// The calls in blocks that trap, in ascending order. They report a failed assertion, and their speed is nothing.
+std::vector<Value> calls_before_traps(const ir::Function& function) {
+  const auto is_trap = [&](Value value) {
+    return function[value].op == Op::intrinsic &&
+           static_cast<ir::Intrinsic>(function[value].aux) == ir::Intrinsic::trap;
+  };
+  std::vector<Value> calls;
+  for (const ir::Block& block : function.blocks) {
+    if (std::ranges::none_of(block.insts, is_trap)) continue;
+    std::ranges::copy_if(block.insts, std::back_inserter(calls), [&](Value x) { return function[x].op == Op::call; });
+  }
+  std::ranges::sort(calls);
+  return calls;
+}
+
 class Inliner {
  public:
   Inliner(ir::Module& module, const isa::Target& target, const PassOptions& options)
@@ -139,7 +155,8 @@ class Inliner {
     bool may_copy = false;
     bool is_delicate = false;
     Weight weight;
-    uint64_t unrolled = 0;        ///< How much of its code came from unrolling in callees.
+    uint64_t unrolled = 0;  ///< How much of its code came from unrolling in callees.
+    std::vector<Value> failing_calls;
     std::vector<Value> deferred;  ///< Sorted calls that are inlined into each copy, and not into the function itself.
   };
 
@@ -186,6 +203,8 @@ class Inliner {
     if (so_far.size + weight.size > caller_limit ||
         (weight.frame_bytes != 0 && so_far.frame_bytes + weight.frame_bytes > frame_limit))
       return false;
+    if (weight.size > failure_limit && std::ranges::binary_search(notes_[caller.index].failing_calls, call))
+      return false;
     if (has_one_call(callee)) return true;
     const bool passes_slot =
         std::ranges::any_of(caller.args(call), [&](Value arg) { return points_to_slot(caller, arg); });
@@ -200,6 +219,7 @@ class Inliner {
         if (!any_instruction(function, [&](Value value) { return is_candidate(function, value); })) break;
         // This shows which arguments are constants, and which are stack addresses.
         promote_slots(function, context_);
+        notes_[index].failing_calls = calls_before_traps(function);
         if ((round == 0 && may_defer && defer_calls(function)) || !inline_into(function)) break;
       }
     } catch (Error& error) {

@@ -14,6 +14,7 @@ namespace {
 constexpr uint32_t none = ~uint32_t{0};
 /// For a half that is computed twice, with some of its operands.
 constexpr int early_cost = 3;
+constexpr unsigned most_conversion_steps = 12;
 
 /// Two values that are wanted side by side.
 struct Halves {
@@ -28,10 +29,10 @@ struct Pair {
   Value packed = no_value;
 };
 
-/// An instruction that puts two values side by side, from its argument number `first` on.
+/// Two values that the search starts from.
 struct Seed {
-  Value user;
-  uint32_t first;
+  Halves halves;
+  bool saves_pack;
 };
 
 Op packed_form(Op op) {
@@ -63,26 +64,42 @@ class Packer : ir::Matcher {
     }
     if (seeds_.empty()) return;
     pair_of_.resize(f_.insts.size(), none);
-    for (const Seed& seed : seeds_) want(halves_of(seed));
+    for (const Seed& seed : seeds_) want(seed.halves);
     // The list grows.
     for (size_t i = 0; i < pairs_.size(); ++i) for_each_input(pairs_[i].halves, [&](Halves input) { want(input); });
     if (drop_costly_groups()) rewrite();
   }
 
  private:
-  [[nodiscard]] Halves halves_of(const Seed& seed) const {
-    return {arg(seed.user, seed.first), arg(seed.user, seed.first + 1)};
-  }
-
   void find_seeds(Value value) {
-    const auto add = [&](Seed seed) {
-      if (are_alike(halves_of(seed))) seeds_.push_back(seed);
+    const auto add = [&](uint32_t first, bool saves_pack) {
+      const Halves halves{arg(value, first), arg(value, first + 1)};
+      if (are_alike(halves)) return seeds_.push_back({halves, saves_pack});
+      unsigned steps = 0;
+      if (packs_floats_) find_seeds_below(halves, steps);
     };
-    if (is(value, Op::pack16)) add({value, 0});
+    if (is(value, Op::pack16)) add(0, true);
     if (!packs_floats_ || !is(value, Op::concat)) return;
     for (uint32_t i = 0, dword = 0; i + 1 < f_[value].arg_count; dword += ir::dwords(type(arg(value, i++)))) {
-      if (dword % 2 == 0 && type(arg(value, i)) == Type::b32) add({value, i});
+      if (dword % 2 == 0 && type(arg(value, i)) == Type::b32) add(i, false);
     }
+  }
+
+  /// Neighbours are often computed alike as floats, and then converted one by one.
+  bool find_seeds_below(Halves halves, unsigned& steps) {
+    const ir::Inst& low = f_[halves.low];
+    const ir::Inst& high = f_[halves.high];
+    if (halves.low == halves.high || low.op != high.op || low.type != high.type || low.arg_count != high.arg_count ||
+        is_action(low.op) || low.op == Op::extract || ++steps > most_conversion_steps)
+      return false;
+    if (low.type == Type::b32 && is_arithmetic(low.op) && are_alike(halves)) {
+      seeds_.push_back({halves, false});
+      return true;
+    }
+    for (uint32_t i = 0; i < low.arg_count; ++i) {
+      if (find_seeds_below({arg(halves.low, i), arg(halves.high, i)}, steps)) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] bool are_alike(Halves halves) const {
@@ -195,7 +212,7 @@ class Packer : ir::Matcher {
       });
     }
     for (const Seed& seed : seeds_) {
-      if (const uint32_t index = find(halves_of(seed)); index != none && is(seed.user, Op::pack16)) ++gains[index];
+      if (const uint32_t index = find(seed.halves); index != none && seed.saves_pack) ++gains[index];
     }
     for (uint32_t index = 0; index < pairs_.size(); ++index) {
       if (leader_of(index) == index) continue;

@@ -1,6 +1,7 @@
 // Integer instructions and intrinsics, selects and casts.
 #include <algorithm>
 
+#include "import/lower/bit_count.h"
 #include "import/lower/lowering.h"
 #include "ir/properties.h"
 
@@ -59,6 +60,10 @@ Parts Lowering::integer_binary(Op op, const Node& inst, unsigned first_operand) 
   const TypeInfo& type = types_[inst.type];
   const Parts a = parts(inst, first_operand);
   const Parts b = parts(inst, first_operand + 1);
+  if (inst.opcode == Opcode::lshr && type.count == 1) {
+    if (const auto counted = counted_value(source_, global_, inst, type.width))
+      return integers_.from_unsigned(integers_.count_bits(Op::popcount, parts(*counted), true), type.width);
+  }
   if (type.count == 1) return integers_.binary(op, a, b, inst.flags);
   if (const Op packed = packed_op(op, type.width); packed != Op::undef) {
     return each_group(type, 32 / type.width, [&](unsigned first, unsigned count) {

@@ -103,6 +103,20 @@ bool may_defer_lds(const ModulePlan& plan) {
   return has_lds && (has_callable || bytes > plan.result.target.processor->lds_bytes) && plan.request.options.level > 0;
 }
 
+/// Triton's IR has no slots or calls to show that it is unoptimised, but it is full of `x + 0` and its kin.
+bool has_idle_arithmetic(const source::Module& module, const source::Global& function) {
+  constexpr int least = 3;
+  int count = 0;
+  return std::ranges::any_of(function.nodes, [&](const source::Node& node) {
+    using enum source::Opcode;
+    if (node.opcode != add && node.opcode != bit_or && node.opcode != bit_xor && node.opcode != shl) return false;
+    const source::Ref right = module.operands(node)[1];
+    if (!source::is_constant(right)) return false;
+    const source::Node& number = module.constant(right);
+    return (number.opcode == zero || (number.opcode == scalar && number.bits() == 0)) && ++count == least;
+  });
+}
+
 }  // namespace
 
 void lower_functions(ModulePlan& plan, ThreadPool& pool) {
@@ -124,6 +138,8 @@ void lower_functions(ModulePlan& plan, ThreadPool& pool) {
     }
     ir::Function& function = plan.result.module.functions[index];
     function.discardable = !roots[index];
+    function.unoptimised =
+        !keeps_calls && reached[index] && has_idle_arithmetic(plan.source, plan.source.globals[plan.functions[index]]);
     const bool is_callable = plan.program().functions[index].kind == FunctionKind::callable;
     if (keeps_calls && is_callable && function.inlining == ir::Inlining::usual) function.inlining = ir::Inlining::never;
   }
