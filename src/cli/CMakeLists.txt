@@ -13,3 +13,7 @@ endif()
 foreach(alias ${COMBER_ALIASES})
   add_custom_command(TARGET comber POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink comber ${PROJECT_BINARY_DIR}/${alias})
 endforeach()
+
+add_library(comber_trial STATIC EXCLUDE_FROM_ALL trial.cpp)
+target_link_libraries(comber_trial PUBLIC comber_support)
+comber_unit_tests(cli comber_trial)

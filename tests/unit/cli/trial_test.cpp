@@ -1,4 +1,4 @@
-#include "import/read/trial.h"
+#include "cli/trial.h"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>
@@ -9,7 +9,7 @@
 
 #include "support/error.h"
 
-namespace comber::import {
+namespace comber::cli {
 namespace {
 
 bool is_survived(void (*work)(const void*)) { return survives(work, nullptr, 0); }
@@ -36,4 +36,4 @@ TEST(Trial, NoTrialIsAnError) {
 }
 
 }  // namespace
-}  // namespace comber::import
+}  // namespace comber::cli
