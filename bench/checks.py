@@ -15,12 +15,11 @@ from bench.judges import Failed, contents, describe, run
 from bench.suites import GENERATORS, Module, Suite
 
 Verdict = tuple[bool, str]
-# Each shape's smaller size. Where the larger one spills, this is enough to spill too, since spill code is output that
-# the smaller would otherwise lack.
-SHAPES = {"straight": 400, "mfma": 60, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
+# Each shape's smaller size. Where the larger one runs out of registers, this is enough to run out too.
+SHAPES = {"straight": 400, "mfma": 120, "lds_dma": 500, "diamonds": 400, "loop_nest": 110,
           "switch": 250, "phis": 600, "pressure": 600, "divisions": 300, "kernels": 200,
-          "exits": 200, "nested_ifs": 400, "masked": 400, "interpreter": 200, "automaton": 100, "irreducible": 100,
-          "loops": 200, "calls": 200, "allocas": 300, "booleans": 300, "inserts": 600, "atomics": 300, "chain": 1000,
+          "exits": 200, "nested_ifs": 400, "masked": 300, "interpreter": 200, "automaton": 100, "irreducible": 100,
+          "loops": 200, "calls": 200, "allocas": 300, "booleans": 300, "inserts": 1000, "atomics": 300, "chain": 1000,
           "deep_inlining": 400, "wide_inlining": 400, "unrolling": 150, "fall_through": 400, "aliases": 400,
           "shared_calls": 200, "wide_product": 200}
 RESOURCE_KEYS = {".sgpr_count", ".vgpr_count", ".agpr_count", ".sgpr_spill_count", ".vgpr_spill_count",
