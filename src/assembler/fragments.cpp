@@ -26,7 +26,7 @@ bool is_one_of(std::string_view word, const std::array<std::string_view, Count>&
   return std::ranges::find(words, word) != words.end();
 }
 
-/// Acts on `name = value`, `.set` and their kin; false for anything else.
+/// Acts on `name = value`, `.set`, `.equ` and `.equiv`; false for anything else.
 bool read_assignment(std::string_view word, Cursor& cursor, Symbols& symbols) {
   std::string name(word);
   if (is_one_of(word, std::array{".set"sv, ".equ"sv, ".equiv"sv})) {

@@ -193,7 +193,7 @@ class Router {
   void move_to_hub(Value phi) {
     ir::Inst& inst = function_[phi];
     inst.block = hub_.block;
-    // Lanes on their way to another target bring it nothing.
+    // The phi is undef in lanes that are bound for another target.
     if (targets_.size() > 1 || hub_.leaves_loop) function_.known[phi].defined = false;
     inst.first_arg = static_cast<uint32_t>(function_.arg_pool.size());
     inst.arg_count = static_cast<uint32_t>(arguments_.size());

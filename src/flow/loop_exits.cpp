@@ -207,7 +207,8 @@ class Closer {
     return add(added_phis_, {.op = Op::phi, .type = type, .flags = flags, .block = latch}, arguments);
   }
 
-  /// For the lanes that go round again, a uniform value stays uniform.
+  /// The value at the latch, through a phi if it does not dominate that. Only lanes that stay in the loop read the phi,
+  /// so it is uniform if the value is.
   Value carry_to_latch(Value value, BlockId latch) {
     if (reaches(value, latch)) return value;
     if (versions(value).at_latch == no_value) {

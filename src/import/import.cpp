@@ -34,7 +34,7 @@ Imported lower_module(source::Module module, const Request& request, ThreadPool&
   return result;
 }
 
-/// Only LLVM ends a comment at one.
+/// LLVM's parser ends a comment at a lone carriage return and ours does not, so such text is left to LLVM's.
 bool has_lone_carriage_return(std::string_view text) {
   for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1)) {
     if (!text.substr(at).starts_with("\r\n")) return true;

@@ -288,7 +288,8 @@ bool Builder::is_available(Value value) const {
   return reach_[home].first <= reach_[block_].first && reach_[block_].first <= reach_[home].last;
 }
 
-/// Drops the promises that a second user does not make, unless known bits already rest on them.
+/// When an instruction is reused, drops the flags that its new user does not have, unless known bits already rest on
+/// them.
 bool Builder::reconcile_flags(Value value, Flag wanted) {
   const Flag had = function_[value].flags;
   if (has_any(had ^ wanted, Flag::needs_denormals)) return false;

@@ -132,7 +132,7 @@ class PhiResolver {
     }
   }
 
-  /// A constant would be set again on each edge that passes it, so for several edges the block's parent sets it once.
+  /// If several edges pass on the initial constant, sets it once in the block's dominator instead of on each.
   void share_initial_constant(BlockId block, Operand initial) {
     if (initial_uses_.size() > 1) {
       const Operand shared = writer_at(graph_.steps[block].parent).compute(MaskOp::move, initial);
@@ -191,7 +191,8 @@ class PhiResolver {
     return clear + set == 0 ? Operand::undef(no_lanes_.count) : clear >= set ? no_lanes_ : all_lanes_;
   }
 
-  /// Lanes leave a divergent loop one round after another, so their bits are carried round it.
+  /// Lanes leave a divergent loop in different iterations, so a phi at the header keeps the bits of those that have
+  /// left.
   Operand carry_out_of_loop(Operand source, BlockId exit) {
     if (!source.is_value()) return source;
     const Operand undef = Operand::undef(no_lanes_.count);

@@ -102,7 +102,8 @@ void plan_skips(const mir::Function& function, std::vector<Step>& steps) {
     Step& step = steps[id];
     const mir::Block& block = function.blocks[id];
     if (step.entry == Entry::absorbed) continue;
-    // A join that does not gather counts on being reached with lanes, as a loop does.
+    // A join where no lanes wait, such as a loop's header, expects some lane to be on. So does one whose scalar phis
+    // tell its edges apart. Their predecessors are skipped when no lane is.
     if (step.gathers() ? has_scalar_choice(function, block) : block.preds.size() > 1) {
       for (const BlockId pred : block.preds) costs[pred] = must_skip;
     }

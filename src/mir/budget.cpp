@@ -19,7 +19,7 @@ unsigned addressable_sgprs(const isa::Target& target, unsigned waves) {
 Budget own_budget(const isa::Target& target, const FunctionInfo& info) {
   Budget budget;
   const unsigned most_waves = target.processor->max_waves_per_simd;
-  // No graphics stage has groups of the default size, so it stands for none.
+  // In a graphics stage, the default group size means that there are no workgroups.
   const bool is_alone =
       info.shader.stage != ShaderStage::compute && info.max_group_size == FunctionInfo().max_group_size;
   const unsigned group_waves = is_alone ? 1 : target.waves_for_group(info.max_group_size);

@@ -15,7 +15,7 @@ namespace comber::opt {
 namespace {
 
 constexpr uint32_t none = ~uint32_t{0};
-/// Triton masks a buffer access by giving it this offset, which no descriptor of its covers.
+/// Triton masks a buffer access by giving it this offset, which is beyond the size of any of its buffers.
 constexpr uint32_t masked_offset = 0x80000000;
 
 struct Access {
@@ -203,7 +203,7 @@ class AddressLowering : ir::Matcher {
     }
   }
 
-  /// Selection loads a kernel's arguments together, so hidden ones join them. No_value for any other load.
+  /// A load of a hidden argument as a `kernel_argument`, which selection loads with the others; else no_value.
   Value as_kernel_argument(Value load, const ir::Memory& description, Type result) {
     const Value base = arg(load, 0);
     if (!is(base, Op::input) || !equals(arg(load, 1), 0) || result > Type::b64) return no_value;

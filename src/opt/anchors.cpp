@@ -8,7 +8,7 @@
 namespace comber::opt {
 namespace {
 
-/// Whether the hardware classifies or checks the register's part of an address by itself.
+/// Whether the hardware checks the base register alone, before it adds the immediate offset.
 bool checks_base(Space space) { return space == Space::flat || space == Space::scratch || space == Space::buffer; }
 
 int64_t best_constant(isa::OffsetRange range, int64_t least, int64_t most) {
@@ -114,7 +114,7 @@ Anchor Anchors::make(const FamilyMember& member, const Family& family, const Anc
 }
 
 Anchor Anchors::start_at(Peeled origin, const FamilyMember& member, const Family& family) {
-  // A masked access is no witness, so its anchor serves the others only without flags.
+  // A masked access's address may be poison, so others can share its anchor only if that rests on no wrap flag.
   const Value plain = member.is_masked ? exact(origin, family) : no_value;
   if (plain != no_value) origin.rest = plain;
   const bool is_global = family.space == Space::global || family.space == Space::constant;
@@ -145,7 +145,7 @@ Anchor Anchors::moved(Anchor anchor, int64_t constant) {
   Value& part = has_room && divergent(anchor.lane) ? anchor.lane : anchor.base;
   part = b_.add_imm(part, distance);
   anchor.constant = constant;
-  // Below a valid base there may be none.
+  // The witness showed that the old base is valid, which says nothing of a lower one.
   if (distance < 0 && anchor.witness != no_value && checks_base(memory(anchor.witness).access.space))
     anchor.witness = no_value;
   return anchor;

@@ -14,9 +14,9 @@ struct Anchor {
   Value base = no_value;
   Value lane = no_value;
   int64_t constant = 0;
-  /// The sum that it was parted and moved from, with the constant of that sum's form.
+  /// The address that it was derived from, split into a constant and the rest.
   Peeled origin{no_value, 0};
-  /// An access that uses it. It is a right and valid base in the lanes that have run that access.
+  /// An access that uses it. In lanes that have run that access, the anchor is not poison and is a valid base.
   Value witness = no_value;
   bool is_exact = false;  ///< It rests on no flag, so it is right for every member of its family.
 };

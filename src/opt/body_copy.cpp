@@ -24,7 +24,7 @@ Value join_returns(ir::Builder& builder, std::span<Cloner::Return> returns, Type
     builder.set_block(returns[0].block);
     return type == Type::none ? no_value : concat_all(builder, returns[0].results);
   }
-  // Each return may cut its result differently, so all follow the first.
+  // Returns may split a tuple into different parts. All are split as the first one is, so that phis can join them.
   std::vector<std::vector<Value>> incoming(returns.empty() || type == Type::none ? 0 : returns[0].results.size());
   const BlockId join = builder.new_block();
   for (const Cloner::Return& exit : returns) {

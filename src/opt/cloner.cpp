@@ -135,7 +135,7 @@ Value Cloner::copy_access(Value original) {
   }
   const Value access = b_.memory(inst.op, inst.type, args_, memory);
   to_[access].flags |= inst.flags & ~Flag::divergent;
-  // No other instruction is ever merged with an access, so what was stated of it stays true.
+  // Value numbering never merges accesses, so the copy can keep the original's known bits.
   to_.known[access] = from_.known[original];
   return access;
 }

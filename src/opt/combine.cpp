@@ -100,7 +100,7 @@ class Combiner : ir::Matcher {
     }
   }
 
-  /// A narrow load extends its sign for nothing.
+  /// Folds a sign extension into the narrow load that feeds it.
   Value extend_in_load(Value field) {
     const Value load = arg(field, 0);
     if (!is(load, Op::load) || !survey_.uses.is_sole(load) || !equals(arg(field, 1), 0)) return no_value;

@@ -77,7 +77,7 @@ class LoadRaiser {
            are_equal(f_.arg(a, 0), f_.arg(b, 0), steps);
   }
 
-  /// It keeps the promises that both make.
+  /// Copies two equal computations as one, with only the flags and facts that both have.
   Value copy(Value a, Value b) {
     if (a == b && is_at_hand(a)) return a;
     const ir::Inst inst = f_[a];

@@ -4,8 +4,8 @@
 
 namespace comber::opt {
 
-/// Makes before a branch of an unoptimised function the loads that both its ways begin with, so that they are in flight
-/// together with those that the branch waits for. `forward` then drops the originals.
+/// If both successors of a branch begin with the same load, repeats it before the branch, where it overlaps the loads
+/// that the branch waits for. `forward` then drops the originals. Only for unoptimised functions.
 ///
 /// Ensures   no lane loads what it did not.
 /// Cost      Linear.

@@ -20,7 +20,7 @@ struct Access {
            other.place.offset + other.facts->bytes <= place.offset + facts->bytes;
   }
 
-  /// Ranges and scopes are left out, since this stands for an earlier store too.
+  /// Ignores this store's range and alias scopes, since the answer must hold for the store that it overwrites too.
   [[nodiscard]] bool may_be_read_by(const Access& load) const {
     if (place.root == load.place.root) return intersect(place, facts->bytes, load.place, load.facts->bytes);
     return may_overlap({.space = facts->space, .object = facts->object}, *load.facts, {});

@@ -111,7 +111,7 @@ Duplicator::Duplicator(ir::Function& function, const ir::PassContext& context, s
   for (BlockId block = 0; block < regions_.size(); ++block) {
     if (regions_[block] == no_block) continue;
     members_[regions_[block]].push_back(block);
-    // The original may end up in one block with the iteration before it.
+    // The original may be merged into one block with its copy, so it loses the alias facts of a single iteration too.
     for (const Value value : f_.blocks[block].insts) {
       if (is_memory(f_[value].op)) forget_local_facts(f_.memory[f_[value].aux], {lasting});
     }

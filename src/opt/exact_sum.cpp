@@ -7,14 +7,15 @@
 namespace comber::opt {
 namespace {
 
-/// A little more than flattening looks at.
+/// A few more instructions than a linear form looks through.
 constexpr unsigned max_steps = 24;
 
 class FlagRemover : ir::Matcher {
  public:
   FlagRemover(ir::Builder& builder, const LinearForm& form) : Matcher(builder.function()), b_(builder), form_(form) {}
 
-  /// Inside an extension, flags that known bits do not prove are what lets the sum be taken apart, so it gives up.
+  /// Copies a sum without its wrap flags. Under an extension, the linear form depends on those flags, so this gives up
+  /// unless known bits prove them.
   Value copy(Value value, bool is_extended) {
     if (is_constant(value) || is_term(value)) return value;
     const Op op = function_[value].op;

@@ -97,7 +97,8 @@ class Expansion {
   }
 
  private:
-  /// An inexact quotient was poison, and its product with an inverse has no bound.
+  /// An `exact` division becomes a product with an inverse. Where it was poison that gives any bits, so its users'
+  /// known bits must be derived again.
   void renew_known_bits() {
     for (const ir::Block& block : function_.blocks) {
       for (const Value value : block.insts) {
@@ -152,7 +153,8 @@ class Expansion {
                            : sequence(b, node);
     }
     b.set_ambient_flags(Flag::none);
-    // The short sequence for a constant may be a value that the program computes too, and that is never poison.
+    // The result keeps the division's known bits, unless the divisor is constant: value numbering may have merged that
+    // short sequence with code for which they do not hold.
     if (is_division && function_[function_.arg(value, 1)].op != Op::constant) b.claim(result, function_.known[value]);
     any_exact_quotient_ |= is_division && inst.has(Flag::exact);
     return result;

@@ -4,7 +4,7 @@
 
 namespace comber::opt {
 
-/// Replaces the operations marked (E) in ir/op.h by ones that the chip has.
+/// Replaces the operations that ir/data/operations.txt marks `expanded` by ones that the chip has.
 ///
 /// Ensures   integer results are exact; division and square root are correctly rounded unless flags or aux relax them.
 /// Method    One stream through the function. `frem` and missing atomics become loops.

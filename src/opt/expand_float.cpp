@@ -26,7 +26,8 @@ int unit_sign(const Builder& b, Value x) {
   return number == 1 ? 1 : number == -1 ? -1 : 0;
 }
 
-/// The inverse is a result already, so multiplying it by one would flush nothing that must be.
+/// `n * inverse`. The product with 1 or -1 is left out: it could only flush a denormal, which `inverse` has been
+/// through.
 Value times_inverse(Builder& b, Value n, Value inverse, Flag flags) {
   const int sign = unit_sign(b, n);
   return sign > 0 ? inverse : sign < 0 ? fneg(b, inverse) : b.binary(Op::fmul, n, inverse, flags);
@@ -118,7 +119,8 @@ Value nearest_root(Builder& b, Value x, Value root) {
   return b.select(is_low, above, b.select(is_high, below, root));
 }
 
-/// Rounds the nearest root again in the mode's direction, by adding a trifle on the side of the true root.
+/// Turns a root that was rounded to nearest into one for the current mode, by adding a tiny number on the side of the
+/// true root.
 Value directed_root(Builder& b, Value x, Value root) {
   const Type type = b.type(x);
   const Value error = residual(b, root, root, x);

@@ -177,7 +177,7 @@ class HelperLanes {
     const Value stays = b_.freeze(f_.arg(value, 0));
     if (exact_ || !needs_.is_needed_after[value]) return keep_only(stays);
     live_ = b_.bit_and(live_, stays);
-    // A quad ends once it has no pixel. A lane that is elsewhere may still be one.
+    // A quad leaves once all its lanes are helpers. A lane that is off here may be a pixel, so it counts as one.
     const Type mask = ir::dwords_type(target_.mask_dwords());
     const Value others = b_.bit_not(b_.intrinsic(Intrinsic::ballot, mask, {b_.bit_not(live_)}));
     keep_only(b_.intrinsic(Intrinsic::inverse_ballot, Type::b1, {b_.intrinsic(Intrinsic::s_wqm, mask, {others})}));

@@ -228,9 +228,9 @@ class Inliner {
     }
   }
 
-  /// Large code would be copied and simplified again for each function on its way up, though one that is called once,
-  /// or only wraps it, has little to add. One with a loop to unroll or with `noalias` parameters has more, so it defers
-  /// only very large code.
+  /// Whether to leave this function's calls for its callers to inline. Otherwise a large callee would be copied and
+  /// simplified again at each level of a chain of wrappers. A function with a loop to unroll or with `noalias`
+  /// parameters gains from inlining first, so it defers only very large callees.
   bool defer_calls(ir::Function& function) {
     if (!function.discardable || function.inlining == ir::Inlining::never ||
         program_.functions[function.index].recursive)
@@ -269,7 +269,7 @@ class Inliner {
 
   /// Returns whether it has copied any calls.
   bool inline_into(ir::Function& caller) {
-    // The caller's own inputs may carry facts, so they must be met before a callee's.
+    // The caller's inputs go first, so that a callee's equal inputs are merged into them and get their known bits.
     std::ranges::stable_partition(caller.blocks[0].insts, [&](Value value) { return is_arrival(caller[value].op); });
     notes_[caller.index].deferred.clear();
     notes_[caller.index].is_prepared = false;

@@ -41,7 +41,7 @@ bool absorb_test(ir::Builder& builder, BlockId head, unsigned side) {
   if (!is_cheap_test(function, test) || std::ranges::count(blocks[test].succs, shared) != 1) return false;
   const unsigned onward = blocks[test].succs[0] == shared ? 1 : 0;
   const BlockId next = blocks[test].succs[onward];
-  // A way back into a loop keeps its own branch, and so says which loop is the inner one.
+  // Back edges are not joined: their separate branches tell an inner loop from an outer one.
   if (shared <= test || next <= test || blocks[next].preds.size() > max_preds ||
       !brings_same_values(function, shared, head, test))
     return false;

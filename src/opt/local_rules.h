@@ -16,7 +16,7 @@ struct ChipCosts {
   bool reads_one_scalar;  ///< In a vector instruction, a mask included.
 };
 
-/// What a walk over the whole function has found, for the rules that pay only in some company.
+/// What a walk over the whole function has found, for rules that pay only if similar instructions exist.
 struct Survey {
   Survey(const ir::Function& function, const ir::PassContext& context);
   /// Call for each instruction, and then `finish`.

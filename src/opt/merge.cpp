@@ -66,7 +66,7 @@ class Merger : ir::Matcher {
         const Op op = f_[value].op;
         const bool reads_bits = kind(op) == OpKind::integer || op == Op::trunc16 || has_trait(op, Trait::extension);
         const bool reads_field = any_field_ && reads_bits && arg(value, 0) >= first_new;
-        // A promise must not spread to an equal instruction.
+        // Refolding could merge it with an equal instruction, for which its stated known bits need not hold.
         const bool promises = known(value).stated && !known(value).defined;
         return reads_field && !promises ? rewriter.builder.refold(value) : rewriter.keep(value);
       }

@@ -13,7 +13,7 @@
 namespace comber::opt {
 namespace {
 
-/// A kernel with fewer has no more than a guard or two, and is not worth a second estimate of its pressure.
+/// With fewer blocks there is little to sink past, which is not worth a second estimate of register pressure.
 constexpr size_t least_blocks_to_spend = 8;
 
 /// LLVM leaves the packing of narrow loads where the result is used, which keeps twice the registers alive until then.

@@ -114,7 +114,7 @@ void place_lds(ir::Module& module, const isa::Target& target, const PassOptions&
     may_name_lds[index] = shares_lds || names_lds(function);
     FunctionInfo& info = program.functions[index];
     if (info.kind != FunctionKind::kernel || shares_lds || info.kernel.lds_bytes == 0) continue;
-    // An address in a slot could be read from there.
+    // An LDS address that is kept in a stack slot would count as escaping.
     promote_slots(function, {target, options, program});
     if (info.kernel.lds_bytes > target.processor->lds_bytes) thread_jumps(function, {target, options, program});
     LdsPlacer(function).run(info);

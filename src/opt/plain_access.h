@@ -32,7 +32,7 @@ inline bool may_touch_memory(const ir::Function& function, ir::Value value) {
 /// Whether it may change any memory, or make another lane's stores visible.
 inline bool may_change_anything(const ir::Function& function, ir::Value value) {
   const ir::Op op = function[value].op;
-  // Even a volatile load learns nothing of other lanes from the stack.
+  // No other lane writes this lane's stack, so even a volatile load from it synchronises with nothing.
   if (op == ir::Op::load && function.memory[function[value].aux].access.space == Space::scratch) return false;
   return is_action(op) && !is_terminator(op) && !is_lifetime_marker(op) && !writes_own_bytes(function, value) &&
          ir::has_side_effects(function, value);

@@ -29,8 +29,8 @@ inline bool can_move(const ir::Function& function, Value value) {
   return !is_floating(function[value].op) && !is_arrival(function[value].op) && ir::is_pure(function, value);
 }
 
-/// Gives a value a home that more lanes may reach. An operand may be poison in those, if only an access showed it not
-/// to be.
+/// Moves a value to a dominating block. More lanes run it there, and its operands may be poison in those, so `defined`
+/// is derived again.
 inline void raise_to(ir::Function& function, Value value, BlockId block) {
   function[value].block = block;
   if (function.known[value].defined) function.known[value].defined = ir::compute_known_bits(function, value).defined;

@@ -243,7 +243,7 @@ class Promotion : ir::Matcher {
     return result == Type::b16 ? b_.trunc16(field) : field;
   }
 
-  /// Poison covers a dword, so neither side may bring any.
+  /// `dword` with `data` in some of its bytes. Both are frozen, since poison in either would spoil the whole dword.
   Value inserted(Value dword, Value data, Value offset, unsigned bytes) {
     const Value position = bit_position(offset);
     const Value mask = b_.binary(Op::shl, b_.b32(low_mask(bytes * 8)), position);

@@ -140,7 +140,7 @@ class MemoryPromoter {
     if (cell_of_[value] == none) return rewriter.keep(value);
     const Cell& cell = cells_[cell_of_[value]];
     if (f_[value].op == Op::load) return read_slot(rewriter.builder, cell);
-    // Memory holds no poison, and a slot would.
+    // A store to memory freezes its value, and one to a stack slot does not.
     const Value data = rewriter.builder.freeze(f_.arg(value, 2));
     f_.args(value)[2] = data;
     write_slot(rewriter.builder, cell, data);

@@ -52,7 +52,8 @@ class Recomputation : ir::Matcher {
     return adds_scalar && applies_constant(arg(value, side)) ? arg(value, side) : no_value;
   }
 
-  /// Whether a tight block lies between the definition of `value` and its use in `block`, that block included.
+  /// Whether a block that is short of registers lies between the definition of `value` and its use in `block`,
+  /// inclusive.
   [[nodiscard]] bool crosses_tight_block(Value value, BlockId block) const {
     const BlockId home = f_[value].block;
     const BlockId header = f_.blocks[block].loop_header;

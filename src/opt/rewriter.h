@@ -42,8 +42,8 @@ class Replacements {
       if (old != arg && keeps_known_bits_) state_known_bits(function, user, old, arg);
     }
   }
-  /// For passes that do not derive users' known bits anew. Those that rested on a replaced value's poison become
-  /// promises of the user's own.
+  /// For passes that do not derive users' known bits anew. Where those held only because a replaced value was poison,
+  /// they are marked as stated.
   void keep_known_bits() { keeps_known_bits_ = true; }
   void apply_to_phis(ir::Function& function);
   void apply_everywhere(ir::Function& function);

@@ -65,7 +65,7 @@ class Sharer {
            std::equal(f_.args(a).begin(), f_.args(a).end(), f_.args(b).begin(), f_.args(b).end());
   }
 
-  /// Their users' known bits rest on those promises, so neither may be dropped.
+  /// Whether they have different stated known bits. Their users rely on those, so such values cannot be merged.
   [[nodiscard]] bool promise_differently(Value a, Value b) const {
     const ir::KnownBits& x = f_.known[a];
     const ir::KnownBits& y = f_.known[b];

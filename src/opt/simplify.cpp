@@ -82,7 +82,8 @@ class Refolder : ir::Matcher {
            std::any_of(args.begin(), args.end(), [&](Value x) { return x < inexact_.size() && inexact_[x] != 0; });
   }
 
-  /// Promises about an instruction's result do not survive a change in the unread bits of its arguments.
+  /// Drops the wrap flags and known bits of an instruction, after bits of its arguments that it does not read have
+  /// changed.
   void forget_promises(Value value) {
     f_[value].flags &= ~(Flag::nuw | Flag::nsw | Flag::exact);
     if (demanded_[value] != all_demanded(type(value))) f_.known[value] = {};
@@ -108,7 +109,7 @@ class Refolder : ir::Matcher {
       const Value low = b_.phi(Type::b32);
       f_.known[low] = {known(phi).zero & 0xffffffff, known(phi).one & 0xffffffff, 1, known(phi).defined, true};
       narrowed_.push_back(low);
-      // What comes round a loop was taken to be read whole.
+      // The demanded bits of a back edge's value were assumed to be all of them, so another round may narrow that too.
       is_unfinished_ |= !fits_u32(phi) && ir::is_loop_header(f_, b_.block());
       const std::vector<Value> wide_args(function_.args(phi).begin(), function_.args(phi).end());
       b_.set_phi_args(low, wide_args);

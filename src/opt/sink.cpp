@@ -105,7 +105,7 @@ class Sinker {
     const BlockId users = facts_[value].users;
     BlockId target = block;
     if (users != block && users != no_block) {
-      // An arrival might land where MODE is set for a few other instructions.
+      // A sunk float operation could land between a write of MODE and its restore.
       const bool depends_on_mode =
           writes_mode_ && (kind(f_[value].op) == ir::OpKind::real || f_[value].op == Op::intrinsic);
       if (can_move(f_, value) && !depends_on_mode) target = choose(value, block);
@@ -138,7 +138,8 @@ class Sinker {
     }
     // A comparison is cheapest beside its branch or select.
     const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
-    // Spare registers buy the time for a load to arrive, or the chance not to compute a value at all.
+    // A move may keep more registers live only within the spare ones, and only if it gets the value behind a guard or
+    // away from a load that it would wait for.
     const NextLoad next = next_loads_[home + 1];
     const bool passes_loads = facts_[value].awaits_load && next.block <= target && next.loads <= facts_[value].loads;
     if (kept > freed && !((passes_loads || is_guarded(target, home)) && has_room(home, target, growth))) return home;
@@ -179,7 +180,7 @@ class Sinker {
     return home;
   }
 
-  /// Loads come first. Any other arrival goes just before its first user, or the terminator.
+  /// Inserts what was sunk into this block: loads at its top, and the rest before their first user or the terminator.
   void insert_arrivals(BlockId block) {
     std::vector<Value>& arrivals = arrivals_[block];
     if (arrivals.empty()) return;

@@ -46,7 +46,7 @@ class StrengthReduction : ir::Matcher {
  private:
   struct Users {
     uint32_t count = 0;
-    Value mixed = 0;  ///< Their exclusive or, which names the last one when the others are known.
+    Value mixed = 0;  ///< The exclusive or of all users. Taking out the known ones leaves the last.
   };
 
   [[nodiscard]] bool is_invariant(Value value) const { return is_constant(value) || f_[value].block < header_; }
@@ -174,7 +174,7 @@ class StrengthReduction : ir::Matcher {
       f_[value].flags = f_[last].flags & Flag::divergent;
       f_.known[value] = value == source ? known(last) : ir::KnownBits{};
     }
-    // Until its users are rewritten, the rules may look inside `last` on behalf of a later loop.
+    // `last` becomes `source + 0`, so that it is right if folding reads it before its users are rewritten.
     f_[last].op = Op::add;
     f_.args(last)[0] = source;
     f_.args(last)[1] = b_.constant(type(last), 0);

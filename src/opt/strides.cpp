@@ -116,7 +116,8 @@ class StrideSearch : ir::Matcher {
     LinearForm::Term& stride = series.form.stride;
     const uint64_t rows = member.factor - std::exchange(stride.factor, member.factor);
     if (series.latest == no_value || !b.is_available(series.latest)) {
-      // The others follow it in lanes that may never use it, so its flags must hold there or go.
+      // Later addresses step from this one, perhaps in lanes where its wrap flags do not hold. So it keeps the flags
+      // only if every lane that computes it accesses it.
       series.form.constant = member.constant;
       series.latest = member.is_accessed ? value : series.has_steps ? exact_sum(b, value, series.form) : no_value;
       return series.latest != value ? series.latest : no_value;

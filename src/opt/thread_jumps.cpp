@@ -73,8 +73,8 @@ class Threader : ir::Matcher {
            !passes_on_own_value(id);
   }
 
-  /// Whether another block reads a value that owes nothing to this one's phis. It may be uniform, which a phi of its
-  /// copies would not be.
+  /// Whether another block reads a value of this one that does not depend on its phis. That value may be uniform, and
+  /// threading would replace it with a divergent phi of its copies.
   [[nodiscard]] bool passes_on_own_value(BlockId block) const {
     std::vector<Value> from_phis;
     const auto is_from_phi = [&](Value value) { return std::ranges::count(from_phis, value) != 0; };
@@ -113,8 +113,8 @@ class Threader : ir::Matcher {
     return bits_on_edge(arg(f_.terminator(block), 0), block, position, max_depth) && keeps_lanes_together(block);
   }
 
-  /// The blocks before an edge drop out of every loop that it then has to leave. That may be by this block's branch,
-  /// or by a later one that reads its values.
+  /// Whether the block can be threaded without changing which lanes meet in the loops around it. A threaded edge may
+  /// lead straight out of a loop, which takes the blocks before it out of that loop.
   bool keeps_lanes_together(BlockId block) {
     if (loops_.parent(block) == 0) return true;
     if (sensitive_.empty()) study_loops();

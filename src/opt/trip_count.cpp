@@ -82,7 +82,7 @@ class Recurrence {
     return (base_address + place.offset) & low_mask(bit_width(f_[value].type));
   }
 
-  /// Then the choice of address does not matter.
+  /// Whether the condition only tests pointers for equality, so that any address can stand for the unknown base.
   [[nodiscard]] bool compares_pointers() const {
     const ir::Inst& test = f_[cells_[condition_].value];
     return test.op == Op::icmp && static_cast<ir::IntPredicate>(test.aux) <= ir::IntPredicate::ne &&

@@ -181,7 +181,7 @@ class Unroller {
       cloner_.copy_iteration(body.blocks);
       for (size_t i = 0; i < phis_.size(); ++i) current[i] = cloner_.copy_of(next_[i]);
     }
-    // A later loop reads the originals.
+    // Resets the cloner, since a later loop must refer to the original values and not to these copies.
     for (const BlockId block : body.blocks) {
       for (const Value value : f_.blocks[block].insts) cloner_.set(value, no_value);
     }
@@ -229,14 +229,16 @@ void unroll_partly(ir::Function& function, const ir::PassContext& context) {
     const bool is_asked = function.blocks[body.header()].unrolling == ir::Unrolling::always;
     const std::optional<Counter> counter = find_counter(function, body);
     if (!counter || body.size > (is_asked ? pragma_limit : usual_limit)) continue;
-    // A loop that strides over a workgroup seldom runs so often.
+    // Only a small body with a small step gets eight copies: a loop that steps by the workgroup's size is usually
+    // short.
     const bool is_tiny = body.size <= tiny_limit && std::abs(counter->step) <= max_dense_step;
     unroller.add_wide_loop(body, *counter, is_tiny ? 8 : 4);
     if (is_tiny) unroller.add_wide_loop(body, *counter, 2);
   }
   if (function.blocks.size() == count) return;
   ir::order_blocks(function);
-  simplify(function, context);  // Sums the steps, so that the next one learns the counter's low bits.
+  // Folds the copies' steps into one, from which the next `simplify` learns the counter's low bits.
+  simplify(function, context);
 }
 
 }  // namespace comber::opt

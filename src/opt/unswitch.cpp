@@ -49,7 +49,7 @@ Value add_switch(ir::Builder& b, const LoopView& loop, Value test) {
   const BlockId arm = b.new_block();
   b.set_block(loop.preheader);
   b.set_location(function[test].location);
-  // The loop might never have reached its branch. Equal operands give equal bits, so the result stays uniform.
+  // The test may be poison if the loop would never have reached its branch, so it is frozen. It stays uniform.
   b.branch(b.freeze(test), arm, join);
   b.set_block(arm);
   b.jump(join);

@@ -41,7 +41,8 @@ class Allocator {
   void begin() {
     if (context_.options.verify) {
       unallocated_ = function_;
-      function_.operands.emplace_back();  // Tells a new instruction without operands from the last old one.
+      // A spare operand, so that the checker can tell new instructions from old ones by `first_operand`.
+      function_.operands.emplace_back();
     }
     analyse();
   }
@@ -346,9 +347,9 @@ class VectorAllocator final : Allocator {
 
   /// With more live values than this, some may end up above v255.
   static constexpr uint32_t near_256 = 224;
-  /// Spare VGPRs that make a count of the live SGPRs needless.
+  /// With this many VGPRs to spare for the lanes of spilled SGPRs, there is no need to count the live SGPRs.
   static constexpr uint32_t plenty = 6;
-  /// Where running out of lanes would send SGPRs to scratch, rather than cost a wave.
+  /// The margin of SGPRs where too low an estimate would spill them to scratch, and not merely cost a wave.
   static constexpr uint32_t cautious_margin = 20;
 
   bool unified_;

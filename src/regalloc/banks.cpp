@@ -64,7 +64,7 @@ class BankChooser {
     bool chosen = false;
   };
 
-  /// A point that stands for a stretch of the function in which VGPRs are short.
+  /// A sample point in a stretch of the function where VGPRs are short.
   struct Probe {
     Point point;
     uint32_t weight;

@@ -107,7 +107,7 @@ class Bundles::Builder {
         if (overlap.exchanges) wish(function_.defs(inst)[1], function_.uses(inst)[0], tied_rank);
       }
     }
-    // A block that holds nothing else vanishes with its copies.
+    // Copies on an otherwise empty edge block rank higher: without them, the block and its branch go too.
     const size_t edge_rank = rank + (block.insts.size() <= 1 ? 1 : 0);
     for (size_t edge = 0; edge < block.succs.size(); ++edge) {
       const uint32_t slot = live_.layout().phi_slot(id, edge);
@@ -366,8 +366,9 @@ class Bundles::Builder {
   const LiveRanges& live_;
   Side side_;
   WorkVector<Node> nodes_;
-  WorkVector<Piece> pieces_;  ///< Each cell has an ascending run, which moves to the end to grow.
-  InactiveUses inactive_;     ///< A root's entry is its cell's.
+  /// Each cell owns an ascending slice, which is moved to the vector's end when it must grow.
+  WorkVector<Piece> pieces_;
+  InactiveUses inactive_;  ///< A root's entry is its cell's.
   bool minds_inactive_lanes_ = false;
   WorkVector<Wish> neighbouring_slots_;
   std::array<std::pair<Operand, Value>, 31> constants_{};

@@ -28,7 +28,8 @@ void add(Registers& set, std::span<const Operand> operands) {
   }
 }
 
-/// A callee with the function's own convention keeps its promises for it.
+/// Adds the registers that a call may change. A callee with the same convention preserves those that this function
+/// must.
 void add_changed_by_callee(Registers& set, const mir::Function& function, const Inst& call,
                            const mir::PassContext& context) {
   const isa::Processor& processor = *function.target.processor;
@@ -52,7 +53,7 @@ CalleeSaves::CalleeSaves(mir::Function& function, const mir::PassContext& contex
   const Convention convention = function.info().convention;
   if (convention == Convention::local) return;
   Registers changed;
-  Registers exchanged;  // With the caller: arguments and results.
+  Registers exchanged;  // Arguments and results.
   for (const mir::Block& block : function.blocks) {
     for (const Inst& inst : block.insts) {
       add(inst.pseudo == Pseudo::entry ? exchanged : changed, function.defs(inst));

@@ -7,7 +7,7 @@ namespace comber::regalloc {
 namespace {
 
 constexpr uint32_t move_cost = 8;
-/// Of taking a register that the plan has promised to somebody else later.
+/// The cost of taking a register that the plan gives to another bundle later.
 constexpr uint32_t squatting_cost = 2;
 constexpr uint32_t impossible = 1U << 20;
 
@@ -112,7 +112,7 @@ RegisterRun FileState::bank_run(CellId cell) const {
   return {first_register(bank), file_.limit(bank)};
 }
 
-/// A cell that leaves a tuple or a phi will have to come back.
+/// Evicting part of a tuple, or a phi, from its planned register costs a second move to bring it back.
 uint32_t FileState::eviction_cost(CellId cell) const {
   const Bundle& bundle = bundles_.bundle_of(cell);
   const bool settled = where(cell) == bundles_.cells[cell].home;

@@ -4,7 +4,7 @@
 
 namespace comber::regalloc {
 
-/// Above the stack and frame pointers, and the copies of the caller's that a prologue makes.
+/// The first SGPR above the stack and frame pointers (s32, s33) and the prologue's copies of the caller's (s34, s35).
 inline constexpr Location first_free_after_frame = 36;
 
 bool has_calls(const mir::Function& function);

@@ -44,13 +44,14 @@ class WaitingFlow {
   }
 
  private:
-  /// The lanes may all take one edge, even where they could part.
+  /// Follows each way of leaving the block: with all lanes on one edge, or at a divergent branch with some on each.
   void visit(const mir::Block& block) {
     if (!block.insts.empty() && block.insts.back().pseudo == Pseudo::branch_lanes) leave_for(block.succs);
     for (const BlockId& succ : block.succs) leave_for({&succ, 1});
   }
 
-  /// Each target has lanes, while the blocks in `waiting_` only may. So any block up to the first target may run next.
+  /// Lanes certainly wait at each target, and perhaps at the blocks in `waiting_`. So the next block to run is the
+  /// first target, or any of those before it.
   void leave_for(std::span<const BlockId> targets) {
     pending_ = waiting_[block_];
     for (const BlockId target : targets) {

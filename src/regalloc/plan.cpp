@@ -16,8 +16,8 @@ using mir::BlockId;
 using mir::Inst;
 using mir::Operand;
 
-/// Points for which a register rests between owners. Around loads it is long enough for a clause, which xnack may
-/// replay, and for the late scheduler to issue the load earlier.
+/// For how many points a register stays unused between two bundles. After a load the gap covers a clause, which XNACK
+/// may replay, and lets `reschedule` issue the load earlier.
 constexpr uint8_t short_rest = 4;
 constexpr uint8_t load_rest = 24;
 
@@ -327,7 +327,7 @@ class Planner {
       start = first_fit(bundle, unsafe_starts(bundle, preferences.rest_before, preferences.rest_after), limit);
     }
     if (start == nowhere) start = first_fit(bundle, unsafe_starts(bundle, 0, 0), limit);
-    // What waits there will be saved instead.
+    // As a last resort, shares a register with a waiting lane's value, which save_waiting.h then saves and restores.
     if (start == nowhere && !spread && !inactive_uses_.empty())
       start = first_fit(bundle, blocked_starts(bundle, 0, 0), limit);
     if (start == nowhere) return false;

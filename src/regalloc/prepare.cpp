@@ -86,7 +86,8 @@ class Isolator {
       BlockId block = function_.blocks[block_].preds[i];
       const bool scalar = source.is_value() && function_.banks[source.id] == Bank::sgpr;
       if (!scalar && !source.is_constant()) continue;
-      // A default that is written before the branch cannot make the wave wait for a load on the other side.
+      // Writes the phi's source before the branch. After it, the write would have to wait for the other side's load
+      // into the same register.
       if (is_bare_side_of_divergent_branch(function_, block)) {
         block = function_.blocks[block].preds[0];
       } else if (!scalar) {

@@ -92,7 +92,7 @@ class Residents {
   std::vector<State> values_;
 
   std::vector<mir::Value> residents_;
-  std::vector<Point> wanted_at_;  ///< Beside `residents_`, as is the next.
+  std::vector<Point> wanted_at_;  ///< This and `cheapness_` are parallel to `residents_`.
   std::vector<uint32_t> cheapness_;
 
   mir::BlockId block_ = 0;

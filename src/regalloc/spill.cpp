@@ -44,7 +44,8 @@ class BlockExits {
       if (pred >= block) continue;
       const std::span<const Held> held(held_.data() + first_held_[pred], first_held_[pred + 1] - first_held_[pred]);
       if (seen++ == 0) first = held;
-      // What the rest of a loop evicts is not there when a later iteration leaves.
+      // On a loop's exit, a value counts as held only if the rest of the loop never evicts it: the exit may be taken
+      // later.
       const uint32_t loop = layout_.loop_of(pred);
       const Point stale = loop != no_loop && !layout_.loops()[loop].contains(block) ? layout_.end(pred) : ~Point{0};
       for (const Held& entry : held) {
@@ -86,7 +87,7 @@ class BlockExits {
   std::vector<Vote> votes_;
 };
 
-/// Only scratch is slow enough for reloading early, so AGPRs must hold few of the slots.
+/// Whether to issue reloads early. That pays only for scratch, so not if AGPRs can take much of what is spilled.
 bool reloads_early(std::span<const int32_t> pressure, const RegisterFile& file, isa::Bank bank) {
   const int32_t excess = std::ranges::max(pressure) - static_cast<int32_t>(file.capacity(bank));
   const auto agprs = static_cast<int32_t>(file.limit(isa::Bank::agpr));

@@ -46,7 +46,7 @@ void place_stack_buffer(mir::Function& function) {
   Location home = std::max<Location>(first_free_after_frame, function.stack_buffer);
   while (home + descriptor_dwords <= function.target.processor->sgprs && written[home / descriptor_dwords])
     home += descriptor_dwords;
-  // Otherwise only a spill of SGPRs to scratch could still need it, and that is refused for want of registers above it.
+  // A function without a stack needs the descriptor only to spill SGPRs to scratch, which then fails by itself.
   if (home + descriptor_dwords > function.target.processor->sgprs && function.uses_stack_buffer) {
     fail("inline assembly leaves no four SGPRs for the descriptor through which {} reaches the stack",
          function.target.processor->name);

@@ -54,7 +54,7 @@ struct Graph {
     bool live_out = false;
   };
 
-  WorkVector<Node> nodes;  ///< One more than there are, which ends the last one's lists.
+  WorkVector<Node> nodes;  ///< A sentinel follows the last node, and marks the end of its lists.
   WorkVector<Edge> pred_edges;
   WorkVector<Edge> succ_edges;
   WorkVector<uint32_t> read_values;

@@ -20,7 +20,7 @@ class GraphBuilder {
   const Graph& build(const mir::Block& block, std::span<const Piece> region, const LiveValues* live);
 
  private:
-  /// Numbers that grow through the function; one below the region's first is stale, so nothing needs clearing.
+  /// Stamps that only grow. Any that is less than the region's first is stale, so nothing needs clearing.
   struct RegisterState {
     uint32_t writer = 0;
     uint32_t last_reader = 0;

@@ -16,6 +16,19 @@ namespace comber::sched {
 /// order stays wherever it has no stalls. A node may jump ahead only if every point that it passes has room for the
 /// registers that this takes. The next node of the input order passes nothing, so pressure never rises above the limit
 /// or, where that is higher, the input's. The bottom zone is the top zone's code on the mirrored graph.
+///
+/// Example, from the top, if a load takes 100 slots and all else one. `planned` is the time in the input order, were
+/// nothing to stall. `due` is the least of that and, for each successor, its `due` less the latency between them.
+///
+///     input            planned   due    output
+///     a = load p          0      -99    a = load p
+///     b = add a, a        1        1    c = load q     b would stall for 99 slots, and c for none
+///     c = load q          2      -97    b = add a, a   the two loads now overlap
+///     d = mul c, b        3        3    d = mul c, b
+///
+/// Of the nodes whose predecessors are scheduled, the one that stalls least goes next, and of those the one that is due
+/// first. Moving c above b keeps one more register live at the points in between. If one of them has none free, c is
+/// parked until b is scheduled, and the order stays.
 class ListScheduler {
  public:
   explicit ListScheduler(const Timing& timing) : timing_(timing) {}

@@ -20,13 +20,13 @@ using mir::BlockId;
 
 /// SGPRs left for the masks that linearisation adds, and for alignment.
 constexpr int32_t scalar_reserve = 12;
-/// What stalls may cost in a function that needs AGPRs, where only some values can use the spare registers.
+/// How many registers may be spent on hiding stalls in a function that needs AGPRs, which only some values can use.
 constexpr int32_t agpr_allowance = 32;
 /// A block that needs this many times the budget has no room to move anything early; its spill code sets its pace.
 constexpr int32_t hopeless_excess = 4;
 /// With this many waves, others issue while one waits for an ALU result. Only the graphics chips hold so many.
 constexpr unsigned waves_to_hide_arithmetic = 12;
-/// The instructions whose values and operands a processor's second-level cache holds.
+/// About how many instructions, with their operands, fit the host's L2 cache. Longer regions are renumbered.
 constexpr size_t fits_in_cache = 8192;
 
 /// A wave is traded for latency only above this occupancy, and only if that cuts a wave's time to this share.

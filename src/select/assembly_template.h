@@ -6,7 +6,7 @@
 
 namespace comber::select {
 
-/// An assembly template with each `$N` and its kin replaced. `unique` is the value of `${:uid}`.
+/// An assembly template with each `$N` and `${...}` replaced. `unique` is the value of `${:uid}`.
 std::string expand_template(std::string_view text, std::span<const std::string> operands, unsigned unique);
 
 }  // namespace comber::select

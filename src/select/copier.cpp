@@ -56,7 +56,7 @@ Operand Copier::run(std::span<const Operand> parts, Bank bank) {
   if (parts.size() == 4 && bank == Bank::sgpr && !in_whole_wave() && std::ranges::all_of(parts, &Operand::is_constant))
     return shared_copy(parts, bank);
   if (parts.size() > 2 || all_in_bank || has_register || in_whole_wave()) return gather(parts, bank);
-  // Extensions that share their zero can take turns in the register below it, and need no move each.
+  // Zero-extensions share one VGPR of zeros. Each low half can then be allocated just below it, and needs no move.
   const bool extends = bank == Bank::vgpr && parts.size() == 2 && is_vector(parts[0]) && is_number(parts[1], 0);
   return extends ? shared_copy(std::array{parts[0], copy_to(parts[1], bank)}, bank) : shared_copy(parts, bank);
 }
@@ -141,7 +141,7 @@ Operand Copier::shared_copy(std::span<const Operand> parts, Bank bank) {
   }
   Copy& copy = copy_slot(low, high, bank);
   const bool constant = !parts.front().is_value() && !parts.back().is_value();
-  // Which lane is the first depends on the block.
+  // v_readfirstlane depends on the active lanes, so its result is shared only inside a block.
   const bool reads_lane = bank == Bank::sgpr && (is_vector(parts.front()) || is_vector(parts.back()));
   if (copy.low == low && copy.high == high && copy.result.count == parts.size() && can_share(copy, bank, constant) &&
       (!reads_lane || copy.block == block())) {

@@ -25,7 +25,8 @@ void Facts::count_uses(const ir::Function& function) {
 }
 
 void Facts::choose_banks(const ir::Function& function, const isa::Target& target) {
-  // Values start as scalar and only ever leave. If that takes too many sweeps, all phis leave, which ends it.
+  // Optimistic: all values start as scalar, and each sweep makes some vector. After too many sweeps all phis become
+  // vector, which ends the iteration.
   constexpr unsigned max_sweeps = 8;
   unsigned sweep = 0;
   scalar_.assign(function.insts.size(), 1);

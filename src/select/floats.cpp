@@ -217,7 +217,7 @@ void select_sign(Selector& s, Value value) {
   top == 0 ? s.define(value, result) : s.define(value, s.part(a, 0), result);
 }
 
-/// The first source must be the very operand that the second or third is. The flag is kept as one more part.
+/// v_div_scale's first source must be the same register as its second or third. Its flag result is one more part.
 void select_div_scale(Selector& s, Value value) {
   const auto source = [&](unsigned position) {
     const Value argument = s.arg(value, position);

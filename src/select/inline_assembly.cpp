@@ -65,7 +65,7 @@ std::optional<isa::Operand> find_register(const isa::Target& target, const std::
   return named;
 }
 
-/// Nothing is ever kept in one, so code for several chips may call it clobbered.
+/// gfx9 lacks s102 to s105, but code that is written for several chips may list them as clobbered.
 bool is_register_of_other_chips(const isa::Target& target, std::string_view name) {
   if (target.processor->agprs == 0 && name.starts_with('a') && name.find_first_of("0123456789[") == 1) return true;
   return target.processor->sgprs == 102 && name.size() == 4 && name >= "s102" && name <= "s105";
@@ -316,7 +316,7 @@ class Statement {
     return true;
   }
 
-  /// Brings each input to its bank, and then those with a fixed register there. Beside the homes.
+  /// Copies each input to its bank, and then to its fixed register if it has one. The result is parallel to `homes_`.
   std::vector<Operand> prepare_inputs() {
     std::vector<Operand> inputs(homes_.size());
     for (unsigned i = 0; i < homes_.size(); ++i) {

@@ -17,7 +17,7 @@ void select_get_rounding(Selector& s, Value value);
 /// The largest unsigned dword of the active lanes, in an SGPR.
 Operand wave_maximum(Selector& s, Operand dword);
 void select_wave_reduction(Selector& s, Value value, Opcode opcode);
-/// strict.wwm and its kin.
+/// strict.wwm and the other whole-wave intrinsics.
 void select_whole_wave_value(Selector& s, Value value);
 
 /// The result is the first argument.

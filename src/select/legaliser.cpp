@@ -287,7 +287,7 @@ void Legaliser::legalise(mir::Inst& inst, std::span<Operand> sources) {
   if (inst.form == Form::e64 && !target.has(Feature::vop3_literal) && use_short_literal_form(inst, sources)) return;
   const isa::Row& row = isa::row(inst.opcode);
   ConstantBus bus(bus_limit(target, inst.opcode));
-  // Masks have no other way in, so they take the bus first.
+  // A lane mask cannot be copied to a VGPR instead, so masks get the constant bus first.
   for (unsigned i = 0; i < sources.size(); ++i) {
     if (source_type(row, i) != ValueType::lane_mask) continue;
     if (!sources[i].is_reg()) sources[i] = copy_to(sources[i], Bank::sgpr);

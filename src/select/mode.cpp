@@ -60,7 +60,7 @@ void select_cycle_counter(Selector& s, Value value) {
     return result;
   };
   if (!s.target.has(Feature::wide_cycle_counter)) return s.define(value, read(low_register, 20), number(0));
-  // If the upper half moved on between the reads, the moment when it did is a time within them.
+  // If the upper half changed between the reads, then the new one with a low half of zero is a time between them.
   const Operand before = read(high_register, 32);
   const Operand low = read(low_register, 32);
   const Operand high = read(high_register, 32);

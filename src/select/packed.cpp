@@ -57,7 +57,7 @@ Operand pack_halves(Selector& s, Value value, Value low, Value high) {
     if (const auto fused = compute_into_half(s, high, true, a.dword)) return *fused;
     if (s.target.has(Feature::sdwa)) return convert_into_high_half(s, a.dword, s.arg(high, 0));
   }
-  // v_pack_b32_f16 is a float instruction, which may change other values.
+  // v_pack_b32_f16 is a float instruction: it may flush denormals and quiet NaNs, so its sources must be canonical.
   if (is_canonical(s, low) && is_canonical(s, high)) return s.valu(v_pack_b32_f16, {s.get(low), s.get(high)});
   if (!a.is_high && !b.is_high && s.has_zero_high_half(a.dword))
     return s.valu(v_lshl_or_b32, {b.dword, number(16), a.dword});

@@ -47,12 +47,13 @@ void fill_phis(Selector& s, ir::BlockId successor, uint32_t edge) {
     } else if (type == Type::b1 || s.is_scalar(value)) {
       fill(s.scalar(s.get(incoming)));
     } else {
-      // A lane that leaves a loop keeps what an SGPR held then, so the copy is made inside.
+      // Lanes leave in different iterations, each with the SGPR's value at that time. So it is copied to a VGPR in the
+      // loop.
       const bool leaves_loop =
           s.in[value].divergent() && s.in.blocks[successor].loop_depth < s.in.blocks[s.block()].loop_depth;
       for (unsigned i = 0; i < ir::dwords(type); ++i) {
         Operand part = s.part(incoming, i);
-        // What an unwritten VGPR holds differs between lanes.
+        // A uniform phi needs a real value: an unwritten VGPR differs between lanes.
         if (part.kind == Operand::Kind::undef && !s.in[value].divergent()) part = number(0);
         if (leaves_loop && part.is_value() && !s.is_vector(part)) part = s.copy_to(part, Bank::vgpr);
         fill(s.out.banks[s.out.defs(s.out.blocks[successor].insts[next])[0].id] == Bank::agpr ? s.agpr_behind(part)

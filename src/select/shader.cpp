@@ -19,7 +19,7 @@ void start_counted_lanes(Selector& s, Value value, std::span<const Operand> home
   constexpr uint32_t seven_bits = 7 << 16;
   const Operand count =
       s.salu(s_bfe_u32, {homes[input.aux], number((s.immediate(s.arg(value, 1)) & 127) | seven_bits)});
-  // The mask of 64 bits is right for a whole wave of 32 lanes, but not for one of 64.
+  // s_bfm_b64 takes its count modulo 64, so a full wave of 64 lanes needs a select.
   const Operand mask = s.salu(s_bfm_b64, {count, number(0)});
   if (s.target.wave_size == 32) return void(s.emit({.opcode = s_mov_b32}, {s.exec()}, {dword_of(mask, 0)}));
   s.salu(s_cmp_eq_u32, {count, number(64)});
@@ -83,7 +83,7 @@ void select_first_lanes(Selector& s, Value value) {
 
 void select_keep_lanes(Selector& s, Value value) {
   s.helpers_on = false;
-  // A reader that took over an earlier move between lanes would find some of them off.
+  // A DPP move from before this point must not be folded into a later user, for which the helper lanes are off.
   for (mir::Value made = 0; made < s.out.banks.size(); ++made) {
     Origin& origin = s.origin(Operand::value(made));
     if (origin.kind == Origin::Kind::dpp) origin.single_use = false;

@@ -28,8 +28,8 @@ class ValueMap : public Legaliser {
   Operand in_bank(Value value, Bank bank);
   /// The AGPR that a dword is a copy of, or else the dword itself.
   [[nodiscard]] Operand agpr_behind(const Operand& dword) const;
-  /// Whether it is foldable, and has not taken over an operand's work itself. Pairing from the leaves up leaves the
-  /// fewest over.
+  /// Whether it is foldable, and has not been fused with an operand already. Fusing from the leaves up leaves the
+  /// fewest single operations.
   [[nodiscard]] bool fusable(Value value, Op op, unsigned dword = 0) const {
     return foldable(value, op) && !(part(value, dword).is_value() && origin(part(value, dword)).fused);
   }

@@ -175,7 +175,7 @@ void select_whole_wave_value(Selector& s, Value value) {
   const unsigned count = ir::dwords(s.in[value].type);
   for (unsigned i = 0; i < count; ++i) parts[i] = s.part(root, i);
   s.end_whole_wave(active);
-  // A user that took over a DPP move would run it with the lanes off again.
+  // A DPP move must not be folded into a user outside the section, where the other lanes are off again.
   for (const Operand& part : std::span(parts).first(count)) {
     if (part.is_value()) s.origin(part).single_use = false;
   }

@@ -15,7 +15,7 @@ namespace comber::sync {
 enum class Queue : uint8_t {
   vector_load,  ///< And stores, on chips without a store counter.
   vector_store,
-  sample,  ///< With the next, only where it has a counter of its own.
+  sample,  ///< This and `ray` are used only on chips that count them apart.
   ray,
   lds,
   gds,
@@ -57,8 +57,8 @@ struct Snapshot {
 /// The unfinished operations of one wave, and the registers and memory that they hold.
 class Scoreboard {
  public:
-  /// Places beside the registers: every LDS write holds the first, and every vector operation that another wave or a
-  /// volatile access could observe holds the second.
+  /// Two pseudo registers. Every LDS write in flight holds `lds_contents`, and every vector memory operation that
+  /// another wave or a volatile access could observe holds `shared_memory`.
   static constexpr uint32_t lds_contents = isa::reg::end;
   static constexpr uint32_t shared_memory = lds_contents + 1;
   static constexpr uint32_t first_access = shared_memory + 1;

@@ -11,7 +11,8 @@ namespace comber::sync {
 ///
 /// Requires  physical registers and final instruction order.
 /// Ensures   no ALU instruction reads such a register while a write to it may be unfinished; none is at a call or
-/// return. Method    Forward data flow of three register sets. gfx12 is affected by every read (RDNA4 manual, 5.7), and
+///           return.
+/// Method    Forward data flow of three register sets. gfx12 is affected by every read (RDNA4 manual, 5.7), and
 ///           gfx11 in wave64 by reads as a lane mask.
 /// Cost      Linear per sweep; nothing on other chips.
 void guard_sgprs(mir::Function& function);

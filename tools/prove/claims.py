@@ -28,7 +28,7 @@ class Claim:
     name: str
     is_rule: bool
     method: str
-    # For each typing, a formula that is satisfiable just if the claim is wrong.
+    # For each typing, a formula that is satisfiable exactly when the claim is wrong.
     counterexamples: Callable[[], Iterator[tuple[str, Term]]]
 
 

@@ -53,7 +53,7 @@ Signature Lowering::signature(TypeId function_type, uint32_t callee, const Node*
     const bool is_declared = declared != nullptr && i < declared->parameters.size();
     attributes.push_back(&source_.attributes[is_declared ? declared->parameters[i].attributes : 0]);
     if (is_known) continue;
-    // As in LLVM, a call that says nothing follows the declaration.
+    // As in LLVM, a call without such an attribute takes the declaration's.
     const source::Attributes& own = source_.attached_attributes(*call, source::attributes_of_argument(i));
     if (own.in_register || own.sign_extend || own.by_value != void_type) attributes.back() = &own;
   }

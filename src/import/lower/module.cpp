@@ -123,7 +123,7 @@ void lower_functions(ModulePlan& plan, ThreadPool& pool) {
   const bool keeps_calls = is_optimised_by_llvm(plan.source);
   plan.result.module.defers_lds = !keeps_calls && may_defer_lds(plan);
   std::vector<Outcome> outcomes(plan.functions.size());
-  // Formats of printf are numbered in order, so such a module counts as too little work to share.
+  // printf's formats are numbered in the order of lowering, so a module that has them is lowered on one thread.
   std::vector<size_t> sizes;
   for (const uint32_t global : plan.functions)
     sizes.push_back(plan.prints ? 0 : plan.source.globals[global].nodes.size());

@@ -34,7 +34,8 @@ void Objects::find(const ModulePlan& plan, const Global& function, std::span<con
       }
     }
   }
-  // Phis start out hopeful. If they have not settled after a few sweeps, they are given up.
+  // Optimistic: a phi first takes the object of the arguments seen so far. If that does not settle in a few sweeps,
+  // phis get no object.
   constexpr unsigned sweep_limit = 6;
   bool changed = has_phi;
   for (unsigned sweep = 0; changed && sweep <= sweep_limit; ++sweep) {
