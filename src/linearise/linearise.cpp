@@ -55,7 +55,7 @@ class Lineariser {
       const Step& step = graph_.steps[block];
       if (step.entry == Entry::absorbed) continue;
       graph_.places[block].head = count;
-      count += step.gathers() && step.skipped ? 1 : 0;
+      count += step.reconverges() && step.skipped ? 1 : 0;
       graph_.places[block].body = count++;
     }
     graph_.blocks.resize(count);
@@ -111,35 +111,35 @@ class Lineariser {
   void connect(BlockId id) {
     const Step& step = graph_.steps[id];
     const WaveGraph::Place& place = graph_.places[id];
-    const auto note_edge_if_gathering = [&](BlockId from, BlockId to) {
-      if (to != no_block && gathering_heads_[to]) graph_.blocks[to].preds.push_back(from);
+    const auto note_edge_if_reconverging = [&](BlockId from, BlockId to) {
+      if (to != no_block && reconvergence_heads_[to]) graph_.blocks[to].preds.push_back(from);
     };
-    if (gathering_heads_.empty()) find_gathering_heads();
-    if (!step.gathers()) {
+    if (reconvergence_heads_.empty()) find_reconvergence_heads();
+    if (!step.reconverges()) {
       for (const BlockId pred : function_.blocks[id].preds) {
         graph_.blocks[place.head].preds.push_back(graph_.places[pred].body);
       }
     } else if (step.skipped) {
       branches_[place.head] = {Opcode::s_cbranch_execz, head(step.waiting), place.body};
       graph_.blocks[place.body].preds.push_back(place.head);
-      note_edge_if_gathering(place.head, head(step.waiting));
+      note_edge_if_reconverging(place.head, head(step.waiting));
     }
     Branches& branches = branches_[place.body] = branches_from(id);
     branches.location = place.terminator.location;
-    note_edge_if_gathering(place.body, branches.taken);
-    note_edge_if_gathering(place.body, branches.otherwise);
+    note_edge_if_reconverging(place.body, branches.taken);
+    note_edge_if_reconverging(place.body, branches.otherwise);
   }
 
-  void find_gathering_heads() {
-    gathering_heads_.resize(graph_.blocks.size());
+  void find_reconvergence_heads() {
+    reconvergence_heads_.resize(graph_.blocks.size());
     for (BlockId block = 0; block < graph_.steps.size(); ++block) {
-      if (graph_.steps[block].gathers()) gathering_heads_[head(block)] = true;
+      if (graph_.steps[block].reconverges()) reconvergence_heads_[head(block)] = true;
     }
   }
 
   void write_entry(BlockId id) {
     const Step& step = graph_.steps[id];
-    if (!step.gathers() || !step.sets_exec) return;
+    if (!step.reconverges() || !step.sets_exec) return;
     const WaveGraph::Place& place = graph_.places[id];
     const Operand saved = graph_.places[step.parent].saved;
     MaskWriter writer(function_, graph_.openings[place.head], 0);
@@ -178,7 +178,7 @@ class Lineariser {
   Operand exec_;
   WaveGraph graph_;
   WorkVector<Branches> branches_;
-  WorkVector<bool> gathering_heads_;
+  WorkVector<bool> reconvergence_heads_;
 };
 
 }  // namespace

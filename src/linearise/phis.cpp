@@ -36,7 +36,7 @@ std::vector<BlockId> find_next_entries(const WaveGraph& graph) {
   return next_entries;
 }
 
-/// A phi of a block where lanes gather is a variable that each edge assigns when the wave passes its source.
+/// A phi of a block where lanes reconverge is a variable that each edge assigns when the wave passes its source.
 class PhiResolver {
  public:
   PhiResolver(mir::Function& function, WaveGraph& graph)
@@ -57,7 +57,7 @@ class PhiResolver {
           phi.pseudo = Pseudo::phi;
           graph_.phis[graph_.places[block].head].push_back(phi);
         }
-      } else if (step.collects() || (step.gathers() && !phis.empty())) {
+      } else if (step.collects() || (step.reconverges() && !phis.empty())) {
         list_arrivals(block);
         if (step.collects()) collect_lanes(block);
         for (const mir::Inst& phi : phis) resolve(block, phi);
@@ -222,7 +222,8 @@ class PhiResolver {
       });
     }
     if (value == result) return;
-    graph_.openings[graph_.places[block].head].push_back(function_.make({.pseudo = Pseudo::gather}, {result}, {value}));
+    graph_.openings[graph_.places[block].head].push_back(
+        function_.make({.pseudo = Pseudo::reg_sequence}, {result}, {value}));
   }
 
   mir::Function& function_;

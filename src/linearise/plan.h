@@ -42,7 +42,7 @@ struct Step {
   mir::BlockId waiting = mir::no_block;  ///< The nearest later block where lanes may wait on entry to this one.
   mir::BlockId next = mir::no_block;
 
-  [[nodiscard]] bool gathers() const { return entry >= Entry::restore; }
+  [[nodiscard]] bool reconverges() const { return entry >= Entry::restore; }
   /// Whether edges into it must add their lanes to a mask.
   [[nodiscard]] bool collects() const { return entry >= Entry::add; }
   /// Whether its mask is taken from the saved value, so that exec need not be restored for that alone.

@@ -70,8 +70,8 @@ void plan_saves(const mir::Function& function, std::vector<Step>& steps) {
       steps[step.parent].saves_mask = true;
     }
     needs[id].incoming_exec =
-        step.gathers() ? step.entry == Entry::complement || step.entry == Entry::add : needs_exec || needs_mask;
-    needs[id].edge_masks = step.collects() || (step.gathers() && has_lane_phi(block));
+        step.reconverges() ? step.entry == Entry::complement || step.entry == Entry::add : needs_exec || needs_mask;
+    needs[id].edge_masks = step.collects() || (step.reconverges() && has_lane_phi(block));
   }
 }
 

@@ -29,7 +29,7 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
     case Pseudo::sched_barrier:
     case Pseudo::sched_group_barrier:
     case Pseudo::iglp_opt: return 0;
-    case Pseudo::gather: {
+    case Pseudo::reg_sequence: {
       const mir::Operand& result = function.defs(inst)[0];
       return result.is_reg() && result.id == mir::abi::stack_pointer ? must_skip : 1;
     }
@@ -104,7 +104,7 @@ void plan_skips(const mir::Function& function, std::vector<Step>& steps) {
     if (step.entry == Entry::absorbed) continue;
     // A join where no lanes wait, such as a loop's header, expects some lane to be on. So does one whose scalar phis
     // tell its edges apart. Their predecessors are skipped when no lane is.
-    if (step.gathers() ? has_scalar_choice(function, block) : block.preds.size() > 1) {
+    if (step.reconverges() ? has_scalar_choice(function, block) : block.preds.size() > 1) {
       for (const BlockId pred : block.preds) costs[pred] = must_skip;
     }
     unsigned cost = costs[id];

@@ -37,7 +37,7 @@ Effect pseudo_effects(const Function& function, const Inst& inst) {
     case Pseudo::none:
     case Pseudo::phi:
     case Pseudo::lane_phi: return Effect::none;
-    case Pseudo::gather: return writes_vector(function, inst) ? Effect::reads_exec : Effect::none;
+    case Pseudo::reg_sequence: return writes_vector(function, inst) ? Effect::reads_exec : Effect::none;
     case Pseudo::jump: return Effect::jumps | Effect::ends_flow;
     case Pseudo::branch_scc: return Effect::jumps | Effect::ends_flow | Effect::reads_scc;
     case Pseudo::branch_mask:
@@ -135,7 +135,7 @@ Effect effects_of(const Function& function, const Inst& inst) {
 isa::Unit unit_of(const Function& function, const Inst& inst) {
   switch (inst.pseudo) {
     case Pseudo::none: return isa::row(inst.opcode).unit;
-    case Pseudo::gather: return writes_vector(function, inst) ? isa::Unit::valu : isa::Unit::salu;
+    case Pseudo::reg_sequence: return writes_vector(function, inst) ? isa::Unit::valu : isa::Unit::salu;
     case Pseudo::jump:
     case Pseudo::branch_scc:
     case Pseudo::branch_mask:

@@ -7,13 +7,14 @@
 namespace comber::mir {
 
 /// The row's effects, plus those of a DPP form, of the instruction's flags, and of operands that name exec or scc.
-/// A gather into a vector bank reads exec; no gather changes scc. A call has every effect that a callee may have.
+/// A reg_sequence into a vector bank reads exec; no reg_sequence changes scc. A call has every effect that a callee may
+/// have.
 isa::Effect effects_of(const Function& function, const Inst& inst);
 
 /// Whether an operand is exec, scc or another register between the SGPRs and the VGPRs. Few are.
 bool names_special_register(const Function& function, const Inst& inst);
 
-/// A gather counts as the moves that it may become; a pseudo that emits nothing has Unit::none.
+/// A reg_sequence counts as the moves that it may become; a pseudo that emits nothing has Unit::none.
 isa::Unit unit_of(const Function& function, const Inst& inst);
 
 /// Whether the last source has no slot, and only says what the result's registers held before.

@@ -28,7 +28,7 @@ struct Operand {
     constant,        ///< `id` holds the bits; with a count of 2 it is sign-extended. Also an immediate field.
     high_constant,   ///< A 64-bit constant whose upper dword is `id`, and whose lower one is zero.
     inverse_two_pi,  ///< The one inline constant that has bits in both dwords.
-    undef,           ///< In a phi or a gather: any contents will do.
+    undef,           ///< In a phi or a reg_sequence: any contents will do.
     block,           ///< A branch target.
     /// A SymbolId. In s_add_u32 and s_addc_u32: its distance from the last s_getpc_b64. In s_mov_b32: the low half of
     /// its address, or with op_sel the high one.
@@ -79,7 +79,7 @@ enum class Pseudo : uint8_t {
   lane_phi,
   /// run <- parts, lowest first: values, registers, constants or undef. With one part it is a copy. Either side may be
   /// physical. It moves between any banks, except from a vector bank to SGPRs. (allocation)
-  gather,
+  reg_sequence,
   /// registers <- : the first instruction of the entry block; it defines what is live on entry. (emits nothing)
   entry,
   jump,          ///< To the only successor. (linearise)

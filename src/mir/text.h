@@ -13,7 +13,7 @@
 //     s[0:1], v0 = entry
 //     %s[0:1] = s_load_dwordx2 s[0:1] imm=8 {constant load bytes=8}
 //     %v2 = v_mul_f32.e64 v0.neg, 0x40400000 clamp
-//     %v[3:4] = gather 0:2                 ; a constant or undef of two dwords
+//     %v[3:4] = reg_sequence 0:2                 ; a constant or undef of two dwords
 //     s_waitcnt lgkmcnt(0)
 //
 // `%` marks a value; its letter is its bank, and all banks share one numbering. `off` is an absent slot, and may be

@@ -14,7 +14,7 @@ using namespace std::string_view_literals;
 inline constexpr std::array pseudos{""sv,
                                     "phi"sv,
                                     "lane_phi"sv,
-                                    "gather"sv,
+                                    "reg_sequence"sv,
                                     "entry"sv,
                                     "jump"sv,
                                     "branch_scc"sv,

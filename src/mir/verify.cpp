@@ -121,7 +121,7 @@ class Verifier {
       case Pseudo::lane_phi:
         require(defs.size() == 1 && uses.size() == block.preds.size(), "a phi has one source per predecessor");
         break;
-      case Pseudo::gather: check_gather(); break;
+      case Pseudo::reg_sequence: check_reg_sequence(); break;
       case Pseudo::jump: require(block.succs.size() == 1, "a jump has one successor"); break;
       case Pseudo::branch_scc:
       case Pseudo::branch_mask:
@@ -157,14 +157,14 @@ class Verifier {
     }
   }
 
-  void check_gather() const {
-    require(inst_->def_count == 1, "a gather has one result");
+  void check_reg_sequence() const {
+    require(inst_->def_count == 1, "a reg_sequence has one result");
     const Operand& result = function_.defs(*inst_)[0];
     unsigned dwords = 0;
     for (const Operand& part : function_.uses(*inst_)) {
       dwords += part.count;
       const bool vector = (part.is_value() || part.is_reg()) && bank_of(function_, part) != Bank::sgpr;
-      require(!vector || bank_of(function_, result) != Bank::sgpr, "a gather cannot move a vector to SGPRs");
+      require(!vector || bank_of(function_, result) != Bank::sgpr, "a reg_sequence cannot move a vector to SGPRs");
     }
     require(dwords == result.count, "the parts do not add up to the result");
   }

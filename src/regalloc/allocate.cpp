@@ -103,7 +103,7 @@ class Allocator {
   /// Spills ever more, from the same start, until the rest can be coloured.
   void spill_and_colour() {
     split_wide_phis(function_, file_.side);
-    sink_gathers(function_, file_.side);
+    sink_reg_sequences(function_, file_.side);
     const mir::Function original = function_;
     constexpr uint32_t most_slack = 32;
     SpillGoal goal{};

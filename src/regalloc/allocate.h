@@ -4,7 +4,7 @@
 
 namespace comber::regalloc {
 
-/// Gives every vector value a VGPR or an AGPR, and removes vector gathers and phis.
+/// Gives every vector value a VGPR or an AGPR, and removes vector reg_sequences and phis.
 ///
 /// Requires  SSA form on the lanes' graph.
 /// Ensures   the best occupancy that the number of live values allows. It spills only beyond the budget.

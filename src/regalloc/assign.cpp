@@ -83,7 +83,8 @@ class Assigner final : EdgeSource {
       while (count < waiting_fixed_.size() && waiting_fixed_[count].range.start <= point_ + 2) ++count;
       fixed_ = waiting_fixed_.first(count);
       waiting_fixed_ = waiting_fixed_.subspan(count);
-      if (!(rewriter_.is_our_copy(insts[index_]) ? visit_gather(insts[index_]) : visit_instruction(insts[index_])))
+      if (!(rewriter_.is_our_copy(insts[index_]) ? visit_reg_sequence(insts[index_])
+                                                 : visit_instruction(insts[index_])))
         return false;
       for (const FixedRange& fixed : fixed_) state_.fix(fixed.run, fixed.range.end);
     }
@@ -153,24 +154,24 @@ class Assigner final : EdgeSource {
     return rewriter_.copy_before(block_, index_, moves_, state_);
   }
 
-  bool visit_gather(const Inst& gather) {
+  bool visit_reg_sequence(const Inst& reg_sequence) {
     moves_.clear();
-    for (const Operand& part : function_.uses(gather)) {
+    for (const Operand& part : function_.uses(reg_sequence)) {
       for (unsigned i = 0; i < part.count; ++i) {
         Operand from = dword_of(part, i);
         if (is_ours(from)) from = source_at(state_.where(cell_of(from)));
         moves_.push_back({nowhere, from});
       }
     }
-    const Operand result = function_.defs(gather)[0];
+    const Operand result = function_.defs(reg_sequence)[0];
     COMBER_ASSERT(moves_.size() == result.count);
     state_.begin_step(point_ + 1, point_ + 1);
-    release_ended(function_.uses(gather), point_ + 1);
+    release_ended(function_.uses(reg_sequence), point_ + 1);
     claim_fixed();
     for (unsigned i = 0; i < result.count; ++i) {
       if (result.is_reg()) {
         moves_[i].to = result.id + i;
-      } else if (!place_gathered(cell_of(result, i), moves_[i])) {
+      } else if (!place_together(cell_of(result, i), moves_[i])) {
         return false;
       }
     }
@@ -185,7 +186,7 @@ class Assigner final : EdgeSource {
   }
 
   /// Leaves `move.to` unset if the cell is dead, or holds the same contents already.
-  bool place_gathered(CellId cell, Move& move) {
+  bool place_together(CellId cell, Move& move) {
     const bool held = state_.reaches(cell, point_) && !state_.ends_by(cell, point_ + 1);
     state_.reaches(cell, point_ + 1);
     if (state_.ends_by(cell, point_ + 2)) {

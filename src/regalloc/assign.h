@@ -5,7 +5,7 @@
 
 namespace comber::regalloc {
 
-/// Replaces the values of one side by registers, and its gathers and phis by moves.
+/// Replaces the values of one side by registers, and its reg_sequences and phis by moves.
 ///
 /// Requires  no more live values at any point than the file holds.
 /// Method    One scan in layout order that tracks where each cell is. A result goes home if it can. Otherwise it

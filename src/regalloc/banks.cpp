@@ -86,7 +86,7 @@ class BankChooser {
   void weigh(BlockId block) {
     const uint64_t weight = live_.layout().weight(block);
     for (const Inst& inst : function_.blocks[block].insts) {
-      if (inst.pseudo == Pseudo::gather || inst.pseudo == Pseudo::phi) continue;
+      if (inst.pseudo == Pseudo::reg_sequence || inst.pseudo == Pseudo::phi) continue;
       for (unsigned slot = 0; slot < inst.def_count + inst.use_count; ++slot) {
         const Operand& operand = function_.operands[inst.first_operand + slot];
         if (!is_vgpr(operand)) continue;
@@ -174,7 +174,7 @@ class BankChooser {
     const std::vector<Inst>& insts = function_.blocks[block].insts;
     for (size_t index = 0; index < insts.size(); ++index) {
       const Inst& inst = insts[index];
-      if (inst.pseudo == Pseudo::gather || inst.pseudo == Pseudo::phi) continue;
+      if (inst.pseudo == Pseudo::reg_sequence || inst.pseudo == Pseudo::phi) continue;
       for (unsigned slot = 0; slot < inst.def_count + inst.use_count; ++slot) {
         const Operand operand = function_.operands[inst.first_operand + slot];
         if (!has_moved(operand) || takes_agpr(function_, inst, slot)) continue;

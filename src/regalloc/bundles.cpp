@@ -88,12 +88,12 @@ class Bundles::Builder {
     const size_t rank = 2 * size_t{std::min(live_.layout().depth(id), deepest)};
     for (const uint32_t index : live_.involved(id)) {
       const Inst& inst = block.insts[index];
-      for (const Operand& def : function_.defs(inst)) link(def, inst.pseudo != Pseudo::gather);
+      for (const Operand& def : function_.defs(inst)) link(def, inst.pseudo != Pseudo::reg_sequence);
       if (inst.pseudo == Pseudo::whole_wave_begin || inst.pseudo == Pseudo::whole_wave_end) {
         for (const Operand& use : function_.uses(inst)) link(use, true);
         whole_wave_ = inst.pseudo == Pseudo::whole_wave_begin;
-      } else if (inst.pseudo == Pseudo::gather) {
-        visit_gather(inst, rank);
+      } else if (inst.pseudo == Pseudo::reg_sequence) {
+        visit_reg_sequence(inst, rank);
       } else if (inst.pseudo != Pseudo::phi) {
         for (const Operand& use : function_.uses(inst)) link(use, true);
         if (!may_be_tied(inst) && isa::row(inst.opcode).unit != isa::Unit::matrix) continue;
@@ -122,12 +122,12 @@ class Bundles::Builder {
     }
   }
 
-  void visit_gather(const Inst& gather, size_t rank) {
-    const Operand& result = function_.defs(gather)[0];
+  void visit_reg_sequence(const Inst& reg_sequence, size_t rank) {
+    const Operand& result = function_.defs(reg_sequence)[0];
     if (!is_ours(result)) return;
     Value to = result.id;
     Value last_slot = none;
-    for (const Operand& part : function_.uses(gather)) {
+    for (const Operand& part : function_.uses(reg_sequence)) {
       const bool is_slot = part.is_value() && function_.banks[part.id] == slot_bank;
       if (is_slot && last_slot != none) neighbouring_slots_.push_back({last_slot, part.id});
       last_slot = is_slot ? part.id + part.count - 1 : none;
@@ -148,7 +148,7 @@ class Bundles::Builder {
     for (Piece& piece : pieces_of(value)) piece.origin = origin;
   }
 
-  /// Gathers of one constant may share a register. Only recent constants are remembered.
+  /// reg_sequences of one constant may share a register. Only recent constants are remembered.
   Value origin_of_constant(const Operand& constant, Value value) {
     auto& [known, origin] = constants_[constant.id % constants_.size()];
     if (known != constant) {
@@ -173,7 +173,7 @@ class Bundles::Builder {
     }
   }
 
-  /// Chains the dwords of a wide operand. A gather can write anywhere, so only its readers ask for alignment.
+  /// Chains the dwords of a wide operand. A reg_sequence can write anywhere, so only its readers ask for alignment.
   void link(const Operand& operand, bool aligned) {
     if (operand.count > 1 && is_ours(operand)) chain(operand, aligned);
   }

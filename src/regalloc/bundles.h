@@ -32,13 +32,13 @@ struct Bundle {
 
 /// The values of one side, joined so that as many copies as possible vanish.
 ///
-/// Wide operands make the first bundles. Tied sources, accumulators, gathers and phis then join them, inner loops
+/// Wide operands make the first bundles. Tied sources, accumulators, reg_sequences and phis then join them, inner loops
 /// first, wherever offsets, alignment, live ranges and inactive lanes agree. A tied source always joins its result.
 class Bundles {
  public:
   Bundles(const mir::Function& function, const LiveRanges& live, Side side);
 
-  /// The dwords of a wide operand have consecutive cells, unless it is a source of a gather or a phi.
+  /// The dwords of a wide operand have consecutive cells, unless it is a source of a reg_sequence or a phi.
   [[nodiscard]] CellId cell_of(mir::Value value) const { return cell_of_[value]; }
   /// Disjoint and ascending. Two ranges touch where the cell's contents change.
   [[nodiscard]] std::span<const Range> ranges_of(CellId cell) const {

@@ -134,7 +134,7 @@ class Checker {
     return (operand.is_value() || operand.is_reg()) && on_side(side_, mir::bank_of(function, operand));
   }
   [[nodiscard]] bool is_copy(const mir::Function& function, const Inst& inst) const {
-    return (inst.pseudo == Pseudo::gather || is_plain_move(function, inst)) &&
+    return (inst.pseudo == Pseudo::reg_sequence || is_plain_move(function, inst)) &&
            is_ours(function, function.defs(inst)[0]);
   }
   [[nodiscard]] bool is_added(const Inst& inst) const { return inst.first_operand > before_.operands.size(); }

@@ -53,14 +53,14 @@ void EarlyReloads::fetch_ahead() {
   }
 }
 
-/// Lists in `absent_` the sources that are in memory, a gather's neighbouring parts as one. Returns their dwords.
+/// Lists in `absent_` the sources that are in memory, a reg_sequence's neighbouring parts as one. Returns their dwords.
 uint32_t EarlyReloads::list_absent_sources(const Inst& inst) {
   absent_.clear();
   uint32_t count = 0;
   for (const Operand& use : function_.uses(inst)) {
     if (!uses_.is_ours(use) || !is_in_memory(use)) continue;
     count += use.count;
-    if (inst.pseudo == Pseudo::gather && !absent_.empty() && absent_.back().id + absent_.back().count == use.id) {
+    if (inst.pseudo == Pseudo::reg_sequence && !absent_.empty() && absent_.back().id + absent_.back().count == use.id) {
       absent_.back().count += use.count;
     } else {
       absent_.push_back(use);

@@ -46,7 +46,7 @@ class Edits {
 
 inline mir::Inst make_copy(mir::Function& function, mir::Operand to, mir::Operand from, uint32_t location = 0) {
   const auto plain = [](const mir::Operand& operand) { return mir::Operand{operand.id, operand.kind, operand.count}; };
-  return function.make({.pseudo = mir::Pseudo::gather, .location = location}, {plain(to)}, {plain(from)});
+  return function.make({.pseudo = mir::Pseudo::reg_sequence, .location = location}, {plain(to)}, {plain(from)});
 }
 
 /// Makes `operand` name other registers or values, keeping its modifiers.

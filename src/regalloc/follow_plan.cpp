@@ -45,7 +45,7 @@ class Follower final : EdgeSource {
         const Inst& inst = function_.blocks[block].insts[index];
         if (!rewriter_.is_our_copy(inst)) {
           if (!overlaps_legally(inst)) return false;
-        } else if (inst.pseudo == mir::Pseudo::gather && !copy(inst, block, index)) {
+        } else if (inst.pseudo == mir::Pseudo::reg_sequence && !copy(inst, block, index)) {
           return false;
         }
       }
@@ -84,12 +84,12 @@ class Follower final : EdgeSource {
     return to == from || to >= from + source.count || from >= to + result.count;
   }
 
-  bool copy(const Inst& gather, BlockId block, uint32_t index) {
+  bool copy(const Inst& reg_sequence, BlockId block, uint32_t index) {
     const Point point = live_.layout().read_point(block, index);
-    const Operand result = function_.defs(gather)[0];
+    const Operand result = function_.defs(reg_sequence)[0];
     moves_.clear();
     uint32_t to = result.id;
-    for (const Operand& part : function_.uses(gather)) {
+    for (const Operand& part : function_.uses(reg_sequence)) {
       for (unsigned i = 0; i < part.count; ++i, ++to) {
         const Move move{result.is_reg() ? to : home_of(to), source_of(part, i)};
         if (move.changes() && (result.is_reg() || needs_copy(to, point + 1))) moves_.push_back(move);

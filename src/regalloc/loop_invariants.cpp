@@ -73,7 +73,7 @@ uint32_t LoopInvariants::rank(const Loop& loop) {
         weights_[value] += places_.known_source(value).is_constant() ? weight : 3 * weight;
         ++count;
       });
-      if (inst.pseudo != Pseudo::gather) widest = std::max(widest, count);
+      if (inst.pseudo != Pseudo::reg_sequence) widest = std::max(widest, count);
     }
   }
   for (uint64_t& entry : ranked_) entry |= uint64_t{~std::exchange(weights_[entry], 0)} << 32;

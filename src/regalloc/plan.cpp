@@ -41,7 +41,7 @@ class Planner {
       : function_(function), live_(live), file_(file), bundles_(bundles), preferences_(bundles.bundles.size()) {}
 
   Plan run(bool spread) {
-    for (BlockId block = 0; block < function_.blocks.size(); ++block) gather_preferences(block);
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) find_preferences(block);
     std::vector<uint32_t> order = in_order();
     const auto is_spilled = [&](uint32_t id) { return bundles_.cells[bundles_.bundles[id].first].bank == slot_bank; };
     std::vector<uint32_t> spilled;
@@ -91,7 +91,7 @@ class Planner {
     for (const FixedRange& fixed : live_.fixed()) take(fixed.run, fixed.range);
   }
 
-  void gather_preferences(BlockId block) {
+  void find_preferences(BlockId block) {
     const uint32_t weight = live_.layout().weight(block);
     const Point end = live_.layout().end(block);
     for (const uint32_t index : live_.involved(block)) {
@@ -104,15 +104,15 @@ class Planner {
           by_start_.push_back(id);
         }
       }
-      if (inst.pseudo == mir::Pseudo::gather) prefer_for_gather(inst, weight);
+      if (inst.pseudo == mir::Pseudo::reg_sequence) prefer_for_reg_sequence(inst, weight);
       if (inst.pseudo == mir::Pseudo::none) prefer_for_instruction(inst, weight);
     }
   }
 
-  void prefer_for_gather(const Inst& gather, uint32_t weight) {
-    const Operand& result = function_.defs(gather)[0];
+  void prefer_for_reg_sequence(const Inst& reg_sequence, uint32_t weight) {
+    const Operand& result = function_.defs(reg_sequence)[0];
     unsigned offset = 0;
-    for (const Operand& part : function_.uses(gather)) {
+    for (const Operand& part : function_.uses(reg_sequence)) {
       if (is_ours(result) && part.is_reg()) prefer_register(result.id + offset, part.id);
       if (is_ours(part) && result.is_reg()) prefer_register(part.id, result.id + offset);
       if (is_ours(part)) preferences_of(part.id).weight += weight;

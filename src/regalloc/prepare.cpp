@@ -33,7 +33,7 @@ class Isolator {
   void visit(Inst& inst) {
     if (inst.pseudo == Pseudo::phi) {
       if (side_ == Side::vector) copy_foreign_sources(inst);
-    } else if (inst.pseudo != Pseudo::gather) {
+    } else if (inst.pseudo != Pseudo::reg_sequence) {
       align_sources(inst);
       if (may_be_tied(inst)) {
         untie(function_, inst);
@@ -107,9 +107,10 @@ class Isolator {
   size_t index_ = 0;
 };
 
-class GatherSinker {
+class RegSequenceSinker {
  public:
-  GatherSinker(mir::Function& function, Side side) : function_(function), side_(side), makers_(function.banks.size()) {}
+  RegSequenceSinker(mir::Function& function, Side side)
+      : function_(function), side_(side), makers_(function.banks.size()) {}
 
   void sink_in(mir::Block& block) {
     const size_t branches = first_branch(block);
@@ -137,30 +138,30 @@ class GatherSinker {
  private:
   [[nodiscard]] bool may_sink(const Inst& inst) const {
     const std::span<const Operand> parts = function_.uses(inst);
-    return inst.pseudo == Pseudo::gather && is_value_on(side_, function_, function_.defs(inst)[0]) &&
+    return inst.pseudo == Pseudo::reg_sequence && is_value_on(side_, function_, function_.defs(inst)[0]) &&
            std::none_of(parts.begin(), parts.end(), [](const Operand& part) { return part.is_reg(); });
   }
 
-  void mark(const Inst& gather, uint32_t maker) {
-    const Operand& result = function_.defs(gather)[0];
+  void mark(const Inst& reg_sequence, uint32_t maker) {
+    const Operand& result = function_.defs(reg_sequence)[0];
     std::fill_n(makers_.begin() + result.id, result.count, maker);
   }
 
-  void release(const Inst*& gather) {
-    if (gather == nullptr) return;
-    order_.push_back(*gather);
-    mark(*gather, 0);
-    gather = nullptr;
+  void release(const Inst*& reg_sequence) {
+    if (reg_sequence == nullptr) return;
+    order_.push_back(*reg_sequence);
+    mark(*reg_sequence, 0);
+    reg_sequence = nullptr;
   }
 
   void release_all() {
-    for (const Inst*& gather : waiting_) release(gather);
+    for (const Inst*& reg_sequence : waiting_) release(reg_sequence);
     waiting_.clear();
   }
 
   mir::Function& function_;
   Side side_;
-  std::vector<uint32_t> makers_;  ///< Per value, one more than the index of the waiting gather that defines it.
+  std::vector<uint32_t> makers_;  ///< Per value, one more than the index of the waiting reg_sequence that defines it.
   std::vector<const Inst*> waiting_;
   std::vector<Inst> order_;
 };
@@ -189,8 +190,8 @@ bool keep_scales_low(mir::Function& function) {
   return found;
 }
 
-void sink_gathers(mir::Function& function, Side side) {
-  GatherSinker sinker(function, side);
+void sink_reg_sequences(mir::Function& function, Side side) {
+  RegSequenceSinker sinker(function, side);
   for (mir::Block& block : function.blocks) sinker.sink_in(block);
 }
 
@@ -242,7 +243,7 @@ void remove_dead_copies(mir::Function& function, Side side) {
     std::vector<Inst>& insts = function.blocks[id].insts;
     for (size_t i = insts.size(); i-- > 0;) {
       Inst& inst = insts[i];
-      if (inst.pseudo != Pseudo::gather && inst.pseudo != Pseudo::phi && !is_plain_move(function, inst)) continue;
+      if (inst.pseudo != Pseudo::reg_sequence && inst.pseudo != Pseudo::phi && !is_plain_move(function, inst)) continue;
       const Operand& result = function.defs(inst)[0];
       if (!is_value_on(side, function, result)) continue;
       const auto first = readers.begin() + result.id;

@@ -14,16 +14,17 @@ void isolate_constraints(mir::Function& function, Side side);
 /// Returns whether there were any.
 bool keep_scales_low(mir::Function& function);
 
-/// Moves each gather of values down to its first reader, so that a spilled part is not fetched long before its use.
-void sink_gathers(mir::Function& function, Side side);
+/// Moves each reg_sequence of values down to its first reader, so that a spilled part is not fetched long before its
+/// use.
+void sink_reg_sequences(mir::Function& function, Side side);
 
 /// Makes each phi of one side a dword wide, keeping its values.
 void split_wide_phis(mir::Function& function, Side side);
 
-/// Deletes gathers, phis and moves of one side whose results nobody reads.
+/// Deletes reg_sequences, phis and moves of one side whose results nobody reads.
 void remove_dead_copies(mir::Function& function, Side side);
 
-/// Whether the instruction only moves a value or a constant, like a gather of one part.
+/// Whether the instruction only moves a value or a constant, like a reg_sequence of one part.
 bool is_plain_move(const mir::Function& function, const mir::Inst& inst);
 
 }  // namespace comber::regalloc

@@ -72,7 +72,8 @@ void reserve_assembly_state(const mir::Function& function, RegisterFile& file) {
           given[reg] = false;
         });
       }
-      for_each_register(function.defs(inst), [&](Location reg) { given[reg] = inst.pseudo == mir::Pseudo::gather; });
+      for_each_register(function.defs(inst),
+                        [&](Location reg) { given[reg] = inst.pseudo == mir::Pseudo::reg_sequence; });
     }
   }
   for (Location reg = 0; reg < isa::reg::end; ++reg) {

@@ -123,7 +123,7 @@ inline Overlap overlap_of(const mir::Function& function, const mir::Inst& inst) 
   return overlap;
 }
 
-/// One dword of a source of a gather or a phi.
+/// One dword of a source of a reg_sequence or a phi.
 mir::Operand dword_of(const mir::Operand& operand, unsigned index);
 
 /// How many registers of each bank, from the first, a call may change.

@@ -157,7 +157,7 @@ Operand Residents::reload(Value first, unsigned count, uint32_t location) {
   for (unsigned i = 0; i < count; ++i) parts_.push_back(current(first + i));
   const Operand run = function_.new_value(goal_.bank, count);
   edits_.insert(block_, place_.index,
-                function_.make({.pseudo = Pseudo::gather, .location = location}, {&run, 1}, parts_));
+                function_.make({.pseudo = Pseudo::reg_sequence, .location = location}, {&run, 1}, parts_));
   for (unsigned i = 0; i < count; ++i) {
     if (!contains(first + i)) admit(first + i, run.id + i);
   }

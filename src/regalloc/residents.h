@@ -53,7 +53,7 @@ class Residents {
   void note_recipe(const mir::Inst& inst) { recipes_.note(function_, inst); }
   /// Whether a value has a recipe whose sources are at hand.
   [[nodiscard]] bool can_recompute(mir::Value value) const;
-  /// Gathers consecutive values into a new run, which from now on holds those that were not resident.
+  /// Copies consecutive values into a new run, which from now on holds those that were not resident.
   mir::Operand reload(mir::Value first, unsigned count, uint32_t location);
 
   /// Whether `count` more values fit without evicting one that is needed soon after `point`.

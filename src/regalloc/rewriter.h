@@ -25,9 +25,9 @@ class Rewriter {
  public:
   Rewriter(mir::Function& function, const LiveRanges& live, const RegisterFile& file, SpillMemory& memory);
 
-  /// Whether the instruction is a gather or a phi that this run removes.
+  /// Whether the instruction is a reg_sequence or a phi that this run removes.
   [[nodiscard]] bool is_our_copy(const mir::Inst& inst) const {
-    if (inst.pseudo != mir::Pseudo::gather && inst.pseudo != mir::Pseudo::phi) return false;
+    if (inst.pseudo != mir::Pseudo::reg_sequence && inst.pseudo != mir::Pseudo::phi) return false;
     const mir::Operand& result = function_.operands[inst.first_operand];
     return on_side(file_.side, result.is_value() ? function_.banks[result.id] : bank_at(result.id));
   }

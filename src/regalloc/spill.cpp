@@ -154,8 +154,8 @@ class Spiller {
     if (written != 0) note_results(inst);
 
     const bool early_clobber = clobbers_early(function_, inst);
-    if (inst.pseudo == Pseudo::gather) rename_parts(inst);
-    const uint32_t copies = inst.pseudo == Pseudo::gather ? 0 : load_sources(inst);
+    if (inst.pseudo == Pseudo::reg_sequence) rename_parts(inst);
+    const uint32_t copies = inst.pseudo == Pseudo::reg_sequence ? 0 : load_sources(inst);
     const auto pass_sources = [&](Point after) {
       for (const Value value : read_) {
         if (!uses_.is_live(value, after)) residents_.drop(value);
@@ -175,7 +175,7 @@ class Spiller {
     for (const Operand& def : function_.defs(inst)) {
       if (uses_.is_ours(def)) places_.define(def, {residents_.block(), residents_.index() + 1});
     }
-    if (inst.pseudo != Pseudo::gather && !is_plain_move(function_, inst)) return residents_.note_recipe(inst);
+    if (inst.pseudo != Pseudo::reg_sequence && !is_plain_move(function_, inst)) return residents_.note_recipe(inst);
     Value value = function_.defs(inst)[0].id;
     for (const Operand& part : function_.uses(inst)) {
       for (unsigned i = 0; i < part.count; ++i, ++value) {
@@ -186,19 +186,19 @@ class Spiller {
     }
   }
 
-  /// A gather reads from anywhere, so it needs no reload.
-  void rename_parts(Inst& gather) {
+  /// A reg_sequence reads from anywhere, so it needs no reload.
+  void rename_parts(Inst& reg_sequence) {
     if (std::all_of(read_.begin(), read_.end(),
                     [&](Value v) { return residents_.contains(v) && residents_.name_of(v) == v; })) {
       return;
     }
     parts_.clear();
-    for (const Operand& part : function_.uses(gather)) {
+    for (const Operand& part : function_.uses(reg_sequence)) {
       for (unsigned i = 0; i < part.count; ++i)
         parts_.push_back(uses_.is_ours(part) ? residents_.current(part.id + i) : dword_of(part, i));
     }
-    const Operand result = function_.defs(gather)[0];
-    gather = function_.make(gather, {&result, 1}, parts_);
+    const Operand result = function_.defs(reg_sequence)[0];
+    reg_sequence = function_.make(reg_sequence, {&result, 1}, parts_);
   }
 
   /// Returns how many resident values had to be copied to join a reloaded tuple.

@@ -10,8 +10,8 @@ struct SpillGoal {
   bool pin_invariants = true;
 };
 
-/// Lowers the number of live values in one bank to what the file holds. The code stays in SSA form, with gathers and
-/// phis that lead to and from values of `slot_bank`.
+/// Lowers the number of live values in one bank to what the file holds. The code stays in SSA form, with reg_sequences
+/// and phis that lead to and from values of `slot_bank`.
 ///
 /// Requires  phis of one dword.
 /// Method    One walk in layout order that evicts the value whose next use is farthest (Belady), constants and values

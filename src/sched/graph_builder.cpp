@@ -190,12 +190,13 @@ void GraphBuilder::order_memory(const Inst& inst) {
   for (const NodeId earlier : earlier_) add_edge(earlier, 0);
 }
 
-/// A sched.barrier holds back every kind that its mask does not name. Gathers are no instructions, and pass freely.
+/// A sched.barrier holds back every kind that its mask does not name. reg_sequences are no instructions, and pass
+/// freely.
 void GraphBuilder::order_by_masks(const Inst& inst, Kind kind) {
   const auto follow = [&](unsigned own) {
     if (last_mask_[own] != no_node) add_edge(last_mask_[own], 0);
   };
-  if (inst.pseudo == Pseudo::gather) return;
+  if (inst.pseudo == Pseudo::reg_sequence) return;
   if (inst.pseudo != Pseudo::sched_barrier) {
     follow(static_cast<unsigned>(kind));
     return since_mask_[static_cast<unsigned>(kind)].push_back(node_);

@@ -41,7 +41,8 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
     case Pseudo::phi:
     case Pseudo::lane_phi:
     case Pseudo::entry: return true;
-    case Pseudo::gather: return has_any(effects, Effect::writes_exec) || names_allocatable_register(function, inst);
+    case Pseudo::reg_sequence:
+      return has_any(effects, Effect::writes_exec) || names_allocatable_register(function, inst);
     case Pseudo::assembly: return has_any(effects, Effect::writes_exec) || sets_priority(function, inst);
     case Pseudo::sched_barrier: return function.uses(inst)[0].id == 0;
     default: return false;

@@ -16,7 +16,7 @@ void drop_repeated_m0(mir::Function& function) {
           isa::row(inst.opcode).has(isa::Effect::writes_m0))
         held = {};
       if (inst.def_count == 0 || function.defs(inst)[0] != Operand::reg(isa::reg::m0)) return false;
-      const bool is_copy = inst.pseudo == Pseudo::gather && !function.uses(inst)[0].is_reg();
+      const bool is_copy = inst.pseudo == Pseudo::reg_sequence && !function.uses(inst)[0].is_reg();
       const Operand source = is_copy ? function.uses(inst)[0] : Operand{};
       const bool repeats = is_copy && source == held;
       held = source;

@@ -168,7 +168,7 @@ class Scheduler {
 
   [[nodiscard]] bool only_computes(const mir::Block& block, std::span<const Piece> region) const {
     return std::ranges::all_of(insts_of(block, region), [](const mir::Inst& inst) {
-      if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::gather;
+      if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::reg_sequence;
       const isa::Unit unit = isa::row(inst.opcode).unit;
       return unit == isa::Unit::valu || unit == isa::Unit::salu || unit == isa::Unit::trans;
     });

@@ -56,7 +56,7 @@ Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const
     return slowest;
   }
   if (inst.pseudo != mir::Pseudo::none) {
-    // A gather is expected to be coalesced away.
+    // A reg_sequence is expected to be coalesced away.
     return inst.pseudo == mir::Pseudo::symbol_address ? Cost{Kind::salu, 3, 0, false, 3} : Cost{};
   }
   const isa::Row& row = isa::row(inst.opcode);

@@ -26,7 +26,7 @@ void pass_in(Selector& s, isa::Reg first, std::span<const Operand> dwords, std::
   for (size_t done = 0; done < dwords.size(); done += widest) {
     const std::span<const Operand> piece = dwords.subspan(done, std::min(widest, dwords.size() - done));
     registers.push_back(Operand::reg(first + done, piece.size()));
-    s.emit({.pseudo = mir::Pseudo::gather}, std::span(&registers.back(), 1), piece);
+    s.emit({.pseudo = mir::Pseudo::reg_sequence}, std::span(&registers.back(), 1), piece);
   }
 }
 
@@ -142,7 +142,7 @@ class Receiver {
     std::vector<Operand> parts;
     for (unsigned i = 0; i < home.scattered; ++i) parts.push_back(sgpr(home.first + i));
     const Operand copy = s.fresh(Bank::sgpr, home.scattered);
-    s.emit({.pseudo = mir::Pseudo::gather}, std::span(&copy, 1), parts);
+    s.emit({.pseudo = mir::Pseudo::reg_sequence}, std::span(&copy, 1), parts);
     return copy;
   }
 
@@ -217,7 +217,7 @@ void select_call(Selector& s, Value value) {
   s.out.uses_stack_pointer = true;
   pass_on_stack(s, vectors.subspan(in_registers));
   for (const auto& [home, input] : inputs) {
-    s.emit({.pseudo = mir::Pseudo::gather}, {home}, {input});
+    s.emit({.pseudo = mir::Pseudo::reg_sequence}, {home}, {input});
     sources.push_back(home);
   }
   for (unsigned i = 0; i < scalars.size(); ++i)

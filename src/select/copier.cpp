@@ -55,7 +55,7 @@ Operand Copier::run(std::span<const Operand> parts, Bank bank) {
   // A sampler is such a run.
   if (parts.size() == 4 && bank == Bank::sgpr && !in_whole_wave() && std::ranges::all_of(parts, &Operand::is_constant))
     return shared_copy(parts, bank);
-  if (parts.size() > 2 || all_in_bank || has_register || in_whole_wave()) return gather(parts, bank);
+  if (parts.size() > 2 || all_in_bank || has_register || in_whole_wave()) return reg_sequence(parts, bank);
   // Zero-extensions share one VGPR of zeros. Each low half can then be allocated just below it, and needs no move.
   const bool extends = bank == Bank::vgpr && parts.size() == 2 && is_vector(parts[0]) && is_number(parts[1], 0);
   return extends ? shared_copy(std::array{parts[0], copy_to(parts[1], bank)}, bank) : shared_copy(parts, bank);
@@ -77,7 +77,7 @@ Operand Copier::copy_to(Operand operand, Bank bank) {
   return copy;
 }
 
-Operand Copier::gather(std::span<const Operand> parts, Bank bank) {
+Operand Copier::reg_sequence(std::span<const Operand> parts, Bank bank) {
   std::array<Operand, 32> sources;
   for (unsigned i = 0; i < parts.size(); ++i) {
     sources[i] = parts[i];
@@ -87,7 +87,7 @@ Operand Copier::gather(std::span<const Operand> parts, Bank bank) {
     if (parts.size() == 1) return sources[i];
   }
   const Operand result = fresh(bank, parts.size());
-  emit({.pseudo = mir::Pseudo::gather}, std::span(&result, 1), std::span(sources.data(), parts.size()));
+  emit({.pseudo = mir::Pseudo::reg_sequence}, std::span(&result, 1), std::span(sources.data(), parts.size()));
   return result;
 }
 
@@ -149,11 +149,11 @@ Operand Copier::shared_copy(std::span<const Operand> parts, Bank bank) {
     return copy.result;
   }
   const ir::BlockId place = block_for_copy(parts, bank);
-  return (copy = {low, high, gather_in(place, parts, bank), place, time()}).result;
+  return (copy = {low, high, reg_sequence_in(place, parts, bank), place, time()}).result;
 }
 
-Operand Copier::gather_in(ir::BlockId place, std::span<const Operand> parts, Bank bank) {
-  const Operand result = gather(parts, bank);
+Operand Copier::reg_sequence_in(ir::BlockId place, std::span<const Operand> parts, Bank bank) {
+  const Operand result = reg_sequence(parts, bank);
   if (place != block()) {
     auto& preheader = out.blocks[place].insts;
     preheader.insert(preheader.end() - 1, last());

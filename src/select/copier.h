@@ -22,7 +22,7 @@ class Copier : public Emitter {
  protected:
   [[nodiscard]] bool is_aligned_run(std::span<const Operand> parts, Bank bank) const;
   /// A new copy, at the end of `place`.
-  Operand gather_in(ir::BlockId place, std::span<const Operand> parts, Bank bank);
+  Operand reg_sequence_in(ir::BlockId place, std::span<const Operand> parts, Bank bank);
   /// A VGPR that holds `base + offset` and is near enough to share, or none.
   Operand find_sum(Operand base, uint32_t offset);
   void note_sum(Operand base, uint32_t offset, Operand sum);
@@ -37,7 +37,7 @@ class Copier : public Emitter {
     uint32_t time = 0;
   };
 
-  Operand gather(std::span<const Operand> parts, Bank bank);
+  Operand reg_sequence(std::span<const Operand> parts, Bank bank);
   Copy& copy_slot(uint64_t low, uint64_t high, Bank bank);
   /// Of one or two dwords, or of four constants.
   Operand shared_copy(std::span<const Operand> parts, Bank bank);

@@ -63,7 +63,7 @@ mir::Inst& Emitter::emit(mir::Inst inst, std::span<const Operand> results, std::
     if (row.has(isa::Effect::may_raise)) inst.flags |= flags_;
     if (inst.modifiers.cache != 0 && target.has(isa::Feature::policy_scopes))
       inst.modifiers.cache = with_legal_hint(target, row, inst.modifiers.cache);
-  } else if (inst.pseudo != mir::Pseudo::gather) {
+  } else if (inst.pseudo != mir::Pseudo::reg_sequence) {
     scc_holds = ir::no_value;
   }
   return append(out.blocks[block()].insts, out.make(inst, results, sources));

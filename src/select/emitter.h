@@ -59,7 +59,7 @@ class Emitter : public Matcher {
     return emit(inst, std::span(results.begin(), results.size()), std::span(sources.begin(), sources.size()));
   }
   void set_register(isa::Reg reg, Operand source) {
-    emit({.pseudo = mir::Pseudo::gather}, {Operand::reg(reg, source.count)}, {source});
+    emit({.pseudo = mir::Pseudo::reg_sequence}, {Operand::reg(reg, source.count)}, {source});
   }
   mir::Inst& last() { return out.blocks[block()].insts.back(); }
   /// The second result of the last instruction, such as a carry.

@@ -210,7 +210,7 @@ void select_parameters(Selector& s) {
 
 Operand copy_of(Selector& s, Operand registers) {
   const Operand copy = s.fresh(isa::bank_of(registers.id), registers.count);
-  s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {registers});
+  s.emit({.pseudo = mir::Pseudo::reg_sequence}, {copy}, {registers});
   return copy;
 }
 

@@ -112,7 +112,7 @@ class ImageBuilder {
     }
     s.emit(inst_, std::span(&written, 1), sources_);
     s.attach(memory_.access);
-    if (overcounts) s.emit({.pseudo = mir::Pseudo::gather}, {result}, {written});
+    if (overcounts) s.emit({.pseudo = mir::Pseudo::reg_sequence}, {result}, {written});
     std::vector parts(ir::dwords(s.in[value_].type), Operand::undef());
     for (unsigned i = 0, next = 0; i < parts.size(); ++i) {
       if ((kept >> i & 1) != 0) parts[i] = dword_of(result, next++);
@@ -160,7 +160,7 @@ class ImageBuilder {
     s.emit(inst_, results, sources_);
     s.attach(memory_.access);
     const Operand changed = s.fresh(Bank::vgpr, 6);
-    s.emit({.pseudo = mir::Pseudo::gather}, {changed}, {ray[0], ray[1]});
+    s.emit({.pseudo = mir::Pseudo::reg_sequence}, {changed}, {ray[0], ray[1]});
     std::vector<Operand> parts;
     for (const Operand& run : {results[0], changed}) {
       for (unsigned i = 0; i < run.count; ++i) parts.push_back(dword_of(run, i));

@@ -411,7 +411,7 @@ class Statement {
         continue;
       }
       const Operand copy = s.fresh(isa::bank_of(output.id), output.count);
-      s.emit({.pseudo = mir::Pseudo::gather}, {copy}, {output});
+      s.emit({.pseudo = mir::Pseudo::reg_sequence}, {copy}, {output});
       output = copy;
     }
   }

@@ -55,7 +55,7 @@ void pass_results(Selector& s, std::span<const Operand> parts, isa::Reg first, s
   for (size_t done = 0; done < parts.size(); done += widest) {
     const size_t count = std::min(widest, parts.size() - done);
     registers.push_back(Operand::reg(first + done, count));
-    s.emit({.pseudo = mir::Pseudo::gather}, std::span(&registers.back(), 1), parts.subspan(done, count));
+    s.emit({.pseudo = mir::Pseudo::reg_sequence}, std::span(&registers.back(), 1), parts.subspan(done, count));
   }
 }
 

@@ -69,7 +69,7 @@ Operand ValueMap::in_bank(Value value, Bank bank) {
   for (unsigned i = 0; i < count; ++i) parts[i] = part(value, i);
   const std::span<const Operand> all(parts.data(), count);
   const ir::BlockId place = bank == Bank::vgpr && !is_aligned_run(all, bank) ? block_for_pair(value) : block();
-  const Operand result = place == block() ? run(all, bank) : gather_in(place, all, bank);
+  const Operand result = place == block() ? run(all, bank) : reg_sequence_in(place, all, bank);
   const bool reads_lane = bank == Bank::sgpr && in[value].divergent();
   if (is_defined(value) && !in_whole_wave() && !reads_lane && (count > 2 || (bank == Bank::vgpr) != is_scalar(value))) {
     home.run = result;
@@ -118,7 +118,7 @@ void ValueMap::copy_from_agprs(Value value) {
   if (std::none_of(first, end, in_agpr)) return;
   const std::vector<Operand> parts(first, end);
   const Operand copy = fresh(Bank::vgpr, parts.size());
-  emit({.pseudo = mir::Pseudo::gather}, std::span(&copy, 1), parts);
+  emit({.pseudo = mir::Pseudo::reg_sequence}, std::span(&copy, 1), parts);
   for (unsigned i = 0; i < copy.count; ++i) {
     if (!in_agpr(parts[i])) continue;
     origin(dword_of(copy, i)).kind = Origin::Kind::from_agpr;

@@ -26,7 +26,7 @@ std::vector<uint64_t> find_definitions(const mir::Function& function) {
       if (!result.is_value()) continue;
       for (unsigned i = 0; inst.pseudo == mir::Pseudo::none && i < result.count; ++i)
         definitions[result.id + i] = mir::in_result(inst.first_operand, i);
-      if (inst.pseudo != mir::Pseudo::gather) continue;
+      if (inst.pseudo != mir::Pseudo::reg_sequence) continue;
       mir::Value next = result.id;
       for (const Operand& source : function.uses(inst)) {
         for (unsigned i = 0; i < source.count; ++i) definitions[next++] = copied(source, i);

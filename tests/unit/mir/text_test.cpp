@@ -24,7 +24,7 @@ TEST(MachineText, ReadsWhatItPrints) {
 bb0:
   s[0:1], v0 = entry
   %s[0:1] = s_load_dwordx2 s[0:1] imm=8 {constant load bytes=8 align=8}
-  %v[2:3] = gather -1:2
+  %v[2:3] = reg_sequence -1:2
   jump
 bb1: preds(bb1, bb0) succs(bb1, bb2) depth=1 latch=bb1 divergent partial
   %v4 = phi %v5, undef
@@ -57,7 +57,7 @@ TEST(MachineVerifier, NamesEachBrokenRule) {
       {"v[1:2] = ds_read_b64 v0", "not aligned"},
       {"v0 = ds_read_b64 v0", "wrong width"},
       {"v0 = v_fmac_f32 v1, v2, v3", "tied source"},
-      {"s0 = gather v0", "vector to SGPRs"},
+      {"s0 = reg_sequence v0", "vector to SGPRs"},
       {"s_delay_alu 1", "chip lacks"},
   };
   for (const auto& [text, rule] : cases)

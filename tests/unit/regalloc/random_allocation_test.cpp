@@ -19,7 +19,7 @@ using mir::BlockId;
 using mir::Operand;
 using mir::Pseudo;
 
-/// Nested ifs and loops over one bank, with tuples, gathers, tied and early-clobber results, and calls.
+/// Nested ifs and loops over one bank, with tuples, reg_sequences, tied and early-clobber results, and calls.
 /// On the vector side lanes may part, and some code runs with all of them on.
 class Generator {
  public:
@@ -28,7 +28,7 @@ class Generator {
   void run() {
     function_.blocks.emplace_back();
     add({.pseudo = Pseudo::entry}, {named(2)}, {});
-    add({.pseudo = Pseudo::gather}, {fresh(2)}, {named(2)});
+    add({.pseudo = Pseudo::reg_sequence}, {fresh(2)}, {named(2)});
     region(0);
     for (unsigned i = below(30); i > 0; --i) consume();
     add({.pseudo = Pseudo::ret}, {}, {});
@@ -49,7 +49,7 @@ class Generator {
 
   Operand fresh(unsigned count) { return function_.new_value(bank_, count); }
 
-  /// Part of some visible result, or a gather of smaller ones.
+  /// Part of some visible result, or a reg_sequence of smaller ones.
   Operand pick(unsigned count) {
     for (int tries = 0; tries < 3 || count == 1; ++tries) {
       const size_t window = below(3) == 0 ? visible_.size() : std::min<size_t>(visible_.size(), 6);
@@ -60,7 +60,7 @@ class Generator {
     for (unsigned left = count; left > 0; left -= parts.back().count)
       parts.push_back(part(left > 2 ? 1 + below(2) : 1));
     const Operand run = fresh(count);
-    add({.pseudo = Pseudo::gather}, {run}, parts);
+    add({.pseudo = Pseudo::reg_sequence}, {run}, parts);
     return run;
   }
 
@@ -75,9 +75,9 @@ class Generator {
   }
 
   void call() {
-    add({.pseudo = Pseudo::gather}, {named(2)}, {part(1), part(1)});
+    add({.pseudo = Pseudo::reg_sequence}, {named(2)}, {part(1), part(1)});
     add({.pseudo = Pseudo::call}, {named(1)}, {Operand::symbol(below(2)), named(2)});
-    add({.pseudo = Pseudo::gather}, {fresh(1)}, {named(1)});
+    add({.pseudo = Pseudo::reg_sequence}, {fresh(1)}, {named(1)});
   }
 
   void compute(Opcode opcode, unsigned width, std::initializer_list<unsigned> source_widths) {
@@ -103,7 +103,7 @@ class Generator {
     if (choice == 0 && !in_whole_wave_) return call();
     if (choice == 39 && !scalar() && !in_whole_wave_) return whole_wave();
     if (choice < 6) return consume();
-    if (choice < 10) return add({.pseudo = Pseudo::gather}, {fresh(1)}, {part(1)});
+    if (choice < 10) return add({.pseudo = Pseudo::reg_sequence}, {fresh(1)}, {part(1)});
     if (choice < 14)
       return compute(scalar() ? Opcode::s_cmov_b64 : Opcode::v_fmac_f16, scalar() ? 2 : 1, tied_sources());
     if (choice < 20) return compute(scalar() ? Opcode::s_load_dwordx4 : Opcode::global_load_dwordx4, 4, {2});
