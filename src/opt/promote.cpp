@@ -19,8 +19,8 @@ constexpr uint32_t max_indexed_bytes = 128;
 constexpr uint32_t max_selects = 768;
 constexpr uint32_t none = ~uint32_t{0};
 
-/// The cells of one promoted slot.
-struct Cells {
+/// The slices of one promoted slot.
+struct Slices {
   uint32_t first = none;
   uint32_t count = 0;
   uint32_t bytes = 4;  ///< Of each. One or two lie at the bottom of a dword.
@@ -79,68 +79,69 @@ class Promotion : ir::Matcher {
 
  private:
   struct Phi {
-    uint32_t cell;
+    uint32_t slice;
     Value value;
   };
 
   void cut_slots(const std::vector<bool>& is_chosen) {
-    cells_.resize(f_.slots.size());
+    slices_.resize(f_.slots.size());
     for (size_t slot = 0; slot < f_.slots.size(); ++slot) {
       if (!is_chosen[slot]) continue;
       const SlotUses::Slot& use = uses_.slots[slot];
       const uint32_t bytes = use.only_pairs ? 8 : use.sizes <= 2 ? use.sizes : 4;
-      cells_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
-      current_.insert(current_.end(), cells_[slot].count, b_.undef(cells_[slot].type()));
+      slices_[slot] = {static_cast<uint32_t>(current_.size()), divide_up(f_.slots[slot].size, bytes), bytes};
+      current_.insert(current_.end(), slices_[slot].count, b_.undef(slices_[slot].type()));
       f_.slots[slot].size = 0;
     }
   }
 
-  /// The cells behind a pointer, if it points into a promoted slot.
-  [[nodiscard]] const Cells* cells_behind(Value pointer) const {
+  /// The slices behind a pointer, if it points into a promoted slot.
+  [[nodiscard]] const Slices* slices_behind(Value pointer) const {
     const uint32_t slot = uses_.pointers[pointer].slot;
-    return slot != SlotUses::no_slot && cells_[slot].first != none ? &cells_[slot] : nullptr;
+    return slot != SlotUses::no_slot && slices_[slot].first != none ? &slices_[slot] : nullptr;
   }
 
   void place_phis() {
     std::vector<std::vector<BlockId>> stored_in(current_.size());
     std::vector<BlockId> last_reader(current_.size());  // The last block that reads what an earlier one left.
-    const auto note = [&](uint32_t cell, BlockId block, bool reads, bool stores) {
-      if (!stored_in[cell].empty() && stored_in[cell].back() == block) return;
-      if (reads) last_reader[cell] = block;
-      if (stores) stored_in[cell].push_back(block);
+    const auto note = [&](uint32_t slice, BlockId block, bool reads, bool stores) {
+      if (!stored_in[slice].empty() && stored_in[slice].back() == block) return;
+      if (reads) last_reader[slice] = block;
+      if (stores) stored_in[slice].push_back(block);
     };
     accessed_.resize(f_.memory.size());
     for (BlockId block = 0; block < f_.blocks.size(); ++block) {
       for (const Value value : f_.blocks[block].insts) {
         if (f_[value].op == Op::lifetime_start) {
-          const Cells& fresh = cells_[aux(value)];
+          const Slices& fresh = slices_[aux(value)];
           for (uint32_t i = 0; i < fresh.count; ++i) note(fresh.first + i, block, false, true);
         }
         const bool stores = f_[value].op == Op::store;
-        const Cells* cells = stores || f_[value].op == Op::load ? cells_behind(arg(value, 0)) : nullptr;
-        if (cells == nullptr) continue;
-        accessed_[aux(value)] = cells;
+        const Slices* slices = stores || f_[value].op == Op::load ? slices_behind(arg(value, 0)) : nullptr;
+        if (slices == nullptr) continue;
+        accessed_[aux(value)] = slices;
         const ir::Memory& memory = f_.memory[aux(value)];
         const int32_t offset = uses_.pointers[arg(value, 0)].offset;
         const bool is_fixed = offset != SlotUses::variable;
-        const uint32_t first = is_fixed ? static_cast<uint32_t>(offset + memory.offset) / cells->bytes : 0;
-        const uint32_t end = is_fixed ? first + divide_up<uint32_t>(memory.access.bytes, cells->bytes) : cells->count;
-        const bool reads = !stores || !is_fixed || memory.access.bytes < std::min(cells->bytes, 4U);
-        for (uint32_t i = first; i < std::min(end, cells->count); ++i) note(cells->first + i, block, reads, stores);
+        const uint32_t first = is_fixed ? static_cast<uint32_t>(offset + memory.offset) / slices->bytes : 0;
+        const uint32_t end = is_fixed ? first + divide_up<uint32_t>(memory.access.bytes, slices->bytes) : slices->count;
+        const bool reads = !stores || !is_fixed || memory.access.bytes < std::min(slices->bytes, 4U);
+        for (uint32_t i = first; i < std::min(end, slices->count); ++i) note(slices->first + i, block, reads, stores);
       }
     }
     const std::vector<std::vector<BlockId>> frontiers = dominance_frontiers(f_);
     const std::vector<BlockId> first_reachable = first_reachable_blocks(f_);
-    std::vector<uint32_t> last_cell(f_.blocks.size(), none);
+    std::vector<uint32_t> last_slice(f_.blocks.size(), none);
     phis_.resize(f_.blocks.size());
-    for (uint32_t cell = 0; cell < current_.size(); ++cell) {
-      for (std::vector<BlockId>& work = stored_in[cell]; last_reader[cell] != 0 && !work.empty();) {
+    for (uint32_t slice = 0; slice < current_.size(); ++slice) {
+      for (std::vector<BlockId>& work = stored_in[slice]; last_reader[slice] != 0 && !work.empty();) {
         const BlockId block = work.back();
         work.pop_back();
         for (const BlockId join : frontiers[block]) {
-          if (first_reachable[join] > last_reader[cell] || std::exchange(last_cell[join], cell) == cell) continue;
-          const std::vector<Value> incoming(f_.blocks[join].preds.size(), current_[cell]);
-          phis_[join].push_back({cell, f_.add({.op = Op::phi, .type = type(current_[cell]), .block = join}, incoming)});
+          if (first_reachable[join] > last_reader[slice] || std::exchange(last_slice[join], slice) == slice) continue;
+          const std::vector<Value> incoming(f_.blocks[join].preds.size(), current_[slice]);
+          phis_[join].push_back(
+              {slice, f_.add({.op = Op::phi, .type = type(current_[slice]), .block = join}, incoming)});
           work.push_back(join);
         }
       }
@@ -158,14 +159,14 @@ class Promotion : ir::Matcher {
       const auto [block, history_size] = work.back();
       work.pop_back();
       for (; history_.size() > history_size; history_.pop_back())
-        current_[history_.back().cell] = history_.back().value;
+        current_[history_.back().slice] = history_.back().value;
       rename_block(block);
       for (const BlockId child : children[block]) work.emplace_back(child, history_.size());
     }
   }
 
   void rename_block(BlockId block) {
-    for (const Phi& phi : phis_[block]) assign(phi.cell, phi.value);
+    for (const Phi& phi : phis_[block]) assign(phi.slice, phi.value);
     rewriter_.stream(block, [&](Value value) { return visit(value); });
     std::vector<Value>& list = f_.blocks[block].insts;
     list.insert(list.begin(), phis_[block].size(), no_value);
@@ -173,71 +174,72 @@ class Promotion : ir::Matcher {
     for (const BlockId succ : f_.blocks[block].succs) {
       if (phis_[succ].empty()) continue;
       const uint32_t position = ir::pred_index(f_, succ, block);
-      for (const Phi& phi : phis_[succ]) f_.args(phi.value)[position] = current_[phi.cell];
+      for (const Phi& phi : phis_[succ]) f_.args(phi.value)[position] = current_[phi.slice];
     }
   }
 
-  void assign(uint32_t cell, Value value) { history_.push_back({cell, std::exchange(current_[cell], value)}); }
+  void assign(uint32_t slice, Value value) { history_.push_back({slice, std::exchange(current_[slice], value)}); }
 
-  void forget(const Cells& cells) {
-    const Value undefined = b_.undef(cells.type());
-    for (uint32_t cell = cells.first; cell < cells.first + cells.count; ++cell) {
-      if (current_[cell] != undefined) assign(cell, undefined);
+  void forget(const Slices& slices) {
+    const Value undefined = b_.undef(slices.type());
+    for (uint32_t slice = slices.first; slice < slices.first + slices.count; ++slice) {
+      if (current_[slice] != undefined) assign(slice, undefined);
     }
   }
 
   /// With a promoted slot's address taken as zero, pointers into it fold to offsets.
   Value visit(Value value) {
     const Op op = f_[value].op;
-    if (op == Op::frame_address && cells_behind(value) != nullptr) return b_.b32(0);
-    if (op == Op::ptr_add && cells_behind(value) != nullptr) f_[value].op = Op::add;
+    if (op == Op::frame_address && slices_behind(value) != nullptr) return b_.b32(0);
+    if (op == Op::ptr_add && slices_behind(value) != nullptr) f_[value].op = Op::add;
     if (op == Op::phi) return rewriter_.keep(value);
-    if (is_lifetime_marker(op) && cells_[aux(value)].first != none) {
-      if (op == Op::lifetime_start) forget(cells_[aux(value)]);
+    if (is_lifetime_marker(op) && slices_[aux(value)].first != none) {
+      if (op == Op::lifetime_start) forget(slices_[aux(value)]);
       return no_value;
     }
-    const Cells* cells = op == Op::load || op == Op::store ? accessed_[aux(value)] : nullptr;
-    if (cells == nullptr) return b_.refold(value);
+    const Slices* slices = op == Op::load || op == Op::store ? accessed_[aux(value)] : nullptr;
+    if (slices == nullptr) return b_.refold(value);
     const ir::Memory memory = f_.memory[aux(value)];
     const Value offset = b_.add_imm(arg(value, 0), static_cast<int64_t>(memory.offset));
-    if (op == Op::load) return load(*cells, offset, memory, type(value));
-    store(*cells, offset, memory, arg(value, 2));
+    if (op == Op::load) return load(*slices, offset, memory, type(value));
+    store(*slices, offset, memory, arg(value, 2));
     return no_value;
   }
 
-  /// Which cell an access starts in. Its alignment says that some low bits are zero.
+  /// Which slice an access starts in. Its alignment says that some low bits are zero.
   struct Index {
     Value offset;
     uint32_t zero;
     uint32_t one;
   };
-  [[nodiscard]] Index index_of(const Cells& cells, Value offset, const ir::Memory& memory) const {
-    const unsigned shift = std::countr_zero(cells.bytes);
+  [[nodiscard]] Index index_of(const Slices& slices, Value offset, const ir::Memory& memory) const {
+    const unsigned shift = std::countr_zero(slices.bytes);
     const uint64_t aligned = is_constant(offset) ? 0 : low_mask(memory.access.align_log2) & ~known(offset).one;
     return {offset, static_cast<uint32_t>((known(offset).zero | aligned) >> shift),
             static_cast<uint32_t>(known(offset).one >> shift)};
   }
 
-  /// The cell `skip` after the indexed one, among those whose index is `prefix` above its low `bits` bits.
-  Value choose(const Cells& cells, const Index& index, uint32_t skip, uint32_t prefix, unsigned bits) {
-    if (prefix + skip >= cells.count) return b_.undef(cells.type());
-    if (bits == 0) return current_[cells.first + prefix + skip];
+  /// The slice `skip` after the indexed one, among those whose index is `prefix` above its low `bits` bits.
+  Value choose(const Slices& slices, const Index& index, uint32_t skip, uint32_t prefix, unsigned bits) {
+    if (prefix + skip >= slices.count) return b_.undef(slices.type());
+    if (bits == 0) return current_[slices.first + prefix + skip];
     const uint32_t bit = 1U << (bits - 1);
-    if (((index.zero | index.one) & bit) != 0) return choose(cells, index, skip, prefix | (index.one & bit), bits - 1);
-    const Value upper = choose(cells, index, skip, prefix | bit, bits - 1);
-    const Value lower = choose(cells, index, skip, prefix, bits - 1);
-    return b_.select(b_.icmp_imm(ir::IntPredicate::ne, b_.and_imm(index.offset, uint64_t{bit} * cells.bytes), 0), upper,
-                     lower);
+    if (((index.zero | index.one) & bit) != 0) return choose(slices, index, skip, prefix | (index.one & bit), bits - 1);
+    const Value upper = choose(slices, index, skip, prefix | bit, bits - 1);
+    const Value lower = choose(slices, index, skip, prefix, bits - 1);
+    return b_.select(b_.icmp_imm(ir::IntPredicate::ne, b_.and_imm(index.offset, uint64_t{bit} * slices.bytes), 0),
+                     upper, lower);
   }
 
   Value bit_position(Value offset) { return b_.shl_imm(b_.and_imm(offset, 3), 3); }
 
-  Value load(const Cells& cells, Value offset, const ir::Memory& memory, Type result) {
-    const Index index = index_of(cells, offset, memory);
-    std::vector<Value> parts(divide_up<uint32_t>(memory.access.bytes, cells.bytes));
-    for (uint32_t i = 0; i < parts.size(); ++i) parts[i] = choose(cells, index, i, 0, std::bit_width(cells.count - 1));
+  Value load(const Slices& slices, Value offset, const ir::Memory& memory, Type result) {
+    const Index index = index_of(slices, offset, memory);
+    std::vector<Value> parts(divide_up<uint32_t>(memory.access.bytes, slices.bytes));
+    for (uint32_t i = 0; i < parts.size(); ++i)
+      parts[i] = choose(slices, index, i, 0, std::bit_width(slices.count - 1));
     if (memory.access.bytes >= 4) return b_.concat(parts);
-    const Value position = cells.bytes < 4 ? b_.b32(0) : bit_position(offset);
+    const Value position = slices.bytes < 4 ? b_.b32(0) : bit_position(offset);
     const Value field =
         b_.ternary(memory.sign_extend ? Op::sbfe : Op::ubfe, parts[0], position, b_.b32(memory.access.bytes * 8U));
     return result == Type::b16 ? b_.trunc16(field) : field;
@@ -251,24 +253,24 @@ class Promotion : ir::Matcher {
     return is(dword, Op::undef) ? field : b_.bit_or(b_.bit_and(b_.freeze(dword), b_.bit_not(mask)), field);
   }
 
-  void store(const Cells& cells, Value offset, const ir::Memory& memory, Value data) {
-    const Index index = index_of(cells, offset, memory);
-    const uint32_t length = divide_up<uint32_t>(memory.access.bytes, cells.bytes);
-    if (cells.bytes < 4) {
-      if (index.one < cells.count) assign(cells.first + index.one, b_.zext(Type::b32, b_.freeze(data)));
+  void store(const Slices& slices, Value offset, const ir::Memory& memory, Value data) {
+    const Index index = index_of(slices, offset, memory);
+    const uint32_t length = divide_up<uint32_t>(memory.access.bytes, slices.bytes);
+    if (slices.bytes < 4) {
+      if (index.one < slices.count) assign(slices.first + index.one, b_.zext(Type::b32, b_.freeze(data)));
       return;
     }
     if (memory.access.bytes < 4) {
-      data = inserted(choose(cells, index, 0, 0, std::bit_width(cells.count - 1)), data, offset, memory.access.bytes);
+      data = inserted(choose(slices, index, 0, 0, std::bit_width(slices.count - 1)), data, offset, memory.access.bytes);
     }
     const Value start = b_.and_imm(offset, memory.access.bytes < 4 ? ~uint64_t{3} : ~uint64_t{0});
-    const uint32_t end = is_constant(offset) ? index.one + 1 : cells.count;
-    for (uint32_t cell = index.one; cell < end && cell + length <= cells.count; ++cell) {
-      if ((cell & index.zero) != 0 || (~cell & index.one) != 0) continue;
-      const Value is_hit = b_.icmp_imm(ir::IntPredicate::eq, start, uint64_t{cell} * cells.bytes);
+    const uint32_t end = is_constant(offset) ? index.one + 1 : slices.count;
+    for (uint32_t slice = index.one; slice < end && slice + length <= slices.count; ++slice) {
+      if ((slice & index.zero) != 0 || (~slice & index.one) != 0) continue;
+      const Value is_hit = b_.icmp_imm(ir::IntPredicate::eq, start, uint64_t{slice} * slices.bytes);
       for (uint32_t i = 0; i < length; ++i) {
-        const Value part = b_.extract(cells.type(), data, i * cells.bytes / 4);
-        assign(cells.first + cell + i, b_.select(is_hit, part, current_[cells.first + cell + i]));
+        const Value part = b_.extract(slices.type(), data, i * slices.bytes / 4);
+        assign(slices.first + slice + i, b_.select(is_hit, part, current_[slices.first + slice + i]));
       }
     }
   }
@@ -277,11 +279,11 @@ class Promotion : ir::Matcher {
   Rewriter rewriter_;
   ir::Builder& b_;
   SlotUses uses_;
-  WorkVector<Cells> cells_;            ///< By slot.
-  WorkVector<const Cells*> accessed_;  ///< Beside Function::memory.
-  WorkVector<Value> current_;          ///< By cell.
-  WorkVector<Phi> history_;            ///< What cells held before their assignments.
-  WorkVector<std::vector<Phi>> phis_;  ///< By block.
+  WorkVector<Slices> slices_;           ///< By slot.
+  WorkVector<const Slices*> accessed_;  ///< Beside Function::memory.
+  WorkVector<Value> current_;           ///< By slice.
+  WorkVector<Phi> history_;             ///< What slices held before their assignments.
+  WorkVector<std::vector<Phi>> phis_;   ///< By block.
 };
 
 void promote(ir::Function& function, const ir::PassContext& context, bool unrolling_follows) {

@@ -8,7 +8,7 @@ namespace comber::opt {
 ///
 /// Ensures   a promoted slot has size zero, and no lifetime markers. One that had no variable index shows that the
 ///           function is unoptimised.
-/// Method    A slot is cut into cells of one or two dwords, or of its one narrow size. They get phis at the iterated
+/// Method    A slot is cut into slices of one or two dwords, or of its one narrow size. They get phis at the iterated
 ///           dominance frontiers of their stores (Cytron and others, 1991). A variable index becomes selects, in small
 ///           slots only. Promotion reveals the spaces of stored pointers, which may free more slots, so it alternates
 ///           with `spaces`.

@@ -18,7 +18,7 @@ constexpr unsigned max_dwords = 32;
 constexpr uint32_t none = ~uint32_t{0};
 
 /// The bytes at one address, in one loop.
-struct Cell {
+struct Slice {
   Place place;
   ir::Memory memory;  ///< Of an access that is certain to run.
   Type type;
@@ -30,24 +30,24 @@ struct Cell {
 class MemoryPromoter {
  public:
   MemoryPromoter(ir::Function& function, const ir::PassContext& context, const NaturalLoops& loops)
-      : f_(function), context_(context), loops_(loops), cell_of_(function.insts.size(), none) {}
+      : f_(function), context_(context), loops_(loops), slice_of_(function.insts.size(), none) {}
 
   bool run() {
-    std::vector<std::pair<LoopView, size_t>> chosen;  // With the end of its cells.
+    std::vector<std::pair<LoopView, size_t>> chosen;  // With the end of its slices.
     for (LoopView& loop : LoopView::all(f_, loops_)) {
-      const size_t first = cells_.size();
-      if (loop.is_innermost && gather_accesses(loop)) find_cells(loop);
-      if (cells_.size() != first) chosen.emplace_back(std::move(loop), cells_.size());
+      const size_t first = slices_.size();
+      if (loop.is_innermost && gather_accesses(loop)) find_slices(loop);
+      if (slices_.size() != first) chosen.emplace_back(std::move(loop), slices_.size());
     }
-    if (cells_.empty()) return false;
+    if (slices_.empty()) return false;
     drop_raised(f_);
     Rewriter rewriter(f_, context_);
     rewriter.run([&](Value value) { return visit(rewriter, value); });
     size_t first = 0;
     for (const auto& [loop, end] : chosen) {
-      for (Cell& cell : std::span(cells_).subspan(first, end - first))
-        cell.place.root = rewriter.replaced(cell.place.root);
-      surround(rewriter.builder, loop, std::span(cells_).subspan(first, end - first));
+      for (Slice& slice : std::span(slices_).subspan(first, end - first))
+        slice.place.root = rewriter.replaced(slice.place.root);
+      surround(rewriter.builder, loop, std::span(slices_).subspan(first, end - first));
       first = end;
     }
     ir::order_blocks(f_);
@@ -72,48 +72,48 @@ class MemoryPromoter {
     return accesses_.size() <= max_accesses;
   }
 
-  void find_cells(const LoopView& loop) {
+  void find_slices(const LoopView& loop) {
     const std::vector<Value> certain = loop.certain_instructions();
     unsigned taken = 0;
     for (const Value access : certain) {
-      if ((f_[access].op != Op::load && f_[access].op != Op::store) || cell_of_[access] != none) continue;
+      if ((f_[access].op != Op::load && f_[access].op != Op::store) || slice_of_[access] != none) continue;
       const MemoryAccess& own = facts(access);
       const bool is_suitable = (own.space == Space::global || own.space == Space::lds) && own.bytes % 4 == 0;
       if (!is_suitable || taken + own.bytes / 4 > max_dwords || !loop.is_invariant(place_of(f_, access).root)) continue;
-      if (!add_cell(access, certain)) continue;
+      if (!add_slice(access, certain)) continue;
       taken += own.bytes / 4;
-      loop.raise(cells_.back().place.root);
+      loop.raise(slices_.back().place.root);
     }
   }
 
-  bool add_cell(Value first, std::span<const Value> certain) {
+  bool add_slice(Value first, std::span<const Value> certain) {
     const MemoryAccess& own = facts(first);
-    Cell cell{place_of(f_, first), f_.memory[f_[first].aux], ir::dwords_type(own.bytes / 4)};
+    Slice slice{place_of(f_, first), f_.memory[f_[first].aux], ir::dwords_type(own.bytes / 4)};
     std::vector<Value> members;
     bool is_written = false;
     bool is_seen_otherwise = false;
     for (const Value access : accesses_) {
       const Place place = place_of(f_, access);
       const bool stores = f_[access].op == Op::store;
-      if (place == cell.place && facts(access).bytes == own.bytes && facts(access).space == own.space) {
+      if (place == slice.place && facts(access).bytes == own.bytes && facts(access).space == own.space) {
         members.push_back(access);
-        (stores ? is_written : cell.is_read) = true;
-        cell.defers_stores = cell.defers_stores || (stores && std::ranges::count(certain, access) != 0);
-      } else if (place.root == cell.place.root ? intersect(place, facts(access).bytes, cell.place, own.bytes)
-                                               : may_overlap(own, facts(access), {})) {
+        (stores ? is_written : slice.is_read) = true;
+        slice.defers_stores = slice.defers_stores || (stores && std::ranges::count(certain, access) != 0);
+      } else if (place.root == slice.place.root ? intersect(place, facts(access).bytes, slice.place, own.bytes)
+                                                : may_overlap(own, facts(access), {})) {
         if (stores) return false;
         is_seen_otherwise = true;
       }
     }
-    cell.defers_stores = cell.defers_stores && !is_seen_otherwise;
+    slice.defers_stores = slice.defers_stores && !is_seen_otherwise;
     // Only a load that the input makes may be made early, since another lane's store could race with a new one.
-    if (!is_written || (cell.is_read ? f_[first].op != Op::load : !cell.defers_stores)) return false;
-    for (const Value access : members) cell_of_[access] = static_cast<uint32_t>(cells_.size());
-    cell.slot = static_cast<uint32_t>(f_.slots.size());
+    if (!is_written || (slice.is_read ? f_[first].op != Op::load : !slice.defers_stores)) return false;
+    for (const Value access : members) slice_of_[access] = static_cast<uint32_t>(slices_.size());
+    slice.slot = static_cast<uint32_t>(f_.slots.size());
     f_.slots.push_back({own.bytes, 16});
-    forget_local_facts(cell.memory);
-    cell.memory.offset = 0;
-    cells_.push_back(cell);
+    forget_local_facts(slice.memory);
+    slice.memory.offset = 0;
+    slices_.push_back(slice);
     return true;
   }
 
@@ -123,46 +123,47 @@ class MemoryPromoter {
     return memory;
   }
 
-  static ir::Memory slot_access(const Cell& cell, AccessFlag direction) {
+  static ir::Memory slot_access(const Slice& slice, AccessFlag direction) {
     return {
-        .access = {.space = Space::scratch, .align_log2 = 4, .flags = direction, .bytes = cell.memory.access.bytes}};
+        .access = {.space = Space::scratch, .align_log2 = 4, .flags = direction, .bytes = slice.memory.access.bytes}};
   }
 
-  static Value read_slot(ir::Builder& b, const Cell& cell) {
-    return b.load(cell.type, b.op(Op::frame_address, Type::b32, {}, cell.slot), slot_access(cell, AccessFlag::load));
+  static Value read_slot(ir::Builder& b, const Slice& slice) {
+    return b.load(slice.type, b.op(Op::frame_address, Type::b32, {}, slice.slot), slot_access(slice, AccessFlag::load));
   }
 
-  static void write_slot(ir::Builder& b, const Cell& cell, Value data) {
-    b.store(b.op(Op::frame_address, Type::b32, {}, cell.slot), data, slot_access(cell, AccessFlag::store));
+  static void write_slot(ir::Builder& b, const Slice& slice, Value data) {
+    b.store(b.op(Op::frame_address, Type::b32, {}, slice.slot), data, slot_access(slice, AccessFlag::store));
   }
 
   Value visit(Rewriter& rewriter, Value value) {
-    if (cell_of_[value] == none) return rewriter.keep(value);
-    const Cell& cell = cells_[cell_of_[value]];
-    if (f_[value].op == Op::load) return read_slot(rewriter.builder, cell);
+    if (slice_of_[value] == none) return rewriter.keep(value);
+    const Slice& slice = slices_[slice_of_[value]];
+    if (f_[value].op == Op::load) return read_slot(rewriter.builder, slice);
     // A store to memory freezes its value, and one to a stack slot does not.
     const Value data = rewriter.builder.freeze(f_.arg(value, 2));
     f_.args(value)[2] = data;
-    write_slot(rewriter.builder, cell, data);
-    return cell.defers_stores ? no_value : rewriter.keep(value);
+    write_slot(rewriter.builder, slice, data);
+    return slice.defers_stores ? no_value : rewriter.keep(value);
   }
 
   /// Fills the slots before the loop, and empties them on each way out.
-  void surround(ir::Builder& b, const LoopView& loop, std::span<const Cell> cells) {
-    const auto address = [&](const Cell& cell) { return ir::ptr_add_imm(b, cell.place.root, cell.place.offset); };
+  void surround(ir::Builder& b, const LoopView& loop, std::span<const Slice> slices) {
+    const auto address = [&](const Slice& slice) { return ir::ptr_add_imm(b, slice.place.root, slice.place.offset); };
     b.set_block(loop.preheader);
-    for (const Cell& cell : cells) {
-      if (cell.is_read) write_slot(b, cell, b.load(cell.type, address(cell), describe(cell.memory, AccessFlag::load)));
+    for (const Slice& slice : slices) {
+      if (slice.is_read)
+        write_slot(b, slice, b.load(slice.type, address(slice), describe(slice.memory, AccessFlag::load)));
     }
-    if (std::ranges::none_of(cells, &Cell::defers_stores)) return;
+    if (std::ranges::none_of(slices, &Slice::defers_stores)) return;
     for (const BlockId block : loop.blocks) {
       for (const BlockId succ : Edges(f_.blocks[block].succs)) {
         if (loops_.contains(loop.header, succ)) continue;
         b.set_block(ir::split_edge(f_, succ, ir::pred_index(f_, succ, block)));
-        for (const Cell& cell : cells) {
-          if (!cell.defers_stores) continue;
-          const Value data = read_slot(b, cell);
-          b.store(address(cell), data, describe(cell.memory, AccessFlag::store));
+        for (const Slice& slice : slices) {
+          if (!slice.defers_stores) continue;
+          const Value data = read_slot(b, slice);
+          b.store(address(slice), data, describe(slice.memory, AccessFlag::store));
         }
       }
     }
@@ -171,9 +172,9 @@ class MemoryPromoter {
   ir::Function& f_;
   const ir::PassContext& context_;
   const NaturalLoops& loops_;
-  std::vector<Cell> cells_;
-  std::vector<uint32_t> cell_of_;  ///< By access.
-  std::vector<Value> accesses_;    ///< Of the loop in hand.
+  std::vector<Slice> slices_;
+  std::vector<uint32_t> slice_of_;  ///< By access.
+  std::vector<Value> accesses_;     ///< Of the loop in hand.
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ class Recurrence {
   bool trace(Value condition) {
     condition_ = add(condition, 0);
     for (size_t i = 0; i < counters_.size() && condition_ != failed; ++i) {
-      const uint32_t next = add(incoming(cells_[counters_[i].cell].value, true), 0);
+      const uint32_t next = add(incoming(nodes_[counters_[i].node].value, true), 0);
       if (next == failed) return false;
       counters_[i].next = next;
     }
@@ -32,30 +32,30 @@ class Recurrence {
 
   /// Gives the condition of one more iteration.
   std::optional<bool> step() {
-    for (Cell& cell : cells_) {
-      const ir::Inst& inst = f_[cell.value];
-      if (!cell.is_computed) continue;
-      ir::Calculation calculation{inst.op, inst.type, f_[f_.arg(cell.value, 0)].type, inst.aux};
-      for (uint32_t i = 0; i < inst.arg_count; ++i) calculation.args[i] = cells_[cell.args[i]].bits;
+    for (Node& node : nodes_) {
+      const ir::Inst& inst = f_[node.value];
+      if (!node.is_computed) continue;
+      ir::Calculation calculation{inst.op, inst.type, f_[f_.arg(node.value, 0)].type, inst.aux};
+      for (uint32_t i = 0; i < inst.arg_count; ++i) calculation.args[i] = nodes_[node.args[i]].bits;
       const std::optional<ir::Outcome> outcome = ir::evaluate(calculation);
       if (!outcome) return std::nullopt;
-      cell.bits = outcome->bits;
+      node.bits = outcome->bits;
     }
-    const bool result = cells_[condition_].bits != 0;
-    for (Counter& counter : counters_) counter.carried = cells_[counter.next].bits;
-    for (const Counter& counter : counters_) cells_[counter.cell].bits = counter.carried;
+    const bool result = nodes_[condition_].bits != 0;
+    for (Counter& counter : counters_) counter.carried = nodes_[counter.next].bits;
+    for (const Counter& counter : counters_) nodes_[counter.node].bits = counter.carried;
     return result;
   }
 
  private:
-  struct Cell {
+  struct Node {
     Value value;
     uint64_t bits = 0;
     bool is_computed = false;
     std::array<uint32_t, 3> args{};
   };
   struct Counter {
-    uint32_t cell;
+    uint32_t node;
     uint32_t next = 0;
     uint64_t carried = 0;
   };
@@ -84,44 +84,44 @@ class Recurrence {
 
   /// Whether the condition only tests pointers for equality, so that any address can stand for the unknown base.
   [[nodiscard]] bool compares_pointers() const {
-    const ir::Inst& test = f_[cells_[condition_].value];
+    const ir::Inst& test = f_[nodes_[condition_].value];
     return test.op == Op::icmp && static_cast<ir::IntPredicate>(test.aux) <= ir::IntPredicate::ne &&
-           std::ranges::all_of(cells_, [&](const Cell& cell) {
-             return !cell.is_computed || &f_[cell.value] == &test || f_[cell.value].op == Op::ptr_add;
+           std::ranges::all_of(nodes_, [&](const Node& node) {
+             return !node.is_computed || &f_[node.value] == &test || f_[node.value].op == Op::ptr_add;
            });
   }
 
   uint32_t add(Value value, size_t depth) {
-    if (value == no_value || cells_.size() + depth > max_values) return failed;
-    const auto known = std::ranges::find(cells_, value, &Cell::value);
-    if (known != cells_.end()) return static_cast<uint32_t>(known - cells_.begin());
+    if (value == no_value || nodes_.size() + depth > max_values) return failed;
+    const auto known = std::ranges::find(nodes_, value, &Node::value);
+    if (known != nodes_.end()) return static_cast<uint32_t>(known - nodes_.begin());
     const ir::Inst& inst = f_[value];
-    Cell cell{value};
+    Node node{value};
     const bool is_counter = inst.op == Op::phi && inst.block == header_;
     if (is_counter || is_floating(inst.op) || !loops_.contains(header_, inst.block)) {
       const std::optional<uint64_t> bits =
           inst.type <= Type::b64 ? fixed_bits(is_counter ? incoming(value, false) : value) : std::nullopt;
       if (!bits) return failed;
-      cell.bits = *bits;
-      if (is_counter) counters_.push_back({static_cast<uint32_t>(cells_.size())});
+      node.bits = *bits;
+      if (is_counter) counters_.push_back({static_cast<uint32_t>(nodes_.size())});
     } else {
-      cell.is_computed = true;
+      node.is_computed = true;
       const bool is_plain =
           inst.op != Op::phi && is_computation(inst.op) && kind(inst.op) != OpKind::real && inst.type <= Type::b64;
-      if (!is_plain || inst.arg_count == 0 || inst.arg_count > cell.args.size()) return failed;
+      if (!is_plain || inst.arg_count == 0 || inst.arg_count > node.args.size()) return failed;
       for (uint32_t i = 0; i < inst.arg_count; ++i) {
-        cell.args[i] = add(f_.arg(value, i), depth + 1);
-        if (cell.args[i] == failed) return failed;
+        node.args[i] = add(f_.arg(value, i), depth + 1);
+        if (node.args[i] == failed) return failed;
       }
     }
-    cells_.push_back(cell);
-    return static_cast<uint32_t>(cells_.size() - 1);
+    nodes_.push_back(node);
+    return static_cast<uint32_t>(nodes_.size() - 1);
   }
 
   const ir::Function& f_;
   const NaturalLoops& loops_;
   BlockId header_;
-  std::vector<Cell> cells_;  ///< Each after its arguments.
+  std::vector<Node> nodes_;  ///< Each after its arguments.
   std::vector<Counter> counters_;
   uint32_t condition_ = failed;
   Value base_ = no_value;

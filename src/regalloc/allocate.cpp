@@ -135,7 +135,7 @@ class Allocator {
   std::optional<LiveRanges> live_;
 
  private:
-  /// By values rather than cells, as the spiller counts.
+  /// By values rather than webs, as the spiller counts.
   [[nodiscard]] bool may_exceed(Bank bank, uint32_t slack) const {
     const std::vector<int32_t> pressure = live_->pressure(function_, file_, bank);
     return *std::max_element(pressure.begin(), pressure.end()) + slack > file_.capacity(bank);

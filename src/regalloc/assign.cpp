@@ -38,22 +38,22 @@ class Assigner final : EdgeSource {
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
       if (!visit_block()) return false;
     }
-    if (function_.blocks.size() > 1) ends_.resize(bundles_.cells.size());
+    if (function_.blocks.size() > 1) ends_.resize(bundles_.webs.size());
     if (!rewriter_.resolve_edges(*this)) return false;
     rewriter_.commit([&](uint32_t operand, mir::Value /*value*/) { return assigned_[operand]; });
     return true;
   }
 
  private:
-  /// A cell's registers at the two ends of the edge in hand.
+  /// A web's registers at the two ends of the edge in hand.
   struct Ends {
     Location from = nowhere;
     Location to = nowhere;
   };
 
   [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
-  [[nodiscard]] CellId cell_of(const Operand& operand, unsigned dword = 0) const {
-    return bundles_.cell_of(operand.id + dword);
+  [[nodiscard]] WebId web_of(const Operand& operand, unsigned dword = 0) const {
+    return bundles_.web_of(operand.id + dword);
   }
   [[nodiscard]] std::span<const Entry> boundary(size_t index) const {
     return {entries_.data() + boundaries_[index], boundaries_[index + 1] - boundaries_[index]};
@@ -62,8 +62,7 @@ class Assigner final : EdgeSource {
   [[nodiscard]] std::span<const Entry> at_end(BlockId block) const { return boundary(2 * size_t{block} + 1); }
 
   [[nodiscard]] Tuple tuple_of(const Operand& operand) const {
-    return {cell_of(operand), operand.count,
-            alignment_of(function_.target, function_.banks[operand.id], operand.count)};
+    return {web_of(operand), operand.count, alignment_of(function_.target, function_.banks[operand.id], operand.count)};
   }
 
   // Blocks
@@ -72,7 +71,7 @@ class Assigner final : EdgeSource {
     if (!enter_block()) return false;
     state_.drain(entries_);
     boundaries_[2 * block_ + 1] = static_cast<uint32_t>(entries_.size());
-    for (const Entry& entry : at_start(block_)) state_.put(entry.cell, entry.reg);
+    for (const Entry& entry : at_start(block_)) state_.put(entry.web, entry.reg);
 
     const std::vector<Inst>& insts = function_.blocks[block_].insts;
     for (const uint32_t index : live_.involved(block_)) {
@@ -93,20 +92,20 @@ class Assigner final : EdgeSource {
     return true;
   }
 
-  /// Cells stay where a predecessor left them, except that before a loop they go home if they can.
+  /// Webs stay where a predecessor left them, except that before a loop they go home if they can.
   bool enter_block() {
     const mir::Block& block = function_.blocks[block_];
     const Point start = layout_.start(block_);
     state_.begin_step(start, start);
-    const auto enters = [&](CellId cell) { return state_.reaches(cell, start) && !state_.ends_by(cell, start + 1); };
+    const auto enters = [&](WebId web) { return state_.reaches(web, start) && !state_.ends_by(web, start + 1); };
     strays_.clear();
     for (const BlockId pred : block.preds) {
       if (pred >= block_) continue;
       for (const Entry& entry : at_end(pred)) {
-        if (state_.where(entry.cell) != nowhere || !enters(entry.cell)) continue;
-        const bool away = entry.reg != bundles_.cells[entry.cell].home;
+        if (state_.where(entry.web) != nowhere || !enters(entry.web)) continue;
+        const bool away = entry.reg != bundles_.webs[entry.web].home;
         if (state_.is_free(entry.reg) && !(away && layout_.is_header(block_))) {
-          state_.put(entry.cell, entry.reg);
+          state_.put(entry.web, entry.reg);
         } else {
           strays_.push_back(entry);
         }
@@ -116,20 +115,20 @@ class Assigner final : EdgeSource {
       if (!rewriter_.is_our_copy(phi)) continue;
       const Operand& result = function_.defs(phi)[0];
       for (unsigned i = 0; i < result.count; ++i) {
-        const CellId cell = cell_of(result, i);
-        if (state_.where(cell) == nowhere && enters(cell)) strays_.push_back({cell, nowhere});
+        const WebId web = web_of(result, i);
+        if (state_.where(web) == nowhere && enters(web)) strays_.push_back({web, nowhere});
       }
     }
-    const auto offer = [&](CellId cell, Location reg) {
-      if (reg != nowhere && state_.where(cell) == nowhere && state_.is_free(reg)) state_.put(cell, reg);
+    const auto offer = [&](WebId web, Location reg) {
+      if (reg != nowhere && state_.where(web) == nowhere && state_.is_free(reg)) state_.put(web, reg);
     };
-    for (const Entry& stray : strays_) offer(stray.cell, bundles_.cells[stray.cell].home);
-    for (const Entry& stray : strays_) offer(stray.cell, stray.reg);
+    for (const Entry& stray : strays_) offer(stray.web, bundles_.webs[stray.web].home);
+    for (const Entry& stray : strays_) offer(stray.web, stray.reg);
     for (const Entry& stray : strays_) {
-      if (state_.where(stray.cell) != nowhere) continue;
-      const Location reg = state_.make_room({stray.cell}, {}, false);
+      if (state_.where(stray.web) != nowhere) continue;
+      const Location reg = state_.make_room({stray.web}, {}, false);
       if (reg == nowhere) return false;
-      state_.put(stray.cell, reg);
+      state_.put(stray.web, reg);
     }
     return state_.put_down_lifted();
   }
@@ -144,7 +143,7 @@ class Assigner final : EdgeSource {
     for (const Operand& operand : operands) {
       if (!is_ours(operand)) continue;
       for (unsigned i = 0; i < operand.count; ++i) {
-        if (state_.ends_by(cell_of(operand, i), point)) state_.release(cell_of(operand, i));
+        if (state_.ends_by(web_of(operand, i), point)) state_.release(web_of(operand, i));
       }
     }
   }
@@ -159,7 +158,7 @@ class Assigner final : EdgeSource {
     for (const Operand& part : function_.uses(reg_sequence)) {
       for (unsigned i = 0; i < part.count; ++i) {
         Operand from = dword_of(part, i);
-        if (is_ours(from)) from = source_at(state_.where(cell_of(from)));
+        if (is_ours(from)) from = source_at(state_.where(web_of(from)));
         moves_.push_back({nowhere, from});
       }
     }
@@ -171,7 +170,7 @@ class Assigner final : EdgeSource {
     for (unsigned i = 0; i < result.count; ++i) {
       if (result.is_reg()) {
         moves_[i].to = result.id + i;
-      } else if (!place_together(cell_of(result, i), moves_[i])) {
+      } else if (!place_together(web_of(result, i), moves_[i])) {
         return false;
       }
     }
@@ -185,22 +184,22 @@ class Assigner final : EdgeSource {
     return location == nowhere ? Operand::undef() : Operand::reg(location);
   }
 
-  /// Leaves `move.to` unset if the cell is dead, or holds the same contents already.
-  bool place_together(CellId cell, Move& move) {
-    const bool held = state_.reaches(cell, point_) && !state_.ends_by(cell, point_ + 1);
-    state_.reaches(cell, point_ + 1);
-    if (state_.ends_by(cell, point_ + 2)) {
-      state_.release(cell);
+  /// Leaves `move.to` unset if the web is dead, or holds the same contents already.
+  bool place_together(WebId web, Move& move) {
+    const bool held = state_.reaches(web, point_) && !state_.ends_by(web, point_ + 1);
+    state_.reaches(web, point_ + 1);
+    if (state_.ends_by(web, point_ + 2)) {
+      state_.release(web);
       return true;
     }
     if (held) return true;
-    if (bundles_.cells[cell].bank == slot_bank) {
-      move.to = state_.where(cell);
+    if (bundles_.webs[web].bank == slot_bank) {
+      move.to = state_.where(web);
       return true;
     }
-    move.to = state_.make_room({cell}, {}, false);
+    move.to = state_.make_room({web}, {}, false);
     if (move.to == nowhere) return false;
-    state_.put(cell, move.to);
+    state_.put(web, move.to);
     return true;
   }
 
@@ -216,7 +215,7 @@ class Assigner final : EdgeSource {
     }
     for (uint32_t i = inst.def_count; i < operands.size(); ++i) {
       if (is_ours(operands[i]))
-        assigned_[inst.first_operand + i] = static_cast<isa::Reg>(state_.where(cell_of(operands[i])));
+        assigned_[inst.first_operand + i] = static_cast<isa::Reg>(state_.where(web_of(operands[i])));
     }
     if (state_.has_moves()) {
       moves_.clear();
@@ -227,15 +226,15 @@ class Assigner final : EdgeSource {
       const Operand& def = function_.defs(inst)[i];
       if (!is_ours(def)) continue;
       for (unsigned j = 0; j < def.count; ++j) {
-        const CellId cell = cell_of(def, j);
-        state_.reaches(cell, point_ + 1);
-        if (!state_.ends_by(cell, point_ + 2)) state_.put(cell, assigned_[inst.first_operand + i] + j);
+        const WebId web = web_of(def, j);
+        state_.reaches(web, point_ + 1);
+        if (!state_.ends_by(web, point_ + 2)) state_.put(web, assigned_[inst.first_operand + i] + j);
       }
     }
     return true;
   }
 
-  /// The sources that cannot go just anywhere; those that share cells become one.
+  /// The sources that cannot go just anywhere; those that share webs become one.
   void find_tuples(const Inst& inst, const Overlap& overlap) {
     tuples_.clear();
     const std::span<const Operand> uses = function_.uses(inst);
@@ -247,8 +246,8 @@ class Assigner final : EdgeSource {
       for (size_t j = tuples_.size(); j-- > 0;) {
         const Tuple other = tuples_[j];
         if (other.first >= tuple.first + tuple.count || tuple.first >= other.first + other.count) continue;
-        const CellId first = std::min(tuple.first, other.first);
-        const CellId end = std::max(tuple.first + tuple.count, other.first + other.count);
+        const WebId first = std::min(tuple.first, other.first);
+        const WebId end = std::max(tuple.first + tuple.count, other.first + other.count);
         const Tuple& stricter = other.alignment > tuple.alignment ? other : tuple;
         const uint32_t residue = (stricter.residue - (stricter.first - first)) & (stricter.alignment - 1);
         tuple = {first, end - first, stricter.alignment, residue, tuple.tied || other.tied};
@@ -281,7 +280,7 @@ class Assigner final : EdgeSource {
       if (!state_.assemble(tuple, packed)) return false;
     }
     for (const Operand& use : function_.uses(inst)) {
-      if (is_ours(use) && state_.where(cell_of(use)) == nowhere) state_.want(cell_of(use));
+      if (is_ours(use) && state_.where(web_of(use)) == nowhere) state_.want(web_of(use));
     }
     return true;
   }
@@ -290,14 +289,14 @@ class Assigner final : EdgeSource {
     RegisterRun accumulator;
     if (overlap.accumulator < inst.use_count && is_ours(function_.uses(inst)[overlap.accumulator])) {
       const Operand& source = function_.uses(inst)[overlap.accumulator];
-      accumulator = {state_.where(cell_of(source)), source.count};
+      accumulator = {state_.where(web_of(source)), source.count};
     }
     for (uint32_t i = 0; i < inst.def_count; ++i) {
       const Operand& def = function_.defs(inst)[i];
       if (!is_ours(def)) continue;
       Location start = nowhere;
       if (overlap.source_under(i) != no_source) {
-        start = state_.where(cell_of(function_.uses(inst)[overlap.source_under(i)]));
+        start = state_.where(web_of(function_.uses(inst)[overlap.source_under(i)]));
         state_.claim({start, def.count});
       } else {
         start = state_.make_room(tuple_of(def), overlap.early_clobber ? accumulator : RegisterRun{}, packed);
@@ -313,29 +312,29 @@ class Assigner final : EdgeSource {
   /// Adds a move for everything that is live on the edge, even where it stays in place.
   void add_moves(BlockId from, uint32_t edge, std::vector<Move>& moves) override {
     const BlockId to = function_.blocks[from].succs[edge];
-    const auto located = [&](CellId cell, Location Ends::* end) {
-      return bundles_.cells[cell].bank == slot_bank ? bundles_.cells[cell].home : ends_[cell].*end;
+    const auto located = [&](WebId web, Location Ends::* end) {
+      return bundles_.webs[web].bank == slot_bank ? bundles_.webs[web].home : ends_[web].*end;
     };
-    for (const Entry& entry : at_end(from)) ends_[entry.cell].from = entry.reg;
-    for (const Entry& entry : at_start(to)) ends_[entry.cell].to = entry.reg;
+    for (const Entry& entry : at_end(from)) ends_[entry.web].from = entry.reg;
+    for (const Entry& entry : at_start(to)) ends_[entry.web].to = entry.reg;
     const uint32_t slot = layout_.phi_slot(from, edge);
     for (const Inst& phi : phis_of(function_.blocks[to])) {
       if (!rewriter_.is_our_copy(phi)) continue;
       const Operand& result = function_.defs(phi)[0];
       for (unsigned i = 0; i < result.count; ++i) {
-        const Location destination = located(cell_of(result, i), &Ends::to);
+        const Location destination = located(web_of(result, i), &Ends::to);
         Operand source = dword_of(function_.uses(phi)[slot], i);
-        if (is_ours(source)) source = source_at(located(cell_of(source), &Ends::from));
+        if (is_ours(source)) source = source_at(located(web_of(source), &Ends::from));
         if (destination != nowhere) moves.push_back({destination, source});
-        ends_[cell_of(result, i)].to = nowhere;
+        ends_[web_of(result, i)].to = nowhere;
       }
     }
     for (const Entry& entry : at_start(to)) {
-      Ends& ends = ends_[entry.cell];
+      Ends& ends = ends_[entry.web];
       if (ends.to != nowhere) moves.push_back({entry.reg, source_at(ends.from)});
       ends.to = nowhere;
     }
-    for (const Entry& entry : at_end(from)) ends_[entry.cell].from = nowhere;
+    for (const Entry& entry : at_end(from)) ends_[entry.web].from = nowhere;
   }
 
   mir::Function& function_;

@@ -48,8 +48,8 @@ class BankChooser {
     if (!choose()) return false;
     const size_t old_values = function_.banks.size();
     for (Value value = 0; value < old_values; ++value) {
-      const CellId cell = bundles_.cell_of(value);
-      if (cell != no_cell && candidates_[bundles_.cells[cell].bundle].chosen) function_.banks[value] = Bank::agpr;
+      const WebId web = bundles_.web_of(value);
+      if (web != no_web && candidates_[bundles_.webs[web].bundle].chosen) function_.banks[value] = Bank::agpr;
     }
     moved_.resize(old_values);
     for (BlockId block = 0; block < function_.blocks.size(); ++block) mend(block);
@@ -81,7 +81,7 @@ class BankChooser {
   [[nodiscard]] bool is_vgpr(const Operand& operand) const {
     return operand.is_value() && function_.banks[operand.id] == Bank::vgpr;
   }
-  Candidate& candidate_of(Value value) { return candidates_[bundles_.cells[bundles_.cell_of(value)].bundle]; }
+  Candidate& candidate_of(Value value) { return candidates_[bundles_.webs[bundles_.web_of(value)].bundle]; }
 
   void weigh(BlockId block) {
     const uint64_t weight = live_.layout().weight(block);
@@ -114,7 +114,7 @@ class BankChooser {
     }
   }
 
-  /// Sets `load_` to the bundle's live cells at each probe of the returned run.
+  /// Sets `load_` to the bundle's live webs at each probe of the returned run.
   std::span<Probe> measure(const Bundle& bundle) {
     const auto from = [&](Point point) {
       return std::partition_point(probes_.begin(), probes_.end(), [&](const Probe& p) { return p.point < point; });
@@ -122,9 +122,9 @@ class BankChooser {
     const auto first = from(bundle.hull.start);
     const auto last = from(bundle.hull.end);
     load_.assign(static_cast<size_t>(last - first), 0);
-    for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
+    for (WebId web = bundle.first; web < bundle.first + bundle.width; ++web) {
       auto probe = first;
-      for (const Range& range : bundles_.ranges_of(cell)) {
+      for (const Range& range : bundles_.ranges_of(web)) {
         for (; probe != last && probe->point < range.end; ++probe) {
           if (probe->point >= range.start) ++load_[static_cast<size_t>(probe - first)];
         }
@@ -167,7 +167,7 @@ class BankChooser {
   }
 
   [[nodiscard]] bool has_moved(const Operand& operand) {
-    return operand.is_value() && bundles_.cell_of(operand.id) != no_cell && candidate_of(operand.id).chosen;
+    return operand.is_value() && bundles_.web_of(operand.id) != no_web && candidate_of(operand.id).chosen;
   }
 
   void mend(BlockId block) {

@@ -51,7 +51,7 @@ class Bundles::Builder {
   /// Joining never makes a bundle wider than this, unless one of the two already is.
   static constexpr unsigned widest = 16;
 
-  /// A value; a root of the union-find also stands for its cell.
+  /// A value; a root of the union-find also stands for its web.
   struct Node {
     Value parent;
 
@@ -189,19 +189,19 @@ class Bundles::Builder {
     if (changed) spread_alignment(operand.id, alignment, 0);
   }
 
-  /// Gives a whole chain the strictest alignment among its cells and the one asked for `member`.
+  /// Gives a whole chain the strictest alignment among its webs and the one asked for `member`.
   void spread_alignment(Value member, unsigned alignment, unsigned residue) {
     Value first = member;
     for (; nodes_[first].below != none; --residue) first = nodes_[first].below;
     unsigned offset = 0;
-    for (Value cell = first; cell != none; cell = nodes_[cell].above, ++offset) {
-      if (nodes_[cell].alignment <= alignment) continue;
-      alignment = nodes_[cell].alignment;
-      residue = nodes_[cell].residue - offset;
+    for (Value web = first; web != none; web = nodes_[web].above, ++offset) {
+      if (nodes_[web].alignment <= alignment) continue;
+      alignment = nodes_[web].alignment;
+      residue = nodes_[web].residue - offset;
     }
-    for (Value cell = first; cell != none; cell = nodes_[cell].above, ++residue) {
-      nodes_[cell].alignment = static_cast<uint8_t>(alignment);
-      nodes_[cell].residue = static_cast<uint8_t>(residue & (alignment - 1));
+    for (Value web = first; web != none; web = nodes_[web].above, ++residue) {
+      nodes_[web].alignment = static_cast<uint8_t>(alignment);
+      nodes_[web].residue = static_cast<uint8_t>(residue & (alignment - 1));
     }
   }
 
@@ -210,13 +210,13 @@ class Bundles::Builder {
     return value;
   }
 
-  [[nodiscard]] bool is_alone(Value cell) const { return nodes_[cell].below == none && nodes_[cell].above == none; }
+  [[nodiscard]] bool is_alone(Value web) const { return nodes_[web].below == none && nodes_[web].above == none; }
 
-  /// How many cells of its chain lie on one side of `cell`; `none` if `other` is among them.
-  [[nodiscard]] uint32_t reach(Value cell, Value Node::* step, Value other) const {
+  /// How many webs of its chain lie on one side of `web`; `none` if `other` is among them.
+  [[nodiscard]] uint32_t reach(Value web, Value Node::* step, Value other) const {
     uint32_t count = 0;
-    for (cell = nodes_[cell].*step; cell != none; cell = nodes_[cell].*step, ++count) {
-      if (cell == other) return none;
+    for (web = nodes_[web].*step; web != none; web = nodes_[web].*step, ++count) {
+      if (web == other) return none;
     }
     return count;
   }
@@ -250,7 +250,7 @@ class Bundles::Builder {
     return true;
   }
 
-  /// Joins two chains cell by cell; one of the two cells is the lowest of its chain.
+  /// Joins two chains web by web; one of the two webs is the lowest of its chain.
   void zip(Value a, Value b) {
     const Node lowest = nodes_[b];
     if (lowest.below != none) {
@@ -269,9 +269,7 @@ class Bundles::Builder {
     spread_alignment(a, lowest.alignment, lowest.residue);
   }
 
-  std::span<Piece> pieces_of(Value cell) {
-    return {pieces_.data() + nodes_[cell].first_piece, nodes_[cell].piece_count};
-  }
+  std::span<Piece> pieces_of(Value web) { return {pieces_.data() + nodes_[web].first_piece, nodes_[web].piece_count}; }
 
   /// The first piece that ends after `point`.
   static Piece* first_after(std::span<Piece> pieces, Point point) {
@@ -294,7 +292,7 @@ class Bundles::Builder {
     return false;
   }
 
-  /// Makes `kept` the root of both cells; the shorter list of pieces goes into the longer.
+  /// Makes `kept` the root of both webs; the shorter list of pieces goes into the longer.
   void absorb(Value kept, Value gone) {
     Node& root = nodes_[kept];
     Node& other = nodes_[gone];
@@ -317,8 +315,8 @@ class Bundles::Builder {
   }
 
   /// Pieces of one origin fuse where they touch.
-  void add_piece(Value cell, Piece added) {
-    const std::span<Piece> list = pieces_of(cell);
+  void add_piece(Value web, Piece added) {
+    const std::span<Piece> list = pieces_of(web);
     Piece* const end = list.data() + list.size();
     Piece* first = first_after(list, added.range.start);
     if (first != list.data() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
@@ -332,33 +330,33 @@ class Bundles::Builder {
     if (last != end && last != first + 1)
       std::memmove(first + 1, last, static_cast<size_t>(end - last) * sizeof(Piece));
     *first = added;
-    nodes_[cell].piece_count += 1 - static_cast<uint32_t>(last - first);
+    nodes_[web].piece_count += 1 - static_cast<uint32_t>(last - first);
   }
 
   void number(Bundles& result) {
-    result.cell_of_.assign(nodes_.size(), no_cell);
-    result.cells.reserve(live_.range_count());
+    result.web_of_.assign(nodes_.size(), no_web);
+    result.webs.reserve(live_.range_count());
     result.bundles.reserve(live_.range_count());
     result.ranges_.reserve(live_.range_count());
     for (Value first = 0; first < nodes_.size(); ++first) {
       const Node& node = nodes_[first];
       if (node.piece_count == 0 || node.parent != first || node.below != none) continue;
-      Bundle bundle{static_cast<CellId>(result.cells.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
-      for (Value cell = first; cell != none; cell = nodes_[cell].above, ++bundle.width) {
-        const uint32_t count = nodes_[cell].piece_count;
-        result.cell_of_[cell] = static_cast<CellId>(result.cells.size());
-        append(result.cells, {static_cast<uint32_t>(result.ranges_.size()), count,
-                              static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[cell]});
-        for (const Piece& piece : pieces_of(cell)) result.ranges_.push_back(piece.range);
-        if (!inactive_.values.empty()) result.inactive_uses.push_back(inactive_.values[cell]);
-        bundle.has_phi = bundle.has_phi || nodes_[cell].has_phi;
-        bundle.hull = {std::min(bundle.hull.start, pieces_of(cell)[0].range.start),
+      Bundle bundle{static_cast<WebId>(result.webs.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
+      for (Value web = first; web != none; web = nodes_[web].above, ++bundle.width) {
+        const uint32_t count = nodes_[web].piece_count;
+        result.web_of_[web] = static_cast<WebId>(result.webs.size());
+        append(result.webs, {static_cast<uint32_t>(result.ranges_.size()), count,
+                             static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[web]});
+        for (const Piece& piece : pieces_of(web)) result.ranges_.push_back(piece.range);
+        if (!inactive_.values.empty()) result.inactive_uses.push_back(inactive_.values[web]);
+        bundle.has_phi = bundle.has_phi || nodes_[web].has_phi;
+        bundle.hull = {std::min(bundle.hull.start, pieces_of(web)[0].range.start),
                        std::max(bundle.hull.end, result.ranges_.back().end)};
       }
       append(result.bundles, bundle);
     }
     for (Value value = 0; value < nodes_.size(); ++value) {
-      if (nodes_[value].parent != value) result.cell_of_[value] = result.cell_of_[find(value)];
+      if (nodes_[value].parent != value) result.web_of_[value] = result.web_of_[find(value)];
     }
   }
 
@@ -366,9 +364,9 @@ class Bundles::Builder {
   const LiveRanges& live_;
   Side side_;
   WorkVector<Node> nodes_;
-  /// Each cell owns an ascending slice, which is moved to the vector's end when it must grow.
+  /// Each web owns an ascending slice, which is moved to the vector's end when it must grow.
   WorkVector<Piece> pieces_;
-  InactiveUses inactive_;  ///< A root's entry is its cell's.
+  InactiveUses inactive_;  ///< A root's entry is its web's.
   bool minds_inactive_lanes_ = false;
   WorkVector<Wish> neighbouring_slots_;
   std::array<std::pair<Operand, Value>, 31> constants_{};
@@ -382,9 +380,9 @@ Bundles::Bundles(const mir::Function& function, const LiveRanges& live, Side sid
 
 uint32_t Bundles::peak_pressure(const LiveRanges& live, const RegisterFile& file, isa::Bank bank) const {
   std::vector<int32_t> changes = live.fixed_changes(file, bank);
-  for (CellId cell = 0; cell < cells.size(); ++cell) {
-    if (cells[cell].bank != bank) continue;
-    for (const Range& range : ranges_of(cell)) {
+  for (WebId web = 0; web < webs.size(); ++web) {
+    if (webs[web].bank != bank) continue;
+    for (const Range& range : ranges_of(web)) {
       ++changes[range.start];
       --changes[range.end];
     }

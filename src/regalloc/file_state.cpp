@@ -18,14 +18,14 @@ bool straddles(RegisterRun result, RegisterRun accumulator) {
 }  // namespace
 
 FileState::FileState(const RegisterFile& file, Bundles& bundles, Plan& plan)
-    : file_(file), bundles_(bundles), plan_(plan), tracks_(bundles.cells.size()) {
+    : file_(file), bundles_(bundles), plan_(plan), tracks_(bundles.webs.size()) {
   const isa::Bank last = file.limit(isa::Bank::agpr) != 0 ? isa::Bank::agpr : isa::Bank::vgpr;
   registers_.resize(file.side == Side::scalar ? isa::reg::ttmp0 : first_register(last) + file.limit(last));
   occupied_.resize(registers_.size() / 64 + 1);
   for (const RegisterRun& run : file.reserved) fix(run, ~Point{0});
   if (plan.slots == 0) return;
-  for (CellId cell = 0; cell < tracks_.size(); ++cell) {
-    if (bundles.cells[cell].bank == slot_bank) tracks_[cell].where = bundles.cells[cell].home;
+  for (WebId web = 0; web < tracks_.size(); ++web) {
+    if (bundles.webs[web].bank == slot_bank) tracks_[web].where = bundles.webs[web].home;
   }
 }
 
@@ -38,26 +38,26 @@ bool FileState::is_in_place(const Tuple& tuple) const {
   return true;
 }
 
-bool FileState::reaches(CellId cell, Point point) {
-  Track& track = tracks_[cell];
-  const std::span<const Range> ranges = bundles_.ranges_of(cell);
+bool FileState::reaches(WebId web, Point point) {
+  Track& track = tracks_[web];
+  const std::span<const Range> ranges = bundles_.ranges_of(web);
   while (track.range < ranges.size() && ranges[track.range].end <= point) ++track.range;
   if (track.range == ranges.size() || ranges[track.range].start > point) return false;
   track.end = ranges[track.range].end;
   return true;
 }
 
-void FileState::put(CellId cell, Location reg) {
-  tracks_[cell].where = reg;
-  registers_[reg].cell = cell;
+void FileState::put(WebId web, Location reg) {
+  tracks_[web].where = reg;
+  registers_[reg].web = web;
   occupied_[reg / 64] |= uint64_t{1} << reg % 64;
 }
 
-void FileState::release(CellId cell) {
-  const Location reg = tracks_[cell].where;
+void FileState::release(WebId web) {
+  const Location reg = tracks_[web].where;
   if (reg >= first_slot) return;
-  tracks_[cell].where = nowhere;
-  registers_[reg].cell = no_cell;
+  tracks_[web].where = nowhere;
+  registers_[reg].web = no_web;
   occupied_[reg / 64] &= ~(uint64_t{1} << reg % 64);
 }
 
@@ -65,8 +65,8 @@ void FileState::drain(std::vector<Entry>& entries) {
   for (uint32_t word = 0; word < occupied_.size(); ++word) {
     while (occupied_[word] != 0) {
       const Location reg = 64 * word + static_cast<uint32_t>(std::countr_zero(occupied_[word]));
-      entries.push_back({registers_[reg].cell, reg});
-      release(registers_[reg].cell);
+      entries.push_back({registers_[reg].web, reg});
+      release(registers_[reg].web);
     }
   }
 }
@@ -86,36 +86,36 @@ void FileState::begin_step(Point now, Point written) {
 }
 
 void FileState::undo_step() {
-  for (const Entry& entry : moved_) release(entry.cell);
-  for (const Entry& entry : moved_) put(entry.cell, entry.reg);
+  for (const Entry& entry : moved_) release(entry.web);
+  for (const Entry& entry : moved_) put(entry.web, entry.reg);
   begin_step(now_, written_);
 }
 
-void FileState::lift(CellId cell) {
-  Track& track = tracks_[cell];
-  if (track.moved_in != step_ && track.where != nowhere) moved_.push_back({cell, track.where});
+void FileState::lift(WebId web) {
+  Track& track = tracks_[web];
+  if (track.moved_in != step_ && track.where != nowhere) moved_.push_back({web, track.where});
   track.moved_in = step_;
-  release(cell);
-  lifted_.push_back(cell);
+  release(web);
+  lifted_.push_back(web);
 }
 
 void FileState::claim(RegisterRun run) {
   for (Location reg = run.first; reg < run.end() && reg < registers_.size(); ++reg) {
     registers_[reg].claimed_in = step_;
-    const CellId cell = registers_[reg].cell;
-    if (cell != no_cell && survives(cell)) lift(cell);
+    const WebId web = registers_[reg].web;
+    if (web != no_web && survives(web)) lift(web);
   }
 }
 
-RegisterRun FileState::bank_run(CellId cell) const {
-  const isa::Bank bank = bundles_.cells[cell].bank;
+RegisterRun FileState::bank_run(WebId web) const {
+  const isa::Bank bank = bundles_.webs[web].bank;
   return {first_register(bank), file_.limit(bank)};
 }
 
 /// Evicting part of a tuple, or a phi, from its planned register costs a second move to bring it back.
-uint32_t FileState::eviction_cost(CellId cell) const {
-  const Bundle& bundle = bundles_.bundle_of(cell);
-  const bool settled = where(cell) == bundles_.cells[cell].home;
+uint32_t FileState::eviction_cost(WebId web) const {
+  const Bundle& bundle = bundles_.bundle_of(web);
+  const bool settled = where(web) == bundles_.webs[web].home;
   return move_cost + (settled && bundle.width > 1 ? move_cost : 0) + (settled && bundle.has_phi ? move_cost : 0);
 }
 
@@ -125,9 +125,9 @@ uint32_t FileState::source_cost(const Tuple& tuple, Location start, uint32_t bou
     const Register& reg = registers_[start + i];
     if (is_locked(start + i) || reg.fixed_until > now_) return impossible;
     if (is_claimed(start + i) && (tuple.tied || survives(tuple.first + i))) return impossible;
-    if (reg.cell == tuple.first + i) continue;
+    if (reg.web == tuple.first + i) continue;
     cost += move_cost;
-    if (reg.cell != no_cell && reg.cell - tuple.first >= tuple.count) cost += eviction_cost(reg.cell);
+    if (reg.web != no_web && reg.web - tuple.first >= tuple.count) cost += eviction_cost(reg.web);
   }
   return cost;
 }
@@ -140,7 +140,7 @@ bool FileState::lock_in_place(const Tuple& tuple) {
 
 bool FileState::assemble(const Tuple& tuple, bool packed) {
   const RegisterRun bank = bank_run(tuple.first);
-  const Location home = bundles_.cells[tuple.first].home;
+  const Location home = bundles_.webs[tuple.first].home;
   Location best = nowhere;
   uint32_t least = impossible;
   for (Location start = bank.first + tuple.residue; start + tuple.count <= bank.end(); start += tuple.alignment) {
@@ -152,21 +152,21 @@ bool FileState::assemble(const Tuple& tuple, bool packed) {
   }
   if (best == nowhere) return false;
   for (uint32_t i = 0; i < tuple.count; ++i) {
-    const CellId cell = tuple.first + i;
+    const WebId web = tuple.first + i;
     registers_[best + i].locked_in = step_;
-    if (where(cell) == best + i) continue;
-    if (registers_[best + i].cell != no_cell) lift(registers_[best + i].cell);
-    lift(cell);
-    put(cell, best + i);
+    if (where(web) == best + i) continue;
+    if (registers_[best + i].web != no_web) lift(registers_[best + i].web);
+    lift(web);
+    put(web, best + i);
   }
   return true;
 }
 
 uint32_t FileState::result_cost(Location reg) const {
-  const CellId cell = registers_[reg].cell;
+  const WebId web = registers_[reg].web;
   if (is_claimed(reg) || registers_[reg].fixed_until > written_) return impossible;
-  if (cell == no_cell || !survives(cell)) return 0;
-  return is_locked(reg) ? impossible : eviction_cost(cell);
+  if (web == no_web || !survives(web)) return 0;
+  return is_locked(reg) ? impossible : eviction_cost(web);
 }
 
 uint32_t FileState::result_cost(const Tuple& tuple, Location start, RegisterRun accumulator) const {
@@ -179,25 +179,25 @@ uint32_t FileState::result_cost(const Tuple& tuple, Location start, RegisterRun 
 uint32_t FileState::cost_of_leaving_home(const Tuple& tuple) const {
   const Bundle& bundle = bundles_.bundle_of(tuple.first);
   bool awaited = bundle.has_phi;
-  for (CellId cell = bundle.first; cell < bundle.first + bundle.width && !awaited; ++cell) {
-    awaited = cell - tuple.first >= tuple.count && where(cell) == bundles_.cells[cell].home;
+  for (WebId web = bundle.first; web < bundle.first + bundle.width && !awaited; ++web) {
+    awaited = web - tuple.first >= tuple.count && where(web) == bundles_.webs[web].home;
   }
   return awaited ? (move_cost + squatting_cost) * tuple.count : 0;
 }
 
-/// The first of the cell's ranges that outlasts this step's sources.
-const Range* FileState::next_range(CellId cell) const {
-  for (const Range& range : bundles_.ranges_of(cell).subspan(tracks_[cell].range)) {
+/// The first of the web's ranges that outlasts this step's sources.
+const Range* FileState::next_range(WebId web) const {
+  for (const Range& range : bundles_.ranges_of(web).subspan(tracks_[web].range)) {
     if (range.end > written_) return &range;
   }
   return nullptr;
 }
 
-/// The registers that are somebody's home during the cell's next range.
-RegisterBits FileState::promised(CellId cell) const {
+/// The registers that are somebody's home during the web's next range.
+RegisterBits FileState::promised(WebId web) const {
   RegisterBits taken;
-  if (const Range* range = next_range(cell)) {
-    plan_.of(bundles_.cells[cell].bank).collect({std::max(range->start, written_), range->end}, taken);
+  if (const Range* range = next_range(web)) {
+    plan_.of(bundles_.webs[web].bank).collect({std::max(range->start, written_), range->end}, taken);
   }
   return taken;
 }
@@ -244,17 +244,17 @@ void FileState::move_home(const Tuple& tuple, Location start) {
   const Location first = start - (tuple.first - bundle.first);
   if (first - bank.first >= bank.count || first + bundle.width > bank.end()) return;
   if ((first & (bundle.alignment - 1U)) != bundle.residue) return;
-  const isa::Bank bank_id = bundles_.cells[tuple.first].bank;
+  const isa::Bank bank_id = bundles_.webs[tuple.first].bank;
   for (uint32_t i = 0; i < bundle.width; ++i) {
-    Cell& cell = bundles_.cells[bundle.first + i];
-    if (cell.bank != bank_id) continue;
-    cell.home = first + i;
-    if (const Range* range = next_range(bundle.first + i)) plan_.of(bank_id).take(cell.home - bank.first, 1, *range);
+    Web& web = bundles_.webs[bundle.first + i];
+    if (web.bank != bank_id) continue;
+    web.home = first + i;
+    if (const Range* range = next_range(bundle.first + i)) plan_.of(bank_id).take(web.home - bank.first, 1, *range);
   }
 }
 
 Location FileState::make_room(const Tuple& tuple, RegisterRun accumulator, bool packed) {
-  const Location home = bundles_.cells[tuple.first].home;
+  const Location home = bundles_.webs[tuple.first].home;
   const uint32_t at_home = home == nowhere ? impossible : result_cost(tuple, home, accumulator);
   Location start = at_home < impossible ? home : nowhere;
   if (packed) {
@@ -275,14 +275,14 @@ Location FileState::make_room(const Tuple& tuple, RegisterRun accumulator, bool 
   return start;
 }
 
-Location FileState::find_spot(CellId cell) {
-  const bool lasting = survives(cell);
+Location FileState::find_spot(WebId web) {
+  const bool lasting = survives(web);
   const auto suits = [&](Location reg) { return is_free(reg) && !(lasting && is_claimed(reg)); };
-  const Location home = bundles_.cells[cell].home;
+  const Location home = bundles_.webs[web].home;
   if (lasting && home != nowhere && suits(home)) return home;
-  const RegisterRun bank = bank_run(cell);
+  const RegisterRun bank = bank_run(web);
   if (bank.count == 0) return nowhere;
-  const RegisterBits taken = promised(cell);
+  const RegisterBits taken = promised(web);
   Location found = nowhere;
   Location overwritten = nowhere;
   for (Location reg = bank.first; reg < bank.end(); ++reg) {
@@ -294,8 +294,8 @@ Location FileState::find_spot(CellId cell) {
   if (found != nowhere || overwritten == nowhere) return found;
   // A source that dies here can make way, by moving into a register that the result will overwrite.
   for (Location reg = bank.first; reg < bank.end(); ++reg) {
-    const CellId dying = registers_[reg].cell;
-    if (dying == no_cell || survives(dying) || is_locked(reg) || is_claimed(reg)) continue;
+    const WebId dying = registers_[reg].web;
+    if (dying == no_web || survives(dying) || is_locked(reg) || is_claimed(reg)) continue;
     lift(dying);
     put(dying, overwritten);
     return reg;
@@ -305,17 +305,17 @@ Location FileState::find_spot(CellId cell) {
 
 bool FileState::put_down_lifted() {
   for (size_t i = 0; i < lifted_.size(); ++i) {  // NOLINT(modernize-loop-convert): find_spot may append.
-    const CellId cell = lifted_[i];
-    if (where(cell) != nowhere) continue;
-    const Location reg = find_spot(cell);
+    const WebId web = lifted_[i];
+    if (where(web) != nowhere) continue;
+    const Location reg = find_spot(web);
     if (reg == nowhere) return false;
-    put(cell, reg);
+    put(web, reg);
   }
   return true;
 }
 
 void FileState::add_moves(std::vector<Move>& moves) const {
-  for (const Entry& entry : moved_) moves.push_back({where(entry.cell), mir::Operand::reg(entry.reg)});
+  for (const Entry& entry : moved_) moves.push_back({where(entry.web), mir::Operand::reg(entry.reg)});
 }
 
 }  // namespace comber::regalloc

@@ -57,7 +57,7 @@ class Follower final : EdgeSource {
 
  private:
   [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(side_, function_, operand); }
-  [[nodiscard]] Location home_of(mir::Value value) const { return bundles_.cells[bundles_.cell_of(value)].home; }
+  [[nodiscard]] Location home_of(mir::Value value) const { return bundles_.webs[bundles_.web_of(value)].home; }
 
   [[nodiscard]] Operand source_of(const Operand& operand, unsigned dword) const {
     return is_ours(operand) ? Operand::reg(home_of(operand.id + dword)) : dword_of(operand, dword);
@@ -65,7 +65,7 @@ class Follower final : EdgeSource {
 
   /// Whether a copy into the value at `point` is the start of contents that somebody reads.
   [[nodiscard]] bool needs_copy(mir::Value value, Point point) const {
-    const std::span<const Range> ranges = bundles_.ranges_of(bundles_.cell_of(value));
+    const std::span<const Range> ranges = bundles_.ranges_of(bundles_.web_of(value));
     const auto range =
         std::partition_point(ranges.begin(), ranges.end(), [&](const Range& r) { return r.end <= point; });
     return range->start == point && range->end > point + 1;

@@ -5,7 +5,7 @@
 
 namespace comber::regalloc {
 
-/// Puts every value in its cell's home, which needs no record of what the registers hold.
+/// Puts every value in its web's home, which needs no record of what the registers hold.
 ///
 /// Requires  a plan in which no bundle is homeless.
 /// Returns false, with the blocks unchanged, if a copy finds no temporary or an accumulator half overlaps its result.

@@ -23,9 +23,9 @@ constexpr uint8_t load_rest = 24;
 
 /// What the instructions around a bundle would like.
 struct Preferences {
-  Location fixed = nowhere;  ///< A home for the first cell that saves a copy to or from a named register.
-  CellId partner = no_cell;  ///< Sharing its register with `partnered` shortens an encoding.
-  CellId partnered = no_cell;
+  Location fixed = nowhere;  ///< A home for the first web that saves a copy to or from a named register.
+  WebId partner = no_web;    ///< Sharing its register with `partnered` shortens an encoding.
+  WebId partnered = no_web;
   uint32_t vcc_gain = 0;
   uint32_t weight = 0;  ///< Of the copies to and from a spill slot.
   uint8_t rest_before = short_rest;
@@ -43,13 +43,13 @@ class Planner {
   Plan run(bool spread) {
     for (BlockId block = 0; block < function_.blocks.size(); ++block) find_preferences(block);
     std::vector<uint32_t> order = in_order();
-    const auto is_spilled = [&](uint32_t id) { return bundles_.cells[bundles_.bundles[id].first].bank == slot_bank; };
+    const auto is_spilled = [&](uint32_t id) { return bundles_.webs[bundles_.bundles[id].first].bank == slot_bank; };
     std::vector<uint32_t> spilled;
     std::copy_if(order.begin(), order.end(), std::back_inserter(spilled), is_spilled);
     if (!spilled.empty()) std::erase_if(order, is_spilled);
 
     if (!spread || !place_all(order, true)) place_all(order, false);
-    const auto is_agpr = [&](uint32_t id) { return bundles_.cells[bundles_.bundles[id].first].bank == Bank::agpr; };
+    const auto is_agpr = [&](uint32_t id) { return bundles_.webs[bundles_.bundles[id].first].bank == Bank::agpr; };
     if (file_.limit(Bank::agpr) != 0 && std::none_of(homeless_.begin(), homeless_.end(), is_agpr)) {
       move_slots_to_agprs(spilled);
     }
@@ -60,17 +60,17 @@ class Planner {
 
  private:
   [[nodiscard]] bool is_ours(const Operand& operand) const { return is_value_on(file_.side, function_, operand); }
-  Preferences& preferences_of(mir::Value value) { return preferences_[bundles_.cells[bundles_.cell_of(value)].bundle]; }
+  Preferences& preferences_of(mir::Value value) { return preferences_[bundles_.webs[bundles_.web_of(value)].bundle]; }
 
   /// Returns whether every bundle has a home. With `spread` it gives up at the first that has none.
   bool place_all(std::span<const uint32_t> order, bool spread) {
-    for (Cell& cell : bundles_.cells) cell.home = nowhere;
+    for (Web& web : bundles_.webs) web.home = nowhere;
     homeless_.clear();
     reserve_fixed();
     inactive_uses_ = bundles_.named_inactive_uses;
     if (file_.side == Side::scalar) hand_out_vcc();
     for (const uint32_t id : order) {
-      if (bundles_.cells[bundles_.bundles[id].first].home != nowhere || place(id, spread)) continue;
+      if (bundles_.webs[bundles_.bundles[id].first].home != nowhere || place(id, spread)) continue;
       homeless_.push_back(id);
       if (spread) break;
     }
@@ -98,7 +98,7 @@ class Planner {
       const Inst& inst = function_.blocks[block].insts[index];
       for (const Operand& def : function_.defs(inst)) {
         for (unsigned i = 0; is_ours(def) && i < def.count; ++i) {
-          const uint32_t id = bundles_.cells[bundles_.cell_of(def.id + i)].bundle;
+          const uint32_t id = bundles_.webs[bundles_.web_of(def.id + i)].bundle;
           if (std::exchange(preferences_[id].listed, true)) continue;
           preferences_[id].crosses_blocks = bundles_.bundles[id].hull.end >= end;
           by_start_.push_back(id);
@@ -122,8 +122,8 @@ class Planner {
   }
 
   void prefer_register(mir::Value value, Location reg) {
-    const CellId cell = bundles_.cell_of(value);
-    const uint32_t offset = cell - bundles_.bundle_of(cell).first;
+    const WebId web = bundles_.web_of(value);
+    const uint32_t offset = web - bundles_.bundle_of(web).first;
     if (bank_at(reg) != function_.banks[value] || reg < first_register(bank_at(reg)) + offset) return;
     Preferences& preferences = preferences_of(value);
     if (reg - offset == isa::reg::vcc) {
@@ -162,9 +162,9 @@ class Planner {
 
   void pair_up(mir::Value value, mir::Value other) {
     Preferences& preferences = preferences_of(value);
-    if (preferences.partner != no_cell || &preferences == &preferences_of(other)) return;
-    preferences.partner = bundles_.cell_of(other);
-    preferences.partnered = bundles_.cell_of(value);
+    if (preferences.partner != no_web || &preferences == &preferences_of(other)) return;
+    preferences.partner = bundles_.web_of(other);
+    preferences.partnered = bundles_.web_of(value);
   }
 
   /// Bundles that cross blocks go first, widest and then longest; the rest go widest first, and then as they come.
@@ -199,7 +199,7 @@ class Planner {
     for (uint32_t id = 0; id < bundles_.bundles.size(); ++id) {
       const Bundle& bundle = bundles_.bundles[id];
       const bool fits = bundle.width == function_.target.mask_dwords() && bundle.residue == 0 && bundle.alignment <= 2;
-      if (!fits || preferences_[id].vcc_gain == 0 || bundles_.cells[bundle.first].bank != Bank::sgpr) continue;
+      if (!fits || preferences_[id].vcc_gain == 0 || bundles_.webs[bundle.first].bank != Bank::sgpr) continue;
       candidates.emplace_back(16 * (bundle.hull.end - bundle.hull.start) / preferences_[id].vcc_gain, id);
     }
     std::sort(candidates.begin(), candidates.end());
@@ -209,10 +209,10 @@ class Planner {
     }
   }
 
-  /// Calls `visit` with a cell's ranges, those that touch as one.
+  /// Calls `visit` with a web's ranges, those that touch as one.
   template <typename Visit>
-  void for_each_stretch(CellId cell, Visit visit) const {
-    const std::span<const Range> ranges = bundles_.ranges_of(cell);
+  void for_each_stretch(WebId web, Visit visit) const {
+    const std::span<const Range> ranges = bundles_.ranges_of(web);
     Range stretch = ranges[0];
     for (const Range& range : ranges.subspan(1)) {
       if (range.start != stretch.end) {
@@ -224,24 +224,24 @@ class Planner {
     visit(stretch);
   }
 
-  /// How many cells from `cell` on, and before `end`, are live at the same points.
-  [[nodiscard]] uint32_t alike_cells(CellId cell, CellId end) const {
+  /// How many webs from `web` on, and before `end`, are live at the same points.
+  [[nodiscard]] uint32_t alike_webs(WebId web, WebId end) const {
     const auto equal = [](const Range& a, const Range& b) { return a.start == b.start && a.end == b.end; };
-    const std::span<const Range> ranges = bundles_.ranges_of(cell);
-    CellId next = cell + 1;
+    const std::span<const Range> ranges = bundles_.ranges_of(web);
+    WebId next = web + 1;
     for (; next < end; ++next) {
       const std::span<const Range> others = bundles_.ranges_of(next);
       if (!std::equal(ranges.begin(), ranges.end(), others.begin(), others.end(), equal)) break;
     }
-    return next - cell;
+    return next - web;
   }
 
   /// The registers at which the bundle cannot start, if it also needs them a little before and after its ranges.
   RegisterBits blocked_starts(const Bundle& bundle, Point before, Point after) {
-    const Occupancy& occupancy = plan_.of(bundles_.cells[bundle.first].bank);
+    const Occupancy& occupancy = plan_.of(bundles_.webs[bundle.first].bank);
     const Point points = live_.layout().point_count();
-    const auto collect = [&](CellId cell, RegisterBits& taken) {
-      for_each_stretch(cell, [&](Range range) {
+    const auto collect = [&](WebId web, RegisterBits& taken) {
+      for_each_stretch(web, [&](Range range) {
         occupancy.collect({range.start - std::min(range.start, before), std::min(range.end + after, points)}, taken);
       });
     };
@@ -253,7 +253,7 @@ class Planner {
     for (uint32_t offset = 0; offset < bundle.width;) {
       RegisterBits taken;
       collect(bundle.first + offset, taken);
-      for (uint32_t alike = alike_cells(bundle.first + offset, bundle.first + bundle.width); alike > 0; --alike) {
+      for (uint32_t alike = alike_webs(bundle.first + offset, bundle.first + bundle.width); alike > 0; --alike) {
         for (uint32_t word = 0; word + offset / 64 < occupancy.words(); ++word) {
           const uint64_t* from = &taken.words[word + offset / 64];
           blocked.words[word] |= from[0] >> (offset % 64) | from[1] << 1 << (63 - offset % 64);
@@ -265,14 +265,14 @@ class Planner {
   }
 
   void settle(const Bundle& bundle, uint32_t start) {
-    const Bank bank = bundles_.cells[bundle.first].bank;
+    const Bank bank = bundles_.webs[bundle.first].bank;
     for (uint32_t offset = 0; offset < bundle.width;) {
-      const uint32_t alike = bundle.width == 1 ? 1 : alike_cells(bundle.first + offset, bundle.first + bundle.width);
+      const uint32_t alike = bundle.width == 1 ? 1 : alike_webs(bundle.first + offset, bundle.first + bundle.width);
       for_each_stretch(bundle.first + offset, [&](Range range) { plan_.of(bank).take(start + offset, alike, range); });
       offset += alike;
     }
     for (uint32_t i = 0; i < bundle.width; ++i) {
-      const Location home = bundles_.cells[bundle.first + i].home = first_register(bank) + start + i;
+      const Location home = bundles_.webs[bundle.first + i].home = first_register(bank) + start + i;
       if (!inactive_uses_.empty()) inactive_uses_[home].add(bundles_.inactive_uses[bundle.first + i]);
     }
   }
@@ -281,7 +281,7 @@ class Planner {
   RegisterBits unsafe_starts(const Bundle& bundle, Point before, Point after) {
     RegisterBits blocked = blocked_starts(bundle, before, after);
     if (inactive_uses_.empty()) return blocked;
-    const Bank bank = bundles_.cells[bundle.first].bank;
+    const Bank bank = bundles_.webs[bundle.first].bank;
     for (uint32_t offset = 0; offset < bundle.width; ++offset) {
       const InactiveUse& use = bundles_.inactive_uses[bundle.first + offset];
       for (uint32_t start = 0; use.any() && start + offset < file_.limit(bank); ++start) {
@@ -306,10 +306,10 @@ class Planner {
 
   /// The start that the bundle's preferences name, if it is legal.
   [[nodiscard]] uint32_t preferred_start(const Bundle& bundle, const Preferences& preferences) const {
-    const Bank bank = bundles_.cells[bundle.first].bank;
+    const Bank bank = bundles_.webs[bundle.first].bank;
     Location home = preferences.fixed;
-    if (home == nowhere && preferences.partner != no_cell && bundles_.cells[preferences.partner].home != nowhere) {
-      home = bundles_.cells[preferences.partner].home - (preferences.partnered - bundle.first);
+    if (home == nowhere && preferences.partner != no_web && bundles_.webs[preferences.partner].home != nowhere) {
+      home = bundles_.webs[preferences.partner].home - (preferences.partnered - bundle.first);
     }
     const uint32_t start = home - first_register(bank);
     const bool inside = home != nowhere && start < file_.limit(bank) && start + bundle.width <= file_.limit(bank);
@@ -319,7 +319,7 @@ class Planner {
   bool place(uint32_t id, bool spread) {
     const Bundle& bundle = bundles_.bundles[id];
     const Preferences& preferences = preferences_[id];
-    const uint32_t limit = file_.limit(bundles_.cells[bundle.first].bank);
+    const uint32_t limit = file_.limit(bundles_.webs[bundle.first].bank);
     if (limit == 0) return false;
     uint32_t start = preferred_start(bundle, preferences);
     if (start != nowhere && unsafe_starts(bundle, 0, 0).test(start)) start = nowhere;
@@ -340,12 +340,12 @@ class Planner {
                      [&](uint32_t a, uint32_t b) { return preferences_[a].weight > preferences_[b].weight; });
     for (const uint32_t id : spilled) {
       const Bundle& bundle = bundles_.bundles[id];
-      for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
-        const Bundle single{.first = cell, .width = 1};
-        bundles_.cells[cell].bank = Bank::agpr;
+      for (WebId web = bundle.first; web < bundle.first + bundle.width; ++web) {
+        const Bundle single{.first = web, .width = 1};
+        bundles_.webs[web].bank = Bank::agpr;
         const uint32_t start = first_fit(single, unsafe_starts(single, 0, 0), file_.limit(Bank::agpr));
         if (start == nowhere) {
-          bundles_.cells[cell].bank = slot_bank;
+          bundles_.webs[web].bank = slot_bank;
         } else {
           settle(single, start);
         }
@@ -353,7 +353,7 @@ class Planner {
     }
   }
 
-  /// A linear scan in which a slot is busy from the start of its bundle to the end of its cell.
+  /// A linear scan in which a slot is busy from the start of its bundle to the end of its web.
   void number_slots(std::vector<uint32_t>& spilled) {
     std::stable_sort(spilled.begin(), spilled.end(), [&](uint32_t a, uint32_t b) {
       return bundles_.bundles[a].hull.start < bundles_.bundles[b].hull.start;
@@ -366,16 +366,16 @@ class Planner {
       for (; !leases.empty() && leases.top().first <= bundle.hull.start; leases.pop()) {
         busy[leases.top().second / 64] &= ~(uint64_t{1} << leases.top().second % 64);
       }
-      uint32_t slot =
-          first_free_run(busy, static_cast<uint32_t>(std::count_if(
-                                   &bundles_.cells[bundle.first], &bundles_.cells[bundle.first] + bundle.width,
-                                   [](const Cell& cell) { return cell.bank == slot_bank; })));
-      for (CellId cell = bundle.first; cell < bundle.first + bundle.width; ++cell) {
-        if (bundles_.cells[cell].bank != slot_bank) continue;
+      uint32_t slot = first_free_run(
+          busy,
+          static_cast<uint32_t>(std::count_if(&bundles_.webs[bundle.first], &bundles_.webs[bundle.first] + bundle.width,
+                                              [](const Web& web) { return web.bank == slot_bank; })));
+      for (WebId web = bundle.first; web < bundle.first + bundle.width; ++web) {
+        if (bundles_.webs[web].bank != slot_bank) continue;
 
         busy[slot / 64] |= uint64_t{1} << slot % 64;
-        bundles_.cells[cell].home = first_slot + slot;
-        leases.emplace(bundles_.ranges_of(cell).back().end, slot);
+        bundles_.webs[web].home = first_slot + slot;
+        leases.emplace(bundles_.ranges_of(web).back().end, slot);
         plan_.slots = std::max(plan_.slots, ++slot);
       }
     }
