@@ -19,13 +19,13 @@ class Bundles::Builder {
   Builder(const mir::Function& function, const LiveRanges& live, Side side)
       : function_(function), live_(live), side_(side), nodes_(function.banks.size()) {
     if (side == Side::vector) inactive_ = find_inactive_uses(function, live);
-    pieces_.reserve(2 * live.range_count());
+    segments_.reserve(2 * live.range_count());
     for (Value value = 0; value < nodes_.size(); ++value) {
       Node& node = nodes_[value];
       node.parent = value;
-      node.first_piece = static_cast<uint32_t>(pieces_.size());
-      for (const Range& range : live.of(value)) append(pieces_, {range, value});
-      node.piece_count = node.piece_room = static_cast<uint32_t>(pieces_.size()) - node.first_piece;
+      node.first_segment = static_cast<uint32_t>(segments_.size());
+      for (const Range& range : live.of(value)) append(segments_, {range, value});
+      node.segment_count = node.segment_room = static_cast<uint32_t>(segments_.size()) - node.first_segment;
     }
   }
 
@@ -57,22 +57,22 @@ class Bundles::Builder {
 
     Value below = none;
     Value above = none;
-    uint32_t first_piece = 0;
-    uint32_t piece_count = 0;
-    uint32_t piece_room = 0;
+    uint32_t first_segment = 0;
+    uint32_t segment_count = 0;
+    uint32_t segment_room = 0;
     uint8_t alignment = 1;
     uint8_t residue = 0;
     bool has_phi = false;
   };
 
-  struct Piece {
+  struct Segment {
     Range range;
     Value origin;  ///< The value that its contents are a copy of.
   };
 
-  /// Whether two pieces that overlap can be one: an undefined part takes whatever is there already.
-  static bool agree(const Piece& a, const Piece& b) {
-    const Piece& later = a.range.start > b.range.start ? a : b;
+  /// Whether two segments that overlap can be one: an undefined part takes whatever is there already.
+  static bool agree(const Segment& a, const Segment& b) {
+    const Segment& later = a.range.start > b.range.start ? a : b;
     return a.origin == b.origin || (later.origin == undefined && a.range.start != b.range.start);
   }
 
@@ -133,7 +133,7 @@ class Bundles::Builder {
       last_slot = is_slot ? part.id + part.count - 1 : none;
       for (unsigned i = 0; i < part.count; ++i, ++to) {
         if (is_ours(part)) {
-          set_origin(to, pieces_of(part.id + i)[0].origin);
+          set_origin(to, segments_of(part.id + i)[0].origin);
           wish(Operand::value(to), Operand::value(part.id + i), rank);
         } else if (part.kind == Operand::Kind::undef) {
           set_origin(to, undefined);
@@ -145,7 +145,7 @@ class Bundles::Builder {
   }
 
   void set_origin(Value value, Value origin) {
-    for (Piece& piece : pieces_of(value)) piece.origin = origin;
+    for (Segment& segment : segments_of(value)) segment.origin = origin;
   }
 
   /// reg_sequences of one constant may share a register. Only recent constants are remembered.
@@ -269,22 +269,25 @@ class Bundles::Builder {
     spread_alignment(a, lowest.alignment, lowest.residue);
   }
 
-  std::span<Piece> pieces_of(Value web) { return {pieces_.data() + nodes_[web].first_piece, nodes_[web].piece_count}; }
+  std::span<Segment> segments_of(Value web) {
+    return {segments_.data() + nodes_[web].first_segment, nodes_[web].segment_count};
+  }
 
-  /// The first piece that ends after `point`.
-  static Piece* first_after(std::span<Piece> pieces, Point point) {
-    if (pieces.back().range.end <= point) return pieces.data() + pieces.size();
-    return std::partition_point(pieces.data(), &pieces.back(), [&](const Piece& p) { return p.range.end <= point; });
+  /// The first segment that ends after `point`.
+  static Segment* first_after(std::span<Segment> segments, Point point) {
+    if (segments.back().range.end <= point) return segments.data() + segments.size();
+    return std::partition_point(segments.data(), &segments.back(),
+                                [&](const Segment& p) { return p.range.end <= point; });
   }
 
   bool interfere(Value a, Value b) {
     if (minds_inactive_lanes_ && inactive_.values[a].conflicts(inactive_.values[b])) return true;
-    std::span<Piece> large = pieces_of(a);
-    std::span<Piece> small = pieces_of(b);
+    std::span<Segment> large = segments_of(a);
+    std::span<Segment> small = segments_of(b);
     if (large.size() < small.size()) std::swap(large, small);
-    const Piece* end = large.data() + large.size();
-    for (const Piece& mine : small) {
-      for (const Piece* other = first_after(large, mine.range.start);
+    const Segment* end = large.data() + large.size();
+    for (const Segment& mine : small) {
+      for (const Segment* other = first_after(large, mine.range.start);
            other != end && other->range.start < mine.range.end; ++other) {
         if (!agree(*other, mine)) return true;
       }
@@ -292,35 +295,35 @@ class Bundles::Builder {
     return false;
   }
 
-  /// Makes `kept` the root of both webs; the shorter list of pieces goes into the longer.
+  /// Makes `kept` the root of both webs; the shorter list of segments goes into the longer.
   void absorb(Value kept, Value gone) {
     Node& root = nodes_[kept];
     Node& other = nodes_[gone];
-    if (root.piece_count < other.piece_count) {
-      std::swap(root.first_piece, other.first_piece);
-      std::swap(root.piece_count, other.piece_count);
-      std::swap(root.piece_room, other.piece_room);
+    if (root.segment_count < other.segment_count) {
+      std::swap(root.first_segment, other.first_segment);
+      std::swap(root.segment_count, other.segment_count);
+      std::swap(root.segment_room, other.segment_room);
     }
-    if (root.piece_room < root.piece_count + other.piece_count) {
-      const size_t first = pieces_.size();
-      root.piece_room = 2 * (root.piece_count + other.piece_count);
-      pieces_.resize(first + root.piece_room);
-      std::copy_n(&pieces_[root.first_piece], root.piece_count, &pieces_[first]);
-      root.first_piece = static_cast<uint32_t>(first);
+    if (root.segment_room < root.segment_count + other.segment_count) {
+      const size_t first = segments_.size();
+      root.segment_room = 2 * (root.segment_count + other.segment_count);
+      segments_.resize(first + root.segment_room);
+      std::copy_n(&segments_[root.first_segment], root.segment_count, &segments_[first]);
+      root.first_segment = static_cast<uint32_t>(first);
     }
-    for (const Piece& piece : pieces_of(gone)) add_piece(kept, piece);
+    for (const Segment& segment : segments_of(gone)) add_segment(kept, segment);
     root.has_phi = root.has_phi || other.has_phi;
     if (!inactive_.values.empty()) inactive_.values[kept].add(inactive_.values[gone]);
     other.parent = kept;
   }
 
-  /// Pieces of one origin fuse where they touch.
-  void add_piece(Value web, Piece added) {
-    const std::span<Piece> list = pieces_of(web);
-    Piece* const end = list.data() + list.size();
-    Piece* first = first_after(list, added.range.start);
+  /// Segments of one origin fuse where they touch.
+  void add_segment(Value web, Segment added) {
+    const std::span<Segment> list = segments_of(web);
+    Segment* const end = list.data() + list.size();
+    Segment* first = first_after(list, added.range.start);
     if (first != list.data() && first[-1].range.end == added.range.start && first[-1].origin == added.origin) --first;
-    Piece* last = first;
+    Segment* last = first;
     for (; last != end; ++last) {
       const bool touches = last->range.start == added.range.end && last->origin == added.origin;
       if (last->range.start >= added.range.end && !touches) break;
@@ -328,9 +331,9 @@ class Bundles::Builder {
       added.range = {std::min(added.range.start, last->range.start), std::max(added.range.end, last->range.end)};
     }
     if (last != end && last != first + 1)
-      std::memmove(first + 1, last, static_cast<size_t>(end - last) * sizeof(Piece));
+      std::memmove(first + 1, last, static_cast<size_t>(end - last) * sizeof(Segment));
     *first = added;
-    nodes_[web].piece_count += 1 - static_cast<uint32_t>(last - first);
+    nodes_[web].segment_count += 1 - static_cast<uint32_t>(last - first);
   }
 
   void number(Bundles& result) {
@@ -340,17 +343,17 @@ class Bundles::Builder {
     result.ranges_.reserve(live_.range_count());
     for (Value first = 0; first < nodes_.size(); ++first) {
       const Node& node = nodes_[first];
-      if (node.piece_count == 0 || node.parent != first || node.below != none) continue;
+      if (node.segment_count == 0 || node.parent != first || node.below != none) continue;
       Bundle bundle{static_cast<WebId>(result.webs.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
       for (Value web = first; web != none; web = nodes_[web].above, ++bundle.width) {
-        const uint32_t count = nodes_[web].piece_count;
+        const uint32_t count = nodes_[web].segment_count;
         result.web_of_[web] = static_cast<WebId>(result.webs.size());
         append(result.webs, {static_cast<uint32_t>(result.ranges_.size()), count,
                              static_cast<uint32_t>(result.bundles.size()), nowhere, function_.banks[web]});
-        for (const Piece& piece : pieces_of(web)) result.ranges_.push_back(piece.range);
+        for (const Segment& segment : segments_of(web)) result.ranges_.push_back(segment.range);
         if (!inactive_.values.empty()) result.inactive_uses.push_back(inactive_.values[web]);
         bundle.has_phi = bundle.has_phi || nodes_[web].has_phi;
-        bundle.hull = {std::min(bundle.hull.start, pieces_of(web)[0].range.start),
+        bundle.hull = {std::min(bundle.hull.start, segments_of(web)[0].range.start),
                        std::max(bundle.hull.end, result.ranges_.back().end)};
       }
       append(result.bundles, bundle);
@@ -365,7 +368,7 @@ class Bundles::Builder {
   Side side_;
   WorkVector<Node> nodes_;
   /// Each web owns an ascending slice, which is moved to the vector's end when it must grow.
-  WorkVector<Piece> pieces_;
+  WorkVector<Segment> segments_;
   InactiveUses inactive_;  ///< A root's entry is its web's.
   bool minds_inactive_lanes_ = false;
   WorkVector<Wish> neighbouring_slots_;

@@ -30,19 +30,19 @@ class Pairer {
   explicit Pairer(mir::Function& function) : function_(function), target_(function.target), window_(function) {}
 
   void run(mir::Block& block) {
-    find_pieces(function_, block, pieces_);
+    find_units(function_, block, units_);
     uint32_t passed = 0;
-    for (size_t index = 0; index + 1 < pieces_.size(); ++index) {
-      const uint32_t position = pieces_[index].first;
+    for (size_t index = 0; index + 1 < units_.size(); ++index) {
+      const uint32_t position = units_[index].first;
       for (; passed <= position; ++passed) window_.pass(block.insts[passed]);
-      if (pieces_[index].count != 1 || !is_half(block.insts[position])) continue;
+      if (units_[index].count != 1 || !is_half(block.insts[position])) continue;
       std::optional<Pairing> pairing;
-      const size_t partner = window_.find(block, pieces_, index, partner_reach, [&](const Inst& second) {
+      const size_t partner = window_.find(block, units_, index, partner_reach, [&](const Inst& second) {
         pairing = is_half(second) ? pair(block.insts[position], second) : std::nullopt;
         return pairing.has_value();
       });
       if (partner == 0) continue;
-      Window::hoist(block, pieces_, partner, ++index);
+      Window::hoist(block, units_, partner, ++index);
       Inst& first = block.insts[position];
       Inst& second = block.insts[position + 1];
       if (pairing->commutes_first) commute(first);
@@ -124,7 +124,7 @@ class Pairer {
   mir::Function& function_;
   const isa::Target& target_;
   Window window_;
-  WorkVector<Piece> pieces_;
+  WorkVector<SchedUnit> units_;
 };
 
 }  // namespace

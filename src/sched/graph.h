@@ -27,7 +27,7 @@ struct Pressure {
   [[nodiscard]] bool fits(Pressure limit) const { return vector <= limit.vector && scalar <= limit.scalar; }
 };
 
-/// A piece's position in its region, so edges go from lower numbers to higher ones.
+/// A unit's position in its region, so edges go from lower numbers to higher ones.
 using NodeId = uint32_t;
 inline constexpr NodeId no_node = ~NodeId{0};
 

@@ -15,7 +15,7 @@ using mir::Pseudo;
 GraphBuilder::GraphBuilder(const mir::Function& function, const Timing& timing)
     : function_(function), timing_(timing), memory_(function.info().alias_domains) {}
 
-const Graph& GraphBuilder::build(const mir::Block& block, std::span<const Piece> region, const LiveValues* live) {
+const Graph& GraphBuilder::build(const mir::Block& block, std::span<const SchedUnit> region, const LiveValues* live) {
   live_ = live;
   if (live != nullptr && cuts_.empty()) {
     value_numbers_.resize(function_.banks.size());

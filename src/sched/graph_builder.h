@@ -7,7 +7,7 @@
 #include "sched/graph.h"
 #include "sched/live_values.h"
 #include "sched/memory_order.h"
-#include "sched/pieces.h"
+#include "sched/sched_units.h"
 
 namespace comber::sched {
 
@@ -17,7 +17,7 @@ class GraphBuilder {
   GraphBuilder(const mir::Function& function, const Timing& timing);
 
   /// `live` holds the values that are live after the region; it is null after allocation.
-  const Graph& build(const mir::Block& block, std::span<const Piece> region, const LiveValues* live);
+  const Graph& build(const mir::Block& block, std::span<const SchedUnit> region, const LiveValues* live);
 
  private:
   /// Stamps that only grow. Any that is less than the region's first is stale, so nothing needs clearing.

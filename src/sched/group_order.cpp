@@ -6,8 +6,8 @@
 namespace comber::sched {
 namespace {
 
-bool is_group(const mir::Block& block, const Piece& piece) {
-  return piece.count == 1 && block.insts[piece.first].pseudo == mir::Pseudo::sched_group_barrier;
+bool is_group(const mir::Block& block, const SchedUnit& unit) {
+  return unit.count == 1 && block.insts[unit.first].pseudo == mir::Pseudo::sched_group_barrier;
 }
 
 class GroupOrder {
@@ -51,12 +51,12 @@ class GroupOrder {
 
 }  // namespace
 
-bool has_groups(const mir::Block& block, std::span<const Piece> region) {
-  return std::any_of(region.begin(), region.end(), [&](const Piece& piece) { return is_group(block, piece); });
+bool has_groups(const mir::Block& block, std::span<const SchedUnit> region) {
+  return std::any_of(region.begin(), region.end(), [&](const SchedUnit& unit) { return is_group(block, unit); });
 }
 
 std::vector<NodeId> order_by_groups(const mir::Function& function, const mir::Block& block,
-                                    std::span<const Piece> region, const Graph& graph) {
+                                    std::span<const SchedUnit> region, const Graph& graph) {
   GroupOrder groups(graph);
   for (NodeId barrier = 0; barrier < graph.size(); ++barrier) {
     if (!is_group(block, region[barrier])) continue;

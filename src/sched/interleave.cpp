@@ -178,10 +178,10 @@ class Interleaver {
 }  // namespace
 
 std::vector<NodeId> interleave_as_hinted(const mir::Function& function, const mir::Block& block,
-                                         std::span<const Piece> region, const Graph& graph,
+                                         std::span<const SchedUnit> region, const Graph& graph,
                                          std::span<const NodeId> order, Pressure room) {
-  for (const Piece& piece : region) {
-    const mir::Inst& inst = block.insts[piece.first];
+  for (const SchedUnit& unit : region) {
+    const mir::Inst& inst = block.insts[unit.first];
     if (inst.pseudo != mir::Pseudo::iglp_opt) continue;
     const uint32_t mask = companion_masks.at(function.uses(inst)[0].id);
     if (mask_names(mask, Kind::trans)) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sched/graph.h"
-#include "sched/pieces.h"
+#include "sched/sched_units.h"
 
 namespace comber::sched {
 
@@ -19,7 +19,7 @@ namespace comber::sched {
 ///           their uses, to leave some for the later gaps. No load sinks.
 /// Cost      n log n.
 std::vector<NodeId> interleave_as_hinted(const mir::Function& function, const mir::Block& block,
-                                         std::span<const Piece> region, const Graph& graph,
+                                         std::span<const SchedUnit> region, const Graph& graph,
                                          std::span<const NodeId> order, Pressure room);
 
 }  // namespace comber::sched

@@ -29,22 +29,22 @@ class Rescheduler {
   void run() {
     for (mir::Block& block : function_.blocks) {
       if (block.insts.size() < 3) continue;
-      find_pieces(function_, block, pieces_);
-      if (schedule_regions(block)) find_pieces(function_, block, pieces_);
+      find_units(function_, block, units_);
+      if (schedule_regions(block)) find_units(function_, block, units_);
       fill_gaps(block);
     }
   }
 
  private:
-  static bool reloads(const mir::Block& block, const Piece& piece) {
-    return has_any(piece.effects, isa::Effect::loads) && block.insts[piece.first].has(mir::InstFlag::spill);
+  static bool reloads(const mir::Block& block, const SchedUnit& unit) {
+    return has_any(unit.effects, isa::Effect::loads) && block.insts[unit.first].has(mir::InstFlag::spill);
   }
 
   bool schedule_regions(mir::Block& block) {
     bool changed = false;
-    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+    for_each_region_backwards(units_, [&](std::span<const SchedUnit> region) {
       const auto count =
-          std::count_if(region.begin(), region.end(), [&](const Piece& piece) { return reloads(block, piece); });
+          std::count_if(region.begin(), region.end(), [&](const SchedUnit& unit) { return reloads(block, unit); });
       const bool wanted = direction_ != SchedDirection::automatic ||
                           (count != 0 && (count <= most_reloads || !function_.target.has(isa::Feature::agprs)));
       if (region.size() < 2 || !wanted || has_groups(block, region)) return;
@@ -60,9 +60,9 @@ class Rescheduler {
 
   void fill_gaps(mir::Block& block) {
     tracker_.clear();
-    for (size_t index = 0; index < pieces_.size(); ++index) {
-      for (uint32_t offset = 0; offset < pieces_[index].count; ++offset) {
-        const mir::Inst& inst = block.insts[pieces_[index].first + offset];
+    for (size_t index = 0; index < units_.size(); ++index) {
+      for (uint32_t offset = 0; offset < units_[index].count; ++offset) {
+        const mir::Inst& inst = block.insts[units_[index].first + offset];
         mir::Trait traits = tracker_.traits_of(inst);
         const mir::Gap gap = tracker_.gap_before(inst, traits);
         if (!gap.is_empty() && offset == 0 && hoist_filler(block, index, gap)) {
@@ -76,12 +76,12 @@ class Rescheduler {
     }
   }
 
-  /// Puts another instruction in the place of the piece at `index`, if one can issue now and narrows the gap.
+  /// Puts another instruction in the place of the unit at `index`, if one can issue now and narrows the gap.
   bool hoist_filler(mir::Block& block, size_t index, const mir::Gap& gap) {
-    const size_t filler = window_.find(block, pieces_, index, filler_reach, [&](const mir::Inst& inst) {
+    const size_t filler = window_.find(block, units_, index, filler_reach, [&](const mir::Inst& inst) {
       return (gap.wait_states != 0 || isa::is_vector_alu(isa::row(inst.opcode).unit)) && gap_before(inst).is_empty();
     });
-    if (filler != 0) Window::hoist(block, pieces_, filler, index);
+    if (filler != 0) Window::hoist(block, units_, filler, index);
     return filler != 0;
   }
 
@@ -92,7 +92,7 @@ class Rescheduler {
   ListScheduler list_;
   mir::HazardTracker tracker_;
   Window window_;
-  WorkVector<Piece> pieces_;
+  WorkVector<SchedUnit> units_;
   std::vector<mir::Inst> scratch_;
 };
 

@@ -137,7 +137,7 @@ class Scheduler {
     return limit;
   }
 
-  std::span<const mir::Inst> insts_of(const mir::Block& block, std::span<const Piece> region) const {
+  std::span<const mir::Inst> insts_of(const mir::Block& block, std::span<const SchedUnit> region) const {
     return std::span(block.insts)
         .subspan(region.front().first, region.back().first + region.back().count - region.front().first);
   }
@@ -145,10 +145,10 @@ class Scheduler {
   /// Returns the block's highest pressure.
   Pressure reduce_block(BlockId id, Pressure limit) {
     mir::Block& block = function_.blocks[id];
-    find_pieces(function_, block, pieces_);
+    find_units(function_, block, units_);
     live_.start(id);
     Pressure highest;
-    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+    for_each_region_backwards(units_, [&](std::span<const SchedUnit> region) {
       const bool may_change = region.size() > 2 && !has_groups(block, region);
       const Graph* graph = may_change ? &builder_.build(block, region, &live_) : nullptr;
       Pressure reduced = live_.pressure();
@@ -166,7 +166,7 @@ class Scheduler {
     return highest;
   }
 
-  [[nodiscard]] bool only_computes(const mir::Block& block, std::span<const Piece> region) const {
+  [[nodiscard]] bool only_computes(const mir::Block& block, std::span<const SchedUnit> region) const {
     return std::ranges::all_of(insts_of(block, region), [](const mir::Inst& inst) {
       if (inst.pseudo != mir::Pseudo::none) return inst.pseudo == mir::Pseudo::reg_sequence;
       const isa::Unit unit = isa::row(inst.opcode).unit;
@@ -180,10 +180,10 @@ class Scheduler {
     const auto length = static_cast<double>(block.insts.size());
     Estimate estimate{weight * length, weight * length};
     if (block.insts.size() < 3) return estimate;
-    find_pieces(function_, block, pieces_);
+    find_units(function_, block, units_);
     live_.start(id);
     size_t live_at = block.insts.size();
-    for_each_region_backwards(pieces_, [&](std::span<const Piece> region) {
+    for_each_region_backwards(units_, [&](std::span<const SchedUnit> region) {
       if (region.size() < 2 || (waves_hide_arithmetic_ && only_computes(block, region))) return;
       const size_t end = region.back().first + region.back().count;
       live_.pass(std::span(block.insts).subspan(end, live_at - end));
@@ -213,7 +213,7 @@ class Scheduler {
   std::vector<bool> hopeless_;  ///< Per block.
   bool shuffled_ = false;
   bool waves_hide_arithmetic_ = false;
-  WorkVector<Piece> pieces_;
+  WorkVector<SchedUnit> units_;
   std::vector<mir::Inst> scratch_;
 };
 

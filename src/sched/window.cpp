@@ -43,27 +43,26 @@ void Window::start() {
   skipped_memory_ = false;
 }
 
-bool Window::skip(const mir::Block& block, const Piece& piece) {
-  if (piece.fixed) return false;
-  skipped_memory_ = skipped_memory_ || has_any(piece.effects, ordered_effects);
-  for (const mir::Inst& inst : std::span(block.insts).subspan(piece.first, piece.count)) {
+bool Window::skip(const mir::Block& block, const SchedUnit& unit) {
+  if (unit.fixed) return false;
+  skipped_memory_ = skipped_memory_ || has_any(unit.effects, ordered_effects);
+  for (const mir::Inst& inst : std::span(block.insts).subspan(unit.first, unit.count)) {
     if (inst.pseudo == mir::Pseudo::sched_barrier || inst.pseudo == mir::Pseudo::sched_group_barrier) return false;
     skipped_memory_ = skipped_memory_ || inst.has(mir::InstFlag::may_raise);
-    for_each_register(function_, inst, piece.effects, [&](uint32_t first, unsigned count, bool written) {
+    for_each_register(function_, inst, unit.effects, [&](uint32_t first, unsigned count, bool written) {
       for (uint32_t& mark : std::span(marks_).subspan(first, count)) mark = std::max(mark, stamp_ + (written ? 1 : 0));
     });
   }
   return true;
 }
 
-bool Window::may_pass(const mir::Block& block, const Piece& piece) const {
-  const mir::Inst& inst = block.insts[piece.first];
-  if (piece.fixed || piece.count != 1 || inst.pseudo != mir::Pseudo::none ||
-      has_any(piece.effects, Effect::side_effects))
+bool Window::may_pass(const mir::Block& block, const SchedUnit& unit) const {
+  const mir::Inst& inst = block.insts[unit.first];
+  if (unit.fixed || unit.count != 1 || inst.pseudo != mir::Pseudo::none || has_any(unit.effects, Effect::side_effects))
     return false;
-  if (skipped_memory_ && (has_any(piece.effects, ordered_effects) || inst.has(mir::InstFlag::may_raise))) return false;
+  if (skipped_memory_ && (has_any(unit.effects, ordered_effects) || inst.has(mir::InstFlag::may_raise))) return false;
   bool free = true;
-  for_each_register(function_, inst, piece.effects, [&](uint32_t first, unsigned count, bool written) {
+  for_each_register(function_, inst, unit.effects, [&](uint32_t first, unsigned count, bool written) {
     free = free && !(skipped_memory_ && loading_[first]);
     for (const uint32_t mark : std::span(marks_).subspan(first, count))
       free = free && mark < stamp_ + (written ? 0 : 1);
@@ -71,16 +70,16 @@ bool Window::may_pass(const mir::Block& block, const Piece& piece) const {
   return free;
 }
 
-void Window::hoist(mir::Block& block, std::span<Piece> pieces, size_t index, size_t to) {
-  Piece moved = pieces[index];
+void Window::hoist(mir::Block& block, std::span<SchedUnit> units, size_t index, size_t to) {
+  SchedUnit moved = units[index];
   const auto insts = block.insts.begin();
-  std::rotate(insts + pieces[to].first, insts + moved.first, insts + moved.first + 1);
-  moved.first = pieces[to].first;
+  std::rotate(insts + units[to].first, insts + moved.first, insts + moved.first + 1);
+  moved.first = units[to].first;
   for (; index > to; --index) {
-    pieces[index] = pieces[index - 1];
-    ++pieces[index].first;
+    units[index] = units[index - 1];
+    ++units[index].first;
   }
-  pieces[to] = moved;
+  units[to] = moved;
 }
 
 }  // namespace comber::sched

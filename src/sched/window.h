@@ -5,11 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "sched/pieces.h"
+#include "sched/sched_units.h"
 
 namespace comber::sched {
 
-/// Looks a short way ahead of a piece, after allocation, for an instruction that may come before it.
+/// Looks a short way ahead of a unit, after allocation, for an instruction that may come before it.
 class Window {
  public:
   explicit Window(const mir::Function& function) : function_(function) {}
@@ -18,29 +18,29 @@ class Window {
   /// would hold back.
   void pass(const mir::Inst& inst);
 
-  /// The index of the first piece in [from + 1, from + reach] that is one instruction, may pass all those from `from`
+  /// The index of the first unit in [from + 1, from + reach] that is one instruction, may pass all those from `from`
   /// on, and satisfies `wanted`; or zero.
   template <typename Wanted>
-  size_t find(const mir::Block& block, std::span<const Piece> pieces, size_t from, size_t reach, Wanted wanted) {
+  size_t find(const mir::Block& block, std::span<const SchedUnit> units, size_t from, size_t reach, Wanted wanted) {
     start();
-    for (size_t index = from + 1; index <= from + reach && index < pieces.size() && skip(block, pieces[index - 1]);
+    for (size_t index = from + 1; index <= from + reach && index < units.size() && skip(block, units[index - 1]);
          ++index) {
-      if (may_pass(block, pieces[index]) && wanted(block.insts[pieces[index].first])) return index;
+      if (may_pass(block, units[index]) && wanted(block.insts[units[index].first])) return index;
     }
     return 0;
   }
 
-  /// Moves the piece at `index` to `to`, which is earlier.
-  static void hoist(mir::Block& block, std::span<Piece> pieces, size_t index, size_t to);
+  /// Moves the unit at `index` to `to`, which is earlier.
+  static void hoist(mir::Block& block, std::span<SchedUnit> units, size_t index, size_t to);
 
  private:
   void start();
-  /// Tells whether anything may pass the piece.
-  bool skip(const mir::Block& block, const Piece& piece);
-  [[nodiscard]] bool may_pass(const mir::Block& block, const Piece& piece) const;
+  /// Tells whether anything may pass the unit.
+  bool skip(const mir::Block& block, const SchedUnit& unit);
+  [[nodiscard]] bool may_pass(const mir::Block& block, const SchedUnit& unit) const;
 
   const mir::Function& function_;
-  /// Per register: `stamp_` if a skipped piece reads it, and one more if it writes it.
+  /// Per register: `stamp_` if a skipped unit reads it, and one more if it writes it.
   std::vector<uint32_t> marks_;
   std::array<bool, isa::reg::end> loading_{};
   uint32_t stamp_ = 0;

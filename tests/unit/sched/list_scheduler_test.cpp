@@ -37,18 +37,18 @@ std::string random_block(std::mt19937& random) {
 class RandomRegion {
  public:
   explicit RandomRegion(std::mt19937& random) : function(mir::parse(random_block(random), target_, program_)[0]) {
-    find_pieces(function, function.blocks[0], pieces_);
+    find_units(function, function.blocks[0], units_);
     live_.start(0);
   }
 
-  const Graph& graph() { return builder_.build(function.blocks[0], pieces_, &live_); }
+  const Graph& graph() { return builder_.build(function.blocks[0], units_, &live_); }
   int32_t peak() { return LiveValues(function).pass(function.blocks[0].insts).vector; }
 
   /// Applies the order, and checks that values and aliasing accesses keep theirs.
   void apply(std::span<const NodeId> order) {
     const std::vector<mir::Inst> before = function.blocks[0].insts;
     std::vector<mir::Inst> scratch;
-    reorder(function.blocks[0], pieces_, order, scratch);
+    reorder(function.blocks[0], units_, order, scratch);
     mir::verify(function);
     for (size_t i = 0; i < order.size(); ++i) {
       for (size_t j = i + 1; j < order.size(); ++j) {
@@ -69,7 +69,7 @@ class RandomRegion {
   const Timing timing{target_};
 
  private:
-  WorkVector<Piece> pieces_;
+  WorkVector<SchedUnit> units_;
   LiveValues live_{function};
   GraphBuilder builder_{function, timing};
 };

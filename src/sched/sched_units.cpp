@@ -1,4 +1,4 @@
-#include "sched/pieces.h"
+#include "sched/sched_units.h"
 
 #include <algorithm>
 
@@ -51,10 +51,10 @@ bool is_fixed(const mir::Function& function, const Inst& inst, Effect effects, b
 
 }  // namespace
 
-void find_pieces(const mir::Function& function, const mir::Block& block, WorkVector<Piece>& pieces) {
+void find_units(const mir::Function& function, const mir::Block& block, WorkVector<SchedUnit>& units) {
   const bool flushes = function.info().mode.denormals_f32 != 3;
-  pieces.assign(block.insts.size(), {});
-  auto first = pieces.end();
+  units.assign(block.insts.size(), {});
+  auto first = units.end();
   bool scc_is_live = false;
   bool needs_denormals = false;
   int whole_wave_depth = 0;
@@ -68,12 +68,12 @@ void find_pieces(const mir::Function& function, const mir::Block& block, WorkVec
     if (!scc_is_live && whole_wave_depth <= 0 && !(switches && needs_denormals) && inst.form != isa::Form::dual_x &&
         !joins_exports)
       --first;
-    Piece& piece = *first;
-    piece.first = position;
-    ++piece.count;
-    piece.effects |= effects;
-    piece.fixed = piece.fixed || is_fixed(function, inst, effects, whole_wave_depth > 0) ||
-                  (!ordinary && sets_scratch_base(function, inst));
+    SchedUnit& unit = *first;
+    unit.first = position;
+    ++unit.count;
+    unit.effects |= effects;
+    unit.fixed = unit.fixed || is_fixed(function, inst, effects, whole_wave_depth > 0) ||
+                 (!ordinary && sets_scratch_base(function, inst));
     needs_denormals = switches;
     scc_is_live = has_any(effects, Effect::reads_scc) || (scc_is_live && !has_any(effects, Effect::writes_scc));
     if (inst.pseudo < Pseudo::whole_wave_begin) continue;
@@ -81,22 +81,22 @@ void find_pieces(const mir::Function& function, const mir::Block& block, WorkVec
     // A section that goes on in another block.
     if (whole_wave_depth < 0) {
       whole_wave_depth = 0;
-      for (Piece& later : std::span(first, pieces.end())) later.fixed = true;
+      for (SchedUnit& later : std::span(first, units.end())) later.fixed = true;
     }
   }
   if (scc_is_live || whole_wave_depth > 0) first->fixed = true;
-  pieces.erase(pieces.begin(), first);
+  units.erase(units.begin(), first);
 }
 
-void reorder(mir::Block& block, std::span<const Piece> pieces, std::span<const uint32_t> order,
+void reorder(mir::Block& block, std::span<const SchedUnit> units, std::span<const uint32_t> order,
              std::vector<Inst>& scratch) {
   if (std::is_sorted(order.begin(), order.end())) return;
-  const auto start = block.insts.begin() + pieces.front().first;
-  scratch.assign(start, block.insts.begin() + pieces.back().first + pieces.back().count);
+  const auto start = block.insts.begin() + units.front().first;
+  scratch.assign(start, block.insts.begin() + units.back().first + units.back().count);
   auto next = start;
   for (const uint32_t index : order) {
-    const Piece& piece = pieces[index];
-    for (uint32_t i = 0; i < piece.count; ++i) *next++ = scratch[piece.first - pieces.front().first + i];
+    const SchedUnit& unit = units[index];
+    for (uint32_t i = 0; i < unit.count; ++i) *next++ = scratch[unit.first - units.front().first + i];
   }
 }
 
