@@ -9,11 +9,11 @@
 
 namespace comber::emit {
 
-Home home_of(const Program& program, const Variable& variable) {
-  if (variable.read_only && program.runtime != Runtime::hsa) return Home::rodata;
-  if (!variable.pointers.empty()) return Home::data;
-  if (variable.read_only) return Home::constants;
-  return variable.bytes.empty() ? Home::bss : Home::data;
+SectionKind section_kind_of(const Program& program, const Variable& variable) {
+  if (variable.read_only && program.runtime != Runtime::hsa) return SectionKind::rodata;
+  if (!variable.pointers.empty()) return SectionKind::data;
+  if (variable.read_only) return SectionKind::constants;
+  return variable.bytes.empty() ? SectionKind::bss : SectionKind::data;
 }
 
 unsigned alignment_of(const FunctionInfo& info) { return info.kind == FunctionKind::callable ? 4 : kernel_alignment; }

@@ -11,9 +11,9 @@ namespace comber::emit {
 
 /// Under HSA `rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section, and
 /// crashes on some tables of constants, so these have a section of their own.
-enum class Home : uint8_t { text, rodata, data, bss, constants };
-inline constexpr unsigned home_count = 5;
-Home home_of(const Program& program, const Variable& variable);
+enum class SectionKind : uint8_t { text, rodata, data, bss, constants };
+inline constexpr unsigned section_kind_count = 5;
+SectionKind section_kind_of(const Program& program, const Variable& variable);
 
 inline constexpr unsigned kernel_alignment = 256;
 inline constexpr unsigned descriptor_alignment = 64;

@@ -50,14 +50,14 @@ class AssemblyPrinter {
             fmt::format("\t.amdgcn_target \"{}--{}\"\n", abi::abi_of(program_.runtime).triple, module_.target.id());
       print_shader_sections(module_, text_);
     }
-    enter(Home::text);
+    enter(SectionKind::text);
     if (!program_.module_assembly.empty()) text_ += program_.module_assembly + "\n\t.text\n";
     print_code();
     for (size_t index = 0; index < program_.variables.size(); ++index) print_variable(index);
     for (size_t index = 0; index < module_.functions.size(); ++index) {
       const auto& descriptor = module_.functions[index].descriptor;
       if (!descriptor) continue;
-      enter(Home::rodata);
+      enter(SectionKind::rodata);
       align(descriptor_alignment);
       object::print_descriptor(module_.target, program_.symbols[program_.functions[index].symbol].name, *descriptor,
                                text_);
@@ -75,10 +75,10 @@ class AssemblyPrinter {
   }
 
  private:
-  void enter(Home home) {
+  void enter(SectionKind section_kind) {
     constexpr std::array directives{"\t.text\n", "\t.section\t.rodata,\"a\",@progbits\n", "\t.data\n",
                                     "\t.section\t.bss,\"aw\",@nobits\n", "\t.section\t.constants,\"a\",@progbits\n"};
-    text_ += directives[static_cast<unsigned>(home)];
+    text_ += directives[static_cast<unsigned>(section_kind)];
   }
 
   void align(unsigned alignment) { text_ += fmt::format("\t.p2align\t{}\n", std::countr_zero(alignment)); }
@@ -172,7 +172,7 @@ class AssemblyPrinter {
   void print_variable(size_t index) {
     const Variable& variable = program_.variables[index];
     if (variable_names_[index].empty()) return;
-    enter(home_of(program_, variable));
+    enter(section_kind_of(program_, variable));
     align(variable.alignment);
     print_labels(variable_names_[index], variable.size);
     std::vector<Variable::Pointer> pointers = variable.pointers;

@@ -60,16 +60,17 @@ class ObjectBuilder {
 
  private:
   /// Makes the section, and the symbol for its start, on first use.
-  uint32_t section_index(Home home) {
-    uint32_t& index = sections_[static_cast<unsigned>(home)];
+  uint32_t section_index(SectionKind section_kind) {
+    uint32_t& index = sections_[static_cast<unsigned>(section_kind)];
     if (index != absent) return index;
     constexpr std::array names{".text", ".rodata", ".data", ".bss", ".constants"};
     constexpr std::array flags{SectionFlag::execute, SectionFlag::none, SectionFlag::write, SectionFlag::write,
                                SectionFlag::none};
     index = object_.sections.size();
-    object_.sections.push_back({.name = names[static_cast<unsigned>(home)],
-                                .type = home == Home::bss ? object::SectionType::zeros : object::SectionType::bits,
-                                .flags = SectionFlag::load | flags[static_cast<unsigned>(home)]});
+    object_.sections.push_back(
+        {.name = names[static_cast<unsigned>(section_kind)],
+         .type = section_kind == SectionKind::bss ? object::SectionType::zeros : object::SectionType::bits,
+         .flags = SectionFlag::load | flags[static_cast<unsigned>(section_kind)]});
     section_symbols_.push_back(add_symbol({.section = index, .type = object::SymbolType::section}));
     return index;
   }
@@ -79,12 +80,12 @@ class ObjectBuilder {
     return object_.symbols.size() - 1;
   }
 
-  Place reserve(Home home, uint64_t alignment, uint64_t size) {
-    const uint32_t index = section_index(home);
+  Place reserve(SectionKind section_kind, uint64_t alignment, uint64_t size) {
+    const uint32_t index = section_index(section_kind);
     OutputSection& section = object_.sections[index];
     const uint64_t offset = align_up(section.size(), alignment);
     section.alignment = std::max(section.alignment, alignment);
-    if (home == Home::bss) {
+    if (section_kind == SectionKind::bss) {
       section.zeros = offset + size;
     } else {
       section.bytes.resize(offset + size);
@@ -101,7 +102,7 @@ class ObjectBuilder {
   }
 
   void place_code() {
-    const uint32_t index = section_index(Home::text);
+    const uint32_t index = section_index(SectionKind::text);
     OutputSection& text = object_.sections[index];
     const EndPadding padding = end_padding(module_);
     size_t room = size_t{4} * padding.dwords + padding.alignment;
@@ -121,7 +122,7 @@ class ObjectBuilder {
 
   Place place_variable(const Variable& variable) {
     if (!program_.symbols[variable.symbol].defined) return {};
-    const Place place = reserve(home_of(program_, variable), variable.alignment, variable.size);
+    const Place place = reserve(section_kind_of(program_, variable), variable.alignment, variable.size);
     COMBER_ASSERT(variable.bytes.size() <= variable.size);
     if (!variable.bytes.empty())
       std::ranges::copy(variable.bytes, &object_.sections[place.section].bytes[place.offset]);
@@ -171,7 +172,7 @@ class ObjectBuilder {
   }
 
   void add_descriptor(size_t function, const object::KernelDescriptor& descriptor) {
-    const Place place = reserve(Home::rodata, descriptor_alignment, object::descriptor_bytes);
+    const Place place = reserve(SectionKind::rodata, descriptor_alignment, object::descriptor_bytes);
     OutputSection& rodata = object_.sections[place.section];
     std::ranges::copy(object::encode_descriptor(module_.target, descriptor), &rodata.bytes[place.offset]);
     const uint32_t entry = symbol_index(program_.functions[function].symbol);
@@ -189,7 +190,8 @@ class ObjectBuilder {
   void add_lines() {
     const std::vector<object::LineFile> files = line_files(module_);
     if (files.empty()) return;
-    object::LineSequence sequence{.start_symbol = section_symbols_[section_index(Home::text)], .size = code_end_};
+    object::LineSequence sequence{.start_symbol = section_symbols_[section_index(SectionKind::text)],
+                                  .size = code_end_};
     for (size_t function = 0; function < functions_.size(); ++function) {
       const auto start = static_cast<uint32_t>(functions_[function].offset);
       const std::vector<LocationMark>& marks = module_.functions[function].own.locations;
@@ -237,9 +239,9 @@ class ObjectBuilder {
   const Program& program_;
   bool is_hsa_;
   object::Object object_;
-  std::array<uint32_t, home_count> sections_{};  ///< By Home.
-  std::vector<uint32_t> section_symbols_;        ///< By section.
-  std::vector<uint32_t> symbol_indices_;         ///< By SymbolId.
+  std::array<uint32_t, section_kind_count> sections_{};  ///< By SectionKind.
+  std::vector<uint32_t> section_symbols_;                ///< By section.
+  std::vector<uint32_t> symbol_indices_;                 ///< By SymbolId.
   std::vector<Place> functions_;
   std::vector<Place> variables_;
   uint64_t code_end_ = 0;

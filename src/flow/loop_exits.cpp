@@ -162,13 +162,13 @@ class Closer {
 
   void close_arguments(Value user, BlockId block) {
     const bool is_phi = function_[user].op == Op::phi;
-    const ir::Block& home = function_.blocks[block];
+    const ir::Block& def_block = function_.blocks[block];
     for (uint32_t i = 0; i < function_[user].arg_count; ++i) {
-      const BlockId use_block = is_phi ? home.preds[i] : block;
+      const BlockId use_block = is_phi ? def_block.preds[i] : block;
       Value arg = function_.arg(user, i);
       if (function_[arg].block == no_block || loops_[function_[arg].block] == no_block) continue;
       arg = version_in(use_block, arg);
-      if (is_phi && home.divergent_loop && use_block == home.loop_latch) arg = carry_to_latch(arg, use_block);
+      if (is_phi && def_block.divergent_loop && use_block == def_block.loop_latch) arg = carry_to_latch(arg, use_block);
       function_.args(user)[i] = arg;
     }
   }

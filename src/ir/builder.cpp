@@ -282,10 +282,10 @@ void Builder::fill(Slot& slot, Value value) {
 }
 
 bool Builder::is_available(Value value) const {
-  const BlockId home = function_[value].block;
-  if (home == block_ || home == 0 || home == no_block) return true;
-  if (home >= reach_.size() || block_ >= reach_.size()) return false;
-  return reach_[home].first <= reach_[block_].first && reach_[block_].first <= reach_[home].last;
+  const BlockId def_block = function_[value].block;
+  if (def_block == block_ || def_block == 0 || def_block == no_block) return true;
+  if (def_block >= reach_.size() || block_ >= reach_.size()) return false;
+  return reach_[def_block].first <= reach_[block_].first && reach_[block_].first <= reach_[def_block].last;
 }
 
 /// When an instruction is reused, drops the flags that its new user does not have, unless known bits already rest on

@@ -24,7 +24,7 @@ std::vector<uint32_t> group_by(const std::vector<Need>& needs, size_t key_count,
 }
 
 /// Finds each value's block, and the uses that lie outside it.
-std::vector<Need> find_distant_uses(const Function& function, LiveBanks banks, std::vector<BlockId>& homes) {
+std::vector<Need> find_distant_uses(const Function& function, LiveBanks banks, std::vector<BlockId>& def_blocks) {
   std::vector<Need> needs;
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const Block& block = function.blocks[id];
@@ -33,14 +33,14 @@ std::vector<Need> find_distant_uses(const Function& function, LiveBanks banks, s
       const std::span<const Operand> uses = function.uses(inst);
       for (size_t slot = 0; slot < uses.size(); ++slot) {
         const Operand& use = uses[slot];
-        if (!use.is_value() || (!is_phi && homes[use.id] == id)) continue;
+        if (!use.is_value() || (!is_phi && def_blocks[use.id] == id)) continue;
         const bool scalar = function.banks[use.id] == isa::Bank::sgpr;
         if (banks == (scalar ? LiveBanks::vector : LiveBanks::scalar)) continue;
         const uint32_t list = is_phi ? 2 * block.preds[slot] + 1 : 2 * id;
         for (unsigned i = 0; i < use.count; ++i) needs.push_back({use.id + i, list});
       }
       for (const Operand& def : function.defs(inst)) {
-        if (def.is_value()) std::fill_n(homes.begin() + def.id, def.count, id);
+        if (def.is_value()) std::fill_n(def_blocks.begin() + def.id, def.count, id);
       }
     }
   }
@@ -57,21 +57,21 @@ Liveness::Liveness(const Function& function, LiveBanks banks) {
   }
   const auto value_of = [](const Need& need) { return need.value; };
   const auto list_of = [](const Need& need) { return need.list; };
-  std::vector<BlockId> homes(function.banks.size(), no_block);
-  std::vector<Need> needs = find_distant_uses(function, banks, homes);
+  std::vector<BlockId> def_blocks(function.banks.size(), no_block);
+  std::vector<Need> needs = find_distant_uses(function, banks, def_blocks);
   std::vector<uint32_t> lists;
-  const std::vector<uint32_t> first_use = group_by(needs, homes.size(), value_of, list_of, lists);
+  const std::vector<uint32_t> first_use = group_by(needs, def_blocks.size(), value_of, list_of, lists);
 
   needs.clear();
   std::vector<Value> last_added(list_count, ~Value{0});
   std::vector<uint32_t> work;
-  for (Value value = 0; value < homes.size(); ++value) {
+  for (Value value = 0; value < def_blocks.size(); ++value) {
     if (first_use[value] == first_use[value + 1]) continue;
     work.assign(lists.begin() + first_use[value], lists.begin() + first_use[value + 1]);
     while (!work.empty()) {
       const uint32_t list = work.back();
       work.pop_back();
-      if (last_added[list] == value || list <= 2 * uint64_t{homes[value]}) continue;
+      if (last_added[list] == value || list <= 2 * uint64_t{def_blocks[value]}) continue;
       last_added[list] = value;
       needs.push_back({value, list});
       if (list % 2 == 1) {

@@ -49,9 +49,9 @@ class RegionCloser {
   }
 
   void close_uses(Value user) {
-    const BlockId home = f_[user].block;
+    const BlockId def_block = f_[user].block;
     for (uint32_t i = 0; i < f_[user].arg_count; ++i) {
-      const BlockId place = f_[user].op == Op::phi ? f_.blocks[home].preds[i] : home;
+      const BlockId place = f_[user].op == Op::phi ? f_.blocks[def_block].preds[i] : def_block;
       Value value = f_.arg(user, i);
       while (region_of(value) != no_block && region_of(value) != regions_[place])
         value = phi_for(value, exit_above(place, region_of(value)));

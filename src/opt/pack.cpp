@@ -171,7 +171,7 @@ class Packer : ir::Matcher {
   }
 
   /// The register that a value is a half of, if any.
-  [[nodiscard]] std::pair<Value, uint32_t> home_of(Value value) const {
+  [[nodiscard]] std::pair<Value, uint32_t> def_block_of(Value value) const {
     if (is(value, Op::fneg)) value = arg(value, 0);
     if (is(value, Op::extract)) return {arg(value, 0), aux(value) / 2};
     if (!is(value, Op::trunc16)) return {value, none};
@@ -181,7 +181,7 @@ class Packer : ir::Matcher {
 
   /// How many instructions bring two values into one operand. A float can mostly be made in the right register.
   [[nodiscard]] int gathering_cost(Halves halves) const {
-    if (home_of(halves.low) == home_of(halves.high)) return 0;
+    if (def_block_of(halves.low) == def_block_of(halves.high)) return 0;
     if (is_floating(f_[halves.low].op) && is_floating(f_[halves.high].op)) return type(halves.low) == Type::b16 ? 0 : 1;
     const auto is_free = [&](Value value) {
       return type(value) == Type::b32 && kind(f_[value].op) == OpKind::real && pair_of_[value] == none;
@@ -236,7 +236,7 @@ class Packer : ir::Matcher {
     const Value low = now(halves.low);
     const Value high = now(halves.high);
     if (type(low) == Type::b32) return b.concat(low, high);
-    if (home_of(low) == home_of(high)) return b.pack16(low, high);
+    if (def_block_of(low) == def_block_of(high)) return b.pack16(low, high);
     // Poison covers a dword.
     const Value frozen = b.freeze(low);
     return b.pack16(frozen, b.freeze(high));

@@ -28,18 +28,18 @@ void raise_packs(ir::Function& function) {
       if (uses.empty()) uses = count_uses(function);
       const Value low = source(m.arg(value, 0));
       const Value high = source(m.arg(value, 1));
-      const BlockId home = function[low].block;
-      if (home >= block || function[high].block != home || uses[low] != 1 || uses[high] != 1 ||
-          function.blocks[home].loop_header != function.blocks[block].loop_header) {
+      const BlockId def_block = function[low].block;
+      if (def_block >= block || function[high].block != def_block || uses[low] != 1 || uses[high] != 1 ||
+          function.blocks[def_block].loop_header != function.blocks[block].loop_header) {
         continue;
       }
       const std::array moved{m.arg(value, 0), m.arg(value, 1), value};
       if (std::any_of(moved.begin(), moved.end(),
-                      [&](Value x) { return function[x].block != home && function[x].block != block; }))
+                      [&](Value x) { return function[x].block != def_block && function[x].block != block; }))
         continue;
-      std::vector<Value>& list = function.blocks[home].insts;
+      std::vector<Value>& list = function.blocks[def_block].insts;
       for (const Value x : moved) {
-        if (std::exchange(function[x].block, home) != home) list.insert(list.end() - 1, x);
+        if (std::exchange(function[x].block, def_block) != def_block) list.insert(list.end() - 1, x);
       }
       any = true;
     }

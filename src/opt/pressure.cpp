@@ -48,8 +48,8 @@ std::vector<Registers> Pressure::peaks() const {
   const auto use = [&](Value value, BlockId block, uint32_t time) {
     // A later use has been carried to the end of the same loops.
     if (last_use[value] >= time) return;
-    const BlockId home = function_[value].block;
-    for (BlockId header = blocks[block].loop_header; header != no_block && header > home;
+    const BlockId def_block = function_[value].block;
+    for (BlockId header = blocks[block].loop_header; header != no_block && header > def_block;
          header = blocks[header].outer_loop) {
       time = block_end[blocks[header].loop_latch];
     }

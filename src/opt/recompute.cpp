@@ -55,10 +55,10 @@ class Recomputation : ir::Matcher {
   /// Whether a block that is short of registers lies between the definition of `value` and its use in `block`,
   /// inclusive.
   [[nodiscard]] bool crosses_tight_block(Value value, BlockId block) const {
-    const BlockId home = f_[value].block;
+    const BlockId def_block = f_[value].block;
     const BlockId header = f_.blocks[block].loop_header;
-    const BlockId last = header != no_block && header > home ? f_.blocks[header].loop_latch : block;
-    return f_.blocks[home].loop_depth == 0 && tight_before_[last + 1] != tight_before_[home + 1];
+    const BlockId last = header != no_block && header > def_block ? f_.blocks[header].loop_latch : block;
+    return f_.blocks[def_block].loop_depth == 0 && tight_before_[last + 1] != tight_before_[def_block + 1];
   }
 
   void choose() {

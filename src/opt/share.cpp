@@ -77,16 +77,16 @@ class Sharer {
     const Entry earlier = std::exchange(entry, {value, block});
     const Value twin = earlier.value;
     if (twin == no_value || !are_equal(twin, value) || promise_differently(twin, value)) return false;
-    const BlockId home = f_[twin].block;
-    const BlockId above = tree_.common_dominator(home, block);
+    const BlockId def_block = f_[twin].block;
+    const BlockId above = tree_.common_dominator(def_block, block);
     const BlockId loop = f_.blocks[above].loop_header;
-    if (f_.blocks[home].loop_header != loop || f_.blocks[block].loop_header != loop) return false;
-    if (above != home && !is_worth_raising(twin, block, above)) return false;
-    const BlockId first = above == home ? earlier.last_block : above;
+    if (f_.blocks[def_block].loop_header != loop || f_.blocks[block].loop_header != loop) return false;
+    if (above != def_block && !is_worth_raising(twin, block, above)) return false;
+    const BlockId first = above == def_block ? earlier.last_block : above;
     // A second tuple of the same parts would keep them alive beside the first.
     const bool is_free = f_[twin].op == Op::concat && f_[twin].type > Type::b64 && f_[twin].divergent();
     if (!is_free && (block - first > max_blocks_apart || !reserve(first, block, pressure_.size(twin)))) return false;
-    if (above != home) {
+    if (above != def_block) {
       raise_to(f_, twin, above);
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
     }

@@ -119,16 +119,16 @@ class Sinker {
     for (const Value arg : f_.args(value)) note_use(arg, target);
   }
 
-  BlockId choose(Value value, BlockId home) {
+  BlockId choose(Value value, BlockId def_block) {
     BlockId target = facts_[value].users;
-    const BlockId loop = f_.blocks[home].loop_header;
-    if (loop != no_block && target > f_.blocks[loop].loop_latch) return home;
+    const BlockId loop = f_.blocks[def_block].loop_header;
+    if (loop != no_block && target > f_.blocks[loop].loop_latch) return def_block;
     while (f_.blocks[target].loop_header != loop) target = f_.blocks[f_.blocks[target].loop_header].dominator;
     // A block that only holds an edge would otherwise vanish, and save a branch.
     const bool is_edge = f_.blocks[target].insts.size() == 1 && f_.blocks[target].preds.size() == 1 &&
                          f_.blocks[target].succs.size() == 1 && f_.blocks[target + 1].loop_header != target + 1;
-    if (is_edge && target != home) target = f_.blocks[target].dominator;
-    if (target == home || f_.blocks[target].loop_header != loop) return home;
+    if (is_edge && target != def_block) target = f_.blocks[target].dominator;
+    if (target == def_block || f_.blocks[target].loop_header != loop) return def_block;
     int kept = 0;
     int growth = -pressure_.size(value).vector;
     for (const Value arg : f_.args(value)) {
@@ -140,11 +140,12 @@ class Sinker {
     const int freed = f_[value].op == Op::icmp || f_[value].op == Op::fcmp ? 1 : pressure_.size(value).vector;
     // A move may keep more registers live only within the spare ones, and only if it gets the value behind a guard or
     // away from a load that it would wait for.
-    const NextLoad next = next_loads_[home + 1];
+    const NextLoad next = next_loads_[def_block + 1];
     const bool passes_loads = facts_[value].awaits_load && next.block <= target && next.loads <= facts_[value].loads;
-    if (kept > freed && !((passes_loads || is_guarded(target, home)) && has_room(home, target, growth))) return home;
-    if (!room_.empty() && target - home <= most_passed_blocks) {
-      for (int& room : room_.subspan(home, target - home + 1)) room -= growth;
+    if (kept > freed && !((passes_loads || is_guarded(target, def_block)) && has_room(def_block, target, growth)))
+      return def_block;
+    if (!room_.empty() && target - def_block <= most_passed_blocks) {
+      for (int& room : room_.subspan(def_block, target - def_block + 1)) room -= growth;
     }
     return target;
   }
@@ -154,9 +155,9 @@ class Sinker {
            std::ranges::min(room_.subspan(first, last - first + 1)) >= growth;
   }
 
-  /// Whether a nearby branch decides if `block` runs after `home`.
-  [[nodiscard]] bool is_guarded(BlockId block, BlockId home) const {
-    for (unsigned steps = 0; steps < 4 && block != home; ++steps, block = f_.blocks[block].dominator) {
+  /// Whether a nearby branch decides if `block` runs after `def_block`.
+  [[nodiscard]] bool is_guarded(BlockId block, BlockId def_block) const {
+    for (unsigned steps = 0; steps < 4 && block != def_block; ++steps, block = f_.blocks[block].dominator) {
       const Edges& preds = f_.blocks[block].preds;
       if (preds.size() == 1 && f_.blocks[preds[0]].succs.size() == 2 &&
           f_.blocks[preds[0]].loop_header == f_.blocks[block].loop_header)
@@ -166,18 +167,19 @@ class Sinker {
   }
 
   /// A load goes past a branch if only one side needs it. It stays ahead of everything there.
-  [[nodiscard]] BlockId choose_for_load(Value load, BlockId home) const {
-    if (behaviour(f_, load) > ir::Behaviour::reads || f_.blocks[home].succs.size() != 2) return home;
+  [[nodiscard]] BlockId choose_for_load(Value load, BlockId def_block) const {
+    if (behaviour(f_, load) > ir::Behaviour::reads || f_.blocks[def_block].succs.size() != 2) return def_block;
     // A divergent branch may itself be waiting for memory, and the two waits would no longer overlap.
-    if (f_[f_.terminator(home)].divergent() && f_.memory[f_[load].aux].access.space != Space::lds) return home;
-    for (const BlockId side : f_.blocks[home].succs) {
+    if (f_[f_.terminator(def_block)].divergent() && f_.memory[f_[load].aux].access.space != Space::lds)
+      return def_block;
+    for (const BlockId side : f_.blocks[def_block].succs) {
       const ir::Block& block = f_.blocks[side];
-      if (block.preds.size() == 1 && block.loop_header == f_.blocks[home].loop_header && block.insts.size() > 1 &&
+      if (block.preds.size() == 1 && block.loop_header == f_.blocks[def_block].loop_header && block.insts.size() > 1 &&
           tree_.dominates(side, facts_[load].users)) {
         return side;
       }
     }
-    return home;
+    return def_block;
   }
 
   /// Inserts what was sunk into this block: loads at its top, and the rest before their first user or the terminator.

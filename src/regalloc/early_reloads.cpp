@@ -73,7 +73,7 @@ bool EarlyReloads::is_in_memory(const Operand& operand) const {
   if (operand.count == 1 && residents_.can_recompute(operand.id)) return false;
   for (Value value = operand.id; value < operand.id + operand.count; ++value) {
     const Operand& source = places_.known_source(value);
-    if (residents_.contains(value) || places_.home_of(value) == mir::no_block ||
+    if (residents_.contains(value) || places_.def_block_of(value) == mir::no_block ||
         !(source.is_none() || source.is_value()))
       return false;
   }

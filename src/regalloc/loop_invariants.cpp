@@ -68,7 +68,7 @@ uint32_t LoopInvariants::rank(const Loop& loop) {
       if (inst.pseudo == Pseudo::phi) continue;
       uint32_t count = 0;
       uses_.for_each_dword(function_.uses(inst), [&](Value value) {
-        if (places_.home_of(value) >= loop.header) return;
+        if (places_.def_block_of(value) >= loop.header) return;
         if (weights_[value] == 0) ranked_.push_back(value);
         weights_[value] += places_.known_source(value).is_constant() ? weight : 3 * weight;
         ++count;

@@ -187,10 +187,11 @@ class LiveRanges::Builder {
     latest_[reg] = static_cast<uint32_t>(result_.fixed_.size());
   }
 
-  /// The blocks around `block` in which a value from `home` is live if it is live there: a whole loop, or itself.
-  [[nodiscard]] const Loop* outermost_loop_below(BlockId block, BlockId home) const {
+  /// The blocks around `block` in which a value from `def_block` is live if it is live there: a whole loop, or itself.
+  [[nodiscard]] const Loop* outermost_loop_below(BlockId block, BlockId def_block) const {
     const Loop* found = nullptr;
-    for (uint32_t id = layout_.loop_of(block); id != no_loop && layout_.loops()[id].header > home; id = found->parent) {
+    for (uint32_t id = layout_.loop_of(block); id != no_loop && layout_.loops()[id].header > def_block;
+         id = found->parent) {
       found = &layout_.loops()[id];
     }
     return found;

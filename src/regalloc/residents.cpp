@@ -134,8 +134,9 @@ bool Residents::can_recompute(Value value) const {
   // A value from before a loop may be in its register only until later in the first iteration.
   const uint32_t loop = layout_.loop_of(block_);
   return std::ranges::all_of(recipe->sources, [&](const Operand& source) {
-    return !source.is_value() || (contains(source.id) && (loop == no_loop || pinned_until(source.id) > point_ ||
-                                                          layout_.loops()[loop].contains(places_.home_of(source.id))));
+    return !source.is_value() ||
+           (contains(source.id) && (loop == no_loop || pinned_until(source.id) > point_ ||
+                                    layout_.loops()[loop].contains(places_.def_block_of(source.id))));
   });
 }
 

@@ -74,7 +74,7 @@ class BlockExits {
   };
 
   [[nodiscard]] bool is_defined_in(const Held& entry, uint32_t loop) const {
-    return layout_.loops()[loop].contains(places_.home_of(entry.value));
+    return layout_.loops()[loop].contains(places_.def_block_of(entry.value));
   }
 
   const mir::Function& function_;

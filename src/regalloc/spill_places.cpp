@@ -51,16 +51,16 @@ Operand SpillPlaces::slot_of(Value value) {
 
 Operand SpillPlaces::define_in_slot(Value value) { return values_[value].source = slot_of(value); }
 
-/// The block after the outermost loop that holds `home` and ends before `evicted_in`, if only that loop enters it.
-SpillPlaces::Place SpillPlaces::after_defining_loops(BlockId home, BlockId evicted_in) const {
+/// The block after the outermost loop that holds `def_block` and ends before `evicted_in`, if only that loop enters it.
+SpillPlaces::Place SpillPlaces::after_defining_loops(BlockId def_block, BlockId evicted_in) const {
   const Loop* left = nullptr;
-  for (uint32_t id = layout_.loop_of(home); id != no_loop && layout_.loops()[id].last + 1 < evicted_in;
+  for (uint32_t id = layout_.loop_of(def_block); id != no_loop && layout_.loops()[id].last + 1 < evicted_in;
        id = left->parent) {
     left = &layout_.loops()[id];
   }
   if (left == nullptr) return {};
   const mir::Block& exit = function_.blocks[left->last + 1];
-  if (exit.preds.size() != 1 || !left->contains(exit.preds[0]) || !dominates(home, left->last + 1)) return {};
+  if (exit.preds.size() != 1 || !left->contains(exit.preds[0]) || !dominates(def_block, left->last + 1)) return {};
   return {left->last + 1, static_cast<uint32_t>(phis_of(exit).size())};
 }
 
@@ -68,11 +68,11 @@ void SpillPlaces::evict(Value value, BlockId block, Place place) {
   Record& record = values_[value];
   if (record.evicted || !record.source.is_none()) return;
   record.evicted = true;
-  const BlockId home = record.defined.block;
+  const BlockId def_block = record.defined.block;
   const uint32_t loop = layout_.loop_of(block);
-  if (const Place exit = after_defining_loops(home, block); exit.block != mir::no_block) {
+  if (const Place exit = after_defining_loops(def_block, block); exit.block != mir::no_block) {
     record.store = exit;
-  } else if (place.block != mir::no_block && (loop == no_loop || layout_.loops()[loop].contains(home))) {
+  } else if (place.block != mir::no_block && (loop == no_loop || layout_.loops()[loop].contains(def_block))) {
     record.store = place;
   }
 }

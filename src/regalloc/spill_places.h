@@ -33,7 +33,7 @@ class SpillPlaces {
   /// What to copy the value from in `block`.
   mir::Operand source(mir::Value value, mir::BlockId block);
 
-  [[nodiscard]] mir::BlockId home_of(mir::Value value) const { return values_[value].defined.block; }
+  [[nodiscard]] mir::BlockId def_block_of(mir::Value value) const { return values_[value].defined.block; }
   [[nodiscard]] mir::Value result_of(mir::Value value) const { return value - values_[value].offset; }
   /// Its constant, or its slot once that is sure to be filled; else none.
   [[nodiscard]] const mir::Operand& known_source(mir::Value value) const { return values_[value].source; }
@@ -53,7 +53,7 @@ class SpillPlaces {
   };
 
   mir::Operand slot_of(mir::Value value);
-  [[nodiscard]] Place after_defining_loops(mir::BlockId home, mir::BlockId evicted_in) const;
+  [[nodiscard]] Place after_defining_loops(mir::BlockId def_block, mir::BlockId evicted_in) const;
   [[nodiscard]] bool dominates(mir::BlockId a, mir::BlockId b) const { return dominators_.is_ancestor(a, b); }
 
   mir::Function& function_;

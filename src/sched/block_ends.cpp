@@ -44,7 +44,7 @@ class Tracer {
     Value live_out = ~Value{0};
   };
   struct ValueState {
-    BlockId home = no_block;
+    BlockId def_block = no_block;
     uint32_t last_use = end_of_list;
   };
   struct Use {
@@ -75,7 +75,7 @@ class Tracer {
         const auto sources = function_.uses(inst);
         for (size_t slot = 0; slot < sources.size(); ++slot) {
           const mir::Operand& source = sources[slot];
-          if (!source.is_value() || (!is_phi && values_[source.id].home == id)) continue;
+          if (!source.is_value() || (!is_phi && values_[source.id].def_block == id)) continue;
           for (ValueState& value : std::span(values_).subspan(source.id, source.count)) {
             if (!is_phi && value.last_use != end_of_list && uses_[value.last_use].block == id &&
                 !uses_[value.last_use].at_end)
@@ -85,7 +85,7 @@ class Tracer {
           }
         }
         for (const mir::Operand& result : function_.defs(inst)) {
-          for (unsigned i = 0; result.is_value() && i < result.count; ++i) values_[result.id + i].home = id;
+          for (unsigned i = 0; result.is_value() && i < result.count; ++i) values_[result.id + i].def_block = id;
         }
       }
     }
@@ -95,8 +95,8 @@ class Tracer {
   BlockId crossed_loop(BlockId block) {
     if (last_crossed_ <= block && block <= blocks_[last_crossed_].latch) return last_crossed_;
     BlockId header = blocks_[block].loop;
-    if (header == no_block || header <= home_) return no_block;
-    while (blocks_[header].outer != no_block && blocks_[header].outer > home_) header = blocks_[header].outer;
+    if (header == no_block || header <= def_block_) return no_block;
+    while (blocks_[header].outer != no_block && blocks_[header].outer > def_block_) header = blocks_[header].outer;
     return last_crossed_ = header;
   }
 
@@ -114,10 +114,10 @@ class Tracer {
       blocks_[block].live_out = value_;
       stretches_.emplace_back(block, block);
     }
-    if (block == home_ || blocks_[block].live_in == value_) return;
+    if (block == def_block_ || blocks_[block].live_in == value_) return;
     blocks_[block].live_in = value_;
     if (header != no_block) stretches_.emplace_back(header, blocks_[header].latch);
-    if (run_starts_[block] <= home_) {
+    if (run_starts_[block] <= def_block_) {
       unbroken_ = block;
       return;
     }
@@ -133,9 +133,9 @@ class Tracer {
   }
 
   void trace() {
-    unbroken_ = home_ = values_[value_].home;
+    unbroken_ = def_block_ = values_[value_].def_block;
     last_crossed_ = no_block;
-    if (home_ == no_block) return;
+    if (def_block_ == no_block) return;
     stretches_.clear();
     for (uint32_t use = values_[value_].last_use; use != end_of_list; use = uses_[use].previous) {
       reach(uses_[use].block, uses_[use].at_end);
@@ -145,11 +145,11 @@ class Tracer {
         reach(block, true);
       }
     }
-    if (unbroken_ > home_) add_pressure(home_, unbroken_ - 1);
+    if (unbroken_ > def_block_) add_pressure(def_block_, unbroken_ - 1);
     for (const auto& [first, last] : stretches_) {
       if (first >= unbroken_) add_pressure(first, last);
     }
-    list_if_live_out(home_);
+    list_if_live_out(def_block_);
     for (uint32_t use = values_[value_].last_use; use != end_of_list; use = uses_[use].previous) {
       if (!uses_[use].at_end) list_if_live_out(uses_[use].block);
     }
@@ -165,8 +165,8 @@ class Tracer {
   WorkVector<std::pair<BlockId, BlockId>> stretches_;  ///< First and last blocks at whose ends the value is live.
   Value value_ = 0;
   Pressure size_;
-  BlockId home_ = 0;
-  BlockId unbroken_ = 0;  ///< The value is live from its home up to the start of this block.
+  BlockId def_block_ = 0;
+  BlockId unbroken_ = 0;  ///< The value is live from its defining block up to the start of this block.
   BlockId last_crossed_ = no_block;
 };
 
