@@ -19,7 +19,7 @@ constexpr uint32_t none = ~uint32_t{0};
 constexpr uint32_t masked_offset = 0x80000000;
 
 struct Access {
-  uint32_t family = none;
+  uint32_t group = none;
   int64_t constant = 0;
 };
 
@@ -114,28 +114,28 @@ class AddressLowering : ir::Matcher {
     if (description.access.space == Space::buffer) {
       context = {arg(access, 0), arg(access, 2), description.indexed ? arg(access, 3) : no_value};
     }
-    const uint32_t index = find_family(form, description.access.space, context);
-    families_[index].last_block = f_[access].block;
+    const uint32_t index = find_group(form, description.access.space, context);
+    groups_[index].last_block = f_[access].block;
     accesses_[aux(access)] = {index, form.constant};
   }
 
   void note_span(Access entry, BlockId block) {
-    if (entry.family == none) return;
-    Family& family = families_[entry.family];
-    const bool is_first = std::exchange(family.block, block) != block;
-    family.least = is_first ? entry.constant : std::min(family.least, entry.constant);
-    family.most = is_first ? entry.constant : std::max(family.most, entry.constant);
+    if (entry.group == none) return;
+    AccessGroup& group = groups_[entry.group];
+    const bool is_first = std::exchange(group.block, block) != block;
+    group.least = is_first ? entry.constant : std::min(group.least, entry.constant);
+    group.most = is_first ? entry.constant : std::max(group.most, entry.constant);
   }
 
-  uint32_t find_family(const LinearForm& form, Space space, const std::array<Value, 3>& context) {
+  uint32_t find_group(const LinearForm& form, Space space, const std::array<Value, 3>& context) {
     for (size_t slot = (form.hash_of_terms() >> 32) + context[0] + context[1] + context[2];; ++slot) {
       uint32_t& index = table_[slot & (table_.size() - 1)];
       if (index == none) {
-        index = static_cast<uint32_t>(families_.size());
-        families_.push_back({form, space, context});
+        index = static_cast<uint32_t>(groups_.size());
+        groups_.push_back({form, space, context});
       }
-      const Family& family = families_[index];
-      if (family.space == space && family.context == context && family.form.has_same_terms(form)) return index;
+      const AccessGroup& group = groups_[index];
+      if (group.space == space && group.context == context && group.form.has_same_terms(form)) return index;
     }
   }
 
@@ -155,15 +155,15 @@ class AddressLowering : ir::Matcher {
   Value lower(Value access) {
     const Access entry = accesses_[aux(access)];
     refine_facts(access, entry);
-    if (is_transfer(access) || entry.family == none) {
+    if (is_transfer(access) || entry.group == none) {
       const bool is_global = memory(access).access.space == Space::global && equals(arg(access, 1), 0);
       if (is_global) set_address(access, anchors_.split(arg(access, 0), 0));
       return rewriter_.keep(access);
     }
-    Family& family = families_[entry.family];
-    family.all_run = runs_whole_;
+    AccessGroup& group = groups_[entry.group];
+    group.all_run = runs_whole_;
     const Anchor anchor =
-        anchors_.find({access, address_of(access), is_masked(access), entry.constant, offsets(access)}, family);
+        anchors_.find({access, address_of(access), is_masked(access), entry.constant, offsets(access)}, group);
     set_address(access, anchor);
     memory(access).offset = static_cast<int32_t>(entry.constant - anchor.constant);
     if (!ir::may_use_scalar_cache(f_, access)) return rewriter_.keep(access);
@@ -187,8 +187,8 @@ class AddressLowering : ir::Matcher {
   void refine_facts(Value access, Access entry) {
     ir::Memory& description = memory(access);
     MemoryAccess& facts = description.access;
-    if (entry.family == none) return;
-    facts.base = first_base_ + entry.family;
+    if (entry.group == none) return;
+    facts.base = first_base_ + entry.group;
     facts.displacement = static_cast<int32_t>(entry.constant);
     if (facts.space == Space::buffer) return;
     const Value address = arg(access, 0);
@@ -256,10 +256,10 @@ class AddressLowering : ir::Matcher {
   ir::Builder& b_;
   Anchors anchors_;
   std::vector<Access> accesses_;  ///< Beside Function::memory.
-  std::vector<Family> families_;
+  std::vector<AccessGroup> groups_;
   bool runs_whole_ = false;      ///< A lane that enters the block at hand reaches its end.
   uint32_t first_base_ = 1;      ///< Above those that import gave.
-  std::vector<uint32_t> table_;  ///< Families by the hash of their terms.
+  std::vector<uint32_t> table_;  ///< Groups by the hash of their terms.
 };
 
 }  // namespace

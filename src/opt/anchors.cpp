@@ -24,27 +24,27 @@ Anchors::Anchors(ir::Builder& builder, const isa::Target& target)
       uses_(count_uses(builder.function())),
       lane_bits_(target.has(isa::Feature::signed_lane_offsets) ? 31 : 32) {}
 
-Anchor Anchors::find(const FamilyMember& member, Family& family) {
+Anchor Anchors::find(const GroupMember& member, AccessGroup& group) {
   own_origin_.rest = no_value;
   const auto serve = [&](Anchor& anchor) {
     if (!member.is_masked && !has_run(anchor.witness)) anchor.witness = member.access;
     return anchor;
   };
   const Anchor* distant = nullptr;
-  for (Anchor& anchor : family.anchors) {
+  for (Anchor& anchor : group.anchors) {
     if (anchor.base == no_value || !b_.is_available(anchor.base) || !b_.is_available(anchor.lane)) continue;
-    if (!is_right(anchor, member, family)) continue;
-    if (member.range.holds(member.constant - anchor.constant) && is_valid_base(anchor, member, family))
+    if (!is_right(anchor, member, group)) continue;
+    if (member.range.holds(member.constant - anchor.constant) && is_valid_base(anchor, member, group))
       return serve(anchor);
     distant = &anchor;
   }
-  const Anchor anchor = make(member, family, distant);
-  std::copy_backward(family.anchors.begin(), family.anchors.end() - 1, family.anchors.end());
-  return serve(family.anchors[0] = anchor);
+  const Anchor anchor = make(member, group, distant);
+  std::copy_backward(group.anchors.begin(), group.anchors.end() - 1, group.anchors.end());
+  return serve(group.anchors[0] = anchor);
 }
 
 /// What is left of the member's own address without its constants.
-const Peeled& Anchors::own_origin(const FamilyMember& member) {
+const Peeled& Anchors::own_origin(const GroupMember& member) {
   if (own_origin_.rest == no_value) {
     const Peeled peeled = peel_constant(b_, uses_, member.address);
     own_origin_ = {peeled.rest, member.constant - memory(member.access).offset - peeled.constant};
@@ -53,71 +53,71 @@ const Peeled& Anchors::own_origin(const FamilyMember& member) {
 }
 
 /// Whether the anchor has the value of its linear form wherever the member runs.
-bool Anchors::is_right(Anchor& anchor, const FamilyMember& member, const Family& family) {
+bool Anchors::is_right(Anchor& anchor, const GroupMember& member, const AccessGroup& group) {
   if (anchor.is_exact || has_run(anchor.witness)) return true;
   const Peeled& own = own_origin(member);
   if (own.rest == anchor.origin.rest && own.constant == anchor.origin.constant) return true;
-  anchor.is_exact = exact(anchor.origin, family) == anchor.origin.rest;
+  anchor.is_exact = exact(anchor.origin, group) == anchor.origin.rest;
   return anchor.is_exact;
 }
 
-Value Anchors::exact(const Peeled& origin, const Family& family) {
-  LinearForm form = family.form;
+Value Anchors::exact(const Peeled& origin, const AccessGroup& group) {
+  LinearForm form = group.form;
   form.constant = origin.constant;
   return exact_sum(b_, origin.rest, form);
 }
 
 /// A flat base must lie in the aperture of the access; a scratch or buffer base must not wrap when the offset is added.
-bool Anchors::is_valid_base(const Anchor& anchor, const FamilyMember& member, const Family& family) const {
+bool Anchors::is_valid_base(const Anchor& anchor, const GroupMember& member, const AccessGroup& group) const {
   const int64_t distance = member.constant - anchor.constant;
-  if (!checks_base(family.space) || distance == 0 || anchor.base == member.address) return true;
+  if (!checks_base(group.space) || distance == 0 || anchor.base == member.address) return true;
   // Apertures start at multiples of 2^32.
   if (((most(anchor.base) & UINT32_MAX) + distance) >> 32 == 0) return true;
   const bool is_addend = is_sum(*this, member.address, Extension::zero) && arg(member.address, 0) == anchor.base &&
                          is_constant(arg(member.address, 1)) && immediate(member.address) >> 30 == 0;
-  if (is_addend && family.space != Space::flat) return true;
+  if (is_addend && group.space != Space::flat) return true;
   // A buffer access may be out of range on purpose. Any other shows that its address is valid.
-  if (family.space == Space::buffer) return static_cast<uint64_t>(distance) <= known(member.address).one;
+  if (group.space == Space::buffer) return static_cast<uint64_t>(distance) <= known(member.address).one;
   return has_run(anchor.witness) || distance <= memory(member.access).margin ||
-         (family.all_run && anchor.constant >= family.least);
+         (group.all_run && anchor.constant >= group.least);
 }
 
-Anchor Anchors::make(const FamilyMember& member, const Family& family, const Anchor* distant) {
+Anchor Anchors::make(const GroupMember& member, const AccessGroup& group, const Anchor* distant) {
   // The members that are likely to come next decide where the anchor goes.
   const isa::OffsetRange range = member.range;
   const int64_t span = int64_t{range.most} - range.least;
-  const int64_t least = member.constant - family.least <= span ? family.least : member.constant;
-  const int64_t most = std::min(family.most, least + span);
+  const int64_t least = member.constant - group.least <= span ? group.least : member.constant;
+  const int64_t most = std::min(group.most, least + span);
   const auto serves = [&](const Anchor& anchor) {
     return range.holds(least - anchor.constant) && range.holds(most - anchor.constant) &&
-           is_valid_base(anchor, member, family);
+           is_valid_base(anchor, member, group);
   };
   if (distant != nullptr) {
-    const Anchor anchor = further(*distant, family, range, least, most);
-    return is_valid_base(anchor, member, family) ? anchor : moved(*distant, member.constant);
+    const Anchor anchor = further(*distant, group, range, least, most);
+    return is_valid_base(anchor, member, group) ? anchor : moved(*distant, member.constant);
   }
-  const Anchor peeled = start_at(own_origin(member), member, family);
+  const Anchor peeled = start_at(own_origin(member), member, group);
   if (serves(peeled)) return peeled;
   const int64_t own = member.constant - memory(member.access).offset;
-  if (checks_base(family.space) && is_sum(*this, member.address, Extension::none) &&
+  if (checks_base(group.space) && is_sum(*this, member.address, Extension::none) &&
       is_constant(arg(member.address, 1))) {
     const auto last = static_cast<int64_t>(extended_constant(*this, arg(member.address, 1), Extension::none));
-    const Anchor addend = start_at({arg(member.address, 0), own - last}, member, family);
+    const Anchor addend = start_at({arg(member.address, 0), own - last}, member, group);
     if (serves(addend)) return addend;
   }
   const int64_t best = best_constant(range, least, most);
-  const auto as_written = [&] { return start_at({member.address, own}, member, family); };
-  if (checks_base(family.space) && best == own) return as_written();
+  const auto as_written = [&] { return start_at({member.address, own}, member, group); };
+  if (checks_base(group.space) && best == own) return as_written();
   const Anchor anchor = moved(peeled, best);
-  if (is_valid_base(anchor, member, family)) return anchor;
+  if (is_valid_base(anchor, member, group)) return anchor;
   return own == member.constant ? as_written() : moved(peeled, member.constant);
 }
 
-Anchor Anchors::start_at(Peeled origin, const FamilyMember& member, const Family& family) {
+Anchor Anchors::start_at(Peeled origin, const GroupMember& member, const AccessGroup& group) {
   // A masked access's address may be poison, so others can share its anchor only if that rests on no wrap flag.
-  const Value plain = member.is_masked ? exact(origin, family) : no_value;
+  const Value plain = member.is_masked ? exact(origin, group) : no_value;
   if (plain != no_value) origin.rest = plain;
-  const bool is_global = family.space == Space::global || family.space == Space::constant;
+  const bool is_global = group.space == Space::global || group.space == Space::constant;
   Anchor anchor = is_global ? split(origin.rest, origin.constant) : Anchor{origin.rest, b_.b32(0), origin.constant};
   anchor.origin = origin;
   anchor.is_exact = plain != no_value;
@@ -125,10 +125,10 @@ Anchor Anchors::start_at(Peeled origin, const FamilyMember& member, const Family
 }
 
 /// Where each member has a guard of its own, the anchor goes above the guard, to serve the next ones too.
-Anchor Anchors::further(Anchor from, const Family& family, isa::OffsetRange range, int64_t least, int64_t most) {
+Anchor Anchors::further(Anchor from, const AccessGroup& group, isa::OffsetRange range, int64_t least, int64_t most) {
   const BlockId here = b_.block();
   const ir::Block& block = function_.blocks[here];
-  if (family.last_block == here || block.preds.size() != 1 ||
+  if (group.last_block == here || block.preds.size() != 1 ||
       function_.blocks[block.dominator].loop_header != block.loop_header || function_[from.base].block == here ||
       function_[from.lane].block == here) {
     return moved(from, best_constant(range, least, most));

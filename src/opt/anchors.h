@@ -18,11 +18,11 @@ struct Anchor {
   Peeled origin{no_value, 0};
   /// An access that uses it. In lanes that have run that access, the anchor is not poison and is a valid base.
   Value witness = no_value;
-  bool is_exact = false;  ///< It rests on no flag, so it is right for every member of its family.
+  bool is_exact = false;  ///< It rests on no flag, so it is right for every member of its group.
 };
 
 /// Accesses whose addresses differ by constants.
-struct Family {
+struct AccessGroup {
   LinearForm form;
   Space space;
   std::array<Value, 3> context;   ///< A buffer's descriptor, scalar offset and index.
@@ -35,7 +35,7 @@ struct Family {
 };
 
 /// An access that needs an anchor.
-struct FamilyMember {
+struct GroupMember {
   Value access;
   Value address;     ///< Under its mask, if it has one.
   bool is_masked;    ///< Lanes that are masked off run it, but their address may be anything.
@@ -50,21 +50,21 @@ class Anchors : ir::Matcher {
   Anchors(ir::Builder& builder, const isa::Target& target);
 
   /// Makes what it needs at the builder's place, which is the member's.
-  Anchor find(const FamilyMember& member, Family& family);
+  Anchor find(const GroupMember& member, AccessGroup& group);
   /// Parts a global address into a uniform base and an unsigned lane offset, if its sum allows.
   Anchor split(Value address, int64_t constant);
 
  private:
   [[nodiscard]] const ir::Memory& memory(Value access) const { return function_.memory[aux(access)]; }
   [[nodiscard]] bool has_run(Value witness) const { return witness != no_value && b_.is_available(witness); }
-  const Peeled& own_origin(const FamilyMember& member);
-  bool is_right(Anchor& anchor, const FamilyMember& member, const Family& family);
-  [[nodiscard]] bool is_valid_base(const Anchor& anchor, const FamilyMember& member, const Family& family) const;
-  Value exact(const Peeled& origin, const Family& family);
+  const Peeled& own_origin(const GroupMember& member);
+  bool is_right(Anchor& anchor, const GroupMember& member, const AccessGroup& group);
+  [[nodiscard]] bool is_valid_base(const Anchor& anchor, const GroupMember& member, const AccessGroup& group) const;
+  Value exact(const Peeled& origin, const AccessGroup& group);
 
-  Anchor make(const FamilyMember& member, const Family& family, const Anchor* distant);
-  Anchor start_at(Peeled origin, const FamilyMember& member, const Family& family);
-  Anchor further(Anchor from, const Family& family, isa::OffsetRange range, int64_t least, int64_t most);
+  Anchor make(const GroupMember& member, const AccessGroup& group, const Anchor* distant);
+  Anchor start_at(Peeled origin, const GroupMember& member, const AccessGroup& group);
+  Anchor further(Anchor from, const AccessGroup& group, isa::OffsetRange range, int64_t least, int64_t most);
   Anchor moved(Anchor anchor, int64_t constant);
 
   [[nodiscard]] bool fits_lane(uint64_t offset) const { return offset >> lane_bits_ == 0; }
