@@ -18,7 +18,7 @@ struct Note {
   uint32_t producer;
   uint32_t consumer;
   std::string cause;
-  std::string mend;
+  std::string fix;
 };
 
 /// LDS bytes that a step certainly touches when work-item 0 runs it; empty if they are not known.

@@ -83,7 +83,7 @@ void check_section(const object::CodeObject& code, uint32_t index, const Options
     for (Note& note : notes) {
       report.findings.push_back({note.problem, std::string(function.name), site_of(listing, note.producer, code, index),
                                  site_of(listing, note.consumer, code, index), std::move(note.cause),
-                                 std::move(note.mend)});
+                                 std::move(note.fix)});
     }
     report.instructions += listing.steps.size();
     ++report.functions;

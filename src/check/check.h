@@ -38,7 +38,7 @@ struct Finding {
   Site producer;  ///< The same as the consumer where only one instruction is involved.
   Site consumer;
   std::string cause;
-  std::string mend;  ///< Goes before the consumer; replaces a needless wait, which it may leave empty.
+  std::string fix;  ///< Goes before the consumer; replaces a needless wait, which it may leave empty.
 };
 
 struct Options {

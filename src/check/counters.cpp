@@ -293,11 +293,11 @@ class CounterAnalysis {
       }
     }
     for (const auto& fault : worst) {
-      if (fault) mend(index, fault->first, fault->second, flights);
+      if (fault) fix(index, fault->first, fault->second, flights);
     }
   }
 
-  void mend(uint32_t index, const Flight& flight, Problem problem, Flights& flights) {
+  void fix(uint32_t index, const Flight& flight, Problem problem, Flights& flights) {
     const Counter counter = flight.ticket.counter;
     std::erase_if(flights, [&](const Flight& other) {
       return other.ticket.counter == counter && other.younger >= flight.younger;

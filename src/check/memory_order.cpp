@@ -55,8 +55,8 @@ class OrderAnalysis {
   }
 
  private:
-  void require_finished(uint32_t& producer, const char* cause, const char* mend) {
-    if (producer != nowhere && report_) notes_.push_back({Problem::missing_wait, producer, index_, cause, mend});
+  void require_finished(uint32_t& producer, const char* cause, const char* fix) {
+    if (producer != nowhere && report_) notes_.push_back({Problem::missing_wait, producer, index_, cause, fix});
     producer = nowhere;
   }
 

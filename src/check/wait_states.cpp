@@ -28,7 +28,7 @@ std::string nops_text(int states) {
   return text;
 }
 
-std::string mend_for(Measure measure, int missing) {
+std::string fix_for(Measure measure, int missing) {
   switch (measure) {
     case Measure::wait_states:
     case Measure::states_or_valu: return nops_text(missing);
@@ -156,7 +156,7 @@ class WaitStateAnalysis {
     }
   }
 
-  /// Reports the largest shortfall. Its mend counts as inserted afterwards, so each fault shows once.
+  /// Reports the largest shortfall. Its fix counts as inserted afterwards, so each fault shows once.
   void inspect(uint32_t index, Window& window) {
     int missing = 0;
     Measure measure{};
@@ -176,7 +176,7 @@ class WaitStateAnalysis {
       }
     }
     if (missing == 0) return;
-    note.mend = mend_for(measure, missing);
+    note.fix = fix_for(measure, missing);
     notes_.push_back(std::move(note));
     const bool adds_nops = measure == Measure::wait_states || measure == Measure::valus;
     for (Recent& recent : window) {

@@ -47,9 +47,9 @@ std::vector<Diagnostic> CheckedFile::diagnostics() const {
     const bool is_alone = finding.problem == check::Problem::undecodable || finding.problem == check::Problem::erratum;
     if (!needless && !is_alone)
       result.push_back(at(producer, Severity::note, "the producer is " + describe(finding.producer, producer)));
-    if (!finding.mend.empty())
+    if (!finding.fix.empty())
       result.push_back(at(consumer, Severity::note,
-                          fmt::format(fmt::runtime(needless ? "'{}' is enough" : "put '{}' before it"), finding.mend)));
+                          fmt::format(fmt::runtime(needless ? "'{}' is enough" : "put '{}' before it"), finding.fix)));
   }
   return result;
 }
@@ -63,7 +63,7 @@ std::string CheckedFile::json() const {
                         {"cause", finding.cause},
                         {"producer", to_json(finding.producer, places[i].producer)},
                         {"consumer", to_json(finding.consumer, places[i].consumer)},
-                        {"mend", finding.mend}});
+                        {"mend", finding.fix}});
   }
   const nlohmann::ordered_json json{{"file", name},
                                     {"target", target},

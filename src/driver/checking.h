@@ -27,7 +27,7 @@ struct CheckedFile {
   check::Report report;
   std::vector<Places> places;  ///< Beside the findings.
 
-  /// For each finding, an error or a warning at the consumer, then notes on the producer and the mend.
+  /// For each finding, an error or a warning at the consumer, then notes on the producer and the fix.
   [[nodiscard]] std::vector<Diagnostic> diagnostics() const;
   [[nodiscard]] std::string json() const;
 };

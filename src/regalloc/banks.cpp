@@ -52,7 +52,7 @@ class BankChooser {
       if (web != no_web && candidates_[bundles_.webs[web].bundle].chosen) function_.banks[value] = Bank::agpr;
     }
     moved_.resize(old_values);
-    for (BlockId block = 0; block < function_.blocks.size(); ++block) mend(block);
+    for (BlockId block = 0; block < function_.blocks.size(); ++block) insert_copies(block);
     edits_.apply(function_);
     return true;
   }
@@ -170,7 +170,7 @@ class BankChooser {
     return operand.is_value() && bundles_.web_of(operand.id) != no_web && candidate_of(operand.id).chosen;
   }
 
-  void mend(BlockId block) {
+  void insert_copies(BlockId block) {
     const std::vector<Inst>& insts = function_.blocks[block].insts;
     for (size_t index = 0; index < insts.size(); ++index) {
       const Inst& inst = insts[index];

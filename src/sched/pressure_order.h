@@ -13,7 +13,7 @@ namespace comber::sched {
 /// From the bottom, it takes the node that makes the fewest new values live. Of equals it takes the one that became
 /// ready or cheaper last, which finishes one expression before it starts on the next. Work on loaded values waits until
 /// no barrier is left between it and the loads, for they could not follow it. A second sweep, from the top, then
-/// moves up each node that frees as much as it takes; that mends sums whose terms have other readers. Linear.
+/// moves up each node that frees as much as it takes; that fixes sums whose terms have other readers. Linear.
 class PressureOrder {
  public:
   /// `peak` is the pressure after the region on entry, and the highest in the new order on return.
