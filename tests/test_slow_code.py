@@ -16,7 +16,10 @@ j0:
 
 
 def finish(total):
-    return f"%to = getelementptr i32, ptr addrspace(1) %out, i32 %lane\nstore i32 {total}, ptr addrspace(1) %to\nret void\n}}"
+    return f"""%to = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 {total}, ptr addrspace(1) %to
+  ret void
+}}"""
 
 
 def masked_sum():
@@ -73,7 +76,7 @@ def test_exponentials_overlap_the_next_product(comber):
     lines += ["%c0 = bitcast <16 x float> zeroinitializer to <16 x float>"]
     lines += [f"%c{i + 1} = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x2f32(float %e{i}, float %x0, "
               f"<16 x float> %c{i}, i32 0, i32 0, i32 0)" for i in steps]
-    module = comber.source("define <16 x float> @f(<8 x float> %x) {\n" + "\n".join(lines) + "\nret <16 x float> %c8\n}")
+    module = comber.source("\n".join(["define <16 x float> @f(<8 x float> %x) {", *lines, "ret <16 x float> %c8\n}"]))
     order = re.findall("v_exp|v_mfma", comber("compile", "-mcpu=gfx942", module, "-o", "-").stdout)
     assert order[order.index("v_mfma"):].count("v_exp") >= 4
 

@@ -104,7 +104,8 @@ def ggml(target: str, names: Sequence[str] = GGML) -> Jobs:
         yield Path(name).name.partition("-instance")[0], partial(clang, flags, root / f"src/src/ggml-cuda/{name}.cu")
 
 
-SUITES: dict[str, Suite] = {suite.__name__: suite for suite in (clblast, darktable, hashcat, rocprim, rocrand, ggml)}
+SUITES: dict[str, Suite] = {"clblast": clblast, "darktable": darktable, "hashcat": hashcat, "rocprim": rocprim,
+                            "rocrand": rocrand, "ggml": ggml}
 OUTSIDE: dict[str, Suite] = {"ggml-tuning": partial(ggml, names=OTHER_GGML[::2]),
                              "ggml-held-out": partial(ggml, names=OTHER_GGML[1::2])}
 

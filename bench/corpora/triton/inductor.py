@@ -1,4 +1,4 @@
-"""Record the kernels that `torch.compile` writes for common layers, forwards and backwards. Needs Triton and PyTorch."""
+"""Record the kernels that `torch.compile` writes for common layers, forwards and backwards. It needs PyTorch."""
 
 from __future__ import annotations
 
@@ -69,6 +69,7 @@ def programs() -> dict[str, tuple[Callable[..., Any], list[Any]]]:
     halves, brains = real(64, 1024, dtype=HALF), real(48, 2048, dtype=BRAIN)
     last = torch.randn(2, 32, 14, 14).to(HALF, memory_format=torch.channels_last).requires_grad_()
     volume, causal = real(1, 4, 12, 12, 12), torch.ones(96, 96, dtype=torch.bool).triu(1)
+    scores = real(4, 96, 96, dtype=HALF)
     return {
         "gelu_bias": (lambda x, b: F.gelu(x + b), [halves, real(1024, dtype=HALF)]),
         "gelu_tanh": (lambda x: F.gelu(x, approximate="tanh"), [brains]),
@@ -92,7 +93,7 @@ def programs() -> dict[str, tuple[Callable[..., Any], list[Any]]]:
         "softmax": (lambda x: x.softmax(-1), [halves]),
         "softmax_wide": (lambda x: x.softmax(-1), [wide]),
         "softmax_columns": (lambda x: x.log_softmax(0), [real(100, 300)]),
-        "softmax_causal": (lambda x, m: (x / 8).masked_fill(m, -1e4).softmax(-1), [real(4, 96, 96, dtype=HALF), causal]),
+        "softmax_causal": (lambda x, m: (x / 8).masked_fill(m, -1e4).softmax(-1), [scores, causal]),
         "cross_entropy": (F.cross_entropy, [wide, indices(10000, 8)]),
         "smoothed_entropy": (lambda x, t: F.cross_entropy(x, t, label_smoothing=0.1), [rows, indices(768, 64)]),
         "binary_entropy": (F.binary_cross_entropy_with_logits, [rows, data(64, 768)]),
@@ -117,7 +118,8 @@ def programs() -> dict[str, tuple[Callable[..., Any], list[Any]]]:
         "bilinear": (lambda x: F.interpolate(x, scale_factor=1.5, mode="bilinear"), [image]),
         "bicubic": (lambda x: F.interpolate(x, size=(40, 40), mode="bicubic"), [data(1, 8, 24, 24)]),
         "nearest": (lambda x: F.interpolate(x, scale_factor=2), [last]),
-        "grid_sample": (lambda x, g: F.grid_sample(x, g, align_corners=False), [data(2, 8, 30, 30), data(2, 32, 32, 2)]),
+        "grid_sample": (lambda x, g: F.grid_sample(x, g, align_corners=False),
+                        [data(2, 8, 30, 30), data(2, 32, 32, 2)]),
         "reflect": (lambda x: F.pad(x, (2, 2, 2, 2), "reflect") * 2, [image]),
         "circular": (lambda x: F.pad(x, (1, 1, 1, 1), "circular") + 1, [image]),
         "laplace": (laplace, [real(200, 200)]),

@@ -111,5 +111,5 @@ class Recorder:
             target = {"buffer": f"{stem}.npy", "name": str(start)}
             if after.tobytes() != before.tobytes():
                 np.save(folder / f"{stem}.want.npy", after)
-                target |= {"expect": f"{stem}.want.npy", **TOLERANCES.get(value.dtype, {})}
+                target.update(TOLERANCES[value.dtype] if value.dtype in TOLERANCES else {}, expect=f"{stem}.want.npy")
         return {"bytes": emulated._scalar("u64", value.data_ptr() - start).hex(), "addresses": [{"at": 0, **target}]}
