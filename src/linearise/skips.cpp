@@ -17,7 +17,9 @@ using mir::Pseudo;
 /// The cost of running with no lane, in issue slots, above which a branch is cheaper.
 constexpr unsigned most_without_skip = 12;
 constexpr unsigned must_skip = most_without_skip + 1;
-constexpr unsigned memory_cost = 4;
+constexpr unsigned slow_cost = 4;
+/// Only a nearly bare access to memory goes without a skip, so that the waits after it can count on it.
+constexpr unsigned memory_cost = 10;
 
 unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst) {
   switch (inst.pseudo) {
@@ -58,7 +60,8 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
       const std::span<const MemoryAccess> accesses = function.accesses_of(inst);
       const bool ordered =
           !accesses.empty() && (accesses[0].ordering > Ordering::monotonic || accesses[0].has(AccessFlag::is_volatile));
-      return ordered ? must_skip : memory_cost;
+      const Unit unit = isa::row(inst.opcode).unit;
+      return ordered ? must_skip : unit == Unit::vmem || unit == Unit::flat ? memory_cost : slow_cost;
     }
     default: return must_skip;
   }

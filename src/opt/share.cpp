@@ -1,11 +1,11 @@
 #include "opt/share.h"
-#include "opt/cost.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "ir/known_bits.h"
 #include "ir/properties.h"
+#include "opt/cost.h"
 
 namespace comber::opt {
 namespace {
@@ -97,8 +97,10 @@ class Sharer {
     return true;
   }
 
-  /// The usual path may avoid both blocks, unless they are the sides of one branch. Slow work then stays where it is.
+  /// The usual path may avoid both blocks, unless they are the sides of one branch. Slow work then stays where it is,
+  /// but for uniform work in a loop, which is likely to leave the loop next.
   [[nodiscard]] bool is_worth_raising(Value twin, BlockId other, BlockId above) const {
+    if (!f_[twin].divergent() && f_.blocks[above].loop_depth != 0) return true;
     const auto is_side = [&](BlockId block) { return std::ranges::count(f_.blocks[above].succs, block) != 0; };
     const size_t size = std::min(f_.blocks[f_[twin].block].insts.size(), f_.blocks[other].insts.size());
     return size <= longest_unskipped_block || cost(f_, twin) <= 2 || (is_side(f_[twin].block) && is_side(other));
