@@ -1,5 +1,7 @@
 #include "regalloc/spill_places.h"
 
+#include "mir/effects.h"
+
 namespace comber::regalloc {
 
 using mir::BlockId;
@@ -24,6 +26,23 @@ Preorder number_dominator_tree(const mir::Function& function) {
     parents[id] = parent == mir::no_block ? 0 : parent;
   }
   return {count, [&](BlockId id) { return parents[id]; }};
+}
+
+/// A store straight after a load would wait for it, and so for each of a run of loads in turn. This moves the place
+/// down its block, as far as the same lanes are on.
+uint32_t after_arrival(const mir::Function& function, SpillPlaces::Place place) {
+  constexpr size_t reach = 192;
+  using isa::Effect;
+  const std::span<const mir::Inst> insts = function.blocks[place.block].insts;
+  uint32_t index = place.index;
+  if (index == 0 || !has_any(mir::effects_of(function, insts[index - 1]), Effect::loads)) return index;
+  const auto may_pass = [&](const mir::Inst& inst) {
+    return (inst.pseudo == mir::Pseudo::none || inst.pseudo == mir::Pseudo::reg_sequence) &&
+           !has_any(mir::effects_of(function, inst), Effect::writes_exec | Effect::jumps | Effect::ends_flow |
+                                                         Effect::side_effects | Effect::indexes_registers);
+  };
+  while (index + 1 < insts.size() && index < place.index + reach && may_pass(insts[index])) ++index;
+  return index;
 }
 
 }  // namespace
@@ -69,6 +88,9 @@ void SpillPlaces::evict(Value value, BlockId block, Place place) {
   if (record.evicted || !record.source.is_none()) return;
   record.evicted = true;
   const BlockId def_block = record.defined.block;
+  // The value keeps its register to the end of its own block.
+  if (block != def_block && def_block != mir::no_block && function_.banks[value] != isa::Bank::sgpr)
+    record.defined.index = record.store.index = after_arrival(function_, record.defined);
   const uint32_t loop = layout_.loop_of(block);
   if (const Place exit = after_defining_loops(def_block, block); exit.block != mir::no_block) {
     record.store = exit;
