@@ -72,10 +72,17 @@ std::string builtin_header() {
            "amd_detail/amd_hip_atomic "
            "hip_fp16 amd_detail/amd_math_functions"))
     text += fmt::format("#if __has_include(<hip/{0}.h>)\n#include <hip/{0}.h>\n#endif\n", name);
-  // Before HIP 6 these need the host's library.
-  return text +
-         "#if HIP_VERSION_MAJOR >= 6\n#include <hip/amd_detail/hip_cooperative_groups_helper.h>\n"
-         "#include <hip/amd_detail/amd_hip_cooperative_groups.h>\n#endif\n";
+  // Before HIP 6, cooperative groups need the host's library. So does `assert`.
+  return text + R"(#if HIP_VERSION_MAJOR >= 6
+#include <hip/amd_detail/hip_cooperative_groups_helper.h>
+#include <hip/amd_detail/amd_hip_cooperative_groups.h>
+#endif
+#if !defined(assert) && defined(NDEBUG)
+#define assert(condition) void()
+#elif !defined(assert)
+#define assert(condition) ((condition) ? void() : __assert_fail(#condition, __FILE__, __LINE__, __func__))
+#endif
+)";
 }
 
 /// Writes the source and its headers under `folder`, whatever their names, and gives clang's words for them.

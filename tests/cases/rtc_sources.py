@@ -37,6 +37,7 @@ namespace std { template <class T> struct vector { T only; }; }
 typedef int FILE;
 __global__ __launch_bounds__(64) void k(float4* y, __half* h) {
   __shared__ int count;
+  assert(h != nullptr);
   atomicAdd(&count, 1);
   __syncthreads();
   y[threadIdx.x].x = cbrtf(y->y) + __shfl(count, 2) + __half2float(*h);
