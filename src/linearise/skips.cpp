@@ -18,8 +18,8 @@ using mir::Pseudo;
 constexpr unsigned most_without_skip = 12;
 constexpr unsigned must_skip = most_without_skip + 1;
 constexpr unsigned slow_cost = 4;
-/// Only a nearly bare access to memory goes without a skip, so that the waits after it can count on it.
-constexpr unsigned memory_cost = 10;
+/// Only a nearly bare load from memory goes without a skip, so that the waits after it can count on it.
+constexpr unsigned load_cost = 10;
 
 unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst) {
   switch (inst.pseudo) {
@@ -61,7 +61,9 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
       const bool ordered =
           !accesses.empty() && (accesses[0].ordering > Ordering::monotonic || accesses[0].has(AccessFlag::is_volatile));
       const Unit unit = isa::row(inst.opcode).unit;
-      return ordered ? must_skip : unit == Unit::vmem || unit == Unit::flat ? memory_cost : slow_cost;
+      const bool is_load = (unit == Unit::vmem || unit == Unit::flat) && !function.defs(inst).empty() &&
+                           !function.defs(inst)[0].is_none();
+      return ordered ? must_skip : is_load ? load_cost : slow_cost;
     }
     default: return must_skip;
   }
