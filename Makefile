@@ -45,13 +45,14 @@ fuzz:
 	cmake --build build-sanitize --target comber fuzzers
 	COMBER=build-sanitize/comber tools/fuzz_parsers $(FUZZ_SECONDS)
 
-bench: comber
+bench: all
 	@tools/install_packages python3-numpy libglib2.0-bin valgrind
 	@$(PYTHON) -m bench.build_profile status
 	$(PYTHON) -m bench whole $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --unoptimised $(BENCH_FLAGS)
 	$(PYTHON) -m bench compare --chart docs/benchmarks.svg $(BENCH_FLAGS)
 	$(PYTHON) -m bench scaling
+	$(PYTHON) -m bench outside
 
 lint: configure
 	@tools/install_packages $(LINT_PACKAGES)
