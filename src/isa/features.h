@@ -50,7 +50,7 @@ enum class Feature : uint8_t {
   signed_lane_offsets,   ///< A VGPR that is added to a scalar base is signed.
   wide_buffer_records,   ///< A buffer descriptor has a 57-bit base and a 45-bit size.
   store_counter,         ///< Stores count apart from loads.
-  split_counters,        ///< s_wait_loadcnt and its kin replace s_waitcnt.
+  split_counters,        ///< A wait for each counter replaces s_waitcnt.
   loads_write_in_order,  ///< Vector loads write their registers in the order of their issue.
   flat_counts_in_order,  ///< A flat access keeps its place in the order of both its counters.
   backs_off_barriers,    ///< A wave can leave a barrier to take a page fault, so it may arrive with accesses in flight.

@@ -156,14 +156,6 @@ OperandMod accepted_mods(const Target& target, Opcode opcode, Form form, unsigne
   return entry.shape.has(Trait::high_needs_halves | Trait::only_halves) ? mods & ~OperandMod::op_sel : mods;
 }
 
-bool accepts_clamp(const Target& target, Opcode opcode, Form form) {
-  return Entry(target, opcode, form).modifiers().has(Suffix::clamp);
-}
-
-bool accepts_omod(const Target& target, Opcode opcode, Form form) {
-  return Entry(target, opcode, form).modifiers().has(Suffix::omod);
-}
-
 Format format_of(const Target& target, Opcode opcode) { return Entry(target, opcode, Form::native).format; }
 
 unsigned slot_dwords(const Target& target, Opcode opcode, unsigned index, const Modifiers& modifiers) {

@@ -133,8 +133,6 @@ bool has_form(const Target& target, Opcode opcode, Form form);
 Accepts accepts(const Target& target, Opcode opcode, Form form, unsigned index);
 /// Which of neg, abs, sext, op_sel and op_sel_hi slot `index` may carry on this chip in this form.
 OperandMod accepted_mods(const Target& target, Opcode opcode, Form form, unsigned index);
-bool accepts_clamp(const Target& target, Opcode opcode, Form form);
-bool accepts_omod(const Target& target, Opcode opcode, Form form);
 /// The format of `Form::native` on this chip; `none` if the chip lacks the opcode.
 Format format_of(const Target& target, Opcode opcode);
 /// The width of slot `index` on this chip at this wave size. A flat or global vaddr is given as it is without saddr.

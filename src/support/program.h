@@ -104,7 +104,7 @@ struct KernelInterface {
   std::string vector_type_hint;
 };
 
-/// `shader` is amdgpu_ps, amdgpu_cs and their kin: arguments arrive in registers, and there is no descriptor.
+/// `shader` is amdgpu_ps, amdgpu_cs and the like: arguments arrive in registers, and there is no descriptor.
 enum class FunctionKind : uint8_t { kernel, callable, shader };
 
 /// How a callable function is called. All place their arguments as LLVM does; see docs/calls.md.

@@ -40,7 +40,9 @@ struct WorkAllocator {
 
   // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
   T* allocate(size_t count) { return static_cast<T*>(WorkerMemory::allocate(count * sizeof(T))); }
-  void deallocate(T* items, size_t count) noexcept { WorkerMemory::release(static_cast<void*>(items), count * sizeof(T)); }
+  void deallocate(T* items, size_t count) noexcept {
+    WorkerMemory::release(static_cast<void*>(items), count * sizeof(T));
+  }
   // NOLINTEND(bugprone-sizeof-expression)
   bool operator==(const WorkAllocator&) const = default;
 };
