@@ -61,7 +61,8 @@ class Deferrer : ir::Matcher {
   unsigned loaded_side(Value phi) {
     for (unsigned side = 0; side < 2; ++side) {
       const Value other = arg(phi, 1 - side);
-      if ((is_constant(other) || is(other, Op::undef)) && find_steps(phi, side)) return side;
+      // A phi with `undef` may be uniform behind a divergent branch, which one with a number is not.
+      if ((is_constant(other) || (is(other, Op::undef) && divergent(phi))) && find_steps(phi, side)) return side;
     }
     return 2;
   }
