@@ -94,3 +94,12 @@ def test_extensions_share_their_zero(comber):
     body = "\n".join([*lines, "store i32 %v8, ptr addrspace(1) %q7", "ret void"])
     module = comber.source(f"define amdgpu_kernel void @k(ptr addrspace(1) %p) {{\n{body}\n}}")
     assert comber("compile", "-mcpu=gfx942", module).stdout.count("v_mov_b32") <= 2
+
+
+@pytest.mark.parametrize("operation, kind, dtype", [("sub", "i32", np.int32), ("fsub", "float", np.float32)])
+def test_the_interpreter_reduces_by_subtraction(comber, operation, kind, dtype):
+    x = (inputs() % 1000).astype(dtype)
+    body = f"""%a = bitcast i32 %x to {kind}
+               %b = call {kind} @llvm.amdgcn.wave.reduce.{operation}({kind} %a, i32 0)
+               %r = bitcast {kind} %b to i32"""
+    expect(comber, body, x.view(np.int32), per_wave("gfx942", x, REDUCTIONS["sub"]).view(np.int32), flags=["--interpret"])

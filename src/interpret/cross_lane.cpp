@@ -129,12 +129,15 @@ void swap_halves(S step) {
   gather(step, [&](unsigned lane) { return from_active(step, 0, (lane ^ 32) % step.wave.size(), junk); });
 }
 
-template <Op Combine>
+/// A reduction by subtraction is the negated sum.
+template <Op Combine, bool Negated = false>
 void reduce(S step) {
   if (step.inst.type != ir::Type::b32 && step.inst.type != ir::Type::b64) fail("cannot interpret this reduction");
   uint64_t total = step.scalar(0);
   for (const unsigned lane : EachLane{step.lanes & (step.lanes - 1)})
     total = calculate(step.wave, Combine, step.inst.type, total, bits_of(step.arg(0), lane));
+  if (Negated && Combine == Op::add) total = calculate(step.wave, Op::sub, step.inst.type, 0, total);
+  if (Negated && Combine == Op::fadd) total = calculate(step.wave, Op::fneg, step.inst.type, total, 0);
   step.set_all(total);
 }
 
@@ -238,6 +241,7 @@ constexpr auto handlers = std::to_array<IntrinsicHandler>({
     {Intrinsic::strict_wwm, in_whole_wave},
     {Intrinsic::wwm, in_whole_wave},
     {Intrinsic::wave_reduce_add, reduce<Op::add>},
+    {Intrinsic::wave_reduce_sub, reduce<Op::add, true>},
     {Intrinsic::wave_reduce_and, reduce<Op::bit_and>},
     {Intrinsic::wave_reduce_or, reduce<Op::bit_or>},
     {Intrinsic::wave_reduce_xor, reduce<Op::bit_xor>},
@@ -246,6 +250,7 @@ constexpr auto handlers = std::to_array<IntrinsicHandler>({
     {Intrinsic::wave_reduce_umin, reduce<Op::umin>},
     {Intrinsic::wave_reduce_umax, reduce<Op::umax>},
     {Intrinsic::wave_reduce_fadd, reduce<Op::fadd>},
+    {Intrinsic::wave_reduce_fsub, reduce<Op::fadd, true>},
     {Intrinsic::wave_reduce_fmin, reduce<Op::fmin>},
     {Intrinsic::wave_reduce_fmax, reduce<Op::fmax>},
 });
