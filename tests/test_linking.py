@@ -35,12 +35,16 @@ def link_and_run(comber, chip, want, *parts):
         else:
             comber.compile(text, chip=chip, name=objects[-1].name)
     run("ld.lld-22", "-shared", *objects, "-o", comber.folder / "all.hsaco")
+    run_kernel(comber, comber.folder / "all.hsaco", want)
+
+
+def run_kernel(comber, code, want):
     np.save(comber.folder / "in.npy", np.zeros(64, np.int32))
     np.save(comber.folder / "want.npy", np.broadcast_to(want, 64).astype(np.int32))
     launch = comber.folder / "launch.json"
     launch.write_text(json.dumps({"module": "module.ll", "kernel": "k", "groups": [1, 1, 1], "group_size": [64, 1, 1],
                                   "args": [{"buffer": "in.npy", "expect": "want.npy"}]}))
-    comber("run", "--code", comber.folder / "all.hsaco", launch)
+    comber("run", "--code", code, launch)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -116,3 +120,41 @@ def test_the_upper_bound_of_waves_is_llcs(comber, target, waves):
     both = comber.assembly(module, chip=target), run("llc-22", f"-mcpu={target}", module, "-o", "-").stdout
     ours, theirs = (int(re.search(r"; Occupancy: (\d+)", assembly)[1]) for assembly in both)
     assert ours == max(theirs, 5 if target == "gfx1100" else 1)  # There a wave's 256 VGPRs are a fifth of the file.
+
+
+SECTIONS = """
+@first = addrspace(1) constant i32 100, section "rows", align 4
+@other = addrspace(1) global i32 5000, align 4
+@second = addrspace(1) global i32 0, section "rows", align 4
+@third = internal addrspace(1) constant i32 23, section "rows", align 4
+@odd = addrspace(1) constant i8 1, section "a name, \\22quoted\\22"
+@llvm.used = appending global [1 x ptr] [ptr addrspacecast (ptr addrspace(1) @third to ptr)], section "llvm.metadata"
+@__start_rows = external hidden addrspace(1) global [0 x i32]
+@__stop_rows = external hidden addrspace(1) global [0 x i32]
+""" + KERNEL.format(body="""br label %loop
+loop:
+  %at = phi ptr addrspace(1) [@__start_rows, %0], [%next, %loop]
+  %sum = phi i32 [0, %0], [%r, %loop]
+  %row = load i32, ptr addrspace(1) %at
+  %r = add i32 %sum, %row
+  %next = getelementptr i32, ptr addrspace(1) %at, i32 1
+  %more = icmp ult ptr addrspace(1) %next, @__stop_rows
+  br i1 %more, label %loop, label %done
+done:""")
+
+
+@pytest.mark.parametrize("route", ["text", "bitcode", "lld", "llvm-mc"])
+def test_variables_lie_between_the_bounds_of_their_section(comber, llvm_link, route):
+    module = comber.source(SECTIONS)
+    if route == "lld":
+        return link_and_run(comber, "gfx942", 123, ("comber", SECTIONS))
+    if route == "bitcode":
+        run("llvm-as-22", module)
+        module = module.with_suffix(".bc")
+    code = llvm_link(comber.compile(module, name="out.s")) if route == "llvm-mc" else comber.compile(module)
+    run_kernel(comber, code, 123)
+
+
+def test_reserved_section_is_refused(comber):
+    message = comber.refusal('@hook = addrspace(1) global i64 1, section ".init_array.5"')
+    assert "'hook' asks for the section '.init_array.5', which is reserved" in message

@@ -1,19 +1,63 @@
 #include "emit/layout.h"
 
 #include <algorithm>
+#include <map>
 
 #include "abi/abi.h"
 #include "emit/kernel.h"
 #include "isa/chips.h"
 #include "object/assembly_text.h"
+#include "support/error.h"
 
 namespace comber::emit {
+namespace {
 
-SectionKind section_kind_of(const Program& program, const Variable& variable) {
-  if (variable.read_only && program.runtime != Runtime::hsa) return SectionKind::rodata;
-  if (!variable.pointers.empty()) return SectionKind::data;
-  if (variable.read_only) return SectionKind::constants;
-  return variable.bytes.empty() ? SectionKind::bss : SectionKind::data;
+constexpr size_t most_named_sections = 1000;
+
+SectionHeader default_section(const Program& program, const Variable& variable) {
+  if (variable.read_only && program.runtime != Runtime::hsa) return rodata_section;
+  // Under HSA `.rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section,
+  // and crashes on some tables of constants.
+  if (variable.read_only && variable.pointers.empty()) return {".constants"};
+  if (variable.bytes.empty()) return {".bss", object::SectionFlag::write, object::SectionType::zeros};
+  return {".data", object::SectionFlag::write};
+}
+
+bool is_in_family(std::string_view name, std::initializer_list<std::string_view> families) {
+  return std::ranges::any_of(families, [&](std::string_view family) {
+    return name.starts_with(family) && (name.size() == family.size() || name[family.size()] == '.');
+  });
+}
+
+/// Linkers merge the usual families by their contents, so such a name asks for nothing.
+bool names_own_section(const Program& program, const Variable& variable) {
+  const std::string_view name = variable.section;
+  if (name.starts_with(".debug_") || name.find('\0') != std::string_view::npos ||
+      is_in_family(
+          name, {".AMDGPU", ".dynamic", ".dynstr", ".dynsym", ".fini_array", ".gnu", ".got", ".hash", ".init_array",
+                 ".note", ".preinit_array", ".rel", ".rela", ".shstrtab", ".strtab", ".symtab", ".tbss", ".tdata"})) {
+    fail("the variable '{}' asks for the section '{}', which is reserved; choose another name",
+         program.symbols[variable.symbol].name, name);
+  }
+  return !name.empty() && !is_in_family(name, {".text", ".rodata", ".constants", ".data", ".bss", "llvm.metadata"});
+}
+
+}  // namespace
+
+std::vector<SectionHeader> variable_sections(const Program& program) {
+  std::map<std::string_view, object::SectionFlag> named;
+  for (const Variable& variable : program.variables) {
+    if (names_own_section(program, variable)) named[variable.section] |= default_section(program, variable).flags;
+  }
+  if (named.size() > most_named_sections)
+    fail("variables name more sections than the limit of {}", most_named_sections);
+  std::vector<SectionHeader> sections;
+  for (const Variable& variable : program.variables) {
+    const auto own = named.find(variable.section);
+    sections.push_back(own == named.end() ? default_section(program, variable)
+                                          : SectionHeader{own->first, own->second});
+  }
+  return sections;
 }
 
 unsigned alignment_of(const FunctionInfo& info) { return info.kind == FunctionKind::callable ? 4 : kernel_alignment; }

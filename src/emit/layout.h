@@ -9,11 +9,16 @@
 /// The decisions that the object and the assembly of a module share.
 namespace comber::emit {
 
-/// Under HSA `rodata` holds only kernel descriptors. llvm-objdump shows those by disassembling their whole section, and
-/// crashes on some tables of constants, so these have a section of their own.
-enum class SectionKind : uint8_t { text, rodata, data, bss, constants };
-inline constexpr unsigned section_kind_count = 5;
-SectionKind section_kind_of(const Program& program, const Variable& variable);
+struct SectionHeader {
+  std::string_view name;
+  object::SectionFlag flags = object::SectionFlag::none;  ///< Beside `load`.
+  object::SectionType type = object::SectionType::bits;
+};
+inline constexpr SectionHeader text_section{".text", object::SectionFlag::execute};
+inline constexpr SectionHeader rodata_section{".rodata"};
+
+/// Beside Program::variables.
+std::vector<SectionHeader> variable_sections(const Program& program);
 
 inline constexpr unsigned kernel_alignment = 256;
 inline constexpr unsigned descriptor_alignment = 64;

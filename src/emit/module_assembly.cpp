@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "abi/abi.h"
@@ -50,14 +49,15 @@ class AssemblyPrinter {
             fmt::format("\t.amdgcn_target \"{}--{}\"\n", abi::abi_of(program_.runtime).triple, module_.target.id());
       print_shader_sections(module_, text_);
     }
-    enter(SectionKind::text);
+    enter(text_section);
     if (!program_.module_assembly.empty()) text_ += program_.module_assembly + "\n\t.text\n";
     print_code();
-    for (size_t index = 0; index < program_.variables.size(); ++index) print_variable(index);
+    const std::vector<SectionHeader> sections = variable_sections(program_);
+    for (size_t index = 0; index < sections.size(); ++index) print_variable(index, sections[index]);
     for (size_t index = 0; index < module_.functions.size(); ++index) {
       const auto& descriptor = module_.functions[index].descriptor;
       if (!descriptor) continue;
-      enter(SectionKind::rodata);
+      enter(rodata_section);
       align(descriptor_alignment);
       object::print_descriptor(module_.target, program_.symbols[program_.functions[index].symbol].name, *descriptor,
                                text_);
@@ -75,10 +75,14 @@ class AssemblyPrinter {
   }
 
  private:
-  void enter(SectionKind section_kind) {
-    constexpr std::array directives{"\t.text\n", "\t.section\t.rodata,\"a\",@progbits\n", "\t.data\n",
-                                    "\t.section\t.bss,\"aw\",@nobits\n", "\t.section\t.constants,\"a\",@progbits\n"};
-    text_ += directives[static_cast<unsigned>(section_kind)];
+  void enter(const SectionHeader& header) {
+    if (header.name == ".text" || header.name == ".data") {
+      text_ += fmt::format("\t{}\n", header.name);
+      return;
+    }
+    text_ += fmt::format("\t.section\t{},\"a{}\",@{}\n", object::symbol_text(header.name),
+                         header.flags == object::SectionFlag::write ? "w" : "",
+                         header.type == object::SectionType::zeros ? "nobits" : "progbits");
   }
 
   void align(unsigned alignment) { text_ += fmt::format("\t.p2align\t{}\n", std::countr_zero(alignment)); }
@@ -169,10 +173,10 @@ class AssemblyPrinter {
     if (to > given) text_ += fmt::format("\t.zero\t{}\n", to - given);
   }
 
-  void print_variable(size_t index) {
+  void print_variable(size_t index, const SectionHeader& section) {
     const Variable& variable = program_.variables[index];
     if (variable_names_[index].empty()) return;
-    enter(section_kind_of(program_, variable));
+    enter(section);
     align(variable.alignment);
     print_labels(variable_names_[index], variable.size);
     std::vector<Variable::Pointer> pointers = variable.pointers;

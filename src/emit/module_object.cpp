@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "abi/abi.h"
 #include "emit/dwarf.h"
@@ -34,13 +35,12 @@ class ObjectBuilder {
         object_{.target = module.target,
                 .version = is_hsa_ ? program_.code_object_version : 0,
                 .driver_os = abi::abi_of(program_.runtime).elf_os},
-        symbol_indices_(program_.symbols.size(), absent) {
-    sections_.fill(absent);
-  }
+        symbol_indices_(program_.symbols.size(), absent) {}
 
   object::Object build() {
     place_code();
-    for (const Variable& variable : program_.variables) variables_.push_back(place_variable(variable));
+    for (const SectionHeader& section : variable_sections(program_))
+      variables_.push_back(place_variable(program_.variables[variables_.size()], section));
     for (SymbolId id = 0; id < program_.symbols.size(); ++id) {
       if (program_.symbols[id].defined || program_.symbols[id].lds_alignment != 0) symbol_index(id);
     }
@@ -60,19 +60,13 @@ class ObjectBuilder {
 
  private:
   /// Makes the section, and the symbol for its start, on first use.
-  uint32_t section_index(SectionKind section_kind) {
-    uint32_t& index = sections_[static_cast<unsigned>(section_kind)];
-    if (index != absent) return index;
-    constexpr std::array names{".text", ".rodata", ".data", ".bss", ".constants"};
-    constexpr std::array flags{SectionFlag::execute, SectionFlag::none, SectionFlag::write, SectionFlag::write,
-                               SectionFlag::none};
-    index = object_.sections.size();
+  uint32_t section_index(const SectionHeader& header) {
+    const auto [entry, is_new] = sections_.try_emplace(header.name, object_.sections.size());
+    if (!is_new) return entry->second;
     object_.sections.push_back(
-        {.name = names[static_cast<unsigned>(section_kind)],
-         .type = section_kind == SectionKind::bss ? object::SectionType::zeros : object::SectionType::bits,
-         .flags = SectionFlag::load | flags[static_cast<unsigned>(section_kind)]});
-    section_symbols_.push_back(add_symbol({.section = index, .type = object::SymbolType::section}));
-    return index;
+        {.name = std::string(header.name), .type = header.type, .flags = SectionFlag::load | header.flags});
+    section_symbols_.push_back(add_symbol({.section = entry->second, .type = object::SymbolType::section}));
+    return entry->second;
   }
 
   uint32_t add_symbol(OutputSymbol symbol) {
@@ -80,12 +74,12 @@ class ObjectBuilder {
     return object_.symbols.size() - 1;
   }
 
-  Place reserve(SectionKind section_kind, uint64_t alignment, uint64_t size) {
-    const uint32_t index = section_index(section_kind);
+  Place reserve(const SectionHeader& header, uint64_t alignment, uint64_t size) {
+    const uint32_t index = section_index(header);
     OutputSection& section = object_.sections[index];
     const uint64_t offset = align_up(section.size(), alignment);
     section.alignment = std::max(section.alignment, alignment);
-    if (section_kind == SectionKind::bss) {
+    if (header.type == object::SectionType::zeros) {
       section.zeros = offset + size;
     } else {
       section.bytes.resize(offset + size);
@@ -102,7 +96,7 @@ class ObjectBuilder {
   }
 
   void place_code() {
-    const uint32_t index = section_index(SectionKind::text);
+    const uint32_t index = section_index(text_section);
     OutputSection& text = object_.sections[index];
     const EndPadding padding = end_padding(module_);
     size_t room = size_t{4} * padding.dwords + padding.alignment;
@@ -120,9 +114,9 @@ class ObjectBuilder {
     append_words(text, std::vector<uint32_t>(padding.dwords, padding.word));
   }
 
-  Place place_variable(const Variable& variable) {
+  Place place_variable(const Variable& variable, const SectionHeader& section) {
     if (!program_.symbols[variable.symbol].defined) return {};
-    const Place place = reserve(section_kind_of(program_, variable), variable.alignment, variable.size);
+    const Place place = reserve(section, variable.alignment, variable.size);
     COMBER_ASSERT(variable.bytes.size() <= variable.size);
     if (!variable.bytes.empty())
       std::ranges::copy(variable.bytes, &object_.sections[place.section].bytes[place.offset]);
@@ -172,7 +166,7 @@ class ObjectBuilder {
   }
 
   void add_descriptor(size_t function, const object::KernelDescriptor& descriptor) {
-    const Place place = reserve(SectionKind::rodata, descriptor_alignment, object::descriptor_bytes);
+    const Place place = reserve(rodata_section, descriptor_alignment, object::descriptor_bytes);
     OutputSection& rodata = object_.sections[place.section];
     std::ranges::copy(object::encode_descriptor(module_.target, descriptor), &rodata.bytes[place.offset]);
     const uint32_t entry = symbol_index(program_.functions[function].symbol);
@@ -190,8 +184,7 @@ class ObjectBuilder {
   void add_lines() {
     const std::vector<object::LineFile> files = line_files(module_);
     if (files.empty()) return;
-    object::LineSequence sequence{.start_symbol = section_symbols_[section_index(SectionKind::text)],
-                                  .size = code_end_};
+    object::LineSequence sequence{.start_symbol = section_symbols_[section_index(text_section)], .size = code_end_};
     for (size_t function = 0; function < functions_.size(); ++function) {
       const auto start = static_cast<uint32_t>(functions_[function].offset);
       const std::vector<LocationMark>& marks = module_.functions[function].own.locations;
@@ -239,9 +232,9 @@ class ObjectBuilder {
   const Program& program_;
   bool is_hsa_;
   object::Object object_;
-  std::array<uint32_t, section_kind_count> sections_{};  ///< By SectionKind.
-  std::vector<uint32_t> section_symbols_;                ///< By section.
-  std::vector<uint32_t> symbol_indices_;                 ///< By SymbolId.
+  std::map<std::string_view, uint32_t> sections_;
+  std::vector<uint32_t> section_symbols_;  ///< By section.
+  std::vector<uint32_t> symbol_indices_;   ///< By SymbolId.
   std::vector<Place> functions_;
   std::vector<Place> variables_;
   uint64_t code_end_ = 0;

@@ -228,6 +228,7 @@ struct Global {
   bool read_only = false;
   uint64_t alignment = 0;
   Ref initializer = no_ref;
+  std::string_view section;
 
   // Functions.
   FunctionKind convention = FunctionKind::callable;

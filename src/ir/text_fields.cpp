@@ -109,6 +109,7 @@ void visit(Fields& fields, Variable& variable) {
   fields.number("size", variable.size);
   fields.number("align", variable.alignment, 1);
   fields.flag("read_only", variable.read_only);
+  fields.text("section", variable.section);
   std::string bytes(variable.bytes.begin(), variable.bytes.end());
   fields.text("bytes", bytes);
   variable.bytes.assign(bytes.begin(), bytes.end());

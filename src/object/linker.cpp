@@ -47,6 +47,7 @@ class Linker {
   explicit Linker(Object& object) : object_(object), places_(object.sections.size()) {}
 
   std::string link() {
+    define_section_bounds();
     build_got();
     choose_dynamic_symbols();
     build_hash_tables();
@@ -78,6 +79,20 @@ class Linker {
 
   static bool is_loaded_note(const OutputSection& section) {
     return section.type == SectionType::note && part_of(section) == Part::read_only;
+  }
+
+  /// An undefined `__start_NAME` or `__stop_NAME` is that end of the section NAME.
+  void define_section_bounds() {
+    for (OutputSymbol& symbol : object_.symbols) {
+      const bool is_stop = symbol.name.starts_with("__stop_");
+      if (symbol.section != undefined_section || (!is_stop && !symbol.name.starts_with("__start_"))) continue;
+      const std::string_view name = std::string_view(symbol.name).substr(symbol.name.find('_', 2) + 1);
+      const auto section = std::ranges::find(object_.sections, name, &OutputSection::name);
+      if (section == object_.sections.end()) continue;
+      symbol.section = section - object_.sections.begin();
+      symbol.offset = is_stop ? section->size() : 0;
+      if (symbol.visibility == Visibility::normal) symbol.visibility = Visibility::protected_;
+    }
   }
 
   /// Gives each symbol that is reached through the global offset table a slot, and aims those relocations at it.

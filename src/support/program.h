@@ -48,6 +48,7 @@ struct Variable {
   uint64_t size = 0;
   uint32_t alignment = 1;
   bool read_only = false;
+  std::string section;            ///< Empty if the source names none.
   std::vector<uint8_t> bytes;     ///< Empty if all are zero.
   std::vector<Pointer> pointers;  ///< 64-bit addresses inside the initialiser.
 };

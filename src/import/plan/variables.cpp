@@ -183,6 +183,7 @@ void lower_variables(ModulePlan& plan) {
     variable.size = module.types[global.type].size;
     variable.alignment = variable_alignment(module, global);
     variable.read_only = global.read_only;
+    variable.section = global.section;
     InitialiserWriter(plan, i, variable).write(global.initializer, 0);
   }
 }

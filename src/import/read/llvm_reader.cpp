@@ -246,6 +246,7 @@ class Describer {
   void describe(const llvm::GlobalVariable& variable, source::Global& global) {
     if (variable.isThreadLocal()) fail("the variable '{}' is thread-local, which a GPU cannot do", global.name);
     global.read_only = variable.isConstant() && !variable.isExternallyInitialized();
+    global.section = own(variable.getSection());
     if (variable.getAlign()) global.alignment = variable.getAlign()->value();
     if (const llvm::MDNode* debug = variable.getMetadata(llvm::LLVMContext::MD_dbg))
       global.metadata.emplace_back("dbg", metadata(debug));

@@ -148,7 +148,8 @@ void Parser::read_variable() {
     initialiser,
     linkage,
     alignment,
-    visibility = 5,
+    section,
+    visibility,
     thread_local_mode,
     set_outside = 8,
     dll,
@@ -158,8 +159,9 @@ void Parser::read_variable() {
   Global& variable = read_global(Global::Kind::variable);
   const auto at = [&](Field index) { return index < rest_.size() ? rest_[index] : 0; };
   expect((at(kind) & 2) != 0 && (at(thread_local_mode) | at(dll) | at(attributes)) == 0 && at(alignment) <= 33 &&
-             at(comdat) <= comdats_,
+             at(comdat) <= comdats_ && at(section) <= sections_.size(),
          "an unusual variable");
+  if (at(section) != 0) variable.section = sections_[at(section) - 1];
   variable.read_only = (at(kind) & 1) != 0 && at(set_outside) == 0;
   variable.address_space = static_cast<uint32_t>(at(kind) >> 2);
   global_details_.push_back(at(initialiser));
@@ -217,6 +219,7 @@ void Parser::read_module_record() {
       return;
     }
     case MODULE_CODE_COMDAT: ++comdats_; return;
+    case MODULE_CODE_SECTIONNAME: return sections_.push_back(characters(rest_.size()));
     case MODULE_CODE_ASM: module_.module_assembly = characters(rest_.size()); return;
     case MODULE_CODE_GLOBALVAR: read_variable(); break;
     case MODULE_CODE_FUNCTION: read_function_record(); break;

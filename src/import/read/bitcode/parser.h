@@ -136,6 +136,7 @@ class Parser {
   std::vector<source::Annotation::Rule> kind_rules_;
   std::vector<TypeId> checked_calls_;  ///< By attribute list: the type of the last call that it suited.
   uint64_t comdats_ = 0;
+  std::vector<std::string_view> sections_;
   std::vector<uint64_t> global_details_;  ///< By global: its initialiser's number plus one, or its attribute list.
   std::vector<uint32_t> bodies_;          ///< The functions whose blocks are to come, in order.
   size_t next_body_ = 0;

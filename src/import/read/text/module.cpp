@@ -181,7 +181,7 @@ void Parser::read_variable(Global& variable, std::optional<LinkageCode> linkage)
     if (in_.accept("align")) {
       variable.alignment = source::checked_alignment(in_.number());
     } else if (in_.accept("section")) {
-      string();
+      variable.section = string();
     } else if (accept_comdat(variable)) {
       is_in_comdat = true;
     } else {
