@@ -102,4 +102,5 @@ def test_the_interpreter_reduces_by_subtraction(comber, operation, kind, dtype):
     body = f"""%a = bitcast i32 %x to {kind}
                %b = call {kind} @llvm.amdgcn.wave.reduce.{operation}({kind} %a, i32 0)
                %r = bitcast {kind} %b to i32"""
-    expect(comber, body, x.view(np.int32), per_wave("gfx942", x, REDUCTIONS["sub"]).view(np.int32), flags=["--interpret"])
+    want = per_wave("gfx942", x, REDUCTIONS["sub"])
+    expect(comber, body, x.view(np.int32), want.view(np.int32), flags=["--interpret"])
