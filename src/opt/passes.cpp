@@ -15,6 +15,7 @@
 #include "opt/hidden_arguments.h"
 #include "opt/hoist_loads.h"
 #include "opt/inline_calls.h"
+#include "opt/join_ranges.h"
 #include "opt/launch_facts.h"
 #include "opt/lower_calls.h"
 #include "opt/lower_pointers.h"
@@ -62,6 +63,7 @@ constexpr std::array early{
     ir::Pass{"unswitch", unswitch_loops, 2},
     ir::Pass{"promote-memory", promote_memory, 2},
     ir::Pass{"unroll-partly", unroll_partly, 2},
+    ir::Pass{"join-ranges", join_ranges, 1},
     ir::Pass{"lower-pointers", lower_pointers},
     ir::Pass{"helper-lanes", add_helper_lanes},
     ir::Pass{"reduce-atomics", reduce_atomics, 2},

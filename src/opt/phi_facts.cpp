@@ -6,6 +6,7 @@
 #include "ir/cfg.h"
 #include "ir/match.h"
 #include "ir/properties.h"
+#include "opt/range_tests.h"
 #include "opt/rewriter.h"
 
 namespace comber::opt {
@@ -84,15 +85,18 @@ Value equal_phi_of_select(const ir::Function& function, Value select) {
     if (function[phi].op != Op::phi || function[phi].arg_count != 2) continue;
     const BlockId join = function[phi].block;
     const ir::Block& fork = function.blocks[function.blocks[join].dominator];
-    if (fork.succs.size() != 2 || function.arg(fork.insts.back(), 0) != function.arg(select, 0)) continue;
+    if (fork.succs.size() != 2) continue;
     // Where the lanes come from for which the select takes its other operand.
     const ir::Block& arm = function.blocks[fork.succs[1 - side]];
     const bool is_direct = fork.succs[1 - side] == join;
     if (!is_direct && (arm.preds.size() != 1 || arm.succs.size() != 1 || arm.succs[0] != join)) continue;
     const BlockId from = is_direct ? function.blocks[join].dominator : fork.succs[1 - side];
     const Value other = function.arg(select, 2 - side);
-    if (!ir::is_loop_header(function, join) && function.arg(phi, ir::pred_index(function, join, from)) == other)
-      return phi;
+    if (ir::is_loop_header(function, join) || function.arg(phi, ir::pred_index(function, join, from)) != other)
+      continue;
+    const Value guard = function.arg(fork.insts.back(), 0);
+    const Value choice = function.arg(select, 0);
+    if (implies(ir::Matcher(function), side == 0 ? guard : choice, side == 0 ? choice : guard)) return phi;
   }
   return no_value;
 }
