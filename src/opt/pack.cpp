@@ -6,7 +6,9 @@
 #include "ir/match.h"
 #include "isa/opcodes.h"
 #include "isa/target.h"
+#include "opt/pair_order.h"
 #include "opt/rewriter.h"
+#include "opt/whole_wave.h"
 
 namespace comber::opt {
 namespace {
@@ -14,7 +16,6 @@ namespace {
 constexpr uint32_t none = ~uint32_t{0};
 /// For a half that is computed twice, with some of its operands.
 constexpr int early_cost = 3;
-constexpr unsigned most_conversion_steps = 12;
 
 /// Two values that are wanted side by side.
 struct Halves {
@@ -56,6 +57,7 @@ class Packer : ir::Matcher {
       : Matcher(function),
         f_(function),
         context_(context),
+        traces_(find_traces(function)),
         packs_floats_(context.target.supports(isa::Opcode::v_pk_fma_f32)) {}
 
   void run() {
@@ -64,19 +66,36 @@ class Packer : ir::Matcher {
     }
     if (seeds_.empty()) return;
     pair_of_.resize(f_.insts.size(), none);
+    is_searched_.resize(f_.insts.size());
     for (const Seed& seed : seeds_) want(seed.halves);
     // The list grows.
     for (size_t i = 0; i < pairs_.size(); ++i) for_each_input(pairs_[i].halves, [&](Halves input) { want(input); });
-    if (drop_costly_groups()) rewrite();
+    if (pairs_.empty() || has_whole_wave_code(f_)) return;
+    // Groups are judged in the order that packing them all would give. Those that are dropped keep their own.
+    std::vector<ir::Block> blocks = f_.blocks;
+    bring_pairs_together(f_, partners());
+    const bool any = drop_costly_groups();
+    f_.blocks = std::move(blocks);
+    if (!any) return;
+    bring_pairs_together(f_, partners());
+    rewrite();
   }
 
  private:
+  [[nodiscard]] std::vector<Value> partners() const {
+    std::vector<Value> others(f_.insts.size(), no_value);
+    for (const Pair& pair : pairs_) {
+      if (!pair.is_kept) continue;
+      others[pair.halves.low] = pair.halves.high;
+      others[pair.halves.high] = pair.halves.low;
+    }
+    return others;
+  }
+
   void find_seeds(Value value) {
     const auto add = [&](uint32_t first, bool saves_pack) {
       const Halves halves{arg(value, first), arg(value, first + 1)};
-      if (are_alike(halves)) return seeds_.push_back({halves, saves_pack});
-      unsigned steps = 0;
-      if (packs_floats_) find_seeds_below(halves, steps);
+      if (f_[halves.low].op == f_[halves.high].op || are_alike(halves)) seeds_.push_back({halves, saves_pack});
     };
     if (is(value, Op::pack16)) add(0, true);
     if (!packs_floats_ || !is(value, Op::concat)) return;
@@ -85,30 +104,34 @@ class Packer : ir::Matcher {
     }
   }
 
-  /// Neighbours are often computed alike as floats, and then converted one by one.
-  bool find_seeds_below(Halves halves, unsigned& steps) {
-    const ir::Inst& low = f_[halves.low];
-    const ir::Inst& high = f_[halves.high];
-    if (halves.low == halves.high || low.op != high.op || low.type != high.type || low.arg_count != high.arg_count ||
-        is_action(low.op) || low.op == Op::extract || ++steps > most_conversion_steps)
-      return false;
-    if (low.type == Type::b32 && is_arithmetic(low.op) && are_alike(halves)) {
-      seeds_.push_back({halves, false});
-      return true;
+  /// Neighbours are often computed alike as floats, with steps between that have no packed form.
+  void search_below(Halves start) {
+    if (!packs_floats_) return;
+    for (searched_.push_back(start); !searched_.empty();) {
+      const Halves halves = searched_.back();
+      searched_.pop_back();
+      const ir::Inst& low = f_[halves.low];
+      const ir::Inst& high = f_[halves.high];
+      if (halves.low == halves.high || low.op != high.op || low.type != high.type || low.arg_count != high.arg_count ||
+          is_action(low.op) || low.op == Op::extract || low.op == Op::phi || is_searched_[halves.low])
+        continue;
+      is_searched_[halves.low] = true;
+      if (low.type == Type::b32 && is_arithmetic(low.op) && are_alike(halves)) {
+        add_pair(halves);
+        continue;
+      }
+      for (uint32_t i = 0; i < low.arg_count; ++i) searched_.push_back({arg(halves.low, i), arg(halves.high, i)});
     }
-    for (uint32_t i = 0; i < low.arg_count; ++i) {
-      if (find_seeds_below({arg(halves.low, i), arg(halves.high, i)}, steps)) return true;
-    }
-    return false;
   }
 
   [[nodiscard]] bool are_alike(Halves halves) const {
     const ir::Inst& low = f_[halves.low];
     const ir::Inst& high = f_[halves.high];
     const bool is_half = low.type == Type::b16;
-    if (halves.low == halves.high || low.type != high.type || low.block != high.block || !is(halves.low, high.op) ||
-        !is(halves.high, low.op) || (!is_half && low.type != Type::b32))
+    if (halves.low == halves.high || low.type != high.type || !is(halves.low, high.op) || !is(halves.high, low.op) ||
+        (!is_half && low.type != Type::b32) || is_floating(low.op))
       return false;
+    if (low.op == Op::phi ? low.block != high.block : traces_[low.block] != traces_[high.block]) return false;
     if (low.op == Op::select) return is_half && arg(halves.low, 0) == arg(halves.high, 0);
     if (low.op == Op::fmin || low.op == Op::fmax) return is_half;
     if (low.op == Op::fneg) return is_half || are_alike({arg(halves.low, 0), arg(halves.high, 0)});
@@ -139,12 +162,15 @@ class Packer : ir::Matcher {
     return index != none && index == pair_of_[halves.high] ? pairs_[index].halves : halves;
   }
 
+  void add_pair(Halves halves) {
+    if (pair_of_[halves.low] != none || pair_of_[halves.high] != none) return;
+    pair_of_[halves.low] = pair_of_[halves.high] = static_cast<uint32_t>(pairs_.size());
+    pairs_.push_back({halves});
+  }
+
   void want(Halves halves) {
     halves = without_modifiers(halves);
-    if (pair_of_[halves.low] == none && pair_of_[halves.high] == none && are_alike(halves)) {
-      pair_of_[halves.low] = pair_of_[halves.high] = static_cast<uint32_t>(pairs_.size());
-      pairs_.push_back({halves});
-    }
+    are_alike(halves) ? add_pair(halves) : search_below(halves);
     if (const uint32_t index = find(halves); index != none) ++pairs_[index].uses;
   }
 
@@ -308,10 +334,13 @@ class Packer : ir::Matcher {
 
   ir::Function& f_;
   const ir::PassContext& context_;
+  std::vector<BlockId> traces_;
   bool packs_floats_;
   std::vector<Seed> seeds_;
   std::vector<Pair> pairs_;
   std::vector<uint32_t> pair_of_;  ///< By value.
+  std::vector<bool> is_searched_;  ///< By low half.
+  std::vector<Halves> searched_;
 };
 
 }  // namespace
