@@ -68,13 +68,8 @@ class LoadRaiser {
   }
 
   [[nodiscard]] bool are_twins(Value a, Value b) const {
-    const ir::Memory& first = f_.memory[f_[a].aux];
-    const ir::Memory& second = f_.memory[f_[b].aux];
     unsigned steps = 0;
-    return f_[a].type == f_[b].type && first.access.space == second.access.space &&
-           first.access.bytes == second.access.bytes && first.offset == second.offset &&
-           first.sign_extend == second.sign_extend && first.access.flags == second.access.flags &&
-           are_equal(f_.arg(a, 0), f_.arg(b, 0), steps);
+    return load_alike(f_, a, b) && are_equal(f_.arg(a, 0), f_.arg(b, 0), steps);
   }
 
   /// Copies two equal computations as one, with only the flags and facts that both have.

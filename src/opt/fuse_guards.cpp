@@ -1,6 +1,7 @@
 #include "opt/fuse_guards.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/cfg.h"
 #include "opt/guard.h"
@@ -23,7 +24,7 @@ enum class Touch : uint8_t { none, reads, stores, anything };
 
 class GuardFuser {
  public:
-  explicit GuardFuser(ir::Function& function) : f_(function) {}
+  explicit GuardFuser(ir::Function& function) : f_(function), repeated_(function) {}
 
   bool run() {
     bool any = false;
@@ -82,6 +83,7 @@ class GuardFuser {
         open_, [&](const Open& open) { return open.condition == guard.condition && open.side == guard.side; });
     if (same != open_.end()) {
       const bool keeps_order = touch <= Touch::reads || (touch == Touch::stores && !same->passed_read);
+      if (keeps_order) draw_in(guard);
       if (keeps_order && fuse(*same, guard)) {
         pass(touch, length, same->body);
         return true;
@@ -92,6 +94,26 @@ class GuardFuser {
     if (open_.size() == most_open_guards) open_.erase(open_.begin());
     open_.push_back({guard});
     return false;
+  }
+
+  /// Moves what only the body reads from the head into it, so that it need not be computed from what earlier guards
+  /// give.
+  void draw_in(const Guard& guard) {
+    if (uses_.empty()) uses_ = count_uses(f_);
+    auto& head = f_.blocks[guard.head].insts;
+    auto& body = f_.blocks[guard.body].insts;
+    const auto note_moved = [&](Value user) {
+      for (const Value arg : f_.args(user)) uses_[arg] -= f_[arg].block == guard.head ? 1 : 0;
+    };
+    std::ranges::for_each(body, note_moved);
+    for (const Value value : std::views::reverse(head)) {
+      if (uses_[value] != 0 || !can_move(f_, value)) continue;
+      note_moved(value);
+      f_[value].block = guard.body;
+    }
+    const auto moved = std::ranges::stable_partition(head, [&](Value value) { return f_[value].block == guard.head; });
+    body.insert(body.begin(), moved.begin(), moved.end());
+    head.erase(moved.begin(), moved.end());
   }
 
   /// A phi of the guard's join is its argument on either side.
@@ -134,13 +156,29 @@ class GuardFuser {
     }
     auto& body = f_.blocks[guard.body].insts;
     for (const Value value : std::span(body).first(body.size() - 1)) {
-      for (Value& arg : f_.args(value)) arg = seen_from(into, into.body, arg);
+      for (Value& arg : f_.args(value)) arg = repeated_(seen_from(into, into.body, arg));
+      if (const Value earlier = earlier_load(into.body, value); earlier != no_value) repeated_.set(value, earlier);
       f_[value].block = into.body;
       add_before_terminator(into.body, value);
     }
+    for (const Value phi : phis) repeated_.apply(f_, phi);
     body.erase(body.begin(), body.end() - 1);
     move_phis(into, guard);
     return true;
+  }
+
+  /// A load near the block's end that gives what `load` would give there; or no_value.
+  [[nodiscard]] Value earlier_load(BlockId block, Value load) const {
+    if (!is_plain(f_, load, Op::load) || f_.known[load].stated) return no_value;
+    const std::span<const Value> list = f_.blocks[block].insts;
+    for (const Value other :
+         list.last(std::min(list.size(), most_raised)) | std::views::reverse | std::views::drop(1)) {
+      if (ir::has_side_effects(f_, other)) break;
+      if (is_plain(f_, other, Op::load) && load_alike(f_, load, other) && !f_.known[other].stated &&
+          std::ranges::equal(f_.args(load), f_.args(other)))
+        return other;
+    }
+    return no_value;
   }
 
   void add_before_terminator(BlockId block, Value value) {
@@ -166,6 +204,8 @@ class GuardFuser {
   }
 
   ir::Function& f_;
+  Replacements repeated_;       ///< Loads that their new guard has already.
+  std::vector<uint32_t> uses_;  ///< Of a head's values, less those by its body.
   std::vector<Open> open_;
   std::vector<Value> raised_;  ///< Operands first.
 };

@@ -13,7 +13,8 @@ namespace comber::opt {
 ///
 /// Requires  blocks in reverse post-order, and equal conditions numbered alike.
 /// Method    Walks each chain of guards. A body moves up if what it reads can be computed there; a load passes no
-///           write, and a store passes no access. The result is simplified.
+///           write, and a store passes no access. It takes along the arithmetic that only it reads, and
+///           drops a load that its new guard has. The result is simplified.
 /// Cost      Linear: a body looks at a bounded number of earlier guards and operands.
 void fuse_guards(ir::Function& function, const ir::PassContext& context);
 

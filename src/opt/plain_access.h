@@ -15,6 +15,15 @@ inline bool is_plain(const ir::Function& function, ir::Value value, ir::Op op) {
   return function[value].op == op && is_plain(function.memory[function[value].aux]);
 }
 
+/// Whether two loads give the same for the same address.
+inline bool load_alike(const ir::Function& function, ir::Value a, ir::Value b) {
+  const ir::Memory& first = function.memory[function[a].aux];
+  const ir::Memory& second = function.memory[function[b].aux];
+  return function[a].type == function[b].type && first.access.space == second.access.space &&
+         first.access.bytes == second.access.bytes && first.offset == second.offset &&
+         first.sign_extend == second.sign_extend && first.access.flags == second.access.flags;
+}
+
 /// Whether it is a store or an atomic that orders no other access.
 inline bool writes_own_bytes(const ir::Function& function, ir::Value value) {
   if (function[value].op != ir::Op::store && function[value].op != ir::Op::atomic) return false;

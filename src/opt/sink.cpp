@@ -11,6 +11,9 @@ namespace {
 /// Bounds the cost of accounting for one move.
 constexpr BlockId most_passed_blocks = 128;
 
+/// A load is taken to be under way for this many blocks, which a few guards fill.
+constexpr BlockId most_blocks_in_flight = 12;
+
 bool is_load(Op op) { return op == Op::load || op == Op::image_read; }
 
 bool is_slow_load(const ir::Function& function, Value value) {
@@ -47,7 +50,7 @@ class Sinker {
   struct Facts {
     BlockId users = no_block;  ///< Dominates those seen so far.
     BlockId last_user = 0;
-    bool awaits_load = false;  ///< It is, or is computed from, what its block or the guard before it loads.
+    bool awaits_load = false;  ///< It is, or is computed from, a load that may still be under way.
     uint8_t loads = 0;         ///< How many loads it depends on, one after the other.
     uint8_t weight = 0;  ///< The vector registers that stay alive if a user sinks and takes along all that it can.
   };
@@ -73,7 +76,8 @@ class Sinker {
           sources += facts_[args[i]].weight;
           const bool is_phi = f_[value].op == Op::phi;
           const BlockId from = is_phi ? f_.blocks[block].preds[i] : block;
-          awaits_load |= facts_[args[i]].awaits_load && f_[args[i]].block == from && from <= block;
+          awaits_load |=
+              facts_[args[i]].awaits_load && from - f_[args[i]].block <= most_blocks_in_flight && from <= block;
           loads = std::max(loads, facts_[args[i]].loads);
           if (is_phi) note_use(args[i], f_.blocks[block].preds[i]);
           if (!is_phi) facts_[args[i]].last_user = std::max(facts_[args[i]].last_user, block);
