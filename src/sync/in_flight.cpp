@@ -114,7 +114,9 @@ void InFlight::need_operands(const Inst& inst, const isa::Row& row, WaitCounts& 
   for (const Operand& result : function_.defs(inst)) {
     if (result.is_reg()) board_.need_registers(result.id, result.count, before_write, counts);
   }
-  for (const Operand& source : function_.uses(inst)) {
+  // A load of half a register names it as a source only to say that it keeps the rest.
+  const bool keeps_rest = has_all(row.effects, Effect::tied_result | Effect::loads) && !row.has(Effect::atomic);
+  for (const Operand& source : function_.uses(inst).first(inst.use_count - (keeps_rest ? 1 : 0))) {
     if (source.is_reg())
       board_.need_registers(source.id == isa::reg::vccz ? isa::reg::vcc : source.id, source.count, result_holders,
                             counts);
