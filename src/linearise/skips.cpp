@@ -21,6 +21,12 @@ constexpr unsigned slow_cost = 4;
 /// Only a nearly bare load from memory goes without a skip, so that the waits after it can count on it.
 constexpr unsigned load_cost = 10;
 
+bool is_full_multiplication(isa::Opcode opcode) {
+  using enum isa::Opcode;
+  return opcode == v_mul_lo_u32 || opcode == v_mul_hi_u32 || opcode == v_mul_hi_i32 || opcode == v_mad_u64_u32 ||
+         opcode == v_mad_i64_i32;
+}
+
 unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst) {
   switch (inst.pseudo) {
     case Pseudo::none: break;
@@ -50,8 +56,8 @@ unsigned cost_without_lanes(const mir::Function& function, const mir::Inst& inst
                             inst.opcode == isa::Opcode::v_perm_pk16_b8_u4;
   if (is_perm_pk16 && mir::has_erratum(function.target, mir::Erratum::perm_pk16)) return must_skip;
   switch (isa::row(inst.opcode).unit) {
-    case Unit::salu:
-    case Unit::valu: return 1;
+    case Unit::salu: return 1;
+    case Unit::valu: return is_full_multiplication(inst.opcode) ? slow_cost : 1;
     case Unit::trans:
     case Unit::lds:
     case Unit::vmem:
