@@ -7,7 +7,6 @@ Triton's own LLVM beside it, and once more under `unoptimised/` as it was before
 from __future__ import annotations
 
 import json
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -28,11 +27,6 @@ TOLERANCES: dict[Any, Json] = {
 """Compilers may fuse different products, and a sum in a narrow type shows that."""
 
 
-def half_of(name: str) -> str:
-    """Nobody reads the code of the held-out half, so that its figures say what an unseen program may expect."""
-    return "held-out" if zlib.crc32(name.encode()) & 1 else "tuning"
-
-
 def contents(tensor: Any) -> np.ndarray:
     """A copy of the whole storage, in a type that NumPy has."""
     plain = {torch.float64: np.float64, torch.float32: np.float32, torch.float16: np.float16, torch.bfloat16: np.uint16}
@@ -40,10 +34,10 @@ def contents(tensor: Any) -> np.ndarray:
 
 
 class Recorder:
-    def __init__(self, out: Path, suite: str, chip: str) -> None:
-        self.out, self.suite, self.chip = out, suite, chip
-        self.program = ""
-        """The caller sets it. It names the launches that follow, and chooses their half."""
+    def __init__(self, out: Path, chip: str) -> None:
+        self.out, self.chip = out, chip
+        self.suite = self.program = ""
+        """The caller sets these. They name the folder and the files of the launches that follow."""
         self.stages: dict[str, dict[str, Any]] = {}
         self.counts: dict[str, int] = {}
         self.unoptimised = ""
@@ -83,7 +77,7 @@ class Recorder:
         launch(launcher, module, grid, values)
 
         self.counts[self.program] = self.counts.get(self.program, 0) + 1
-        name, suite = f"{self.program}_{self.counts[self.program]}", f"{self.suite}-{half_of(self.program)}"
+        name, suite = f"{self.program}_{self.counts[self.program]}", self.suite
         folder, twin = self.out / suite / self.chip, self.out / "unoptimised" / suite / self.chip
         (folder / "arrays").mkdir(parents=True, exist_ok=True)
         twin.mkdir(parents=True, exist_ok=True)
