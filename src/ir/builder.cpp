@@ -18,12 +18,21 @@ constexpr Flag pinned = Flag::reads_mode | Flag::may_raise;
 constexpr unsigned max_fold_depth = 12;
 constexpr size_t max_arguments_on_stack = 32;
 
+/// Floats are left out, since the order of their operands chooses between two NaNs.
+bool has_unordered_args(const Inst& inst) { return is_commutative(inst.op) && kind(inst.op) == OpKind::integer; }
+
 uint32_t hash_of(const Inst& inst, std::span<const Value> args) {
   constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
   uint64_t hash = inst.op == Op::constant ? inst.bits() ^ inst.bits() >> 29 : inst.aux;
   hash =
       (hash << 16 ^ hash >> 48 ^ static_cast<uint64_t>(inst.op) << 8 ^ static_cast<uint64_t>(inst.type)) * multiplier;
-  for (const Value arg : args) hash = (hash ^ hash >> 32 ^ arg) * multiplier;
+  if (args.size() == 2) {
+    // Either order gives the same hash.
+    const auto [least, most] = std::minmax(args[0], args[1]);
+    hash = (hash ^ hash >> 32 ^ least ^ uint64_t{most} << 24) * multiplier;
+  } else {
+    for (const Value arg : args) hash = (hash ^ hash >> 32 ^ arg) * multiplier;
+  }
   return static_cast<uint32_t>(hash >> 32);
 }
 
@@ -263,6 +272,8 @@ Builder::Slot& Builder::find(const Inst& inst, std::span<const Value> args) {
                                 : std::equal(args.begin(), args.end(), other_args.begin(), other_args.end())) {
       return slot;
     }
+    if (args.size() == 2 && has_unordered_args(inst) && args[0] == other_args[1] && args[1] == other_args[0])
+      return slot;
   }
 }
 

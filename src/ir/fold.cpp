@@ -1,5 +1,7 @@
 #include "ir/fold.h"
 
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "ir/properties.h"
@@ -20,6 +22,12 @@ class Folder : RuleSet {
     }
     switch (node_.op) {
       case Op::from_flat: return is(x, Op::to_flat) && aux(x) == node_.aux ? arg(x, 0) : no_value;
+      case Op::fcmp: {
+        const auto predicate = static_cast<FloatPredicate>(node_.aux);
+        const bool tests_nan =
+            (predicate == FloatPredicate::une && x == node_.args[1]) || predicate == FloatPredicate::uno;
+        return tests_nan && is_finite(x) && is_finite(node_.args[1]) ? b_.b1(false) : apply_rules();
+      }
       case Op::freeze: return defined(x) ? x : apply_rules();
       // Callers ask for these whether or not the type changes.
       case Op::zext:
@@ -71,10 +79,42 @@ class Folder : RuleSet {
   Value intrinsic(Value x) {
     switch (static_cast<Intrinsic>(node_.aux)) {
       case Intrinsic::ballot: return equals(x, 0) ? b_.constant(node_.type, 0) : no_value;
+      // A lane that is off gives zero too.
+      case Intrinsic::ds_bpermute: return equals(node_.args[1], 0) ? node_.args[1] : no_value;
       case Intrinsic::readlane:
       case Intrinsic::readfirstlane: return is_constant(x) && type(x) == node_.type ? x : no_value;
       default: return no_value;
     }
+  }
+
+  /// A bound on the size of a float that is computed from integers and constants alone; otherwise infinity.
+  [[nodiscard]] double largest(Value value, unsigned& steps) const {
+    constexpr double unknown = std::numeric_limits<double>::infinity();
+    constexpr unsigned most_steps = 32;
+    const Op op = function_[value].op;
+    if (!is(value, op) || type(value) != Type::b32 || ++steps > most_steps) return unknown;
+    const auto operand = [&](unsigned position) { return largest(arg(value, position), steps); };
+    double exact = unknown;
+    switch (op) {
+      case Op::constant: exact = std::abs(to_real(Type::b32, bits(value))); break;
+      case Op::sitofp:
+      case Op::uitofp: return std::ldexp(1.0, static_cast<int>(width(arg(value, 0))));
+      case Op::fadd:
+      case Op::fsub:
+      case Op::fmin:
+      case Op::fmax: exact = operand(0) + operand(1); break;
+      case Op::fmul: exact = operand(0) * operand(1); break;
+      case Op::floor: exact = operand(0) + 1; break;
+      default: break;
+    }
+    // Doubling covers every rounding.
+    return exact < 0x1p126 ? 2 * exact : unknown;
+  }
+
+  /// Coordinates for resampling are clamped by extremes that test for NaNs.
+  [[nodiscard]] bool is_finite(Value value) const {
+    unsigned steps = 0;
+    return std::isfinite(largest(value, steps));
   }
 
   /// Whether a b64 is built from halves that are simpler than the whole.

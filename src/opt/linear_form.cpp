@@ -125,6 +125,16 @@ class Flattener : ir::Matcher {
   unsigned leaves_ = 1;
 };
 
+/// Whether the sign bits of its operands leave room for the result of a b32 add, sub, mul or shl.
+bool fits_signed_dword(const ir::Matcher& m, Value value) {
+  const unsigned x = m.known(m.arg(value, 0)).sign_bits;
+  const unsigned y = m.known(m.arg(value, 1)).sign_bits;
+  if (m.type(value) != Type::b32) return false;
+  if (m.is(value, Op::mul)) return x + y > 33;
+  if (m.is_imm(value, Op::shl)) return x > m.amount(value);
+  return (m.is(value, Op::add) || m.is(value, Op::sub)) && std::min(x, y) > 1;
+}
+
 }  // namespace
 
 bool LinearForm::make_stride(Value value) {
@@ -177,7 +187,9 @@ uint64_t largest_result(const ir::Matcher& m, Value value) {
 bool commutes_with(const ir::Matcher& m, Value value, Extension extension) {
   if (extension == Extension::none) return true;
   if (has_any(m.flags(value), extension == Extension::zero ? Flag::nuw : Flag::nsw)) return true;
+  if (extension == Extension::sign && fits_signed_dword(m, value)) return true;
   if (m.is(value, Op::sub)) return false;
+  if (m.is(value, Op::add) && m.disjoint(m.arg(value, 0), m.arg(value, 1))) return true;
   if (largest_result(m, value) >> (extension == Extension::zero ? 32 : 31) == 0) return true;
   // Nothing wrapped on the way to a result below 2^31.
   return has_any(m.flags(value), Flag::nuw) && m.non_negative(value);

@@ -140,7 +140,8 @@ class Merger : ir::Matcher {
       const int64_t start = int64_t{rest[count].offset} - rest[0].offset;
       const unsigned bytes = f_.memory[events_[rest[count].event].memory].access.bytes;
       const bool follows = start == end || (start < end && !events_[rest[0].event].writes);
-      if (!follows || start % std::min(bytes, 4U) != 0 || start + bytes > most_bytes(first)) break;
+      const bool is_field = !events_[rest[0].event].writes && start % 4 + bytes <= 4;
+      if (!follows || (start % std::min(bytes, 4U) != 0 && !is_field) || start + bytes > most_bytes(first)) break;
       end = std::max(end, start + bytes);
       sizes[count + 1] = static_cast<unsigned>(end);
     }
