@@ -83,7 +83,7 @@ class GuardFuser {
         open_, [&](const Open& open) { return open.condition == guard.condition && open.side == guard.side; });
     if (same != open_.end()) {
       const bool keeps_order = touch <= Touch::reads || (touch == Touch::stores && !same->passed_read);
-      if (keeps_order) draw_in(guard);
+      if (keeps_order) draw_in(*same, guard);
       if (keeps_order && fuse(*same, guard)) {
         pass(touch, length, same->body);
         return true;
@@ -96,24 +96,35 @@ class GuardFuser {
     return false;
   }
 
-  /// Moves what only the body reads from the head into it, so that it need not be computed from what earlier guards
-  /// give.
-  void draw_in(const Guard& guard) {
+  /// Moves into the body what only it reads and what lies after `into`, so that this need not be computed before.
+  void draw_in(const Guard& into, const Guard& guard) {
     if (uses_.empty()) uses_ = count_uses(f_);
-    auto& head = f_.blocks[guard.head].insts;
     auto& body = f_.blocks[guard.body].insts;
-    const auto note_moved = [&](Value user) {
-      for (const Value arg : f_.args(user)) uses_[arg] -= f_[arg].block == guard.head ? 1 : 0;
-    };
-    std::ranges::for_each(body, note_moved);
-    for (const Value value : std::views::reverse(head)) {
-      if (uses_[value] != 0 || !can_move(f_, value)) continue;
-      note_moved(value);
-      f_[value].block = guard.body;
+    std::vector<Value> users(body.rbegin(), body.rend());
+    std::vector<BlockId> sources;
+    const size_t most = body.size() + most_passed;
+    for (size_t i = 0; i < users.size(); ++i) {
+      for (const Value arg : f_.args(users[i])) {
+        const BlockId block = f_[arg].block;
+        if (--uses_[arg] != 0 || block < into.join || block > guard.head || users.size() == most || !can_move(f_, arg))
+          continue;
+        f_[arg].block = guard.body;
+        users.push_back(arg);
+        sources.push_back(block);
+      }
     }
-    const auto moved = std::ranges::stable_partition(head, [&](Value value) { return f_[value].block == guard.head; });
-    body.insert(body.begin(), moved.begin(), moved.end());
-    head.erase(moved.begin(), moved.end());
+    for (const Value user : users) {
+      for (const Value arg : f_.args(user)) ++uses_[arg];
+    }
+    body.assign(users.rbegin(), users.rend());
+    std::ranges::sort(sources);
+    for (const BlockId block : std::ranges::subrange(sources.begin(), std::ranges::unique(sources).begin()))
+      std::erase_if(f_.blocks[block].insts, [&](Value value) { return f_[value].block != block; });
+  }
+
+  /// A count that is too high only keeps a value where it is.
+  void redirect(Value& arg, Value now) {
+    if (std::exchange(arg, now) != now) ++uses_[now];
   }
 
   /// A phi of the guard's join is its argument on either side.
@@ -156,12 +167,11 @@ class GuardFuser {
     }
     auto& body = f_.blocks[guard.body].insts;
     for (const Value value : std::span(body).first(body.size() - 1)) {
-      for (Value& arg : f_.args(value)) arg = repeated_(seen_from(into, into.body, arg));
+      for (Value& arg : f_.args(value)) redirect(arg, repeated_(seen_from(into, into.body, arg)));
       if (const Value earlier = earlier_load(into.body, value); earlier != no_value) repeated_.set(value, earlier);
       f_[value].block = into.body;
       add_before_terminator(into.body, value);
     }
-    for (const Value phi : phis) repeated_.apply(f_, phi);
     body.erase(body.begin(), body.end() - 1);
     move_phis(into, guard);
     return true;
@@ -193,8 +203,8 @@ class GuardFuser {
     for (const Value phi : phis) {
       const std::span<Value> args = f_.args(phi);
       if (is_mirrored) std::swap(args[0], args[1]);
-      args[taken] = seen_from(into, into.body, args[taken]);
-      args[1 - taken] = seen_from(into, into.head, args[1 - taken]);
+      redirect(args[taken], repeated_(seen_from(into, into.body, args[taken])));
+      redirect(args[1 - taken], seen_from(into, into.head, args[1 - taken]));
       f_[phi].block = into.join;
     }
     auto& to = f_.blocks[into.join].insts;
@@ -204,8 +214,8 @@ class GuardFuser {
   }
 
   ir::Function& f_;
-  Replacements repeated_;       ///< Loads that their new guard has already.
-  std::vector<uint32_t> uses_;  ///< Of a head's values, less those by its body.
+  Replacements repeated_;  ///< Loads that their new guard has already.
+  std::vector<uint32_t> uses_;
   std::vector<Open> open_;
   std::vector<Value> raised_;  ///< Operands first.
 };

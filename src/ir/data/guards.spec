@@ -17,6 +17,11 @@ def is_power_of_two(a: int) -> bool:
     return a != 0 and a & a - 1 == 0
 
 
+# Zero, or a power of two.
+def is_easy_factor(a: int, w: int) -> bool:
+    return a & a - 1 & mask(w) == 0
+
+
 def inverse(predicate: int) -> int:
     if predicate <= Int.ne:
         return predicate ^ 1
