@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/properties.h"
 #include "isa/features.h"
 #include "opt/exact_sum.h"
 
@@ -96,6 +97,7 @@ Anchor Anchors::make(const GroupMember& member, const AccessGroup& group, const 
     const Anchor anchor = further(*distant, group, range, least, most);
     return is_valid_base(anchor, member, group) ? anchor : moved(*distant, member.constant);
   }
+  if (const std::optional<Anchor> twin = repeat_latest(member, group); twin && serves(*twin)) return *twin;
   const Anchor peeled = start_at(own_origin(member), member, group);
   if (serves(peeled)) return peeled;
   const int64_t own = member.constant - memory(member.access).offset;
@@ -111,6 +113,32 @@ Anchor Anchors::make(const GroupMember& member, const AccessGroup& group, const 
   const Anchor anchor = moved(peeled, best);
   if (is_valid_base(anchor, member, group)) return anchor;
   return own == member.constant ? as_written() : moved(peeled, member.constant);
+}
+
+/// The latest anchor lies under another guard. If this guard computes the same, `place` can share the two.
+std::optional<Anchor> Anchors::repeat_latest(const GroupMember& member, const AccessGroup& group) {
+  const Peeled& origin = group.anchors[0].origin;
+  if (group.space != Space::global || origin.rest == no_value || origin.constant == own_origin(member).constant)
+    return std::nullopt;
+  unsigned steps = 0;
+  const Value copy = copy_here(origin.rest, steps);
+  const Value plain = copy == no_value ? no_value : exact({copy, origin.constant}, group);
+  if (plain == no_value) return std::nullopt;
+  Anchor anchor = start_at({plain, origin.constant}, member, group);
+  anchor.is_exact = true;
+  return anchor;
+}
+
+Value Anchors::copy_here(Value value, unsigned& steps) {
+  constexpr unsigned most_steps = 4;
+  if (b_.is_available(value)) return value;
+  const ir::Inst inst = function_[value];
+  if (++steps > most_steps || !ir::is_pure(function_, value) || inst.arg_count > 2) return no_value;
+  ir::Node node{inst.op, inst.type, ir::Flag::none, inst.aux, inst.arg_count};
+  for (unsigned i = 0; i < inst.arg_count; ++i) {
+    if ((node.args[i] = copy_here(arg(value, i), steps)) == no_value) return no_value;
+  }
+  return b_.make(node);
 }
 
 Anchor Anchors::start_at(Peeled origin, const GroupMember& member, const AccessGroup& group) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "isa/table.h"
@@ -63,6 +64,8 @@ class Anchors : ir::Matcher {
   Value exact(const Peeled& origin, const AccessGroup& group);
 
   Anchor make(const GroupMember& member, const AccessGroup& group, const Anchor* distant);
+  std::optional<Anchor> repeat_latest(const GroupMember& member, const AccessGroup& group);
+  Value copy_here(Value value, unsigned& steps);
   Anchor start_at(Peeled origin, const GroupMember& member, const AccessGroup& group);
   Anchor further(Anchor from, const AccessGroup& group, isa::OffsetRange range, int64_t least, int64_t most);
   Anchor moved(Anchor anchor, int64_t constant);
