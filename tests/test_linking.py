@@ -155,6 +155,11 @@ def test_variables_lie_between_the_bounds_of_their_section(comber, llvm_link, ro
     run_kernel(comber, code, 123)
 
 
+def test_clangs_pragma_names_a_section(comber):
+    attributes = 'attributes #0 = { "bss-section"="none" "data-section"="rows" }'
+    run_kernel(comber, comber.compile(SECTIONS.replace("5000, align 4", "5000, align 4 #0") + attributes), 5123)
+
+
 def test_reserved_section_is_refused(comber):
     message = comber.refusal('@hook = addrspace(1) global i64 1, section ".init_array.5"')
     assert "'hook' asks for the section '.init_array.5', which is reserved" in message

@@ -199,3 +199,60 @@ def test_a_word_that_is_loaded_with_and_without_a_range(comber):
   %r = select i1 %is_kept, i64 %frozen, i64 0"""
     x = inputs(np.uint64)
     expect(comber, body, x, np.where(x < 3 << 61, x ^ np.uint64(1 << 63), 0), flags=["--interpret"])
+
+
+UNOPTIMISED = "%x1 = add i32 %x, 0\n%x2 = add i32 %x1, 0\n%same = add i32 %x2, 0\n"
+
+
+def test_half_of_a_pair_that_a_phi_reads_before_the_other_half(comber):
+    def steps(name, start):
+        return f"""%{name}.bits = and i32 {start}, 15
+  %{name}0 = uitofp i32 %{name}.bits to float
+  %{name}1 = fmul float %{name}0, %{name}0
+  %{name}2 = fadd float %{name}1, %{name}0
+  %{name}3 = fmul float %{name}2, %{name}1
+  %{name} = fadd float %{name}3, %{name}2"""
+
+    body = UNOPTIMISED + f"""{steps("a", "%same")}
+  %low = icmp ult i32 %lane, 20
+  br i1 %low, label %arm, label %join
+arm:
+  %loaded = load volatile float, ptr addrspace(1) %from
+  br label %join
+join:
+  %chosen = phi float [%a, %body], [%loaded, %arm]
+  {steps("b", "%lane")}
+  %half = insertelement <2 x float> poison, float %a, i32 0
+  %pair = insertelement <2 x float> %half, float %b, i32 1
+  %place = getelementptr <2 x float>, ptr addrspace(3) @pairs, i32 %lane
+  store volatile <2 x float> %pair, ptr addrspace(3) %place
+  %r = bitcast float %chosen to i32"""
+    start = (X & 15).astype(np.float32)
+    want = ((start * start + start) * (start * start + 1)).view(np.uint32)
+    expect(comber, body, X, np.where(LANE < 20, X, want), extra="@pairs = addrspace(3) global [128 x float] poison")
+
+
+def test_shared_value_keeps_the_promise_of_two_ranges(comber):
+    body = """%a = load i32, ptr addrspace(1) %from, !range !0
+  %first = xor i32 %a, 9
+  %b = load i32, ptr addrspace(1) %from, !range !0
+  %second = xor i32 %b, 9
+  %c = load i32, ptr addrspace(1) %from
+  %small = icmp ult i32 %c, 128
+  %p = select i1 %small, i32 %first, i32 %c
+  %q = select i1 %small, i32 %second, i32 %c
+  %r = add i32 %p, %q"""
+    x = X & 255
+    expect(comber, body, x, 2 * np.where(x < 128, x ^ 9, x), extra="!0 = !{i32 0, i32 128}", flags=["--interpret"])
+
+
+def test_small_division_that_runs_before_its_test_for_zero(comber):
+    body = UNOPTIMISED + """%d = and i32 %same, 3
+  %safe = icmp ne i32 %d, 0
+  br i1 %safe, label %divide, label %join
+divide:
+  %q = udiv i32 %lane, %d
+  br label %join
+join:
+  %r = phi i32 [%q, %divide], [7, %body]"""
+    expect(comber, body, X, np.where(X & 3, LANE // np.maximum(X & 3, 1), 7), flags=["--interpret"])

@@ -93,17 +93,19 @@ class Expansion {
       return needs_expansion(value) ? expand_one(rewriter.builder, value) : rewriter.keep(value);
     });
     if (function_.blocks.size() != blocks) ir::order_blocks(function_);
-    if (any_exact_quotient_) renew_known_bits();
+    if (has_stale_facts_) renew_known_bits();
   }
 
  private:
-  /// An `exact` division becomes a product with an inverse. Where it was poison that gives any bits, so its users'
-  /// known bits must be derived again.
+  /// An `exact` division becomes a product with an inverse, which gives any bits where it was poison. A quotient's
+  /// range makes it poison for a divisor of zero, after the remainder has been built on it. So users' facts change.
   void renew_known_bits() {
     for (const ir::Block& block : function_.blocks) {
       for (const Value value : block.insts) {
         if (!is_computation(function_[value].op)) continue;
-        update_known_bits(function_.known[value], compute_known_bits(function_, value));
+        ir::KnownBits& known = function_.known[value];
+        known.defined &= known.stated;
+        update_known_bits(known, compute_known_bits(function_, value));
       }
     }
   }
@@ -155,8 +157,11 @@ class Expansion {
     b.set_ambient_flags(Flag::none);
     // The result keeps the division's known bits, unless the divisor is constant: value numbering may have merged that
     // short sequence with code for which they do not hold.
-    if (is_division && function_[function_.arg(value, 1)].op != Op::constant) b.claim(result, function_.known[value]);
-    any_exact_quotient_ |= is_division && inst.has(Flag::exact);
+    if (is_division && function_[function_.arg(value, 1)].op != Op::constant) {
+      b.claim(result, function_.known[value]);
+      has_stale_facts_ = true;
+    }
+    has_stale_facts_ |= is_division && inst.has(Flag::exact);
     return result;
   }
 
@@ -231,7 +236,7 @@ class Expansion {
   std::vector<GuardedDivision> divisions_;  ///< Of one block of the input.
   BlockId divisions_block_ = no_block;
   std::optional<bool> may_branch_;
-  bool any_exact_quotient_ = false;
+  bool has_stale_facts_ = false;
   std::vector<uint32_t> uses_;  ///< Counted only in functions with atomics.
 };
 

@@ -9,6 +9,7 @@
 #include "opt/pair_order.h"
 #include "opt/rewriter.h"
 #include "opt/whole_wave.h"
+#include "support/error.h"
 
 namespace comber::opt {
 namespace {
@@ -74,6 +75,7 @@ class Packer : ir::Matcher {
     // Groups are judged in the order that packing them all would give. Those that are dropped keep their own.
     std::vector<ir::Block> blocks = f_.blocks;
     bring_pairs_together(f_, partners());
+    drop_parted_pairs();
     const bool any = drop_costly_groups();
     f_.blocks = std::move(blocks);
     if (!any) return;
@@ -90,6 +92,18 @@ class Packer : ir::Matcher {
       others[pair.halves.high] = pair.halves.low;
     }
     return others;
+  }
+
+  /// A half that something needs in an earlier block cannot come from its pair.
+  void drop_parted_pairs() {
+    std::vector<BlockId> first_blocks(pairs_.size(), no_block);
+    for (BlockId block = 0; block < f_.blocks.size(); ++block) {
+      for (const Value value : f_.blocks[block].insts) {
+        if (pair_of_[value] == none) continue;
+        const BlockId first = std::exchange(first_blocks[pair_of_[value]], block);
+        if (first != no_block && first != block) pairs_[pair_of_[value]].is_kept = false;
+      }
+    }
   }
 
   void find_seeds(Value value) {
@@ -227,6 +241,7 @@ class Packer : ir::Matcher {
     std::vector<int> gains(pairs_.size());
     std::vector<int> operations(pairs_.size());
     for (uint32_t index = 0; index < pairs_.size(); ++index) {
+      if (!pairs_[index].is_kept) continue;
       const Halves halves = pairs_[index].halves;
       operations[index] = is_arithmetic(f_[halves.low].op) ? 1 : 0;
       gains[index] = operations[index] - sharing[index];
@@ -328,6 +343,7 @@ class Packer : ir::Matcher {
   void split(Rewriter& rewriter, const Pair& pair) const {
     ir::Builder& b = rewriter.builder;
     const bool is_half = type(pair.halves.low) == Type::b16;
+    COMBER_ASSERT(f_[pair.halves.low].block == f_[pair.halves.high].block);
     rewriter.replaced.set(pair.halves.low, is_half ? b.trunc16(pair.packed) : b.low(pair.packed));
     rewriter.replaced.set(pair.halves.high, is_half ? b.trunc16(b.lshr_imm(pair.packed, 16)) : b.high(pair.packed));
   }

@@ -90,7 +90,9 @@ class Sharer {
       raise_to(f_, twin, above);
       f_.blocks[above].insts.insert(f_.blocks[above].insts.end() - 1, twin);
     }
+    const bool is_stated = f_.known[twin].stated || f_.known[value].stated;
     f_.known[twin] = either(f_.known[twin], f_.known[value]);
+    f_.known[twin].stated = is_stated;
     f_[value].block = no_block;
     replaced_.set(value, twin);
     entry.value = twin;

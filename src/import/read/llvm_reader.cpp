@@ -243,10 +243,19 @@ class Describer {
                            .address_space = value.getAddressSpace()});
   }
 
+  /// `#pragma clang section` leaves an attribute for each kind of contents.
+  static llvm::StringRef section_of(const llvm::GlobalVariable& variable) {
+    if (variable.hasSection() || !variable.hasInitializer()) return variable.getSection();
+    const llvm::Constant& contents = *variable.getInitializer();
+    const char* kind = contents.isNullValue() || llvm::isa<llvm::UndefValue>(contents) ? "bss-section" : "data-section";
+    if (variable.isConstant()) kind = contents.needsRelocation() ? "relro-section" : "rodata-section";
+    return variable.getAttribute(kind).getValueAsString();
+  }
+
   void describe(const llvm::GlobalVariable& variable, source::Global& global) {
     if (variable.isThreadLocal()) fail("the variable '{}' is thread-local, which a GPU cannot do", global.name);
     global.read_only = variable.isConstant() && !variable.isExternallyInitialized();
-    global.section = own(variable.getSection());
+    global.section = own(section_of(variable));
     if (variable.getAlign()) global.alignment = variable.getAlign()->value();
     if (const llvm::MDNode* debug = variable.getMetadata(llvm::LLVMContext::MD_dbg))
       global.metadata.emplace_back("dbg", metadata(debug));
