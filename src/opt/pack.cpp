@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/match.h"
+#include "isa/features.h"
 #include "isa/opcodes.h"
 #include "isa/target.h"
 #include "opt/pair_order.h"
@@ -59,7 +60,9 @@ class Packer : ir::Matcher {
         f_(function),
         context_(context),
         traces_(find_traces(function)),
-        packs_floats_(context.target.supports(isa::Opcode::v_pk_fma_f32)) {}
+        packs_floats_(context.target.supports(isa::Opcode::v_pk_fma_f32)),
+        pairs_floats_(packs_floats_ ||
+                      (context.target.has(isa::Feature::dual_issue) && context.target.wave_size == 32)) {}
 
   void run() {
     for (const ir::Block& block : f_.blocks) {
@@ -80,6 +83,7 @@ class Packer : ir::Matcher {
     f_.blocks = std::move(blocks);
     if (!any) return;
     bring_pairs_together(f_, partners());
+    for (Pair& pair : pairs_) pair.is_kept &= packs_floats_ || type(pair.halves.low) == Type::b16;
     rewrite();
   }
 
@@ -112,7 +116,7 @@ class Packer : ir::Matcher {
       if (f_[halves.low].op == f_[halves.high].op || are_alike(halves)) seeds_.push_back({halves, saves_pack});
     };
     if (is(value, Op::pack16)) add(0, true);
-    if (!packs_floats_ || !is(value, Op::concat)) return;
+    if (!pairs_floats_ || !is(value, Op::concat)) return;
     for (uint32_t i = 0, dword = 0; i + 1 < f_[value].arg_count; dword += ir::dwords(type(arg(value, i++)))) {
       if (dword % 2 == 0 && type(arg(value, i)) == Type::b32) add(i, false);
     }
@@ -120,7 +124,7 @@ class Packer : ir::Matcher {
 
   /// Neighbours are often computed alike as floats, with steps between that have no packed form.
   void search_below(Halves start) {
-    if (!packs_floats_) return;
+    if (!pairs_floats_) return;
     for (searched_.push_back(start); !searched_.empty();) {
       const Halves halves = searched_.back();
       searched_.pop_back();
@@ -352,6 +356,7 @@ class Packer : ir::Matcher {
   const ir::PassContext& context_;
   std::vector<BlockId> traces_;
   bool packs_floats_;
+  bool pairs_floats_;  ///< Without a packed form, two that stand side by side can still be issued as one.
   std::vector<Seed> seeds_;
   std::vector<Pair> pairs_;
   std::vector<uint32_t> pair_of_;  ///< By value.

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t least_blocks_to_spend = 8;
 
 /// LLVM leaves the packing of narrow loads where the result is used, which keeps twice the registers alive until then.
+/// Sinking brings it back only to let later loads start, and where there is room.
 void raise_packs(ir::Function& function) {
   const ir::Matcher m(function);
   std::vector<uint32_t> uses;
@@ -51,6 +52,7 @@ void raise_packs(ir::Function& function) {
 
 void place(ir::Function& function, const ir::PassContext& context) {
   if (function.blocks.size() == 1) return;
+  raise_packs(function);
   const Pressure pressure(function, context.target);
   const ir::DominatorTree tree(function);
   const FunctionInfo& info = context.program.functions[function.index];
@@ -61,7 +63,6 @@ void place(ir::Function& function, const ir::PassContext& context) {
     for (const Registers peak : peaks) room.push_back(limit - peak.vector);
   }
   sink_to_users(function, tree, pressure, room);
-  raise_packs(function);
   std::vector<Registers> peaks = pressure.peaks();
   const Registers limit = register_limit(info, context.target, highest(peaks));
   if (context.options.level >= 2) share_across_blocks(function, tree, pressure, peaks, limit);

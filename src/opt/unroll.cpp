@@ -5,6 +5,7 @@
 #include "opt/cost.h"
 #include "opt/duplicator.h"
 #include "opt/forward.h"
+#include "opt/guard.h"
 #include "opt/promote.h"
 #include "opt/simplify.h"
 #include "opt/trip_count.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr unsigned max_rounds = 6;
 constexpr uint32_t usual_limit = 700;
 constexpr uint32_t lds_limit = 1200;
+/// In the copies, a guard that tests the counter often folds.
+constexpr uint32_t guarded_load_limit = 1600;
 constexpr uint32_t slot_limit = 3000;
 constexpr uint32_t pragma_limit = 16384;
 constexpr uint64_t fixed_growth = 65536;
@@ -82,6 +85,9 @@ class Unroller {
 
   [[nodiscard]] Body measure(const NaturalLoops& loops, BlockId block) const {
     Body body{.size = copy_size(f_, block)};
+    const Edges& preds = f_.blocks[block].preds;
+    const std::optional<Guard> guard = preds.size() == 1 ? guard_at(f_, preds[0]) : std::nullopt;
+    const bool is_guarded = guard && guard->body == block;
     for (const Value value : f_.blocks[block].insts) {
       body.may_unroll = body.may_unroll && may_duplicate(f_, value);
       if (!has_address(f_[value].op)) continue;
@@ -89,6 +95,7 @@ class Unroller {
       if (is_floating(f_[address].op) || loops.innermost(f_[address].block) == 0) continue;
       const Space space = f_.memory[f_[value].aux].access.space;
       if (space == Space::lds) body.limit = std::max(body.limit, lds_limit);
+      if (space == Space::global && is_guarded) body.limit = std::max(body.limit, guarded_load_limit);
       if (space == Space::scratch) body.limit = slot_limit;
     }
     return body;

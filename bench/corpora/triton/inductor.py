@@ -43,7 +43,7 @@ def main() -> None:
         os.environ.update(TORCHINDUCTOR_CACHE_DIR=cache, TRITON_CACHE_DIR=cache)
         recorder = Recorder(options.out, options.chip)
         pretend_gpu(options.chip)
-        halves = {"inductor-tuning": layers.tuning(), "inductor-held-out": layers.held_out()}
+        halves = {"inductor-tuning": layers.tuning() | layers.more_tuning(), "inductor-held-out": layers.held_out()}
         programs = [(suite, name, *program) for suite, half in halves.items() for name, program in half.items()]
         for recorder.suite, recorder.program, function, inputs in programs:
             if not re.search(options.only, f"{recorder.suite}/{recorder.program}"):

@@ -172,8 +172,7 @@ def scramble(x: Any) -> Any:
     return (x ^ x >> 13) % 1009
 
 
-def held_out() -> Programs:
-    """Nobody reads the code of these, so that their figures say what an unseen program may expect."""
+def more_tuning() -> Programs:
     image, tokens = real(2, 24, 28, 28, dtype=HALF), real(96, 640, dtype=BRAIN)
     plane, signal, logits = real(3, 100, 120), real(8, 12, 500), real(32, 5000)
     last = torch.randn(2, 48, 20, 20).to(BRAIN, memory_format=torch.channels_last).requires_grad_()
@@ -244,4 +243,112 @@ def held_out() -> Programs:
                     [data(256, 3)]),
         "options": (option_price, [data(30000, dtype=torch.float64) for _ in range(3)]),
         "gru_cell": (gru_cell, [real(64, 600), real(64, 600), real(64, 200)]),
+    }  # fmt: skip
+
+
+def sobel(x: Any) -> Any:
+    p = F.pad(x, (1, 1, 1, 1), "reflect")
+    across, down = p[..., 2:] - p[..., :-2], p[:, 2:] - p[:, :-2]
+    return torch.hypot(across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:],
+                       down[..., :-2] + 2 * down[..., 1:-1] + down[..., 2:])
+
+
+def decode_boxes(delta: Any, anchor: Any) -> Any:
+    centre, size = anchor[:, :2] + delta[:, :2] * anchor[:, 2:], anchor[:, 2:] * delta[:, 2:].clamp(max=4).exp()
+    return torch.cat((centre - size / 2, centre + size / 2), 1)
+
+
+def clipped_policy(new: Any, old: Any, gain: Any) -> Any:
+    ratio = (new - old).exp()
+    return -torch.minimum(ratio * gain, ratio.clamp(0.8, 1.2) * gain).mean()
+
+
+def haversine(a: Any, b: Any) -> Any:
+    half = ((a[:, None] - b) / 2).sin().square()
+    return (half[..., 0] + a[:, None, 0].cos() * b[:, 0].cos() * half[..., 1]).sqrt().asin()
+
+
+def mandelbrot(x: Any, y: Any) -> Any:
+    re, im, count = x, y, torch.zeros_like(x, dtype=torch.int32)
+    for _ in range(5):
+        re, im = re * re - im * im + x, 2 * re * im + y
+        count = count + (re * re + im * im < 4)
+    return count
+
+
+def factored_step(weight: Any, gradient: Any) -> Any:
+    square = gradient.square()
+    return weight - 0.01 * gradient * (square.mean(1, keepdim=True) * square.mean(0)).rsqrt()
+
+
+def held_out() -> Programs:
+    """Nobody reads the code of these, so that their figures say what an unseen program may expect."""
+    image, tokens, series = real(3, 20, 26, 26), real(2, 70, 384, dtype=HALF), real(16, 10, 300, dtype=BRAIN)
+    last = torch.randn(2, 40, 18, 18).to(HALF, memory_format=torch.channels_last).requires_grad_()
+    logits, points = real(24, 6000, dtype=HALF), real(9000, 3)
+    return {
+        "quick_gelu": (lambda x, b: (x + b) * (1.702 * (x + b)).sigmoid(), [tokens, real(384, dtype=HALF)]),
+        "glu": (lambda x: F.glu(x, 1), [series]),
+        "celu": (lambda x: F.celu(x, 0.5) + F.softshrink(x), [image]),
+        "star_relu": (lambda x, a, b: a * x.relu() ** 2 + b, [last, real(1, dtype=HALF), real(1, dtype=HALF)]),
+        "max_out": (lambda x: x.view(3, 5, 4, 26, 26).amax(2), [image]),
+        "layer_scale": (lambda x, y, g: x + g * y, [tokens, real(2, 70, 384, dtype=HALF), real(384, dtype=HALF)]),
+        "head_norm": (lambda x, w: F.rms_norm(x.view(2, 70, 6, 64), [64], w), [tokens, real(64, dtype=HALF)]),
+        "dropped_norm": (lambda x, y: F.layer_norm(F.dropout(x, 0.2) + y, [384]),
+                         [tokens, real(2, 70, 384, dtype=HALF)]),
+        "global_response": (lambda x: x * ((n := x.norm(dim=(2, 3), keepdim=True)) / n.mean(1, keepdim=True)), [image]),
+        "style": (lambda x, a, b: F.instance_norm(x) * a + b, [image, real(3, 20, 1, 1), real(3, 20, 1, 1)]),
+        "batch_norm_1d": (lambda x: F.silu(F.batch_norm(x, None, None, training=True)), [series]),
+        "pixel_norm": (lambda x: x * (x.square().mean(1, keepdim=True) + 1e-4).rsqrt(), [last]),
+        "sliding_softmax": (lambda x, i: x.masked_fill((i[:, None] - i).abs() > 9, -1e4).softmax(-1),
+                            [real(6, 80, 80, dtype=BRAIN), torch.arange(80)]),
+        "slopes": (lambda x, m, i: (x - m * (i[:, None] - i).abs()).softmax(-1),
+                   [real(8, 60, 60), data(8, 1, 1), torch.arange(60)]),
+        "distil": (lambda x, y: -((y / 2).softmax(-1) * (x / 2).log_softmax(-1)).sum(),
+                   [logits, data(24, 6000, dtype=HALF)]),
+        "token_scores": (lambda x, t: x.float().log_softmax(-1).gather(1, t), [logits, indices(6000, 24, 1)]),
+        "dice": (lambda x, t: ((p := x.sigmoid()) * t).sum((2, 3)) / (p + t).sum((2, 3)), [image, data(3, 20, 26, 26)]),
+        "hinge": (lambda x, t: (1 - x * t).relu().mean(), [real(60000), data(60000) - 0.6]),
+        "poisson": (F.poisson_nll_loss, [real(300, 150), data(300, 150)]),
+        "policy": (clipped_policy, [real(40000), data(40000), data(40000) - 0.6]),
+        "latent": (lambda m, v: (m + torch.randn_like(m) * (v / 2).exp(), (1 + v - m * m - v.exp()).sum()),
+                   [real(256, 96), real(256, 96)]),
+        "accuracy": (lambda x, t: (x.argmax(1) == t).float().mean(), [data(500, 100), indices(100, 500)]),
+        "rescale": (lambda x: (x - (low := x.amin(-1, keepdim=True))) / (x.amax(-1, keepdim=True) - low),
+                    [data(90, 700)]),
+        "all_finite": (lambda x: x.isfinite().all(), [data(100000, dtype=HALF)]),
+        "transmittance": (lambda x: (1 - (-x).exp()) * (-x.cumsum(-1)).exp(), [data(300, 64).requires_grad_()]),
+        "returns": (lambda x: x.flip(0).cumsum(0).flip(0), [data(100, 200)]),
+        "median": (lambda x: x.sort(stable=True).values[:, 8], [data(900, 16)]),
+        "max_pool_3d": (lambda x: F.max_pool3d(x, 2), [data(2, 6, 12, 14, 14)]),
+        "power_pool": (lambda x: F.lp_pool2d(x, 2, 2), [image]),
+        "average_pool_1d": (lambda x: F.avg_pool1d(x, 7, 3, 3), [series]),
+        "global_pool": (lambda x: x.mean((2, 3)) + x.amax((2, 3)), [last]),
+        "pyramid": (lambda x, y: x + F.interpolate(y, size=(26, 26)), [image, real(3, 20, 10, 10)]),
+        "aligned_resize": (lambda x: F.interpolate(x, (31, 31), mode="bilinear", align_corners=True), [last]),
+        "sobel": (sobel, [data(3, 90, 110)]),
+        "pad_crop": (lambda x: F.pad(x[..., 3:-5], (2, 6), value=1.0) * 3, [series]),
+        "unshuffle": (lambda x: F.pixel_unshuffle(x, 2) - 1, [image]),
+        "merge_patches": (lambda x: torch.cat([x[..., i::2, j::2] for i in (0, 1) for j in (0, 1)], 1).relu(), [last]),
+        "token_shift": (lambda x, m: torch.lerp(x, F.pad(x, (0, 0, 1, -1)), m), [tokens, data(384, dtype=HALF)]),
+        "split_heads": (lambda x: (x.view(2, 70, 3, 4, 32).permute(2, 0, 3, 1, 4) * 0.2).contiguous(), [tokens]),
+        "cache_write": (lambda c, i, x: c.index_copy(1, i, x), [data(4, 90, 64, dtype=BRAIN), torch.arange(20) * 3,
+                                                                data(4, 20, 64, dtype=BRAIN)]),
+        "relative_bias": (lambda x, t, i: x + t[i].permute(2, 0, 1), [real(6, 49, 49), real(169, 6),
+                                                                      indices(169, 49, 49)]),
+        "messages": (lambda x, a, b: torch.zeros_like(x).index_add(0, b, x[a]),
+                     [real(200, 48), indices(200, 900), indices(200, 900)]),
+        "mix_experts": (lambda x, w: (x * w.softmax(1)).sum(1), [real(100, 4, 256, dtype=BRAIN),
+                                                                 real(100, 4, 1, dtype=BRAIN)]),
+        "fake_quantise": (lambda x, s: (x / s).round().clamp(-8, 7) * s, [data(128, 24, 16), data(128, 24, 1) / 8]),
+        "pack_bits": (lambda x, i: (x.view(-1, 8) << i).sum(1).to(torch.uint8), [indices(2, 64000), torch.arange(8)]),
+        "factored": (factored_step, [data(200, 300), data(200, 300)]),
+        "momentum": (lambda w, g, m: (w - 0.1 * (g + 0.9 * (v := 0.9 * m + g)), v), [data(77777) for _ in range(3)]),
+        "decode_boxes": (decode_boxes, [real(8000, 4), data(8000, 4)]),
+        "normals": (lambda a, b: F.normalize(torch.linalg.cross(a, b)), [points, real(9000, 3)]),
+        "haversine": (haversine, [data(140, 2), data(180, 2)]),
+        "mandelbrot": (mandelbrot, [data(40000) - 0.8, data(40000) - 0.5]),
+        "decibels": (lambda x: 10 * x.square().sum(-1).clamp(min=1e-6).log10(), [real(120, 257, 2)]),
+        "kernel_density": (lambda x, y: (-(x[:, None] - y).square()).exp().mean(1),
+                           [data(200, dtype=torch.float64), data(500, dtype=torch.float64)]),
     }  # fmt: skip
