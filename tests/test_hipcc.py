@@ -271,7 +271,7 @@ def test_a_profiles_data_holds_the_distance_to_its_counters(plain, comber, tmp_p
     for code in ("own.hsaco", "direct.hsaco"):
         symbols = {name: int(at, 16) for at, name in re.findall(r"(\w+) . (\S+)", run("llvm-nm-22", code).stdout)}
         field = symbols["__profd_k"] + 16
-        words = run("llvm-objdump-22", "-s", "-j.data", code).stdout.split("data:\n")[1].splitlines()
+        words = run("llvm-objdump-22", "-s", "-j__llvm_prf_data", code).stdout.split("data:\n")[1].splitlines()
         data = bytes.fromhex("".join("".join(line[:41].split()[1:]) for line in words))
         start = int(words[0].split()[0], 16)
         distance = int.from_bytes(data[field - start:][:8], "little", signed=True)

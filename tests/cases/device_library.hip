@@ -20,8 +20,15 @@ struct Node {
 };
 KERNEL chain(int* data) {
   Node* list = nullptr;
-  for (int i = 0; i <= threadIdx.x % 4; ++i) list = new Node{list, data[threadIdx.x] + i};
-  int* many = static_cast<int*>(malloc(threadIdx.x == 7 ? 5 << 20 : 8 * threadIdx.x + 4));
+  int* many = nullptr;
+  // Waves take turns: the allocator reads a slab's header with no acquire, so one that another wave just made may be stale.
+  for (unsigned wave = 0; wave * warpSize < blockDim.x; ++wave) {
+    if (threadIdx.x / warpSize == wave) {
+      for (int i = 0; i <= threadIdx.x % 4; ++i) list = new Node{list, data[threadIdx.x] + i};
+      many = static_cast<int*>(malloc(threadIdx.x == 7 ? 5 << 20 : 8 * threadIdx.x + 4));
+    }
+    __syncthreads();
+  }
   for (many[0] = 0; list != nullptr;) {
     Node* first = list;
     many[0] += first->value;
