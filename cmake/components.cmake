@@ -41,8 +41,9 @@ endfunction()
 
 function(comber_link_with_lto target)
   if(COMBER_LTO AND NOT COMBER_SANITIZE)
-    target_link_options(${target} PRIVATE -Wl,--fat-lto-objects,--lto-O3
-                        -Wl,-mllvm,-import-instr-limit=250,-mllvm,-inline-threshold=500
+    # A compile takes milliseconds, so it pays to keep the code that it runs on few pages.
+    target_link_options(${target} PRIVATE -Wl,--fat-lto-objects
+                        -Wl,-mllvm,-enable-split-machine-functions,-z,keep-text-section-prefix
                         -Wl,--thinlto-cache-dir=${PROJECT_BINARY_DIR}/lto)
   endif()
 endfunction()
