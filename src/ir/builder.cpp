@@ -55,9 +55,9 @@ Builder::Builder(Function& function, const FunctionInfo& info) : function_(funct
   group_size_ = info.kernel.required_group_size.value_or(std::array{most, most, most});
   table_.resize(std::bit_ceil(std::max<size_t>(function.insts.size() + function.insts.size() / 2, 128)));
   small_b32_.fill(no_value);
-  for (Value value = 0; value < function.insts.size(); ++value) {
-    const Inst& inst = function[value];
+  for (const Inst& inst : function.insts) {
     if (inst.op != Op::constant) continue;
+    const auto value = static_cast<Value>(&inst - function.insts.data());
     if (!function.known[value].defined) function.known[value] = known_constant(inst.bits(), bit_width(inst.type));
     if (inst.type == Type::b32 && inst.aux < small_b32_.size()) {
       if (small_b32_[inst.aux] == no_value) small_b32_[inst.aux] = value;

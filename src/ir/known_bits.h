@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -9,7 +11,8 @@
 namespace comber::ir {
 
 /// All the bits of a type of at most b64.
-constexpr uint64_t type_mask(Type type) { return low_mask(bit_width(type)); }
+inline constexpr std::array<uint64_t, 5> type_masks{0, 1, low_mask(16), low_mask(32), low_mask(64)};
+constexpr uint64_t type_mask(Type type) { return type_masks[static_cast<unsigned>(std::min(type, Type::b64))]; }
 
 KnownBits known_constant(uint64_t bits, unsigned width);
 /// What holds for every unsigned number from `least` to `most`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "ir/op_info.h"
@@ -13,10 +14,13 @@ namespace comber::ir {
 /// A b16 is a float or half of a packed pair: integer arithmetic is b32 or b64, and b1 has only logic.
 enum class Type : uint8_t { none, b1, b16, b32, b64, b96, b128 };
 constexpr Type dwords_type(unsigned dwords) { return static_cast<Type>(dwords + 2); }
-constexpr unsigned dwords(Type type) {
-  return type >= Type::b32 ? static_cast<unsigned>(type) - 2 : type == Type::none ? 0 : 1;
-}
-constexpr unsigned bit_width(Type type) { return type == Type::b1 ? 1 : type == Type::b16 ? 16 : 32 * dwords(type); }
+inline constexpr std::array<uint16_t, 256> type_widths = [] {
+  std::array<uint16_t, 256> widths{0, 1, 16};
+  for (unsigned type = 3; type < widths.size(); ++type) widths[type] = static_cast<uint16_t>(32 * (type - 2));
+  return widths;
+}();
+constexpr unsigned bit_width(Type type) { return type_widths[static_cast<unsigned>(type)]; }
+constexpr unsigned dwords(Type type) { return (bit_width(type) + 31) / 32; }
 
 // `Op` and `op_infos` are generated from ir/data/operations.txt.
 constexpr const OpInfo& info(Op op) { return op_infos[static_cast<unsigned>(op)]; }

@@ -43,6 +43,10 @@ enum class Format : uint8_t {
 enum class Unit : uint8_t { none, salu, branch, control, smem, valu, trans, matrix, lds, vmem, flat, exports, param };
 constexpr bool is_vector_alu(Unit unit) { return unit == Unit::valu || unit == Unit::trans || unit == Unit::matrix; }
 
+/// The kinds of arithmetic that hazards and timing tell apart. As in AMD's manuals, an MFMA is `dgemm` on doubles,
+/// `sgemm` on floats, and `xdl` on narrower types. A `slow_wmma` needs longer distances on gfx1250.
+enum class Arithmetic : uint8_t { other, conversion, dot, dgemm, sgemm, xdl, wmma, slow_wmma };
+
 /// How a slot reads constants and modifiers. `field` is an immediate held in the encoding.
 enum class ValueType : uint8_t {
   b16,
@@ -112,6 +116,7 @@ struct Row {
   uint8_t def_count;
   uint8_t use_count;
   uint8_t access_bytes;  ///< Per lane and per address, for a memory instruction.
+  Arithmetic arithmetic;
   Effect effects;
   Opcode swapped;  ///< Gives the same result with the first two sources exchanged; `invalid` if no chip has one.
   std::array<Slot, Instruction::max_slots> slots;

@@ -247,7 +247,7 @@ class Narrower : ir::Matcher {
 
 }  // namespace
 
-uint64_t all_demanded(Type type) { return low_mask(type > Type::b64 ? dwords(type) : bit_width(type)); }
+uint64_t all_demanded(Type type) { return type > Type::b64 ? low_mask(dwords(type)) : ir::type_mask(type); }
 
 std::vector<uint64_t> find_demanded_bits(const ir::Function& function) { return DemandSweep(function).run(); }
 

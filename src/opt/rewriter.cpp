@@ -77,10 +77,7 @@ std::vector<uint32_t> count_uses(const ir::Function& function) {
   std::vector<uint32_t> uses(function.insts.size());
   for (const ir::Block& block : function.blocks) {
     for (const Value value : block.insts) {
-      const std::span<const Value> args = function.args(value);
-      // The visitor may repeat the last argument, to save a mispredicted branch. Repeats count as zero.
-      size_t visits = 0;
-      visit_at_least_once(args, [&](Value arg) { uses[arg] += visits++ < args.size() ? 1 : 0; });
+      for (const Value arg : function.args(value)) ++uses[arg];
     }
   }
   return uses;

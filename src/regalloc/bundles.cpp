@@ -20,12 +20,15 @@ class Bundles::Builder {
       : function_(function), live_(live), side_(side), nodes_(function.banks.size()) {
     if (side == Side::vector) inactive_ = find_inactive_uses(function, live);
     segments_.reserve(2 * live.range_count());
-    for (Value value = 0; value < nodes_.size(); ++value) {
+    segments_.resize(live.range_count());
+    uint32_t filled = 0;
+    for (const Value value : live.values()) {
+      const std::span<const Range> ranges = live.of(value);
       Node& node = nodes_[value];
       node.parent = value;
-      node.first_segment = static_cast<uint32_t>(segments_.size());
-      for (const Range& range : live.of(value)) append(segments_, {range, value});
-      node.segment_count = node.segment_room = static_cast<uint32_t>(segments_.size()) - node.first_segment;
+      node.first_segment = filled;
+      node.segment_count = node.segment_room = static_cast<uint32_t>(ranges.size());
+      for (const Range& range : ranges) segments_[filled++] = {range, value};
     }
   }
 
@@ -54,7 +57,6 @@ class Bundles::Builder {
   /// A value; a root of the union-find also stands for its web.
   struct Node {
     Value parent;
-
     Value below = none;
     Value above = none;
     uint32_t first_segment = 0;
@@ -341,9 +343,9 @@ class Bundles::Builder {
     result.webs.reserve(live_.range_count());
     result.bundles.reserve(live_.range_count());
     result.ranges_.reserve(live_.range_count());
-    for (Value first = 0; first < nodes_.size(); ++first) {
+    for (const Value first : live_.values()) {
       const Node& node = nodes_[first];
-      if (node.segment_count == 0 || node.parent != first || node.below != none) continue;
+      if (node.parent != first || node.below != none) continue;
       Bundle bundle{static_cast<WebId>(result.webs.size()), 0, node.alignment, node.residue, false, {~Point{0}, 0}};
       for (Value web = first; web != none; web = nodes_[web].above, ++bundle.width) {
         const uint32_t count = nodes_[web].segment_count;
@@ -358,7 +360,7 @@ class Bundles::Builder {
       }
       append(result.bundles, bundle);
     }
-    for (Value value = 0; value < nodes_.size(); ++value) {
+    for (const Value value : live_.values()) {
       if (nodes_[value].parent != value) result.web_of_[value] = result.web_of_[find(value)];
     }
   }

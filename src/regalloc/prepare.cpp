@@ -23,8 +23,11 @@ class Isolator {
 
   void run() {
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) {
-      std::vector<Inst>& insts = function_.blocks[block_].insts;
-      for (index_ = 0; index_ < insts.size(); ++index_) visit(insts[index_]);
+      index_ = 0;
+      for (Inst& inst : function_.blocks[block_].insts) {
+        visit(inst);
+        ++index_;
+      }
     }
     edits_.apply(function_);
   }
@@ -34,7 +37,8 @@ class Isolator {
     if (inst.pseudo == Pseudo::phi) {
       if (side_ == Side::vector) copy_foreign_sources(inst);
     } else if (inst.pseudo != Pseudo::reg_sequence) {
-      align_sources(inst);
+      if (std::ranges::any_of(function_.uses(inst), [](const Operand& use) { return use.count > 1; }))
+        align_sources(inst);
       if (may_be_tied(inst)) {
         untie(function_, inst);
         copy_tied_sources(inst);

@@ -29,17 +29,7 @@ class LiveRanges::Builder {
     result_.involved_.reserve(layout_.point_count() / 2);
     result_.first_involved_.reserve(function_.blocks.size() + 1);
     for (block_ = 0; block_ < function_.blocks.size(); ++block_) visit_block();
-    result_.firsts_.resize(lives_.size() + 1);
-    result_.ranges_.reserve(lives_.size());
-    for (Value value = 0; value < lives_.size(); ++value) {
-      const Life& life = lives_[value];
-      if (life.last_distant_use != none) {
-        trace(value);
-      } else if (life.block != mir::no_block) {
-        result_.ranges_.push_back(life.local);
-      }
-      result_.firsts_[value + 1] = static_cast<uint32_t>(result_.ranges_.size());
-    }
+    list_ranges();
     const auto earlier = [](const FixedRange& a, const FixedRange& b) { return a.range.start < b.range.start; };
     if (!std::is_sorted(result_.fixed_.begin(), result_.fixed_.end(), earlier)) {
       std::stable_sort(result_.fixed_.begin(), result_.fixed_.end(), earlier);
@@ -62,10 +52,30 @@ class LiveRanges::Builder {
     uint32_t previous;
   };
 
+  void list_ranges() {
+    const auto value_count = static_cast<Value>(lives_.size());
+    result_.firsts_.resize(value_count + 1);
+    result_.values_.reserve(value_count);
+    result_.ranges_.reserve(value_count);
+    uint32_t range_count = 0;
+    for (Value value = 0; value < value_count; ++value) {
+      if (const Life& life = lives_[value]; life.block != mir::no_block) {
+        result_.values_.push_back(value);
+        if (life.last_distant_use != none) {
+          trace(value);
+        } else {
+          result_.ranges_.push_back(life.local);
+        }
+        range_count = static_cast<uint32_t>(result_.ranges_.size());
+      }
+      result_.firsts_[value + 1] = range_count;
+    }
+  }
+
   void visit_block() {
     const mir::Block& block = function_.blocks[block_];
     first_fixed_ = result_.fixed_.size();
-    for (uint32_t index = 0; index < block.insts.size(); ++index) {
+    for (uint32_t index = 0, count = block.insts.size(); index < count; ++index) {
       const Inst& inst = block.insts[index];
       if (!is_involved(inst)) continue;
       result_.involved_.push_back(index);
@@ -268,7 +278,7 @@ std::vector<int32_t> LiveRanges::fixed_pressure(const RegisterFile& file, isa::B
 std::vector<int32_t> LiveRanges::pressure(const mir::Function& function, const RegisterFile& file,
                                           isa::Bank bank) const {
   std::vector<int32_t> counts = fixed_changes(file, bank);
-  for (Value value = 0; value + 1 < firsts_.size(); ++value) {
+  for (const Value value : values_) {
     if (function.banks[value] != bank) continue;
     for (const Range& range : of(value)) {
       ++counts[range.start];

@@ -31,6 +31,8 @@ class LiveRanges {
   [[nodiscard]] std::span<const Range> of(mir::Value value) const {
     return {ranges_.data() + firsts_[value], firsts_[value + 1] - firsts_[value]};
   }
+  /// Those that have ranges, in ascending order.
+  [[nodiscard]] std::span<const mir::Value> values() const { return values_; }
   [[nodiscard]] size_t range_count() const { return ranges_.size(); }
   /// The indices of the block's instructions that have values or registers of this side.
   [[nodiscard]] std::span<const uint32_t> involved(mir::BlockId block) const {
@@ -51,6 +53,7 @@ class LiveRanges {
   class Builder;
 
   Layout layout_;
+  WorkVector<mir::Value> values_;
   WorkVector<Range> ranges_;
   WorkVector<uint32_t> firsts_;
   WorkVector<FixedRange> fixed_;

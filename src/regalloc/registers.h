@@ -27,11 +27,11 @@ constexpr isa::Bank bank_at(Location location) {
   return location >= first_slot ? slot_bank : isa::bank_of(static_cast<isa::Reg>(location));
 }
 
-/// Which registers a run of the allocator deals with.
-enum class Side : uint8_t { vector, scalar };
+/// Which registers a run of the allocator deals with: a bit for each bank, from the SGPRs up to the slots.
+enum class Side : uint8_t { vector = 0b1110, scalar = 0b1001 };
 
 constexpr bool on_side(Side side, isa::Bank bank) {
-  return bank == slot_bank || (bank == isa::Bank::sgpr) == (side == Side::scalar);
+  return (static_cast<unsigned>(side) >> static_cast<unsigned>(bank) & 1) != 0;
 }
 inline bool is_value_on(Side side, const mir::Function& function, const mir::Operand& operand) {
   return operand.is_value() && on_side(side, function.banks[operand.id]);

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "isa/chips.h"
-#include "isa/dot_products.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
 
@@ -80,7 +79,7 @@ Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const
       const bool early =
           (inst.form >= isa::Form::dpp && inst.form <= isa::Form::e64_dpp8) || row.has(Effect::cross_lane);
       return {Kind::valu, 1, 0, early,
-              isa::is_dot_product(inst.opcode) ? column_.dot
+              isa::row(inst.opcode).arithmetic == isa::Arithmetic::dot ? column_.dot
               : placed                         ? column_.packed
                                                : column_.valu};
     }

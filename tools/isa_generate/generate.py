@@ -66,7 +66,8 @@ def access_bytes(name: str) -> int:
 class Tables:
     def __init__(self, data: Path) -> None:
         self.opcodes = read_encodings(data / "encodings.txt")
-        self.families = {name: Families(data / f"{name}.txt") for name in ("operands", "effects", "swaps", "passes")}
+        self.families = {name: Families(data / f"{name}.txt")
+                         for name in ("operands", "effects", "swaps", "passes", "arithmetic")}
         self.rows = ["{}"]
         self.signatures = ["{}"]
         self.encodings = {chip: ["{}"] for chip in CHIPS}
@@ -117,6 +118,10 @@ class Tables:
         other = name if found[1] == "same" else found[0].expand(found[1])
         return other if other in self.opcodes else "invalid"
 
+    def arithmetic(self, name: str, unit: str) -> str:
+        kinds = self.families["arithmetic"]
+        return kinds.describe(name) if unit == "matrix" or kinds.find(name) else "other"
+
     def add_row(self, name: str, format_name: str, unit: str, chips: int, effects: list[str], signature: Signature,
                 filled: list[list[Spelt]]) -> None:
         fields = [slot.field for slot in signature.slots]
@@ -133,8 +138,8 @@ class Tables:
                                  accepts(kinds))))
         size = access_bytes(name) if {"loads", "stores"} & set(effects) else 0
         self.rows.append(braces((f"Format::{format_name}", f"Unit::{unit}", chips, signature.def_count,
-                                 len(slots) - signature.def_count, size, flags("Effect", effects),
-                                 f"Opcode::{self.swapped(name)}", "{" + braces(slots) + "}")))
+                                 len(slots) - signature.def_count, size, f"Arithmetic::{self.arithmetic(name, unit)}",
+                                 flags("Effect", effects), f"Opcode::{self.swapped(name)}", "{" + braces(slots) + "}")))
 
     def add_signature(self, name: str, signature: Signature) -> None:
         notation = next((fact for fact in signature.facts if fact in NOTATIONS), "decimal")

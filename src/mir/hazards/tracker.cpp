@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "isa/dot_products.h"
 #include "isa/features.h"
 #include "isa/opcodes.h"
 #include "isa/table.h"
@@ -38,6 +37,7 @@ struct ChipHazards {
 
 namespace {
 
+using isa::Arithmetic;
 using isa::Effect;
 using isa::Form;
 using isa::Opcode;
@@ -73,14 +73,18 @@ constexpr std::array<ChipHazards, isa::chip_count> columns = [] {
 constexpr Trait vector_alu = Trait::valu | Trait::mfma | Trait::wmma;
 
 Trait matrix_traits(Opcode opcode) {
-  const std::string_view name = isa::name(opcode);
-  if (name.starts_with("v_wmma") || name.starts_with("v_swmmac")) return Trait::wmma;
-  return name.ends_with("_f64") ? Trait::dgemm : name.ends_with("_f32") ? Trait::sgemm : Trait::xdl;
+  switch (isa::row(opcode).arithmetic) {
+    case Arithmetic::dgemm: return Trait::dgemm;
+    case Arithmetic::sgemm: return Trait::sgemm;
+    case Arithmetic::wmma:
+    case Arithmetic::slow_wmma: return Trait::wmma;
+    default: return Trait::xdl;
+  }
 }
 
 Trait opcode_traits(Opcode opcode) {
   using enum Opcode;
-  if (isa::is_dot_product(opcode)) return Trait::dot;
+  if (isa::row(opcode).arithmetic == Arithmetic::dot) return Trait::dot;
   switch (opcode) {
     case v_readlane_b32:
     case v_readfirstlane_b32: return Trait::reads_lane;
@@ -205,7 +209,7 @@ bool places_result(const Function& function, const Inst& inst) {
     return inst.opcode == Opcode::v_fma_mixhi_f16 || inst.opcode == Opcode::v_fma_mixlo_f16 ||
            has_any(function.uses(inst)[0].mods, isa::OperandMod::op_sel_hi);
   }
-  return row.format == isa::Format::vop3 && row.has(Effect::tied_result) && isa::name(inst.opcode).starts_with("v_cvt");
+  return row.format == isa::Format::vop3 && row.has(Effect::tied_result) && row.arithmetic == Arithmetic::conversion;
 }
 
 bool any_set(const std::bitset<isa::reg::end>& set, std::span<const Operand> operands) {
@@ -449,9 +453,7 @@ void HazardTracker::record_matrix(const Inst& inst, Trait traits) {
   const auto sources = function_.uses(inst);
   const unsigned accumulator = accumulator_of(inst);
   if (traits == Trait::wmma) {
-    const std::string_view name = isa::name(inst.opcode);
-    const bool slow =
-        name.starts_with("v_wmma") && (name.ends_with("iu8") || name.find("x128") != std::string_view::npos);
+    const bool slow = isa::row(inst.opcode).arithmetic == Arithmetic::slow_wmma;
     add(slow ? Cause::slow_wmma_writes : Cause::wmma_writes, inst, result);
     for (unsigned i = 0; i < sources.size(); ++i) {
       if (i != accumulator || sources[i].id != result.id || sources[i].count != result.count)
