@@ -1,15 +1,48 @@
-// Read-modify-write operations.
-#include "import/lower/lowering.h"
+#include "import/lower/atomic.h"
+
+#include "import/lower/registers.h"
 #include "import/lower/structured.h"
 
 namespace comber::import {
 
 using ir::AtomicOp;
 using ir::Op;
+using ir::Type;
 using ir::Value;
+using source::Attachment;
+using source::MetadataId;
 
-Parts Lowering::atomic(AtomicOp op, TypeId type, Place place, Parts value, Parts expected) {
-  const TypeInfo& info = types_[type];
+namespace {
+
+/// For floats that AtomicOp cannot name: bfloats and vectors.
+Parts atomic_by_loop(Context& cx, Floats& floats, Accessor& accessor, AtomicOp op, TypeId type, Place place,
+                     Parts value) {
+  constexpr std::array operations{Op::fadd, Op::fsub, Op::fmin, Op::fmax, Op::fminimum, Op::fmaximum};
+  const Op operation = operations[static_cast<unsigned>(op) - static_cast<unsigned>(AtomicOp::fadd)];
+  const TypeInfo& info = cx.types[type];
+  Place guess = place;
+  guess.memory.access.ordering = Ordering::unordered;
+  guess.memory.access.flags &= ~AccessFlag::invariant;
+  DoLoop loop(cx.b, std::array{cx.b.freeze(cx.packer.pack(accessor.load(type, guess)))});
+  const Parts assumed = unpack(cx, type, loop.variables()[0]);
+  const Parts wanted = cx.packer.each_lane(info, [&](unsigned i) {
+    const Value x = floats.real(assumed[i], info);
+    return floats.round_real(cx.b.binary(operation, x, floats.real(value[i], info)), info, ir::Flag::none);
+  });
+  const Parts found =
+      cx.packer.frozen(atomic(cx, floats, accessor, AtomicOp::compare_exchange, type, place, wanted, assumed));
+  const Parts found_bits = cx.packer.regroup(found, info.bits(), 1);
+  const Value failed =
+      cx.integers.compare(ir::IntPredicate::ne, found_bits, cx.packer.regroup(assumed, info.bits(), 1));
+  loop.repeat_while(failed, std::array{cx.packer.pack(found)});
+  return found;
+}
+
+}  // namespace
+
+Parts atomic(Context& cx, Floats& floats, Accessor& accessor, AtomicOp op, TypeId type, Place place, Parts value,
+             Parts expected) {
+  const TypeInfo& info = cx.types[type];
   const unsigned bytes = info.stored_bytes();
   if (bytes > 8 || !std::has_single_bit(bytes))
     fail("an atomic operation on {} bytes; the chip has those on 1, 2, 4 and 8", bytes);
@@ -20,40 +53,39 @@ Parts Lowering::atomic(AtomicOp op, TypeId type, Place place, Parts value, Parts
       (info.count == 2 || (info.count == 1 && info.scalar == TypeKind::bfloat))) {
     op = info.scalar == TypeKind::bfloat ? AtomicOp::pk_fadd_bf16 : AtomicOp::pk_fadd_f16;
   } else if (op >= AtomicOp::fadd && (info.count > 1 || info.scalar == TypeKind::bfloat)) {
-    return atomic_by_loop(op, type, place, value);
+    return atomic_by_loop(cx, floats, accessor, op, type, place, value);
   }
   place.memory.atomic = op;
-  const std::array data{packer_.pack(value), expected.empty() ? ir::no_value : packer_.pack(expected)};
-  const Value old = access(Op::atomic, b_.type(data[0]), place, bytes, std::span(data).first(expected.empty() ? 1 : 2));
-  return unpack(type, old);
+  const std::array data{cx.packer.pack(value), expected.empty() ? ir::no_value : cx.packer.pack(expected)};
+  const Value old =
+      accessor.access(Op::atomic, cx.b.type(data[0]), place, bytes, std::span(data).first(expected.empty() ? 1 : 2));
+  return unpack(cx, type, old);
 }
 
-/// For floats that AtomicOp cannot name: bfloats and vectors.
-Parts Lowering::atomic_by_loop(AtomicOp op, TypeId type, Place place, Parts value) {
-  constexpr std::array operations{Op::fadd, Op::fsub, Op::fmin, Op::fmax, Op::fminimum, Op::fmaximum};
-  const Op operation = operations[static_cast<unsigned>(op) - static_cast<unsigned>(AtomicOp::fadd)];
-  const TypeInfo& info = types_[type];
-  Place guess = place;
-  guess.memory.access.ordering = Ordering::unordered;
-  guess.memory.access.flags &= ~AccessFlag::invariant;
-  DoLoop loop(b_, std::array{b_.freeze(packer_.pack(load(type, guess)))});
-  const Parts assumed = unpack(type, loop.variables()[0]);
-  const Parts wanted = each_lane(info, [&](unsigned i) {
-    const Value x = real(assumed[i], info);
-    return round_real(b_.binary(operation, x, real(value[i], info)), info, ir::Flag::none);
-  });
-  const Parts found = packer_.frozen(atomic(AtomicOp::compare_exchange, type, place, wanted, assumed));
-  const Parts found_bits = packer_.regroup(found, info.bits(), 1);
-  const Value failed = integers_.compare(ir::IntPredicate::ne, found_bits, packer_.regroup(assumed, info.bits(), 1));
-  loop.repeat_while(failed, std::array{packer_.pack(found)});
-  return found;
+Parts compare_exchange(Context& cx, Floats& floats, Accessor& accessor, const Node& inst) {
+  const Place place = accessor.place_of(inst, cx.operand(inst, 0));
+  const Parts expected = cx.parts(inst, 1);
+  const Parts old = atomic(cx, floats, accessor, AtomicOp::compare_exchange, cx.operand_node(inst, 1).type, place,
+                           cx.parts(inst, 2), expected);
+  return cx.packer.join(old, cx.packer.one(low_bits(cx.integers.compare(ir::IntPredicate::eq, old, expected), 1)));
 }
 
-Parts Lowering::compare_exchange(const Node& inst) {
-  const Place place = place_of(inst, operand(inst, 0));
-  const Parts expected = parts(inst, 1);
-  const Parts old = atomic(AtomicOp::compare_exchange, node(operand(inst, 1)).type, place, parts(inst, 2), expected);
-  return join(old, packer_.one(low_bits(integers_.compare(ir::IntPredicate::eq, old, expected), 1)));
+void lower_fence(Context& cx, const Node& inst) {
+  ir::Memory memory{.access = {.ordering = inst.ordering, .scope = inst.scope}};
+  if (inst.one_address_space) memory.access.flags |= AccessFlag::one_address_space;
+  AccessFlag limits = AccessFlag::none;
+  const auto read_tag = [&](MetadataId id) {
+    const std::span<const MetadataId> tag = cx.source.members(id);
+    if (tag.size() != 2 || (cx.source.text(tag[0]) != "amdgpu-synchronize-as" && cx.source.text(tag[0]) != "amdgpu-as"))
+      return;
+    if (cx.source.text(tag[1]) == "local") limits |= AccessFlag::fences_only_lds;
+    if (cx.source.text(tag[1]) == "global") limits |= AccessFlag::fences_only_global;
+  };
+  const MetadataId tags = cx.source.attachment(inst, Attachment::mmra);
+  read_tag(tags);
+  for (const MetadataId tag : cx.source.members(tags)) read_tag(tag);
+  if (std::has_single_bit(to_bits(limits))) memory.access.flags |= limits;
+  cx.b.memory(Op::fence, Type::none, {}, memory);
 }
 
 }  // namespace comber::import

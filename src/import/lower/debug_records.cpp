@@ -1,14 +1,14 @@
-// Where source variables are. Only two cases need no help from any pass: a variable in a slot at -O0, and one that gets
-// a single value, once.
+#include "import/lower/debug_records.h"
+
 #include <llvm/BinaryFormat/Dwarf.h>
 
 #include <algorithm>
 #include <map>
 
-#include "import/lower/lowering.h"
 #include "ir/fingerprints.h"
 
 namespace comber::import {
+
 namespace {
 
 using source::DebugRecord;
@@ -37,46 +37,46 @@ std::vector<bool> find_loops(const source::Module& module, const source::Global&
   return in_loop;
 }
 
-}  // namespace
-
-std::optional<VariableHome> Lowering::home_of(const DebugRecord& record) const {
+std::optional<VariableHome> home_of(const Context& cx, const DebugRecord& record) {
   using Kind = VariableHome::Kind;
-  if (record.value == source::no_ref || !is_plain_expression(source_, record.expression)) return std::nullopt;
-  const Node& given = node(record.value);
+  if (record.value == source::no_ref || !is_plain_expression(cx.source, record.expression)) return std::nullopt;
+  const Node& given = cx.node(record.value);
   if (source::is_constant(record.value)) {
     if (record.is_address || given.opcode != source::Opcode::scalar) return std::nullopt;
     return VariableHome{.kind = Kind::constant, .where = given.bits()};
   }
-  if (values_[record.value].count != 1) return std::nullopt;
-  const Part part = values_[record.value].parts[0];
+  if (cx.lowered(record.value).size() != 1) return std::nullopt;
+  const Part part = cx.lowered(record.value)[0];
   if (part.is_undefined() || part.offset != 0 || part.width == 1) return std::nullopt;
   if (!record.is_address) return VariableHome{.kind = Kind::value, .where = part.value};
-  const ir::Value address = function_[part.value].op == ir::Op::to_flat ? function_.arg(part.value, 0) : part.value;
-  if (plan_.request.options.level != 0 || function_[address].op != ir::Op::frame_address) return std::nullopt;
-  return VariableHome{.kind = Kind::slot, .where = function_[address].aux};
+  const ir::Value address = cx.function[part.value].op == ir::Op::to_flat ? cx.function.arg(part.value, 0) : part.value;
+  if (cx.plan.request.options.level != 0 || cx.function[address].op != ir::Op::frame_address) return std::nullopt;
+  return VariableHome{.kind = Kind::slot, .where = cx.function[address].aux};
 }
 
-void Lowering::find_variables() {
-  const std::vector<bool> in_loop = find_loops(source_, global_, order_);
+}  // namespace
+
+void find_variables(const Context& cx) {
+  const std::vector<bool> in_loop = find_loops(cx.source, cx.global, cx.order);
   const auto runs_once = [&](const DebugRecord& record) {
-    const auto block = std::ranges::upper_bound(global_.block_starts, record.before) - global_.block_starts.begin();
+    const auto block = std::ranges::upper_bound(cx.global.block_starts, record.before) - cx.global.block_starts.begin();
     return block != 0 && !in_loop[block - 1];
   };
   std::map<std::pair<uint32_t, uint32_t>, std::optional<VariableHome>> homes;  // By variable and inlined call.
-  for (const DebugRecord& record : global_.debug_records) {
-    const uint32_t variable = plan_.debug_entry(record.variable);
-    const uint32_t location = record.location < plan_.locations.size() ? plan_.locations[record.location] : 0;
+  for (const DebugRecord& record : cx.global.debug_records) {
+    const uint32_t variable = cx.plan.debug_entry(record.variable);
+    const uint32_t location = record.location < cx.plan.locations.size() ? cx.plan.locations[record.location] : 0;
     if (variable == 0 || location == 0) continue;
-    std::optional<VariableHome> home = record.is_address || runs_once(record) ? home_of(record) : std::nullopt;
+    std::optional<VariableHome> home = record.is_address || runs_once(record) ? home_of(cx, record) : std::nullopt;
     if (home) std::tie(home->variable, home->location) = std::pair(variable, location);
-    auto& known = homes.try_emplace({variable, plan_.program().locations[location].inlined_at}, home).first->second;
+    auto& known = homes.try_emplace({variable, cx.plan.program().locations[location].inlined_at}, home).first->second;
     if (known && (!home || home->kind != known->kind || home->where != known->where)) known.reset();
   }
-  const std::vector<uint32_t> prints = ir::fingerprints(function_);
+  const std::vector<uint32_t> prints = ir::fingerprints(cx.function);
   for (auto& [key, home] : homes) {
     if (!home) continue;
     if (home->kind == VariableHome::Kind::value) home->check = prints[home->where];
-    function_.variables.push_back(*home);
+    cx.function.variables.push_back(*home);
   }
 }
 

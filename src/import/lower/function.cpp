@@ -1,249 +1,185 @@
-// The walk over a function, constants, and the choice of how to lower each instruction.
-#include <algorithm>
+#include "import/lower/function.h"
 
-#include "import/lower/lowering.h"
-#include "ir/cfg.h"
-#include "isa/opcodes.h"
+#include "import/lower/atomic.h"
+#include "import/lower/boundary.h"
+#include "import/lower/call.h"
+#include "import/lower/debug_records.h"
+#include "import/lower/expression.h"
+#include "import/lower/float_arithmetic.h"
+#include "import/lower/inline_assembly.h"
+#include "import/lower/intrinsic.h"
+#include "import/lower/load.h"
+#include "import/lower/phis.h"
+#include "import/lower/stack.h"
+#include "import/plan/library_calls.h"
 
 namespace comber::import {
 
-using ir::Flag;
 using ir::Op;
-using ir::Type;
 using ir::Value;
 using source::Opcode;
 
-Lowering::Lowering(ModulePlan& plan, uint32_t global, ir::Function& function)
-    : plan_(plan),
-      source_(plan.source),
-      types_(plan.source.types),
-      target_(plan.result.target),
-      index_(global),
-      global_(plan.source.globals[global]),
-      info_(plan.info(global)),
-      function_(function),
-      b_(function, info_),
-      packer_(b_),
-      integers_(b_, packer_),
-      facts_(source_, b_),
-      values_(global_.nodes.size()),
-      has_packed_f32_(target_.supports(isa::Opcode::v_pk_fma_f32)) {
-  const source::Attributes& attributes = source_.attributes[global_.attributes];
-  if (info_.kind == FunctionKind::callable && attributes.always_inline) function.inlining = ir::Inlining::always;
-  if (info_.kind == FunctionKind::callable && attributes.no_inline) function.inlining = ir::Inlining::never;
-  for (const auto& [key, value] : attributes.strings) {
-    if (value != "true") continue;
-    if (key == "no-nans-fp-math") function_float_flags_ |= Flag::no_nans;
-    if (key == "no-infs-fp-math") function_float_flags_ |= Flag::no_infinities;
-    if (key == "no-signed-zeros-fp-math") function_float_flags_ |= Flag::no_signed_zeros;
+namespace {
+
+/// Walks a function's blocks, and hands each instruction to the module that lowers it.
+class Walk {
+ public:
+  Walk(Context& cx, Coverage coverage) : cx_(cx), flow_(cx, coverage) {}
+
+  std::optional<std::vector<uint32_t>> run();
+
+ private:
+  void lower_block();
+  void lower_instruction(Ref ref);
+  Lowered lower(const Node& inst);
+  Lowered lower_call(const Node& call);
+  void lower_terminator(const Node& inst);
+
+  Context& cx_;
+  ControlFlow flow_;
+  Phis phis_{cx_};
+  Floats floats_{cx_};
+  Accessor accessor_{cx_};
+  Facts facts_{cx_.source, cx_.b};
+  Boundary boundary_{cx_, accessor_, facts_};
+  uint32_t block_ = 0;  ///< The source block being lowered.
+  std::vector<uint32_t> callees_;
+};
+
+std::optional<std::vector<uint32_t>> Walk::run() {
+  boundary_.receive();
+  for (const uint32_t block : cx_.order) {
+    block_ = block;
+    lower_block();
   }
-  if (plan.request.options.fp_contract == FpContract::fast) function_float_flags_ |= Flag::contract;
+  phis_.finish(flow_);
+  flow_.finish();
+  if (flow_.skipped_wrongly()) return std::nullopt;
+  return std::move(callees_);
 }
 
-bool Lowering::run(Coverage coverage) {
-  const size_t expected = global_.nodes.size() + global_.nodes.size() / 2 + 16;
-  function_.insts.reserve(expected);
-  function_.known.reserve(expected);
-  function_.arg_pool.reserve(2 * expected);
-  order_blocks();
-  objects_.find(plan_, global_, order_);
-  scopes_.find(plan_, global_, order_, info_.alias_domains);
-  collect_incoming();
-  switch (info_.kind) {
-    case FunctionKind::kernel: receive_kernel_arguments(); break;
-    case FunctionKind::shader: receive_shader_arguments(); break;
-    case FunctionKind::callable: receive_arguments(); break;
+void Walk::lower_block() {
+  const bool is_reached = flow_.enter(block_);
+  Ref ref = cx_.global.block_starts[block_];
+  const Ref end = cx_.global.block_starts[block_ + 1];
+  cx_.function.blocks[cx_.b.block()].insts.reserve(end - ref + 4);
+  if (!is_reached) {
+    for (; cx_.global.nodes[ref].opcode == Opcode::phi; ++ref) lower_instruction(ref);
+    for (; ref + 1 < end; ++ref) cx_.define(ref, cx_.filled(cx_.global.nodes[ref].type, false));
   }
-  reach_.assign(global_.block_count(), coverage == Coverage::all_blocks ? Reach::reached : Reach::unknown);
-  if (coverage != Coverage::no_blocks) reach_[0] = Reach::reached;
-  for (const uint32_t block : order_) lower_block(block);
-  finish_phis();
-  if (function_.slots.empty() && callees_.empty() && info_.kind != FunctionKind::callable)
-    function_.pointer_arguments.clear();
-  if (may_have_dead_blocks_ || function_.blocks.size() > order_.size()) ir::order_blocks(function_);
-  if (!global_.debug_records.empty()) find_variables();
-  for (Ref ref = 0; ref < global_.names.size(); ++ref) {
-    if (values_[ref].count == 0 || values_[ref].parts->is_undefined()) continue;
-    std::vector<std::string>& names = plan_.result.names[function_.index];
-    names.resize(function_.insts.size());
-    std::string& name = names[values_[ref].parts->value];
-    if (name.empty()) name = global_.names[ref];
-  }
-  return !skipped_wrongly_;
+  for (; ref < end; ++ref) lower_instruction(ref);
+  flow_.leave(block_);
 }
 
-void Lowering::lower_instruction(Ref ref) {
-  const Node& inst = global_.nodes[ref];
-  b_.set_location(inst.location < plan_.locations.size() ? plan_.locations[inst.location] : 0);
-  new_range_ = {};
-  const Parts result = inst.opcode == Opcode::phi ? lower_phi(ref)
-                       : needs_bfloat_mode(inst)  ? lower_in_bfloat_mode(inst)
-                                                  : lower(inst);
-  if (result.size() != types_[inst.type].parts) fail("the result of '{}' has the wrong type", callee_name(inst));
-  values_[ref] = {result.data(), static_cast<uint32_t>(result.size()), new_range_};
+void Walk::lower_instruction(Ref ref) {
+  const Node& inst = cx_.global.nodes[ref];
+  cx_.b.set_location(inst.location < cx_.plan.locations.size() ? cx_.plan.locations[inst.location] : 0);
+  const Lowered result = inst.opcode == Opcode::phi        ? phis_.lower_phi(ref)
+                         : floats_.needs_bfloat_mode(inst) ? floats_.in_bfloat_mode([&] { return lower(inst); })
+                                                           : lower(inst);
+  if (result.parts().size() != cx_.types[inst.type].parts)
+    fail("the result of '{}' has the wrong type", cx_.callee_name(inst));
+  cx_.define(ref, result);
 }
 
-uint32_t Lowering::use_count(Ref ref) {
-  if (use_counts_.empty()) {
-    use_counts_.resize(global_.nodes.size());
-    for (const Node& user : global_.nodes) {
-      for (const Ref used : source_.operands(user)) {
-        if (!source::is_constant(used)) ++use_counts_[used];
-      }
-    }
-  }
-  return use_counts_[ref];
-}
-
-Value Lowering::dword(const Node& user, unsigned index) {
-  Part part = parts(user, index)[0];
-  part.width = std::min<uint16_t>(part.width, 32);
-  return packer_.zero_extended(part);
-}
-
-uint64_t Lowering::immediate(const Node& user, unsigned index) {
-  const Node& value = node(operand(user, index));
-  if (value.opcode != Opcode::scalar) fail("argument {} of '{}' must be a constant", index + 1, callee_name(user));
-  return value.bits();
-}
-
-Parts Lowering::join(Parts first, Parts second) {
-  const std::span<Part> result = packer_.allocate(first.size() + second.size());
-  std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), result.begin()));
-  return result;
-}
-
-Parts Lowering::filled(TypeId type, bool zero) {
-  const std::span<Part> result = packer_.allocate(types_[type].parts);
-  types_.for_each_leaf({type}, [&](const Member& leaf) {
-    const TypeInfo& info = types_[leaf.type];
-    const unsigned limbs = limb_count(info.width);
-    for (unsigned i = 0; i < info.parts; ++i) {
-      const unsigned width = limbs == 1 ? info.width : limb_width(info.width, i % limbs);
-      result[leaf.first_part + i] = zero ? packer_.constant(width, 0) : low_bits(ir::no_value, width);
-    }
-  });
-  return result;
-}
-
-Parts Lowering::lds_address(uint32_t index, uint32_t address) {
-  const source::Global& global = source_.globals[index];
-  if (!plan_.result.module.defers_lds || global.address_space != address_space::lds ||
-      is_named_barrier(source_, global))
-    return packer_.one(packer_.constant(32, address));
-  const auto bytes = static_cast<uint32_t>(types_[global.type].size);
-  const std::array operands{b_.b32(address), b_.b32(bytes), b_.b32(variable_alignment(source_, global))};
-  const uint32_t object = bytes == 0 ? ir::object::dynamic_lds : ir::object::first_numbered + index;
-  return packer_.one(low_bits(b_.op(Op::lds_variable, Type::b32, operands, object), 32));
-}
-
-Parts Lowering::lower_global(uint32_t index) {
-  const source::Global& global = source_.globals[index];
-  const GlobalPlan& placed = plan_.globals[index];
-  if (global.kind == source::Global::Kind::alias) return parts(global.initializer);
-  if (const std::optional<uint32_t> address = fixed_lds_address(source_, global))
-    return packer_.one(packer_.constant(32, *address));
-  if (is_linked_lds(plan_, global)) {
-    // With such an alignment, only the start of LDS will do.
-    if (global.alignment >= target_.processor->lds_bytes) return packer_.one(packer_.constant(32, 0));
-    return packer_.one(low_bits(b_.op(Op::symbol_address, Type::b64, {}, placed.symbol), 32));
-  }
-  if (is_dynamic_lds(source_, global)) {
-    const bool is_callable = info_.kind == FunctionKind::callable;
-    return lds_address(index, is_callable ? plan_.shared_dynamic_lds : info_.kernel.lds_bytes);
-  }
-  if (is_in_lds_or_gds(global)) {
-    const auto& own = plan_.globals[index_].own_variables;
-    const auto found = std::lower_bound(own.begin(), own.end(), std::pair(index, 0U));
-    if (!placed.shared && (found == own.end() || found->first != index))
-      fail("'{}' is named through an alias", global.name);
-    return lds_address(index, placed.shared ? placed.address : found->second);
-  }
-  if (placed.callee.kind == Builtin::absent) return integers_.constant(64, 0);
-  if (placed.symbol == no_symbol) fail("'{}' has no address", global.name);
-  const Value address = b_.op(Op::symbol_address, Type::b64, {}, placed.symbol);
-  return packer_.one(low_bits(address, global.address_space == address_space::constant32 ? 32 : 64));
-}
-
-Parts Lowering::lower_constant(Ref ref) {
-  const Node& constant = source_.constant(ref);
-  const TypeInfo& type = types_[constant.type];
-  switch (constant.opcode) {
-    case Opcode::scalar: return packer_.one(packer_.constant(type.width, constant.bits()));
-    case Opcode::zero:
-    case Opcode::undef: return filled(constant.type, constant.opcode == Opcode::zero);
-    case Opcode::data: {
-      const std::span<Part> result = packer_.copy(filled(constant.type, false));
-      const char* bytes = source_.strings[constant.aux].data();
-      for (Part& part : result) {
-        uint64_t bits = 0;
-        std::copy_n(bytes, divide_up(part.width, 8), reinterpret_cast<char*>(&bits));
-        bytes += part.width / 8;
-        part = packer_.constant(part.width, bits);
-      }
-      return result;
-    }
-    case Opcode::splat: {
-      const Parts value = parts(constant, 0);
-      return each_lane(type, [&](unsigned) { return value; });
-    }
-    case Opcode::aggregate: {
-      const std::span<Part> result = packer_.allocate(type.parts);
-      auto next = result.begin();
-      for (const Ref member : source_.operands(constant)) {
-        for (const Part& part : lower_constant(member)) *next++ = part;
-      }
-      return result;
-    }
-    case Opcode::global: return lower_global(constant.aux);
-    case Opcode::metadata:
-    case Opcode::inline_asm: return {};
-    default: {
-      const OffsetRange outer = new_range_;
-      const Parts result = lower(constant);
-      new_range_ = outer;
-      return result;
-    }
-  }
-}
-
-Parts Lowering::lower(const Node& inst) {
-  static constexpr std::array binary_ops{Op::add,  Op::sub,  Op::mul,  Op::udiv,    Op::sdiv,   Op::urem,    Op::srem,
-                                         Op::shl,  Op::lshr, Op::ashr, Op::bit_and, Op::bit_or, Op::bit_xor, Op::fadd,
-                                         Op::fsub, Op::fmul, Op::fdiv, Op::frem,    Op::fneg};
-  const Opcode opcode = inst.opcode;
-  if (opcode <= Opcode::fneg) {
-    const Op op = binary_ops[static_cast<unsigned>(opcode) - static_cast<unsigned>(Opcode::add)];
-    return opcode <= Opcode::bit_xor ? integer_binary(op, inst) : float_operation(op, inst);
-  }
-  if (opcode <= Opcode::addrspacecast) return lower_cast(opcode, inst);
-  switch (opcode) {
-    case Opcode::icmp: return compare_integers(inst);
-    case Opcode::fcmp: return compare_floats(static_cast<ir::FloatPredicate>(inst.detail), inst);
-    case Opcode::select: return lower_select(inst);
-    case Opcode::freeze: return packer_.frozen(parts(inst, 0));
-    case Opcode::extract_element: return extract_element(inst);
-    case Opcode::insert_element: return insert_element(inst);
-    case Opcode::shuffle: return shuffle(inst);
-    case Opcode::extract_value:
-    case Opcode::insert_value: return access_member(inst);
-    case Opcode::gep: return lower_gep(inst);
-    case Opcode::alloca: return lower_alloca(inst);
-    case Opcode::load: return lower_load(inst);
+Lowered Walk::lower(const Node& inst) {
+  switch (inst.opcode) {
+    case Opcode::fadd: return float_operation(cx_, floats_, Op::fadd, inst);
+    case Opcode::fsub: return float_operation(cx_, floats_, Op::fsub, inst);
+    case Opcode::fmul: return float_operation(cx_, floats_, Op::fmul, inst);
+    case Opcode::fdiv: return float_operation(cx_, floats_, Op::fdiv, inst);
+    case Opcode::frem: return float_operation(cx_, floats_, Op::frem, inst);
+    case Opcode::fneg: return float_operation(cx_, floats_, Op::fneg, inst);
+    case Opcode::fptrunc:
+    case Opcode::fpext:
+    case Opcode::fptoui:
+    case Opcode::fptosi:
+    case Opcode::uitofp:
+    case Opcode::sitofp: return float_cast(cx_, floats_, inst.opcode, inst);
+    case Opcode::fcmp: return compare_floats(cx_, floats_, static_cast<ir::FloatPredicate>(inst.detail), inst);
+    case Opcode::extract_element:
+      if (const std::optional<Parts> loaded = load_one_element(cx_, accessor_, inst, block_)) return *loaded;
+      return lower_expression(cx_, inst);
+    case Opcode::alloca: return lower_alloca(cx_, inst, block_ == 0);
+    case Opcode::load: return lower_load(cx_, accessor_, facts_, inst);
     case Opcode::store: {
-      const Place place = place_of(inst, operand(inst, 1));
-      store(node(operand(inst, 0)).type, parts(inst, 0), place);
+      const Place place = accessor_.place_of(inst, cx_.operand(inst, 1));
+      accessor_.store(cx_.operand_node(inst, 0).type, cx_.parts(inst, 0), place);
       return {};
     }
     case Opcode::atomic_rmw: {
-      const Place place = place_of(inst, operand(inst, 0));
-      return atomic(static_cast<ir::AtomicOp>(inst.detail), inst.type, place, parts(inst, 1));
+      const Place place = accessor_.place_of(inst, cx_.operand(inst, 0));
+      return atomic(cx_, floats_, accessor_, static_cast<ir::AtomicOp>(inst.detail), inst.type, place,
+                    cx_.parts(inst, 1));
     }
-    case Opcode::cmpxchg: return compare_exchange(inst);
-    case Opcode::fence: lower_fence(inst); return {};
+    case Opcode::cmpxchg: return compare_exchange(cx_, floats_, accessor_, inst);
+    case Opcode::fence: lower_fence(cx_, inst); return {};
     case Opcode::call: return lower_call(inst);
-    default: lower_terminator(inst); return {};
+    case Opcode::br:
+    case Opcode::switch_on:
+    case Opcode::ret:
+    case Opcode::unreachable: lower_terminator(inst); return {};
+    default: return lower_expression(cx_, inst);
   }
+}
+
+Lowered Walk::lower_call(const Node& call) {
+  const Ref target = cx_.operand(call, call.operand_count - 1);
+  if (cx_.node(target).opcode == Opcode::inline_asm)
+    return inline_assembly(cx_, call, cx_.source.assembly[cx_.node(target).aux]);
+  uint32_t callee = cx_.plan.named_global(target);
+  if (callee != ModulePlan::no_global && cx_.source.globals[callee].kind != source::Global::Kind::function)
+    callee = ModulePlan::no_global;
+  const auto builtin = [&](const Callee& which) {
+    return lower_builtin(cx_, floats_, accessor_, facts_, which, call, boundary_.variable_arguments());
+  };
+  if (const std::optional<Callee> intrinsic = approximate_library_call(cx_.plan, callee, call))
+    return builtin(*intrinsic);
+  const bool is_plain = callee == ModulePlan::no_global || cx_.plan.globals[callee].callee.kind == Builtin::function;
+  const auto first_new = static_cast<Value>(cx_.function.insts.size());
+  const Lowered result =
+      is_plain ? call_function(cx_, accessor_, call, callee, callees_) : builtin(cx_.plan.globals[callee].callee);
+  if (call.literal_count != 0) facts_.describe_result(call, result.parts(), first_new);
+  return result;
+}
+
+void Walk::lower_terminator(const Node& inst) {
+  phis_.pack_incoming(block_);
+  if (inst.opcode == Opcode::ret) {
+    boundary_.lower_return(inst);
+  } else if (inst.opcode == Opcode::unreachable) {
+    cx_.b.unreachable();
+  } else {
+    flow_.lower_branch(inst);
+  }
+}
+
+/// Gives IR values the names that the source has for them, if the reader kept those.
+void name_values(const Context& cx) {
+  for (Ref ref = 0; ref < cx.global.names.size(); ++ref) {
+    const Parts value = cx.lowered(ref);
+    if (value.empty() || value[0].is_undefined()) continue;
+    std::vector<std::string>& names = cx.plan.result.names[cx.function.index];
+    names.resize(cx.function.insts.size());
+    if (names[value[0].value].empty()) names[value[0].value] = cx.global.names[ref];
+  }
+}
+
+}  // namespace
+
+std::optional<std::vector<uint32_t>> lower_function(ModulePlan& plan, uint32_t global, Coverage coverage,
+                                                    ir::Function& function) {
+  Context cx(plan, global, function, lower_expression);
+  const bool is_callable = cx.info.kind == FunctionKind::callable;
+  const source::Attributes& attributes = cx.source.attributes[cx.global.attributes];
+  if (is_callable && attributes.always_inline) function.inlining = ir::Inlining::always;
+  if (is_callable && attributes.no_inline) function.inlining = ir::Inlining::never;
+  std::optional<std::vector<uint32_t>> callees = Walk(cx, coverage).run();
+  if (!callees) return callees;
+  if (function.slots.empty() && callees->empty() && !is_callable) function.pointer_arguments.clear();
+  if (!cx.global.debug_records.empty()) find_variables(cx);
+  name_values(cx);
+  return callees;
 }
 
 }  // namespace comber::import

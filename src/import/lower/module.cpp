@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "import/lower/lowering.h"
+#include "import/lower/function.h"
 
 namespace comber::import {
 namespace {
@@ -19,10 +19,10 @@ std::vector<uint32_t> lower_body(ModulePlan& plan, uint32_t index, Coverage cove
   ir::Function function;
   function.index = index;
   plan.info(global).alias_domains.clear();
-  Lowering lowering(plan, global, function);
-  if (!lowering.run(coverage)) return lower_body(plan, index, Coverage::all_blocks);
+  std::optional<std::vector<uint32_t>> callees = lower_function(plan, global, coverage, function);
+  if (!callees) return lower_body(plan, index, Coverage::all_blocks);
   plan.result.module.functions[index] = std::move(function);
-  return lowering.take_callees();
+  return std::move(*callees);
 }
 
 Outcome lower_one(ModulePlan& plan, uint32_t index) {

@@ -111,6 +111,12 @@ Part Packer::without_poison(Part part) {
   return {b_.freeze(b_.extract(type, part.value, part.offset / 32)), shift, part.width};
 }
 
+Parts Packer::join(Parts first, Parts second) {
+  const std::span<Part> result = allocate(first.size() + second.size());
+  std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), result.begin()));
+  return result;
+}
+
 Parts Packer::frozen(Parts parts) {
   const std::span<Part> result = copy(parts);
   for (Part& part : result) part = part.is_undefined() ? constant(part.width, 0) : without_poison(part);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -65,6 +66,28 @@ class Packer {
     return result;
   }
   std::span<Part> copy(Parts parts);
+  Parts join(Parts first, Parts second);
+  /// Builds a scalar or a vector from `make(lane)`, which gives an element's part or limbs.
+  template <typename Make>
+  Parts each_lane(const TypeInfo& type, const Make& make) {
+    if (type.count == 1) return as_parts(make(0));
+    const std::span<Part> result = allocate(type.parts);
+    auto next = result.begin();
+    for (unsigned lane = 0; lane < type.lanes(); ++lane) {
+      for (const Part& part : as_parts(make(lane))) *next++ = part;
+    }
+    return result;
+  }
+  /// Builds a vector from `make(first, width)`, which gives the b32 or b64 for that many bits from lane `first` on.
+  template <typename Make>
+  Parts each_group(const TypeInfo& type, unsigned lanes, const Make& make) {
+    const std::span<Part> result = allocate(type.parts);
+    for (unsigned first = 0; first < type.lanes(); first += lanes) {
+      const unsigned count = std::min(lanes, type.lanes() - first);
+      split(make(first, count), 0, type.width, count, result.subspan(first));
+    }
+    return result;
+  }
 
   /// A b32, or a b64 for more than 32 bits, whose upper bits are unspecified.
   ir::Value bits(Part part) {
@@ -102,6 +125,8 @@ class Packer {
   static void split(ir::Value value, unsigned first, unsigned width, unsigned count, std::span<Part> to);
 
  private:
+  Parts as_parts(Part part) { return one(part); }
+  static Parts as_parts(Parts parts) { return parts; }
   void grow(size_t count);
   ir::Value pick_bits(Part part);
   Part without_poison(Part part);

@@ -1,8 +1,6 @@
-// OpenCL's printf. A call appends a record to the runtime's buffer: the format's number, then the arguments in whole
-// dwords. The buffer starts with two dwords: the bytes in use, and its size. The metadata lists each format as
-// `number:argument count:each argument's size:text`. Where clang has written the records itself, it leaves
-// calls of `__printf_alloc`, after the device library has been linked.
-#include "import/lower/lowering.h"
+#include "import/lower/printf.h"
+
+#include "import/lower/convention.h"
 #include "import/lower/structured.h"
 #include "ir/pointers.h"
 
@@ -45,80 +43,84 @@ std::string escaped(std::string_view format) {
   return text;
 }
 
-}  // namespace
-
-std::optional<std::string_view> Lowering::constant_string(Ref pointer) const {
-  const source::Global* variable = plan_.constant_variable(pointer);
+std::optional<std::string_view> constant_string(const SourceFunction& in, Ref pointer) {
+  const source::Global* variable = in.plan.constant_variable(pointer);
   if (variable == nullptr) return std::nullopt;
-  const Node& bytes = source_.constant(variable->initializer);
-  const std::string_view text = bytes.opcode == Opcode::data ? source_.strings[bytes.aux] : std::string_view();
+  const Node& bytes = in.source.constant(variable->initializer);
+  const std::string_view text = bytes.opcode == Opcode::data ? in.source.strings[bytes.aux] : std::string_view();
   return text.substr(0, text.find('\0'));
 }
 
-Parts Lowering::printf_argument(Ref ref, char conversion) {
-  const TypeInfo& type = type_of(ref);
+Parts printf_argument(Context& cx, Floats& floats, Ref ref, char conversion) {
+  const TypeInfo& type = cx.type_of(ref);
   if (type.is_aggregate()) fail("printf cannot print a struct or an array");
   if (conversion == 's' && type.kind == TypeKind::pointer) {
-    const std::string_view text = constant_string(ref).value_or("");
-    const std::span<Part> bytes = packer_.allocate(align_up(text.size() + 1, 4));
+    const std::string_view text = constant_string(cx, ref).value_or("");
+    const std::span<Part> bytes = cx.packer.allocate(align_up(text.size() + 1, 4));
     for (size_t i = 0; i < bytes.size(); ++i)
-      bytes[i] = packer_.constant(8, i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
+      bytes[i] = cx.packer.constant(8, i < text.size() ? static_cast<uint8_t>(text[i]) : 0);
     return bytes;
   }
-  const Parts value = parts(ref);
-  if (conversion == 'f' && node(ref).type == double_type) {  // What was a float stays one.
-    const bool was_float = node(ref).opcode == Opcode::fpext && node(operand(node(ref), 0)).type == float_type;
-    if (was_float) return parts(node(ref), 0);
-    if (node(ref).opcode == Opcode::scalar)
-      return packer_.one(round_real(real(value[0], type), types_[float_type], ir::Flag::none));
+  const Parts value = cx.parts(ref);
+  if (conversion == 'f' && cx.node(ref).type == double_type) {  // What was a float stays one.
+    const bool was_float =
+        cx.node(ref).opcode == Opcode::fpext && cx.node(cx.operand(cx.node(ref), 0)).type == float_type;
+    if (was_float) return cx.parts(cx.node(ref), 0);
+    if (cx.node(ref).opcode == Opcode::scalar)
+      return cx.packer.one(floats.round_real(floats.real(value[0], type), cx.types[float_type], ir::Flag::none));
   }
   if (type.size % 4 == 0) {
     const unsigned padding = 8 * static_cast<unsigned>(type.size) - type.bits();
-    return padding == 0 ? value : join(value, integers_.constant(padding, 0));
+    return padding == 0 ? value : cx.packer.join(value, cx.integers.constant(padding, 0));
   }
   const bool is_signed = std::string_view("ouxX").find(conversion) == std::string_view::npos;
-  const std::span<Part> widened = packer_.allocate(value.size());
-  for (size_t i = 0; i < value.size(); ++i) widened[i] = integers_.resize(value.subspan(i, 1), 32, is_signed)[0];
+  const std::span<Part> widened = cx.packer.allocate(value.size());
+  for (size_t i = 0; i < value.size(); ++i) widened[i] = cx.integers.resize(value.subspan(i, 1), 32, is_signed)[0];
   return widened;
 }
 
-Value Lowering::reserve_printf_record(Value bytes) {
-  const Value argument =
-      ir::ptr_add_imm(b_, input(Input::implicitarg_ptr), printf_buffer_offset(plan_.program().code_object_version));
-  const Value buffer = access(Op::load, Type::b64, place_at(b_, argument, Space::constant), 8);
-  const Value size = access(Op::load, Type::b32, place_at(b_, ir::ptr_add_imm(b_, buffer, 4), Space::global), 4);
-  Place counter = place_at(b_, buffer, Space::global, Ordering::monotonic);
+}  // namespace
+
+Value reserve_printf_record(Context& cx, Accessor& accessor, Value bytes) {
+  const Value argument = ir::ptr_add_imm(cx.b, read_input(cx, Input::implicitarg_ptr),
+                                         printf_buffer_offset(cx.plan.program().code_object_version));
+  const Value buffer = accessor.access(Op::load, Type::b64, place_at(cx.b, argument, Space::constant), 8);
+  const Value size =
+      accessor.access(Op::load, Type::b32, place_at(cx.b, ir::ptr_add_imm(cx.b, buffer, 4), Space::global), 4);
+  Place counter = place_at(cx.b, buffer, Space::global, Ordering::monotonic);
   counter.memory.atomic = ir::AtomicOp::compare_exchange;
-  DoLoop loop(b_, std::array{access(Op::load, Type::b32, counter, 4)});
+  DoLoop loop(cx.b, std::array{accessor.access(Op::load, Type::b32, counter, 4)});
   const Value used = loop.variables()[0];
-  const Value end = b_.add(used, b_.freeze(bytes));
-  const Value fits = b_.icmp(IntPredicate::ule, b_.add_imm(end, buffer_header_bytes), size);
-  const Value found = access(Op::atomic, Type::b32, counter, 4, std::array{b_.select(fits, end, used), used});
-  loop.repeat_while(b_.bit_and(fits, b_.icmp(IntPredicate::ne, found, used)), std::array{found});
-  return b_.select(fits, ir::ptr_add_imm(b_, ir::ptr_add(b_, buffer, b_.zext(Type::b64, used)), buffer_header_bytes),
-                   b_.b64(0));
+  const Value end = cx.b.add(used, cx.b.freeze(bytes));
+  const Value fits = cx.b.icmp(IntPredicate::ule, cx.b.add_imm(end, buffer_header_bytes), size);
+  const Value found =
+      accessor.access(Op::atomic, Type::b32, counter, 4, std::array{cx.b.select(fits, end, used), used});
+  loop.repeat_while(cx.b.bit_and(fits, cx.b.icmp(IntPredicate::ne, found, used)), std::array{found});
+  return cx.b.select(fits,
+                     ir::ptr_add_imm(cx.b, ir::ptr_add(cx.b, buffer, cx.b.zext(Type::b64, used)), buffer_header_bytes),
+                     cx.b.b64(0));
 }
 
-Parts Lowering::lower_printf(const Node& call) {
+Parts lower_printf(Context& cx, Floats& floats, Accessor& accessor, const Node& call) {
   const std::optional<std::string_view> format =
-      call.operand_count > 1 ? constant_string(operand(call, 0)) : std::nullopt;
+      call.operand_count > 1 ? constant_string(cx, cx.operand(call, 0)) : std::nullopt;
   if (!format || call.type != i32_type) fail("printf needs a constant string as its format, and returns i32");
   const std::string letters = conversions(*format);
   const size_t count = std::min<size_t>(letters.size(), call.operand_count - 2);
-  std::vector<std::string>& formats = plan_.program().printf_formats;
+  std::vector<std::string>& formats = cx.plan.program().printf_formats;
   std::string entry = fmt::format("{}:{}:", formats.size() + 1, call.operand_count - 2);
-  Parts record = integers_.constant(32, static_cast<int64_t>(formats.size() + 1));
+  Parts record = cx.integers.constant(32, static_cast<int64_t>(formats.size() + 1));
   for (unsigned i = 0; i < count; ++i) {
-    const Parts argument = printf_argument(operand(call, i + 1), letters[i]);
+    const Parts argument = printf_argument(cx, floats, cx.operand(call, i + 1), letters[i]);
     entry += fmt::format("{}:", total_width(argument) / 8);
-    record = join(record, argument);
+    record = cx.packer.join(record, argument);
   }
   formats.push_back(entry + escaped(*format));
   const unsigned bytes = total_width(record) / 8;
-  const Value start = reserve_printf_record(b_.b32(bytes));
-  const Value fits = b_.icmp_imm(IntPredicate::ne, start, 0);
-  build_if(b_, fits, [&] { store_bytes(place_at(b_, start, Space::global), bytes, record); });
-  return packer_.one(low_bits(b_.sext(Type::b32, b_.bit_not(fits)), 32));
+  const Value start = reserve_printf_record(cx, accessor, cx.b.b32(bytes));
+  const Value fits = cx.b.icmp_imm(IntPredicate::ne, start, 0);
+  build_if(cx.b, fits, [&] { accessor.store_bytes(place_at(cx.b, start, Space::global), bytes, record); });
+  return cx.packer.one(low_bits(cx.b.sext(Type::b32, cx.b.bit_not(fits)), 32));
 }
 
 }  // namespace comber::import
