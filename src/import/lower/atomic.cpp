@@ -62,6 +62,11 @@ Parts atomic(Context& cx, Floats& floats, Accessor& accessor, AtomicOp op, TypeI
   return unpack(cx, type, old);
 }
 
+Parts read_modify_write(Context& cx, Floats& floats, Accessor& accessor, const Node& inst) {
+  const Place place = accessor.place_of(inst, cx.operand(inst, 0));
+  return atomic(cx, floats, accessor, static_cast<AtomicOp>(inst.detail), inst.type, place, cx.parts(inst, 1));
+}
+
 Parts compare_exchange(Context& cx, Floats& floats, Accessor& accessor, const Node& inst) {
   const Place place = accessor.place_of(inst, cx.operand(inst, 0));
   const Parts expected = cx.parts(inst, 1);

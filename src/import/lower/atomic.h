@@ -9,6 +9,7 @@ namespace comber::import {
 /// Gives the old value.
 Parts atomic(Context& cx, Floats& floats, Accessor& accessor, ir::AtomicOp op, TypeId type, Place place, Parts value,
              Parts expected = {});
+Parts read_modify_write(Context& cx, Floats& floats, Accessor& accessor, const Node& inst);
 Parts compare_exchange(Context& cx, Floats& floats, Accessor& accessor, const Node& inst);
 void lower_fence(Context& cx, const Node& inst);
 

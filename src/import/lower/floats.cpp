@@ -47,6 +47,9 @@ Floats::Floats(Context& cx) : cx_(cx), has_packed_f32_(cx.target.supports(isa::O
     if (key == "no-signed-zeros-fp-math") function_flags_ |= Flag::no_signed_zeros;
   }
   if (cx.plan.request.options.fp_contract == FpContract::fast) function_flags_ |= Flag::contract;
+  const FloatMode& mode = cx.info.mode;
+  denormal_modes_may_differ_ =
+      mode.denormals_f32 != mode.denormals_f16_f64 || mode.dynamic_f32 || mode.dynamic_f16_f64 || writes_mode();
 }
 
 Flag Floats::flags_of(const Node& inst) const {
@@ -110,10 +113,7 @@ bool Floats::may_flush_bfloat_inputs() const {
          (cx_.info.mode.denormals_f16_f64 & ir::keeps_denormal_inputs) == 0;
 }
 
-bool Floats::needs_bfloat_mode(const Node& inst) const {
-  const FloatMode& mode = cx_.info.mode;
-  if (mode.denormals_f32 == mode.denormals_f16_f64 && !mode.dynamic_f32 && !mode.dynamic_f16_f64 && !writes_mode())
-    return false;
+bool Floats::computes_with_bfloats(const Node& inst) const {
   const auto reads_bfloats = [&] { return cx_.operand_type(inst, 0).scalar == TypeKind::bfloat; };
   switch (inst.opcode) {
     case Opcode::fadd:

@@ -32,7 +32,9 @@ class Floats {
   [[nodiscard]] bool may_flush_bfloat_inputs() const;
   /// Bfloats have the denormal mode of halves and doubles, but are computed as floats. Where the two may differ, an
   /// instruction must be lowered inside `in_bfloat_mode`.
-  [[nodiscard]] bool needs_bfloat_mode(const Node& inst) const;
+  [[nodiscard]] bool needs_bfloat_mode(const Node& inst) const {
+    return denormal_modes_may_differ_ && computes_with_bfloats(inst);
+  }
   template <typename Make>
   Lowered in_bfloat_mode(const Make& make) {
     const ir::ModeRegister mode = mode_register();
@@ -49,10 +51,12 @@ class Floats {
  private:
   /// Whether the function or a callee may change the rounding or denormal mode.
   [[nodiscard]] bool writes_mode() const { return cx_.planned.mode_writes == ModeWrites::all; }
+  [[nodiscard]] bool computes_with_bfloats(const Node& inst) const;
 
   Context& cx_;
   ir::Flag function_flags_ = ir::Flag::none;
   bool has_packed_f32_;
+  bool denormal_modes_may_differ_ = false;
   bool in_bfloat_mode_ = false;
 };
 

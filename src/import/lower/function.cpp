@@ -8,7 +8,7 @@
 #include "import/lower/float_arithmetic.h"
 #include "import/lower/inline_assembly.h"
 #include "import/lower/intrinsic.h"
-#include "import/lower/load.h"
+#include "import/lower/load_store.h"
 #include "import/lower/phis.h"
 #include "import/lower/stack.h"
 #include "import/plan/library_calls.h"
@@ -102,16 +102,8 @@ Lowered Walk::lower(const Node& inst) {
       return lower_expression(cx_, inst);
     case Opcode::alloca: return lower_alloca(cx_, inst, block_ == 0);
     case Opcode::load: return lower_load(cx_, accessor_, facts_, inst);
-    case Opcode::store: {
-      const Place place = accessor_.place_of(inst, cx_.operand(inst, 1));
-      accessor_.store(cx_.operand_node(inst, 0).type, cx_.parts(inst, 0), place);
-      return {};
-    }
-    case Opcode::atomic_rmw: {
-      const Place place = accessor_.place_of(inst, cx_.operand(inst, 0));
-      return atomic(cx_, floats_, accessor_, static_cast<ir::AtomicOp>(inst.detail), inst.type, place,
-                    cx_.parts(inst, 1));
-    }
+    case Opcode::store: lower_store(cx_, accessor_, inst); return {};
+    case Opcode::atomic_rmw: return read_modify_write(cx_, floats_, accessor_, inst);
     case Opcode::cmpxchg: return compare_exchange(cx_, floats_, accessor_, inst);
     case Opcode::fence: lower_fence(cx_, inst); return {};
     case Opcode::call: return lower_call(inst);

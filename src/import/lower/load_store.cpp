@@ -1,4 +1,4 @@
-#include "import/lower/load.h"
+#include "import/lower/load_store.h"
 
 #include <bit>
 
@@ -53,6 +53,11 @@ Parts lower_load(Context& cx, Accessor& accessor, Facts& facts, const Node& inst
   const Parts result = accessor.load(inst.type, place);
   if (inst.literal_count != 0) facts.describe_result(inst, result, first_new);
   return result;
+}
+
+void lower_store(Context& cx, Accessor& accessor, const Node& inst) {
+  const Place place = accessor.place_of(inst, cx.operand(inst, 1));
+  accessor.store(cx.operand_node(inst, 0).type, cx.parts(inst, 0), place);
 }
 
 std::optional<Parts> load_one_element(Context& cx, Accessor& accessor, const Node& extraction, uint32_t block) {
