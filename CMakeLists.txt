@@ -41,11 +41,12 @@ include(cmake/llvm_reader.cmake)
 
 # One library per folder of src/, with the folders that it may use.
 comber_component(support)
-comber_component(isa support)
+comber_component(program support)
+comber_component(isa program)
 comber_component(object isa)
 comber_component(abi object)
 comber_component(assembler abi)
-comber_component(ir support)
+comber_component(ir program)
 comber_component(import ir abi)
 comber_component(opt ir isa)
 comber_component(flow ir isa)
@@ -63,7 +64,8 @@ comber_component(driver assembler import opt flow select linearise sched regallo
 comber_component(explain assembler check)
 comber_component(hipcc driver)
 target_link_libraries(comber_import PRIVATE llvm_reader)
-set(compiler_components support isa object abi ir import opt flow mir select linearise sched regalloc sync emit driver)
+set(compiler_components support program isa object abi ir import opt flow mir select linearise sched regalloc sync emit
+                        driver)
 comber_offer_lto(${compiler_components})
 comber_apply_profile(${compiler_components})
 

@@ -51,9 +51,9 @@ def test_llvm_stays_where_it_belongs(folder):
 
 @pytest.mark.parametrize("judge", ["check", "emu"])
 def test_the_judges_share_only_the_decoder_with_the_compiler(judge):
-    assert reachable(judge) - {"abi"} == {judge, "check", "object", "isa", "support"}
+    assert reachable(judge) - {"abi"} == {judge, "check", "object", "isa", "program", "support"}
 
 
 @pytest.mark.parametrize("stage", ["sched", "regalloc", "sync"])
 def test_machine_stages_do_not_use_each_other(stage):
-    assert reachable(stage) == {stage, "mir", "abi", "object", "isa", "support"}
+    assert reachable(stage) == {stage, "mir", "abi", "object", "isa", "program", "support"}

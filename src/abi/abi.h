@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "support/program.h"
+#include "program/program.h"
 
 // What each runtime gives the code that it loads, and what it wants to be told about that code.
 namespace comber::abi {

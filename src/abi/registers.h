@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "isa/target.h"
-#include "support/program.h"
+#include "program/program.h"
 
 // The registers that a graphics driver sets before it starts a shader.
 namespace comber::abi {

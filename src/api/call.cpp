@@ -5,8 +5,8 @@
 #include "abi/abi.h"
 #include "driver/version.h"
 #include "isa/target.h"
+#include "program/scratch_limit.h"
 #include "support/float_environment.h"
-#include "support/scratch_limit.h"
 
 namespace comber::api {
 namespace {

@@ -7,7 +7,7 @@
 #include "isa/image.h"
 #include "isa/opcodes.h"
 #include "object/code_object.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::check {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "check/spacing_rules.h"
 #include "isa/opcodes.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::check {
 namespace {

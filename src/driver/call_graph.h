@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mir/function.h"
-#include "support/program.h"
+#include "program/program.h"
 
 namespace comber::driver {
 

@@ -9,8 +9,8 @@
 #include "mir/budget.h"
 #include "mir/text.h"
 #include "mir/verify.h"
+#include "program/scratch_limit.h"
 #include "select/select.h"
-#include "support/scratch_limit.h"
 
 namespace comber::driver {
 

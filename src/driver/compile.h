@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "program/options.h"
 #include "support/error.h"
-#include "support/options.h"
 
 /// The compiler from memory to memory. It is safe to call from several threads at once.
 namespace comber::driver {

@@ -16,8 +16,8 @@
 #include "mir/text.h"
 #include "object/assembly_text.h"
 #include "object/descriptor.h"
+#include "program/debug_info.h"
 #include "support/bits.h"
-#include "support/debug_info.h"
 #include "support/error.h"
 
 namespace comber::emit {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "emit/function_code.h"
-#include "support/debug_info.h"
+#include "program/debug_info.h"
 
 namespace comber::emit {
 

@@ -7,8 +7,8 @@
 
 #include "ir/function.h"
 #include "isa/target.h"
+#include "program/options.h"
 #include "support/error.h"
-#include "support/options.h"
 #include "support/thread_pool.h"
 
 namespace comber::import {

@@ -10,9 +10,9 @@
 
 #include "import/types.h"
 #include "ir/op.h"
+#include "program/memory_access.h"
+#include "program/program.h"
 #include "support/flags.h"
-#include "support/memory_access.h"
-#include "support/program.h"
 
 // A thin description of a valid LLVM module: what every reader supplies, and all that lowering sees.
 namespace comber::import::source {

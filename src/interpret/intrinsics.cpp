@@ -3,7 +3,7 @@
 
 #include "interpret/float_mode.h"
 #include "interpret/operations.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::interpret {
 namespace {

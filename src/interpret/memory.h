@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "interpret/column.h"
-#include "support/memory_access.h"
+#include "program/memory_access.h"
 
 namespace comber::interpret {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "support/program.h"
+#include "program/program.h"
 
 namespace comber::ir {
 

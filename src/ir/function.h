@@ -8,10 +8,10 @@
 #include "ir/constraints.h"
 #include "ir/intrinsic_ids.h"
 #include "ir/op.h"
-#include "support/edges.h"
-#include "support/image_operation.h"
-#include "support/memory_access.h"
-#include "support/program.h"
+#include "program/edges.h"
+#include "program/image_operation.h"
+#include "program/memory_access.h"
+#include "program/program.h"
 #include "support/worker_memory.h"
 
 namespace comber::ir {

@@ -1,7 +1,7 @@
 #include "ir/mode_register.h"
 
+#include "program/hardware_field.h"
 #include "support/bits.h"
-#include "support/hardware_field.h"
 
 namespace comber::ir {
 namespace {

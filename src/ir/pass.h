@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "support/options.h"
-#include "support/program.h"
+#include "program/options.h"
+#include "program/program.h"
 
 namespace comber::isa {
 struct Target;

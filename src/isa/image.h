@@ -4,7 +4,7 @@
 #include <span>
 
 #include "isa/table.h"
-#include "support/image_operation.h"
+#include "program/image_operation.h"
 
 // The instructions of Format::image. Their slots are
 //   result <- descriptor, sampler or none, address..., data

@@ -7,8 +7,8 @@
 #include "isa/scanner.h"
 #include "isa/syntax.h"
 #include "isa/wait_counts.h"
+#include "program/hardware_field.h"
 #include "support/error.h"
-#include "support/hardware_field.h"
 
 namespace comber::isa {
 namespace {

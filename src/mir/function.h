@@ -6,11 +6,11 @@
 
 #include "isa/instruction.h"
 #include "isa/target.h"
-#include "support/edges.h"
+#include "program/edges.h"
+#include "program/memory_access.h"
+#include "program/options.h"
+#include "program/program.h"
 #include "support/flags.h"
-#include "support/memory_access.h"
-#include "support/options.h"
-#include "support/program.h"
 #include "support/worker_memory.h"
 
 namespace comber::mir {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/function.h"
-#include "support/program.h"
+#include "program/program.h"
 
 namespace comber::opt {
 

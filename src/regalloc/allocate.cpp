@@ -4,6 +4,7 @@
 
 #include "mir/budget.h"
 #include "mir/stack.h"
+#include "program/scratch_limit.h"
 #include "regalloc/assign.h"
 #include "regalloc/banks.h"
 #include "regalloc/checker.h"
@@ -14,7 +15,6 @@
 #include "regalloc/spill.h"
 #include "support/bits.h"
 #include "support/error.h"
-#include "support/scratch_limit.h"
 
 namespace comber::regalloc {
 namespace {

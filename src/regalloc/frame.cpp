@@ -5,6 +5,7 @@
 #include "isa/opcodes.h"
 #include "mir/convention.h"
 #include "mir/stack.h"
+#include "program/hardware_field.h"
 #include "regalloc/callee_saves.h"
 #include "regalloc/edits.h"
 #include "regalloc/inactive_lanes.h"
@@ -13,7 +14,6 @@
 #include "regalloc/stack_buffer.h"
 #include "support/bits.h"
 #include "support/error.h"
-#include "support/hardware_field.h"
 
 namespace comber::regalloc {
 namespace {

@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "program/options.h"
 #include "sched/graph.h"
 #include "sched/ready_list.h"
-#include "support/options.h"
 
 namespace comber::sched {
 

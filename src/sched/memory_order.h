@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "program/memory_access.h"
 #include "sched/graph.h"
-#include "support/memory_access.h"
 
 namespace comber::sched {
 

@@ -80,8 +80,8 @@ Cost Timing::cost_of(const mir::Function& function, const mir::Inst& inst) const
           (inst.form >= isa::Form::dpp && inst.form <= isa::Form::e64_dpp8) || row.has(Effect::cross_lane);
       return {Kind::valu, 1, 0, early,
               isa::row(inst.opcode).arithmetic == isa::Arithmetic::dot ? column_.dot
-              : placed                         ? column_.packed
-                                               : column_.valu};
+              : placed                                                 ? column_.packed
+                                                                       : column_.valu};
     }
     case Unit::matrix: {
       const unsigned pipe =

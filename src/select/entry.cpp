@@ -4,10 +4,10 @@
 
 #include "mir/hazards/errata.h"
 #include "mir/stack.h"
+#include "program/hardware_field.h"
 #include "select/graphics.h"
 #include "select/lowering.h"
 #include "support/bits.h"
-#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {

@@ -1,7 +1,7 @@
 #include "select/intrinsics.h"
 
+#include "program/hardware_field.h"
 #include "select/graphics.h"
-#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {

@@ -1,8 +1,8 @@
 // Reading and writing hardware registers, MODE above all.
 #include <algorithm>
 
+#include "program/hardware_field.h"
 #include "select/intrinsics.h"
-#include "support/hardware_field.h"
 
 namespace comber::select {
 namespace {

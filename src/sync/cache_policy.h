@@ -5,7 +5,7 @@
 
 #include "isa/instruction.h"
 #include "isa/target.h"
-#include "support/memory_access.h"
+#include "program/memory_access.h"
 
 namespace comber::sync {
 

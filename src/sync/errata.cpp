@@ -8,7 +8,7 @@
 #include "isa/wait_counts.h"
 #include "mir/function.h"
 #include "mir/hazards/errata.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 #include "sync/drain.h"
 
 namespace comber::sync {

@@ -5,8 +5,8 @@
 
 #include "isa/opcodes.h"
 #include "mir/effects.h"
+#include "program/hardware_field.h"
 #include "support/bits.h"
-#include "support/hardware_field.h"
 
 namespace comber::sync {
 namespace {

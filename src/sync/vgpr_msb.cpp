@@ -6,7 +6,7 @@
 #include "isa/features.h"
 #include "isa/opcodes.h"
 #include "mir/effects.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::sync {
 namespace {

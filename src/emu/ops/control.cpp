@@ -4,8 +4,8 @@
 #include "emu/ops/bit_math.h"
 #include "emu/ops/waits.h"
 #include "isa/features.h"
+#include "program/hardware_field.h"
 #include "support/error.h"
-#include "support/hardware_field.h"
 
 namespace comber::emu {
 namespace {

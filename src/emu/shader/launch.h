@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "support/program.h"
+#include "program/program.h"
 
 namespace comber::emu {
 

@@ -4,7 +4,7 @@
 
 #include "emu/machine/address_space.h"
 #include "emu/machine/program.h"
-#include "support/program.h"
+#include "program/program.h"
 
 namespace comber::emu {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "emu/texture/formats.h"
-#include "support/image_operation.h"
+#include "program/image_operation.h"
 
 namespace comber::isa {
 struct Target;

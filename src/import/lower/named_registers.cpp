@@ -1,7 +1,7 @@
 #include "import/lower/named_registers.h"
 
 #include "ir/inline_assembly.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::import {
 

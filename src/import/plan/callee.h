@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ir/intrinsics.h"
-#include "support/image_operation.h"
+#include "program/image_operation.h"
 
 namespace comber::import {
 

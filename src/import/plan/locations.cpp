@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "import/plan/module_plan.h"
-#include "support/debug_info.h"
+#include "program/debug_info.h"
 
 namespace comber::import {
 namespace {

@@ -6,7 +6,7 @@
 #include "import/plan/module_plan.h"
 #include "import/read/readers.h"
 #include "ir/intrinsics.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 
 namespace comber::import {
 namespace {

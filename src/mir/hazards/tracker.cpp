@@ -9,7 +9,7 @@
 #include "mir/effects.h"
 #include "mir/hazards/errata.h"
 #include "mir/hazards/rules.h"
-#include "support/hardware_field.h"
+#include "program/hardware_field.h"
 #include "support/short_lists.h"
 
 namespace comber::mir {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "program/options.h"
 #include "support/error.h"
-#include "support/options.h"
 
 namespace comber {
 

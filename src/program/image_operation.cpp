@@ -1,4 +1,4 @@
-#include "support/image_operation.h"
+#include "program/image_operation.h"
 
 #include <algorithm>
 #include <array>

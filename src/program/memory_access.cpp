@@ -1,4 +1,4 @@
-#include "support/memory_access.h"
+#include "program/memory_access.h"
 
 #include <algorithm>
 

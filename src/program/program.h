@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "program/memory_access.h"
 #include "support/flags.h"
-#include "support/memory_access.h"
 
 // What a module declares, apart from its code. Import writes it and emission reads it; both IRs point into it.
 namespace comber {
@@ -211,7 +211,7 @@ struct Program {
   std::vector<FunctionInfo> functions;
   std::vector<SourceFile> files;
   std::vector<SourceLocation> locations{1};  ///< Instructions hold an index; zero is no location.
-  std::shared_ptr<DebugInfo> debug;          ///< Null without locations; see support/debug_info.h.
+  std::shared_ptr<DebugInfo> debug;          ///< Null without locations; see program/debug_info.h.
   std::vector<std::string> printf_formats;
   std::optional<std::array<uint32_t, 2>> opencl_version;
   std::string module_assembly;
