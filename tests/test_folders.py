@@ -17,7 +17,7 @@ LLVM_PARTS = {
     "import": r"llvm/(?!CodeGen|MC/|Target/|Transforms/|Passes/).*",
     "ir": r"llvm/ADT/.*",
     "object": r"llvm/(BinaryFormat|Demangle|Support|ADT)/.*",
-    "support": r"llvm/ADT/.*",
+    "program": r"llvm/ADT/.*",
 }
 
 
